@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import psycopg
 from psycopg import sql
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.pq import TransactionStatus
 from psycopg.rows import tuple_row
 
@@ -23,19 +25,23 @@ Connectable: TypeAlias = (
 Cursor: TypeAlias = psycopg.RawCursor[tuple[Any, ...]]
 
 
-def open_connection(dsn: str) -> psycopg.Connection[Any]:
-    """Open a connection of pgir's own, on which each call commits."""
+def parse_dsn(dsn: str) -> dict[str, str]:
     try:
-        options = {"connect_timeout": 10} | psycopg.conninfo.conninfo_to_dict(dsn)
+        return {name: str(value) for name, value in conninfo_to_dict(dsn).items()}
     except psycopg.Error:
         # libpq's own message quotes the string, which may hold a password.
         raise InputError(
             "the DSN is not a valid connection string",
             "Write it as postgresql://user@host:5432/database, or as 'host=... dbname=...'.",
         ) from None
+
+
+def open_connection(dsn: str) -> psycopg.Connection[Any]:
+    """Open a connection of pgir's own, on which each call commits."""
+    options = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", "10")} | parse_dsn(dsn)
     try:
         connection = psycopg.connect(
-            psycopg.conninfo.make_conninfo("", **options),
+            make_conninfo(**options),
             autocommit=True,
             client_encoding="UTF8",
             fallback_application_name="pgir",

@@ -66,21 +66,26 @@ _PREPARE_SCHEMA = """\
 
 def install(connection: Connectable) -> None:
     """Install or upgrade the SQL layer, within the caller's transaction."""
+    run_statements(connection, statements())
+
+
+def run_statements(connection: Connectable, batch: list[str]) -> None:
+    """Run parts of the installation, all or nothing."""
     if isinstance(connection, psycopg.Connection):
-        _install_with_psycopg(connection)
+        _run_with_psycopg(connection, batch)
         return
     with sqlalchemy_connection(connection) as wrapper:
         if isinstance(wrapper.connection.driver_connection, psycopg.Connection):
-            _install_with_psycopg(wrapper)
+            _run_with_psycopg(wrapper, batch)
             return
         # An application's migrations may run on any driver.
-        for statement in statements():
+        for statement in batch:
             wrapper.exec_driver_sql(statement, execution_options={"no_parameters": True})
 
 
-def _install_with_psycopg(connection: Connectable) -> None:
+def _run_with_psycopg(connection: Connectable, batch: list[str]) -> None:
     with transaction_on(connection) as cursor:
-        for statement in statements():
+        for statement in batch:
             cursor.execute(statement, prepare=False)
 
 

@@ -1,0 +1,11 @@
+FROM python:3.13-slim AS script
+COPY pyproject.toml LICENSE README.md /pgir/
+COPY src /pgir/src
+COPY sql /pgir/sql
+COPY migrations /pgir/migrations
+RUN pip install --no-cache-dir /pgir && pgir sql > /pgir.sql
+
+# The image runs the files of this folder with psql when it creates its data.
+FROM pgvector/pgvector:pg18
+RUN echo 'CREATE EXTENSION vector;' > /docker-entrypoint-initdb.d/10-vector.sql
+COPY --from=script /pgir.sql /docker-entrypoint-initdb.d/20-pgir.sql

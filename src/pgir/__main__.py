@@ -1,0 +1,5 @@
+"""`python -m pgir`."""
+
+from pgir.cli import main
+
+main()

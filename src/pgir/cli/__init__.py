@@ -1,0 +1,41 @@
+"""The `pgir` command: a shell over the library."""
+
+import logging
+import sys
+
+import click
+
+from pgir.cli import indexes, setup
+from pgir.cli.options import database_options
+from pgir.cli.output import printable
+from pgir.errors import Error
+
+
+@click.group(
+    commands=[
+        indexes.demo,
+        indexes.load,
+        indexes.search,
+        indexes.explain,
+        indexes.maintain,
+        indexes.verify,
+        setup.install,
+        setup.sql,
+        setup.psql,
+        setup.server,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="pgir", prog_name="pgir")
+@database_options
+def commands() -> None:
+    """Exact BM25 search inside PostgreSQL. Start with "pgir demo"."""
+
+
+def main() -> None:
+    logging.getLogger("pgir").addHandler(logging.StreamHandler())
+    logging.getLogger("pgir").setLevel(logging.INFO)
+    try:
+        commands()
+    except Error as error:
+        sys.exit("Error: " + "\n".join(map(printable, str(error).split("\n"))))

@@ -1,0 +1,139 @@
+"""The commands that make, search and look after indexes."""
+
+import shlex
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pgir import demo as sample
+from pgir.cli import options
+from pgir.cli.options import chosen_dsn, database_options, model_option, wants_json
+from pgir.cli.output import printable, show, table
+from pgir.database import connect
+from pgir.index import Hit, Index
+
+_NEXT_STEPS = f"""\
+The documents are in table {sample.NAME}, and their index is schema {sample.NAME}.
+Open psql with "pgir psql" (given the same --dsn, if any) and try:
+
+  SELECT s.rank, s.score, d.name, left(d.doc, 50) AS doc
+  FROM {sample.NAME}.search('parse command line options') s
+  JOIN {sample.NAME} d ON d.name = s.id
+  ORDER BY s.rank;
+
+  SELECT * FROM {sample.NAME}.explain('remove a directory tree', 'shutil.rmtree');
+
+  INSERT INTO {sample.NAME} VALUES ('mine', 'mine', 'Searchable at once: aardvark.');
+  SELECT * FROM {sample.NAME}.search('aardvarks');"""
+
+
+@click.command()
+@database_options
+def demo() -> None:
+    """Index and search Python's own docstrings, with no set-up."""
+    with connect(chosen_dsn()) as db:
+        index = db.load(sample.NAME, sample.docstrings(), key="name", fields=["doc"], replace=True)
+        hits = index.search(sample.QUERY, k=5)
+        paragraphs = [
+            f"Indexed {index.stats().documents:,} docstrings from Python's standard library.",
+            f"$ pgir search {sample.NAME} {shlex.quote(sample.QUERY)} -k 5",
+            _hits_as_text(index, hits),
+            _NEXT_STEPS,
+        ]
+    if not chosen_dsn():
+        paragraphs.insert(1, 'The embedded server runs until "pgir server stop".')
+    show(_hits_as_json(hits), "\n\n".join(paragraphs))
+
+
+@click.command()
+@click.argument("name")
+@click.argument("path", type=click.Path(path_type=Path))
+@click.option("--analyzer", help="simple, han_bigram or a language. Default: english.")
+@click.option("--key", metavar="COLUMN", help="The column that identifies a document.")
+@click.option("--fields", metavar="C,C", type=options.comma_separated, help="Columns to search.")
+@click.option("--weights", metavar="N,N", type=options.whole_numbers, help="A weight per field.")
+@click.option("--replace", is_flag=True, help="Replace an earlier load of this name.")
+@database_options
+def load(name: str, path: Path, **settings: Any) -> None:
+    """Make table and index NAME from a file or a BEIR folder."""
+    with connect(chosen_dsn()) as db:
+        index = db.load(name, path, **settings)
+        count = index.stats().documents
+    show(
+        {"name": name, "documents": count, "key": index.key, "fields": index.fields},
+        printable(
+            f"Loaded {count:,} document{'' if count == 1 else 's'} into {name}"
+            f" (key: {index.key}; fields: {', '.join(index.fields)})."
+        ),
+    )
+
+
+@click.command()
+@click.argument("name")
+@click.argument("query")
+@click.option("-k", type=int, help="How many results. Default: 10.")
+@model_option
+@click.option("--mode", help="any (the default) or all of the words.")
+@click.option("--filter", metavar="JSON", type=options.json_object, help="Rows to keep.")
+@click.option("--skip", type=int, help="How many results to pass over, for paging.")
+@database_options
+def search(name: str, query: str, **settings: Any) -> None:
+    """Show the documents that best match QUERY."""
+    with connect(chosen_dsn()) as db:
+        index = db.index(name)
+        hits = index.search(query, **settings, columns=[] if wants_json() else index.fields)
+    show(_hits_as_json(hits), _hits_as_text(index, hits))
+
+
+@click.command()
+@click.argument("name")
+@click.argument("query")
+@click.argument("id")
+@model_option
+@database_options
+def explain(name: str, query: str, id: str, model: str | None) -> None:
+    """Show what each word of QUERY adds to the score of document ID."""
+    with connect(chosen_dsn()) as db:
+        words = [asdict(word) for word in db.index(name).explain(query, id, model=model)]
+    show(words, table(words) if words else "Nothing to explain.")
+
+
+@click.command()
+@click.argument("name")
+@click.option("--rebuild", is_flag=True, help="Index the whole table afresh.")
+@database_options
+def maintain(name: str, rebuild: bool) -> None:
+    """Fold pending changes into an index and merge its segments."""
+    with connect(chosen_dsn()) as db:
+        index = db.index(name)
+        if rebuild:
+            index.rebuild()
+        else:
+            index.maintain()
+    done = "Rebuilt" if rebuild else "Maintained"
+    show({"name": name, "rebuilt": rebuild}, f"{done} {printable(name)}.")
+
+
+@click.command()
+@click.argument("name")
+@database_options
+def verify(name: str) -> None:
+    """Compare an index with its table; exit with 1 if they disagree."""
+    with connect(chosen_dsn()) as db:
+        problems = [asdict(problem) for problem in db.index(name).verify()]
+    show(problems, table(problems) if problems else "The index agrees with its table.")
+    sys.exit(1 if problems else 0)
+
+
+def _hits_as_json(hits: list[Hit]) -> list[dict[str, object]]:
+    return [{"rank": hit.rank, "id": hit.id, "score": hit.score} for hit in hits]
+
+
+def _hits_as_text(index: Index, hits: list[Hit]) -> str:
+    rows = _hits_as_json(hits)
+    for row, hit in zip(rows, hits, strict=True):
+        row["text"] = " ".join(str(hit.row.get(field) or "")[:1000] for field in index.fields)
+    return table(rows, fit=True) if rows else "No matches."

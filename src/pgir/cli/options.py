@@ -1,0 +1,66 @@
+"""The options that commands share, which may stand before or after the command's name."""
+
+import json
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        context.meta[f"pgir.{option.name}"] = value
+
+
+dsn_option = click.option(
+    "--dsn",
+    metavar="DSN",
+    callback=_remember,
+    expose_value=False,
+    help="The database. Default: $PGIR_DSN, or else the embedded server.",
+)
+format_option = click.option(
+    "--format",
+    type=click.Choice(["text", "json"]),
+    callback=_remember,
+    expose_value=False,
+    help="With json, standard output holds only JSON.",
+)
+model_option = click.option("--model", help="A ranking model, such as 'bm25(k1=0.9, b=0.4)'.")
+
+
+def database_options(command: Command) -> Command:
+    return dsn_option(format_option(command))
+
+
+def chosen_dsn() -> str | None:
+    """None means the embedded server."""
+    return click.get_current_context().meta.get("pgir.dsn") or os.environ.get("PGIR_DSN") or None
+
+
+def wants_json() -> bool:
+    return click.get_current_context().meta.get("pgir.format") == "json"
+
+
+def comma_separated(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]
+
+
+def whole_numbers(text: str) -> list[int]:
+    try:
+        return [int(item) for item in text.split(",")]
+    except ValueError:
+        raise ValueError(f"{text!r} is not a list of whole numbers, such as 3,1") from None
+
+
+def json_object(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except ValueError as error:
+        raise ValueError(f"not valid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise ValueError('not a JSON object, such as {"year": 2020}')
+    return value

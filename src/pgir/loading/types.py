@@ -1,0 +1,96 @@
+"""The narrowest column type that holds a column's values, and how to write them as it."""
+
+import json
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
+from functools import reduce
+from typing import Any
+from uuid import UUID
+
+# Stand for "only nulls so far" and "only empty lists so far", which any later value may refine.
+UNKNOWN = "unknown"
+UNKNOWN_ARRAY = "unknown[]"
+
+_NUMBERS = ("bigint", "double precision", "numeric")
+_OTHER_TYPES = {
+    type(None): UNKNOWN,
+    float: "double precision",
+    dict: "jsonb",
+    date: "date",
+    Decimal: "numeric",
+    UUID: "uuid",
+}
+
+
+def type_of(value: object) -> str:
+    if isinstance(value, str):
+        return "text"
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, int):
+        return "bigint" if -(2**63) <= value < 2**63 else "numeric"
+    if isinstance(value, datetime):
+        return "timestamptz" if value.tzinfo else "timestamp"
+    if isinstance(value, list | tuple):
+        kinds = set(map(type_of, value)) - {UNKNOWN}
+        if any(map(_is_nested, kinds)) or (len(kinds) > 1 and not kinds <= set(_NUMBERS)):
+            return "jsonb"
+        return reduce(widen, kinds, UNKNOWN) + "[]"
+    for python_type, sql_type in _OTHER_TYPES.items():
+        if isinstance(value, python_type):
+            return sql_type
+    raise ValueError(f"cannot store a value of type {type(value).__name__}")
+
+
+def widen(one: str, other: str) -> str:
+    """A type for the values of both."""
+    if one in (other, UNKNOWN):
+        return other
+    if other == UNKNOWN:
+        return one
+    if one in _NUMBERS and other in _NUMBERS:
+        return max(one, other, key=_NUMBERS.index)
+    if one.endswith("[]") and other.endswith("[]"):
+        return widen(one[:-2], other[:-2]) + "[]"
+    return "jsonb" if _is_nested(one) or _is_nested(other) else "text"
+
+
+def sql_type(kind: str) -> str:
+    return kind.replace(UNKNOWN, "text")
+
+
+def conversion(column: str, old: str, new: str) -> str:
+    """The SQL that turns the values already stored into the wider type."""
+    if old == UNKNOWN:
+        return "NULL"
+    return f"to_jsonb({column})" if new == "jsonb" else f"{column}::{sql_type(new)}"
+
+
+def encoder(kind: str) -> Callable[[Any], object]:
+    """The function that prepares a value, other than None, for COPY into a column."""
+    if kind == "jsonb":
+        return _as_json
+    if kind.endswith("[]"):
+        return lambda items: [None if item is None else as_text(item) for item in items]
+    return as_text
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    text = value if isinstance(value, str) else str(value)
+    if "\0" in text:
+        raise ValueError("PostgreSQL cannot store a NUL character")
+    return text
+
+
+def _as_json(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=str)
+    if r"\u0000" in text.replace("\\\\", ""):
+        raise ValueError("PostgreSQL cannot store a NUL character")
+    return text
+
+
+def _is_nested(kind: str) -> bool:
+    return kind == "jsonb" or kind.endswith("[]")
