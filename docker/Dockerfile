@@ -1,8 +1,5 @@
 FROM python:3.13-slim AS script
-COPY pyproject.toml LICENSE README.md /pgir/
-COPY src /pgir/src
-COPY sql /pgir/sql
-COPY migrations /pgir/migrations
+COPY . /pgir
 RUN pip install --no-cache-dir /pgir && pgir sql > /pgir.sql
 
 # The image runs the files of this folder with psql when it creates its data.

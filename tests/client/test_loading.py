@@ -51,6 +51,7 @@ def test_id_tab_text_as_editors_save_it(client, db, tmp_path):
     for content in [
         '007\tC:\\new "café"\n7\t\\N\n8\t\n',
         '\ufeffid\ttext\r\n007\tC:\\new "café"\r\n\r\n7\t\\N\r\n8\t',
+        '007\t"C:\\new ""café"""\t\n"7"\t"\\N"\t\n8\t\t\n',
     ]:
         path.write_bytes(content.encode())
         client.load("docs", path, replace=True)
@@ -116,6 +117,8 @@ GOOD = b'{"id": "a", "text": "cat"}\n\n'
         ("d.jsonl", b'{"id": 1, "year": 2}', "no column of plain text"),
         ("d.tsv", b"1\tcat\n2\tcaf\xe9\n", "d.tsv, line 2: not valid UTF-8"),
         ("d.tsv", b"1\tcat\n2 dog\n", "line 2: expected an id, one tab"),
+        ("d.tsv", b"1\tcat\ttitle\n", "line 1: .*more tabs"),
+        ("d.tsv", b"text\tid\ncat\t1\n", "line 1: the id must be the first column"),
         ("d.tsv", b"\n", "no documents"),
         ("d.doc", b"cat", "cannot tell the format"),
     ],

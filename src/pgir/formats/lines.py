@@ -1,11 +1,14 @@
 """Files with one document a line: JSON Lines, and id-TAB-text."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from pgir.errors import InputError
 from pgir.formats.records import KEY_NAMES, Record
+
+_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
 def read_jsonl(path: Path) -> Iterator[Record]:
@@ -28,15 +31,25 @@ def read_jsonl(path: Path) -> Iterator[Record]:
 
 def read_tsv(path: Path) -> Iterator[Record]:
     for position, (number, line, size) in enumerate(_lines(path)):
-        cells = line.split("\t")
-        if len(cells) != 2:
+        key, tab, text = line.rstrip("\t").partition("\t")
+        if "\t" in text or "\t" not in line:
+            found = "more tabs" if tab else "no tab"
             raise InputError(
-                f"{path}, line {number}: expected an id, one tab and a text,"
-                f" but found {len(cells) - 1} tabs"
+                f"{path}, line {number}: expected an id, one tab and a text, but found {found}"
             )
-        key = cells[0].strip()
+        # Collections leave quotation marks as they are. Only a spreadsheet quotes an id or doubles
+        # the marks inside a quoted text.
+        if _QUOTED.fullmatch(key) or ('""' in text and _QUOTED.fullmatch(text)):
+            key, text = _unquote(key), _unquote(text)
+        key = key.strip()
+        if position == 0 and text.strip().lower() in KEY_NAMES:
+            raise InputError(f"{path}, line {number}: the id must be the first column")
         if position > 0 or key.lower() not in KEY_NAMES:  # else a header
-            yield Record({"id": key, "text": cells[1]}, number, size)
+            yield Record({"id": key, "text": text}, number, size)
+
+
+def _unquote(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str, int]]:

@@ -1,6 +1,7 @@
 """Creating, starting and stopping the embedded server."""
 
 import hashlib
+import logging
 import os
 import shutil
 import signal
@@ -231,9 +232,13 @@ class Server:
         return self._ping() == pq.Ping.OK
 
     def _wait_until(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        began, announced = time.monotonic(), False
         while not condition():
-            if time.monotonic() > deadline:
+            waited = time.monotonic() - began
+            if waited > 5 and not announced:
+                logging.getLogger("pgir").info("Waiting for the server; its log is %s", self.log)
+                announced = True
+            if waited > _PATIENCE_SECONDS:
                 raise ServerError(
                     f"the embedded server in {self.home} neither answers nor ends",
                     f"See {self.log}, and end any postgres processes that it left behind.",
