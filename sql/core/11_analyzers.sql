@@ -1,0 +1,117 @@
+-- Analysis, in two steps: a text is cut into words, and each word becomes a term or is dropped.
+
+CREATE OR REPLACE FUNCTION _analyzer_named(name text) RETURNS _analyzer
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    stemmer oid := (SELECT oid FROM pg_ts_dict
+                    WHERE dictname::text = name || '_stem'
+                      AND dictnamespace = 'pg_catalog'::regnamespace);
+BEGIN
+    IF stemmer IS NOT NULL OR name IN ('simple', 'han_bigram') THEN
+        -- Other languages' stemmers and stop lists need the accents; the English ones know none.
+        RETURN ROW(name = 'han_bigram', stemmer, name = 'english');
+    END IF;
+    RAISE invalid_parameter_value USING
+        MESSAGE = format('unknown analyzer %L', name),
+        HINT = (SELECT format('Choose one of: simple, han_bigram, %s.',
+                              string_agg(left(dictname, -5), ', ' ORDER BY dictname))
+                FROM pg_ts_dict
+                WHERE dictname LIKE '%\_stem' AND dictnamespace = 'pg_catalog'::regnamespace);
+END
+$$;
+
+-- Latin and digit runs, and bigrams of all the Han characters, whatever stands between them.
+CREATE OR REPLACE FUNCTION _han_bigram_words(lowered text) RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT word
+        FROM (SELECT place,
+                     CASE WHEN han IS NULL THEN latin
+                          WHEN count(han) OVER () = 1 THEN han
+                          ELSE han || lead(han) OVER (PARTITION BY han IS NULL ORDER BY place)
+                     END AS word
+              FROM regexp_matches(lowered COLLATE "C",
+                                  '([0-9' || _latin() || ']+)|([' || _han() || '])', 'g')
+                       WITH ORDINALITY AS found (groups, place),
+                   LATERAL (SELECT groups[1] AS latin, groups[2] AS han) AS piece) AS words
+        WHERE word IS NOT NULL
+        ORDER BY place);
+END
+$$;
+
+-- Overlapping pairs of characters; a lone character stands for itself.
+CREATE OR REPLACE FUNCTION _bigrams(characters text[]) RETURNS SETOF text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT concat(unnest(characters[:greatest(cardinality(characters) - 1, 1)]),
+                  unnest(characters[2:]));
+END;
+
+-- Puts each run in normal form NFKC and cuts its Chinese, Japanese and Korean parts into bigrams.
+CREATE OR REPLACE FUNCTION _normalised_words(runs text[]) RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    spaced text COLLATE "C" := array_to_string(runs, ' ');
+BEGIN
+    spaced := lower(normalize(spaced, NFKC) COLLATE "und-x-icu");
+    IF spaced !~ ('[' || _cjk() || ']') THEN
+        RETURN string_to_array(spaced, ' ');
+    END IF;
+    RETURN ARRAY(
+        SELECT _bigrams(coalesce(string_to_array(groups[1], NULL), ARRAY[groups[2]]))
+        FROM regexp_matches(spaced, '([' || _cjk() || ']+)|([^ ' || _cjk() || ']+)', 'g') AS groups);
+END
+$$;
+
+-- The words of a lower-cased text, in order. Splitting leaves empty strings, which have no term.
+CREATE OR REPLACE FUNCTION _words(lowered text, analyzer _analyzer) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+    WHEN (analyzer).han_bigram THEN _han_bigram_words(lowered)
+    WHEN lowered COLLATE "C" !~ '[^a-z0-9_ ]' THEN string_to_array(lowered COLLATE "C", ' ')
+    WHEN _is_ascii(lowered) THEN regexp_split_to_array(lowered COLLATE "C", '[^a-z0-9_]+')
+    WHEN (analyzer).stemmer IS NULL
+        THEN regexp_split_to_array(lowered COLLATE "C", '[' || _separators() || ']+')
+    ELSE _normalised_words(regexp_split_to_array(lowered COLLATE "C", '[' || _separators() || ']+'))
+END;
+
+CREATE OR REPLACE FUNCTION _unaccented_stem(word text, analyzer _analyzer) RETURNS text
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF analyzer.fold_first THEN
+        word := _unaccented(word);
+    END IF;
+    word := (ts_lexize(analyzer.stemmer, word))[1];
+    RETURN nullif(_unaccented(word), '');
+END
+$$;
+
+-- A word's term, or NULL for a stop word.
+CREATE OR REPLACE FUNCTION _term(word text, analyzer _analyzer) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE
+    WHEN word = '' THEN NULL
+    -- Too long for a B-tree. Its digest keeps it distinct, and findable.
+    WHEN octet_length(word) > 1000
+        THEN left(word, 32) || '#' || encode(sha256(convert_to(word, 'UTF8')), 'hex')
+    WHEN (analyzer).stemmer IS NULL THEN word
+    WHEN (analyzer).fold_first AND _is_ascii(word) THEN (ts_lexize((analyzer).stemmer, word))[1]
+    ELSE _unaccented_stem(word, analyzer)
+END;
+
+CREATE OR REPLACE FUNCTION tokenize(text text, analyzer text DEFAULT 'english')
+RETURNS TABLE ("position" int, term text)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    settings _analyzer := _analyzer_named(analyzer);
+    lowered text := _lower(text);
+BEGIN
+    RETURN QUERY
+    SELECT place::int, _term(word, settings)
+    FROM unnest(array_remove(_words(lowered, settings), '')) WITH ORDINALITY AS words (word, place)
+    WHERE _term(word, settings) IS NOT NULL;
+END
+$$;
+COMMENT ON FUNCTION tokenize IS
+    'The terms of a text, in order. Positions count from 1, and a stop word leaves a gap.';

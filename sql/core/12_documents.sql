@@ -1,0 +1,86 @@
+-- A document is an array of texts, one for each field. A field's weight multiplies its counts.
+
+CREATE OR REPLACE FUNCTION _digest(string text) RETURNS bigint
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN ('x' || left(encode(sha256(convert_to(string, 'UTF8')), 'hex'), 16))::bit(64)::bigint;
+
+-- Tells one version of a row from another.
+CREATE OR REPLACE FUNCTION _fingerprint(fields text[]) RETURNS bigint
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN _digest(fields::text);
+
+CREATE OR REPLACE FUNCTION _size(fields text[]) RETURNS int
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN octet_length(array_to_string(fields, ''));
+
+-- A cheap first cut that never splits a word, so that the costly analysis can run once for each
+-- distinct chunk of a batch. han_bigram joins across spaces, so it cannot be cut.
+CREATE OR REPLACE FUNCTION _chunks(field text, analyzer _analyzer) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN (analyzer).han_bigram THEN ARRAY[_lower(field)] ELSE
+    string_to_array(
+        replace(replace(replace(replace(_lower(field) COLLATE "C",
+            ', ', ' '), '. ', ' '), '"', ' '), E'\n', ' '),
+        ' ')
+END;
+
+CREATE OR REPLACE FUNCTION _characters_in_bigrams(chunk text) RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT string_to_table(groups[1], NULL)
+        FROM regexp_split_to_table(chunk COLLATE "C", '[' || _separators() || ']+') AS run,
+             regexp_matches(normalize(run, NFKC), '[' || _cjk() || ']{2,}', 'g') AS groups);
+END
+$$;
+
+-- The characters inside Chinese, Japanese and Korean bigrams. They are posted too, so that a query
+-- of one character matches, but they add nothing to a document's length.
+CREATE OR REPLACE FUNCTION _extra_words(chunk text, analyzer _analyzer) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN (analyzer).stemmer IS NOT NULL
+                 AND chunk COLLATE "C" ~ '[\u1100-\u11FF\u2E80-\U0003FFFF]'
+            THEN _characters_in_bigrams(chunk) END;
+
+-- A chunk's words, with their terms. Stop words are left out.
+CREATE OR REPLACE FUNCTION _chunk_terms(chunk text, analyzer _analyzer)
+RETURNS TABLE (word text, term text, adds_length boolean)
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 1
+BEGIN ATOMIC
+    SELECT word, term, adds_length
+    FROM (SELECT word, _term(word, analyzer) AS term, adds_length
+          FROM (SELECT unnest(_words(chunk, analyzer)), true
+                UNION ALL
+                SELECT unnest(_extra_words(chunk, analyzer)), false) AS words (word, adds_length)
+          OFFSET 0) AS analysed  -- keeps the filter from stemming a second time
+    WHERE term IS NOT NULL;
+END;
+
+-- One document's words, a row for each occurrence.
+CREATE OR REPLACE FUNCTION _occurrences(fields text[], weights int[], analyzer _analyzer)
+RETURNS TABLE (word text, term text, weight int, length int)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT word, term, weight, CASE WHEN adds_length THEN weight ELSE 0 END
+    FROM (SELECT _lower(field) AS lowered, weight
+          FROM (SELECT unnest(fields) AS field, unnest(weights) AS weight) AS fields
+          OFFSET 0) AS lowered,
+         _chunk_terms(lowered, analyzer);
+END;
+
+-- One document's length, and its terms as {term: tf}.
+CREATE OR REPLACE FUNCTION _bag(fields text[], weights int[], analyzer _analyzer)
+RETURNS TABLE (length int, terms jsonb)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT coalesce(sum(length), 0)::int, coalesce(jsonb_object_agg(term, tf), '{}')
+    FROM (SELECT term COLLATE "C", sum(weight) AS tf, sum(length)::int AS length
+          FROM _occurrences(fields, weights, analyzer)
+          GROUP BY 1) AS counted;
+END;
+
+-- Changes when an upgrade of PostgreSQL or ICU may have changed what the analyzers do.
+CREATE OR REPLACE FUNCTION _analysis_version() RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN format('PostgreSQL %s, ICU collation %s', current_setting('server_version_num')::int / 10000,
+              pg_collation_actual_version('pg_catalog."und-x-icu"'::text::regcollation));

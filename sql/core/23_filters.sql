@@ -1,0 +1,154 @@
+-- Compiles a jsonb filter into a SQL condition. Names are checked against the catalog, operators
+-- against a list, and values are quoted.
+
+CREATE OR REPLACE FUNCTION _base_type(type regtype) RETURNS regtype
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    underlying regtype := (SELECT typbasetype FROM pg_type WHERE oid = type);
+BEGIN
+    RETURN CASE WHEN underlying = 0 THEN type ELSE _base_type(underlying) END;
+END
+$$;
+
+-- A type from an extension, such as citext, has its operators off our search path.
+CREATE OR REPLACE FUNCTION _operator(name text, type regtype) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN format('OPERATOR(%s.%s)', coalesce(
+        (SELECT oprnamespace::regnamespace::text FROM pg_operator JOIN pg_type ON pg_type.oid = type
+         WHERE oprname = name::name AND oprleft = type AND oprright = type AND oprnamespace = typnamespace),
+        'pg_catalog'), name);
+END
+$$;
+
+-- A value as an untyped literal, which PostgreSQL then reads as the column's type.
+CREATE OR REPLACE FUNCTION _literal(value jsonb, type regtype) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN CASE
+        WHEN type = 'jsonb'::regtype THEN quote_literal(value::text)
+        WHEN jsonb_typeof(value) = 'array' THEN quote_literal(ARRAY(SELECT jsonb_array_elements_text(value)))
+        -- Bare, so that 2.5 or 10^10 can be compared with an integer column.
+        WHEN jsonb_typeof(value) = 'number' AND type IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype)
+            THEN value::text
+        ELSE quote_literal(value #>> '{}')
+    END;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _comparison(operand text, type regtype, operator text, value jsonb) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    kind text := jsonb_typeof(value);
+    is_json boolean := type = 'jsonb'::regtype;
+    is_array boolean := type::text LIKE '%[]';
+    listed jsonb := CASE WHEN kind = 'array' THEN value ELSE jsonb_build_array(value) END;
+BEGIN
+    IF operator IN ('!=', '<>', 'not in') THEN
+        RETURN format('(%s) IS NOT TRUE',
+                      _comparison(operand, type, CASE operator WHEN 'not in' THEN 'in' ELSE '=' END, value));
+    ELSIF operator = '=' AND kind = 'null' THEN
+        RETURN format(CASE WHEN is_json THEN 'nullif(%s, ''null'') IS NULL' ELSE '%s IS NULL' END, operand);
+    ELSIF operator IN ('=', '<', '<=', '>', '>=') THEN
+        IF kind = 'null' OR NOT is_json AND (kind = 'object' OR (kind = 'array') <> is_array) THEN
+            PERFORM _refuse(format('filter: cannot compare %s, of type %s, with %s', operand, type, value),
+                            'For a list of values use "in"; for an array column, "contains" or "overlaps".');
+        END IF;
+        -- jsonb would order every number above every string.
+        RETURN concat_ws(' AND ', format('%s %s %s', operand, _operator(operator, type), _literal(value, type)),
+                         CASE WHEN is_json THEN format('jsonb_typeof(%s) = %L', operand, kind) END);
+    ELSIF operator = 'in' THEN
+        RETURN concat_ws(' OR ',
+            format('%s %s ANY (%L)', operand, _operator('=', type), ARRAY(
+                SELECT CASE WHEN is_json THEN item::text ELSE item #>> '{}' END
+                FROM jsonb_array_elements(listed) AS item WHERE item <> 'null')),
+            CASE WHEN listed @> '[null]' THEN _comparison(operand, type, '=', 'null') END);
+    ELSIF operator IN ('contains', '@>', 'overlaps', '&&') THEN
+        IF is_array THEN
+            RETURN format('%s %s %s', operand, CASE WHEN operator IN ('contains', '@>') THEN '@>' ELSE '&&' END,
+                          _literal(listed, type));
+        ELSIF NOT is_json THEN
+            PERFORM _refuse(format('filter: "%s" needs an array or jsonb, but %s is %s', operator, operand, type));
+        ELSIF operator IN ('contains', '@>') THEN
+            RETURN format('%s @> %L', operand, value);
+        END IF;
+        RETURN format('%s @> ANY (%L)', operand,
+                      ARRAY(SELECT jsonb_build_array(item) FROM jsonb_array_elements(listed) AS item));
+    END IF;
+    PERFORM _refuse(format('filter: unknown operator %L', operator),
+                    'Choose one of: =, !=, <, <=, >, >=, in, not in, contains, overlaps. '
+                    'A path into a jsonb column is written "column.key".');
+END
+$$;
+
+-- One column, or one path into a jsonb column, against a value or an object of comparisons.
+CREATE OR REPLACE FUNCTION _column_condition(source regclass, name text, test jsonb) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    column_name text;
+    type regtype;
+    operand text;
+    step text;
+BEGIN
+    SELECT attname, _base_type(atttypid) INTO column_name, type
+    FROM pg_attribute
+    WHERE attrelid = source AND attnum > 0 AND NOT attisdropped
+      AND (attname::text = name
+           OR name ^@ (attname || '.') AND _base_type(atttypid) IN ('json'::regtype, 'jsonb'::regtype))
+    ORDER BY length(attname) DESC LIMIT 1;
+    IF NOT FOUND THEN
+        RAISE undefined_column USING MESSAGE = format('filter: table %s has no column %L', source, name);
+    END IF;
+
+    operand := quote_ident(column_name);
+    IF type = 'json'::regtype THEN
+        operand := operand || '::jsonb';
+        type := 'jsonb';
+    END IF;
+    FOREACH step IN ARRAY string_to_array(substr(name, length(column_name) + 2), '.') LOOP
+        operand := format(CASE WHEN step ~ '^[0-9]+$' THEN '(%s #> ARRAY[%L])' ELSE '(%s -> %L)' END, operand, step);
+    END LOOP;
+
+    IF jsonb_typeof(test) = 'array' AND type <> 'jsonb'::regtype AND type::text NOT LIKE '%[]' THEN
+        RETURN _comparison(operand, type, 'in', test);
+    ELSIF jsonb_typeof(test) <> 'object' OR test = '{}' THEN
+        RETURN _comparison(operand, type, '=', test);
+    END IF;
+    RETURN (SELECT string_agg('(' || _comparison(operand, type, lower(key), value) || ')', ' AND ')
+            FROM jsonb_each(test));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _condition(source regclass, filter jsonb) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF jsonb_typeof(filter) <> 'object' THEN
+        PERFORM _refuse(format('a filter must be a JSON object, not %s', filter),
+                        'For example: {"tenant": 7, "year": {">=": 2020}}.');
+    END IF;
+    RETURN (
+        SELECT coalesce(string_agg('(' || CASE
+            WHEN key = 'not' AND jsonb_typeof(value) = 'object'
+                THEN '(' || _condition(source, value) || ') IS NOT TRUE'
+            WHEN key IN ('and', 'or') AND jsonb_typeof(value) = 'array'
+                THEN (SELECT coalesce(string_agg('(' || _condition(source, item) || ')', ' ' || key || ' '),
+                                      (key = 'and')::text)
+                      FROM jsonb_array_elements(value) AS item)
+            ELSE _column_condition(source, key, value)
+        END || ')', ' AND '), 'true')
+        FROM jsonb_each(filter));
+END
+$$;
+
+-- The planner's guess, which only chooses between exact plans. VOLATILE because EXPLAIN demands it.
+CREATE OR REPLACE FUNCTION _estimate(source regclass, filter jsonb, OUT passing_rows float8, OUT all_rows float8)
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    plan json;
+BEGIN
+    EXECUTE format('EXPLAIN (FORMAT JSON) SELECT FROM ONLY %s WHERE %s', source, _condition(source, filter))
+    INTO plan;
+    passing_rows := greatest((plan #>> '{0, Plan, Plan Rows}')::float8, 1);
+    all_rows := greatest((SELECT reltuples FROM pg_class WHERE oid = source), passing_rows);
+END
+$$;

@@ -1,0 +1,109 @@
+-- What create_index accepts as a table, a key and a field.
+
+CREATE OR REPLACE FUNCTION _check_source(source regclass) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    relation pg_class := (SELECT c FROM pg_class AS c WHERE oid = source);
+    objection text := CASE
+        WHEN relation.relkind = 'p' THEN 'it is partitioned, and partitions come and go without firing a '
+                                         'trigger; index each partition instead'
+        WHEN relation.relkind IS DISTINCT FROM 'r' THEN 'it is not an ordinary table'
+        WHEN EXISTS (SELECT FROM pg_inherits WHERE inhparent = source)
+            THEN 'other tables inherit from it, and their writes do not fire its triggers'
+        WHEN relation.relpersistence = 'u' THEN 'it is unlogged, so a crash would empty it but not its index'
+        WHEN relation.relpersistence = 't' THEN 'it is temporary, so it would vanish without its index'
+    END;
+BEGIN
+    IF objection IS NOT NULL THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('cannot index %s: %s', coalesce(source::text, 'NULL'), objection);
+    ELSIF NOT pg_has_role(relation.relowner, 'USAGE') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('only the owner of table %s can index it', source);
+    END IF;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _column(source regclass, name text) RETURNS pg_attribute
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    attribute pg_attribute := (SELECT a FROM pg_attribute AS a
+                               WHERE attrelid = source AND attname::text = name AND attnum > 0);
+BEGIN
+    IF attribute.attname IS NULL THEN
+        RAISE undefined_column USING
+            MESSAGE = format('table %s has no column %L', source, name),
+            HINT = (SELECT format('Its columns are: %s.', string_agg(attname, ', ' ORDER BY attnum))
+                    FROM pg_attribute WHERE attrelid = source AND attnum > 0 AND NOT attisdropped);
+    ELSIF attribute.attgenerated = 'v' THEN
+        RAISE feature_not_supported USING
+            MESSAGE = format('column %L is virtual, so a trigger cannot read it', name),
+            HINT = 'Make it STORED, or index the columns that it is computed from.';
+    END IF;
+    RETURN attribute;
+END
+$$;
+
+-- The key's column, by default the primary key, and the type that "id" gets.
+CREATE OR REPLACE FUNCTION _choose_key(source regclass, INOUT key text, OUT type regtype)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    attribute pg_attribute;
+    objection text;
+    hint text := 'Name a unique, NOT NULL integer, bigint, text or uuid column with "key =>", or add one.';
+BEGIN
+    key := coalesce(key, (SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid
+                          WHERE indrelid = source AND indisprimary AND indnkeyatts = 1 AND attnum = indkey[0]));
+    IF key IS NULL THEN
+        PERFORM _refuse(format('table %s has no usable key: it has no one-column primary key', source), hint);
+    END IF;
+    attribute := _column(source, key);
+    type := CASE _base_type(attribute.atttypid) WHEN 'int2'::regtype THEN 'int4'::regtype
+                                                WHEN 'varchar'::regtype THEN 'text'::regtype
+                                                ELSE _base_type(attribute.atttypid) END;
+    objection := CASE
+        WHEN type <> ALL ('{int4, int8, text, uuid}'::regtype[]) THEN format('it has type %s', type)
+        WHEN NOT attribute.attnotnull THEN 'it allows NULL'
+        WHEN NOT EXISTS (SELECT FROM pg_index
+                         WHERE indrelid = source AND indisunique AND indisvalid AND indpred IS NULL
+                           AND indnkeyatts = 1 AND indkey[0] = attribute.attnum) THEN 'it is not unique'
+    END;
+    IF objection IS NOT NULL THEN
+        PERFORM _refuse(format('column %L of table %s is not a usable key: %s', key, source, objection), hint);
+    END IF;
+END
+$$;
+
+-- A date or a number must read the same whatever the writer's settings.
+CREATE OR REPLACE FUNCTION _as_text(value anyelement) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+SET search_path FROM CURRENT
+SET DateStyle = 'ISO, YMD' SET IntervalStyle = 'postgres' SET TimeZone = 'UTC' SET extra_float_digits = 1
+AS $$ SELECT value::text $$;
+
+CREATE OR REPLACE FUNCTION _json_text(value jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (SELECT string_agg(leaf #>> '{}', ' ')
+        FROM jsonb_path_query(value, 'strict $.** ? (@.type() == "string" || @.type() == "number")') AS leaf);
+
+-- How to read a column as text: a format string that takes the column.
+CREATE OR REPLACE FUNCTION _field_reader(source regclass, field text) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    type pg_type := (SELECT t FROM pg_type AS t WHERE oid = _base_type((_column(source, field)).atttypid));
+BEGIN
+    IF type.typcategory = 'S' THEN
+        RETURN '%s::text';
+    ELSIF type.typcategory = 'A' AND (SELECT typcategory = 'S' FROM pg_type WHERE oid = type.typelem) THEN
+        RETURN 'array_to_string(%s::text[], '' '')';
+    ELSIF type.oid = ANY ('{json, jsonb}'::regtype[]) THEN
+        RETURN '_json_text(%s::jsonb)';
+    ELSIF type.typcategory IN ('D', 'T', 'B', 'I')
+          OR type.oid = ANY ('{int2, int4, int8, float4, float8, numeric, uuid}'::regtype[]) THEN
+        RETURN '_as_text(%s)';
+    END IF;
+    RAISE datatype_mismatch USING
+        MESSAGE = format('cannot index column %L of type %s', field, type.oid::regtype),
+        HINT = 'A field can be text, an array of text, JSON, a number, a date or a uuid.';
+END
+$$;

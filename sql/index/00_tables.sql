@@ -1,0 +1,104 @@
+-- An index's tables. Unlike the other files, this one runs only when the index is created.
+--
+-- Each document has a number, its slot, and shorter documents get lower slots. A term's postings are
+-- sorted arrays of slots. Writers only append to _log; one maintainer at a time folds it in.
+
+-- One row. A snapshot that cannot see it is older than the index. Its lock makes a maintainer.
+CREATE TABLE _definition (analysis_version text NOT NULL);
+
+-- One row, or none while the index is empty.
+CREATE TABLE _totals (
+    one_row     boolean PRIMARY KEY DEFAULT true,
+    documents   bigint NOT NULL,
+    tokens      bigint NOT NULL,
+    -- Length is a step function of slot: lengths[i] holds from first_slots[i] on.
+    first_slots int[],
+    lengths     int[],
+    shortest    int[],  -- the least length from step i on
+    longest     int[]   -- the greatest length up to step i
+);
+
+-- A term's postings, in two segments. The main one lists the documents where it occurs once, twice
+-- and more often. The recent one holds the changes since then, so that a write to a common term
+-- does not rewrite its long lists.
+CREATE TABLE _terms (
+    cf         bigint NOT NULL,
+    df         int NOT NULL,
+    merge_due  boolean NOT NULL DEFAULT false,
+    term       text COLLATE "C" PRIMARY KEY,
+    once       int[],
+    twice      int[],
+    more       int[],
+    tfs        int[],  -- parallel to more
+    max_tf     int,    -- no tf is higher; NULL if none is above 2
+    removed    int[],  -- out of the main segment
+    new_once   int[],
+    new_twice  int[],
+    new_more   int[],
+    new_tfs    int[],
+    words      jsonb   -- {word: count}, for the spellings that differ from the term
+) WITH (autovacuum_vacuum_scale_factor = 0.05);
+CREATE INDEX ON _terms (merge_due) WHERE merge_due;
+
+-- Slot to key. A block is 128 slots, all for documents of one length; NULL marks a free slot.
+CREATE TABLE _documents (
+    block    int PRIMARY KEY,
+    length   int NOT NULL,
+    has_room boolean NOT NULL,
+    ids      _key[] NOT NULL
+) WITH (toast_tuple_target = 8160);
+CREATE INDEX ON _documents (length, block);
+CREATE INDEX ON _documents (length) WHERE has_room;
+
+-- Key to slot: the keys in order, up to 240 a row.
+CREATE TABLE _keys (
+    first_id     _key PRIMARY KEY,
+    ids          _key[] NOT NULL,
+    slots        int[] NOT NULL,
+    fingerprints bigint[] NOT NULL
+) WITH (toast_tuple_target = 8160);
+
+-- Versions of rows that came (+1) and went (-1). Triggers do not always fire in the order of the
+-- writes, so only the sum of a version's signs has a meaning.
+CREATE SEQUENCE _log_position;
+CREATE TABLE _log (
+    seq         bigint NOT NULL,
+    fingerprint bigint NOT NULL,
+    sign        int NOT NULL,
+    length      int,            -- with terms, NULL until the end of a bulk write folds the entry in
+    id          _key NOT NULL,
+    terms       jsonb,          -- {term: tf}
+    fields      text[] NOT NULL
+) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
+-- Searches read the log through this index, which skips the dead rows that wait for VACUUM.
+CREATE INDEX ON _log (seq);
+
+-- Notes on the last fold. Reading a sequence cannot cause a serialization failure.
+CREATE SEQUENCE _folded_position MINVALUE 0;
+CREATE SEQUENCE _folding_transaction;
+
+-- Uncompressed, so that reading a list is a plain copy.
+ALTER TABLE _terms
+    ALTER once SET STORAGE EXTERNAL, ALTER twice SET STORAGE EXTERNAL,
+    ALTER more SET STORAGE EXTERNAL, ALTER tfs SET STORAGE EXTERNAL,
+    ALTER removed SET STORAGE EXTERNAL, ALTER new_once SET STORAGE EXTERNAL,
+    ALTER new_twice SET STORAGE EXTERNAL, ALTER new_more SET STORAGE EXTERNAL,
+    ALTER new_tfs SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
+ALTER TABLE _totals
+    ALTER first_slots SET STORAGE EXTERNAL, ALTER lengths SET STORAGE EXTERNAL,
+    ALTER shortest SET STORAGE EXTERNAL, ALTER longest SET STORAGE EXTERNAL;
+ALTER TABLE _log ALTER terms SET STORAGE EXTERNAL, ALTER fields SET STORAGE EXTERNAL;
+
+-- Under a publication FOR ALL TABLES, a table without a key would refuse DELETE.
+ALTER TABLE _definition REPLICA IDENTITY FULL;
+ALTER TABLE _log REPLICA IDENTITY FULL;
+
+CREATE TYPE _change AS (id _key, sign int, fields text[]);
+
+-- A query, with all that ranking it needs to know about the model and the collection.
+CREATE TYPE _query AS (
+    terms text[], model ranking, documents float8, avg_length float8,
+    gain float8, base float8, slope float8, bonus float8,
+    first_slots int[], lengths int[], shortest int[], longest int[],
+    has_log boolean
+);

@@ -1,0 +1,51 @@
+-- The map from keys to slots.
+
+-- A key's slot and fingerprint; NULL, or no row, if it has none.
+CREATE OR REPLACE FUNCTION _stored(id _key) RETURNS TABLE (slot int, fingerprint bigint)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT slots[place], fingerprints[place]
+    FROM (SELECT slots, fingerprints, _place(id, ids) AS place
+          FROM _key_ranges WHERE first_id <= id ORDER BY first_id DESC LIMIT 1) AS nearest;
+END;
+
+-- The row of _keys whose range holds each key. Keys below every range go to the first row.
+CREATE OR REPLACE FUNCTION _key_range(id _key) RETURNS TABLE (first_id _key)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT coalesce((SELECT first_id FROM _keys WHERE first_id <= id ORDER BY first_id DESC LIMIT 1),
+                    (SELECT first_id FROM _keys ORDER BY first_id LIMIT 1));
+END;
+
+-- Sets each key's slot and fingerprint. A NULL slot removes the key.
+CREATE OR REPLACE FUNCTION _set_keys(new_ids _key[], new_slots int[], new_fingerprints bigint[])
+RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    changed record;
+    old _keys;
+BEGIN
+    FOR changed IN
+        SELECT first_id, array_agg(id) AS ids, array_agg(slot) AS slots,
+               array_agg(fingerprint) AS fingerprints
+        FROM unnest(new_ids, new_slots, new_fingerprints) AS given (id, slot, fingerprint),
+             _key_range(id)
+        GROUP BY first_id
+    LOOP
+        DELETE FROM _keys WHERE first_id = changed.first_id RETURNING * INTO old;
+        INSERT INTO _keys
+        SELECT (array_agg(id))[1], array_agg(id), array_agg(slot), array_agg(fingerprint)
+        FROM (SELECT *, (row_number() OVER (ORDER BY id) - 1)
+                        -- Equal parts, so that a split never leaves a row of one key.
+                        * ceil(count(*) OVER () / 240.0)::int / count(*) OVER () AS part
+              FROM (SELECT DISTINCT ON (id) id, slot, fingerprint
+                    FROM unnest(changed.ids || old.ids, changed.slots || old.slots,
+                                changed.fingerprints || old.fingerprints)
+                         WITH ORDINALITY AS entries (id, slot, fingerprint, priority)
+                    ORDER BY id, priority) AS newest
+              WHERE slot IS NOT NULL
+              ORDER BY part, id) AS numbered
+        GROUP BY part;
+    END LOOP;
+END
+$$;

@@ -1,0 +1,76 @@
+-- The index as tables that anyone who may read the user's table can SELECT from.
+
+CREATE OR REPLACE VIEW stats WITH (security_barrier) AS
+SELECT documents, tokens, tokens::float8 / nullif(documents, 0) AS avg_length
+FROM _reader, _in_snapshot, _current_totals;
+COMMENT ON VIEW stats IS 'One row: the number of documents, their total length and the average.';
+
+CREATE OR REPLACE VIEW documents WITH (security_barrier) AS
+SELECT id, length FROM _reader, _in_snapshot, _current_documents;
+COMMENT ON VIEW documents IS 'Each document''s length in terms, field weights included.';
+
+CREATE OR REPLACE VIEW terms WITH (security_barrier) AS
+WITH loose_words AS MATERIALIZED (SELECT by_term FROM _loose_words)
+SELECT term, df, cf,
+       CASE WHEN words IS NULL AND NOT loose THEN term ELSE (
+           SELECT word FROM _commonest_word(term, cf, words || CASE WHEN loose THEN ARRAY(
+               SELECT jsonb_array_elements((SELECT by_term FROM loose_words) -> term)) END))
+       END AS word
+FROM _reader, _in_snapshot, _current_terms;
+COMMENT ON VIEW terms IS
+    'Each term: in how many documents (df), how often in all (cf), and its commonest spelling.';
+
+CREATE OR REPLACE VIEW _postings_by_term WITH (security_barrier) AS
+SELECT term, id::KEY_TYPE KEY_COLLATION, tf, length, documents, tokens
+FROM _reader, _in_snapshot, _current_postings;
+
+-- The lists cannot be searched by document, but a document can be analysed again.
+CREATE OR REPLACE VIEW _postings_by_document WITH (security_barrier) AS
+SELECT key COLLATE "C" AS term, id, value::int AS tf, length, (frequencies ->> key)::bigint AS df
+FROM _reader, _source, _analysed(fields) AS bag
+LEFT JOIN LATERAL (SELECT jsonb_object_agg(term, df) AS frequencies FROM terms
+                   WHERE term = ANY (ARRAY(SELECT jsonb_object_keys(bag.terms)))) AS counted ON true,
+jsonb_each(bag.terms);
+
+CREATE OR REPLACE FUNCTION _prefer(route text)
+RETURNS TABLE (term text, id KEY_TYPE, tf int, length int, df bigint)
+LANGUAGE plpgsql ROWS 1 SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM set_config('pgir.route', route, true);
+END
+$$;
+
+-- Both routes give the same rows, and exactly one runs: by document if the query restricts id and not
+-- term. A view cannot see its caller's WHERE, but the planner drops a branch whose column is NULL if
+-- that column is restricted. So two empty branches go first, and those that remain leave a note.
+CREATE OR REPLACE VIEW _postings WITH (security_barrier) AS
+WITH route AS MATERIALIZED (
+    SELECT current_setting('pgir.route', true) IS NOT DISTINCT FROM 'document' AS by_document,
+           set_config('pgir.route', '', true)
+)
+SELECT term COLLATE "C", id KEY_COLLATION, tf, length, df
+FROM (
+    SELECT NULL::text COLLATE "C" AS term, id KEY_COLLATION, tf, length, df FROM _prefer('document')
+    UNION ALL
+    SELECT term COLLATE "C", NULL::KEY_TYPE KEY_COLLATION, tf, length, df FROM _prefer('term')
+    UNION ALL
+    SELECT term, id, tf, length, df FROM _postings_by_document WHERE (SELECT by_document FROM route)
+    UNION ALL
+    SELECT term, id, tf, length, count(*) OVER (PARTITION BY term)
+    FROM _postings_by_term WHERE NOT (SELECT by_document FROM route)
+) AS routes;
+
+CREATE OR REPLACE VIEW postings AS
+SELECT term, id, tf FROM _postings;
+COMMENT ON VIEW postings IS 'How often each term occurs in each document, field weights included.';
+
+CREATE OR REPLACE VIEW bm25 AS
+WITH collection AS MATERIALIZED (SELECT * FROM stats)
+SELECT term, id, tf, df, length, idf,
+       _score(_points(idf, tf, length, gain, base, slope, bonus)) AS weight
+FROM _postings,
+     LATERAL (SELECT (SELECT documents FROM collection), (SELECT avg_length FROM collection)) AS totals,
+     LATERAL (SELECT _idf(pgir.bm25(), df, documents) AS idf) AS rarity,
+     _curve(pgir.bm25(), avg_length);
+COMMENT ON VIEW bm25 IS
+    'What each term adds to each document''s score, at the default k1 and b. Sum weight by id.';

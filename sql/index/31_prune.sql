@@ -1,0 +1,196 @@
+-- Exact top k without scoring every match.
+--
+-- Scoring a document in SQL costs about a hundred times as much as passing it through an intarray
+-- merge. So merges rule out all but a few hundred documents, and only those are scored.
+--
+-- The slots are searched in a few bands of growing width, shortest documents first. "threshold" is
+-- one point under the k-th best score so far, so that ties pass and can be settled by key.
+--
+-- Within a band, each list has a bound: its highest tf at the band's shortest length. Lists are
+-- merged from the highest bound down. A document's *lead* is the first list it is met in, so no
+-- other list can add more to its score than its lead's bound.
+--
+-- It is one long function because every call and every distinct expression costs a search
+-- microseconds. It needs a score that adds over terms, never falls with tf and never rises with length.
+CREATE OR REPLACE FUNCTION _best_slots(
+    q _query, k int,
+    logged_df int[],  -- what the log adds to each term's df
+    dropped int[],    -- slots that the log overrides
+    kept int[],       -- the only slots to consider, unless NULL
+    OUT best_slots int[], OUT best_points float8[]
+)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    list record;
+
+    -- The query's n lists, by rising bound.
+    n int := 0;
+    total float8 := 0;       -- postings in all of them
+    list_slots _int_list[];
+    list_tfs _int_list[];
+    list_stale _int_list[];
+    list_tf_slots _int_list[];
+    list_max_tf float8[];
+    list_idf float8[];
+    list_term int[];
+    list_done int[];         -- how many of its slots lie in earlier bands
+    widest int := 1;         -- the list with the most slots
+
+    -- The current band, and the m lists that reach into it.
+    fraction int;
+    band_end int := -1;
+    band_length float8;
+    stop int;
+    m int;
+    origin int[];            -- which of the query's lists this is
+    part _int_list[];        -- its slots in the band
+    bound float8[];          -- the most it adds to a score; never falls as j rises
+    reach float8[];          -- the most that lists 1..j add together
+    term_bound float8[];
+
+    -- The merge.
+    led _int_list[];         -- led[j]: documents whose lead is list j or a higher one
+    last_lead int;           -- the lowest j for which led[j] is set
+    live_lead int;           -- the lowest lead whose documents are all still followed
+    followed int[];          -- documents that may yet beat the threshold
+    twice int[];             -- those met in at least two lists
+    thrice int[];            -- those met in at least three
+    again int[];             -- met in this list, and at least once before
+    third int[];             -- met in this list, and at least twice before
+    candidates int[];
+
+    threshold float8 := -1;
+BEGIN
+    FOR list IN
+        SELECT * FROM (
+            SELECT number, min_tf, max_tf, _within(slots, kept) AS slots, tfs,
+                   CASE WHEN tfs IS NOT NULL AND kept IS NOT NULL THEN slots END AS tf_slots,
+                   _joined(stale, dropped) AS stale,
+                   _idf(q.model, greatest(df + coalesce(logged_df[number], 0), 1), q.documents) AS idf
+            FROM _lists, LATERAL (SELECT array_position(q.terms, term) AS number) AS numbered
+            WHERE term = ANY (q.terms)) AS lists
+        ORDER BY _points(idf, max_tf, q.avg_length, q.gain, q.base, q.slope, q.bonus)
+    LOOP
+        n := n + 1;
+        list_slots[n] := list.slots;
+        list_max_tf[n] := list.max_tf;
+        list_idf[n] := list.idf;
+        list_term[n] := list.number;
+        list_done[n] := 0;
+        list_stale[n] := list.stale;
+        IF list.max_tf > 2 THEN
+            list_tfs[n] := list.tfs;
+            list_tf_slots[n] := coalesce(list.tf_slots, list_slots[n]);
+        END IF;
+        total := total + cardinality(list_slots[n]);
+        widest := CASE WHEN cardinality(list_slots[n]) > cardinality(list_slots[widest]) THEN n ELSE widest END;
+        -- A list's first k live documents are no longer than this, so k documents score at least so much.
+        threshold := greatest(threshold, _points(list.idf, list.min_tf,
+            q.longest[width_bucket((list_slots[n])[k + _count(list_stale[n])], q.first_slots)],
+            q.gain, q.base, q.slope, q.bonus) - 1);
+    END LOOP;
+
+    -- Bands end at 1/5040, 1/720, ... 1/1 of the widest list; the first must be worth a statement.
+    -- Where they end affects only speed.
+    FOREACH fraction IN ARRAY '{5040, 720, 120, 24, 6, 2, 1}'::int[] LOOP
+        CONTINUE WHEN fraction > 1 AND total / fraction < 500 + 5::float8 * k;
+        band_length := q.shortest[greatest(width_bucket(band_end + 1, q.first_slots), 1)];
+        band_end := CASE WHEN fraction = 1 THEN 2147483647
+                         ELSE (list_slots[widest])[cardinality(list_slots[widest]) / fraction + 1] END;
+
+        m := 0;
+        term_bound := '{}';
+        FOR i IN 1 .. n LOOP
+            stop := width_bucket(band_end, list_slots[i]::int[]);
+            CONTINUE WHEN stop = list_done[i];
+            m := m + 1;
+            origin[m] := i;
+            part[m] := _slice(list_slots[i], list_done[i] + 1, stop - list_done[i]);
+            list_done[i] := stop;
+            bound[m] := greatest(bound[m - 1], _points(list_idf[i], list_max_tf[i], band_length,
+                                                       q.gain, q.base, q.slope, q.bonus));
+            -- A document is in at most one list of a term, so only the term's highest bound counts.
+            reach[m] := coalesce(reach[m - 1], 0) + bound[m] - coalesce(term_bound[list_term[i]], 0);
+            term_bound[list_term[i]] := bound[m];
+        END LOOP;
+        CONTINUE WHEN m = 0 OR reach[m] <= threshold;
+
+        -- From here, width_bucket(x, bound) + 1 is the lowest list whose bound exceeds x.
+        bound := bound[:m];
+        last_lead := m + 1;
+        live_lead := m + 1;
+        led[m + 1] := '{}';
+        followed := '{}';
+        twice := '{}';
+        thrice := '{}';
+        candidates := '{}';
+
+        FOR j IN REVERSE m .. 1 LOOP
+            -- A document met only in its lead can gain at most reach[j] more. If that is too
+            -- little, stop following it.
+            IF bound[live_lead] + reach[j] <= threshold THEN
+                live_lead := width_bucket(threshold - reach[j], bound) + 1;
+                followed := led[live_lead] | twice;
+            END IF;
+
+            -- Each document is judged at the last list it is in. Which list that is cannot be known
+            -- yet, so judge it at every one: a needless candidate only costs time.
+            again := followed & part[j];
+            IF cardinality(again) > 0 THEN
+                -- In exactly two lists, it scores at most its lead's bound plus bound[j].
+                candidates := candidates
+                    + (again & led[greatest(width_bucket(threshold - bound[j], bound) + 1, live_lead)]);
+                third := again & twice;
+                IF cardinality(third) > 0 THEN
+                    -- In exactly three, at most twice its lead's bound plus bound[j].
+                    -- In four or more, it is always scored.
+                    candidates := candidates + (third & thrice)
+                        + (third & led[greatest(width_bucket((threshold - bound[j]) / 2, bound) + 1, last_lead)]);
+                    thrice := thrice | third;
+                END IF;
+                twice := twice | again;
+            END IF;
+
+            -- A document first met here scores at most reach[j] (as in MaxScore).
+            IF reach[j] > threshold THEN
+                followed := followed | part[j];
+                led[j] := followed;
+                last_lead := j;
+                live_lead := j;
+                -- In this list alone, it scores at most bound[j].
+                IF bound[j] > threshold THEN
+                    candidates := candidates + part[j];
+                END IF;
+            ELSE
+                -- Every candidate is followed from its lead to the end, so scoring needs no more.
+                part[j] := again;
+            END IF;
+        END LOOP;
+        CONTINUE WHEN cardinality(candidates) = 0;
+
+        candidates := _distinct(_sorted(candidates));
+        SELECT array_agg(slot), array_agg(points) INTO best_slots, best_points
+        FROM (
+            SELECT slot, points
+            FROM (
+                SELECT slot, sum(_points(
+                           idf,
+                           CASE WHEN max_tf <= 2 THEN max_tf
+                                ELSE (list_tfs[i])[width_bucket(slot, list_tf_slots[i]::int[])] END,
+                           q.lengths[width_bucket(slot, q.first_slots)],
+                           q.gain, q.base, q.slope, q.bonus)) AS points
+                FROM (SELECT origin[j] AS i, list_idf[origin[j]] AS idf, list_max_tf[origin[j]] AS max_tf,
+                             unnest((part[j] & candidates) - coalesce(list_stale[origin[j]], '{}')) AS slot
+                      FROM generate_series(1, m) AS j) AS matches
+                GROUP BY slot
+            ) AS scored
+            WHERE points > threshold
+            UNION ALL
+            SELECT unnest(best_slots), unnest(best_points)
+            ORDER BY points DESC
+            FETCH FIRST k ROWS WITH TIES
+        ) AS best;
+        threshold := greatest(threshold, best_points[k] - 1);
+    END LOOP;
+END
+$$;

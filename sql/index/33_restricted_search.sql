@@ -1,0 +1,54 @@
+-- The top k under a filter or row-level security.
+
+CREATE OR REPLACE FUNCTION _restricted_search(
+    query text, k bigint, model ranking, mode text, filter jsonb, among KEY_TYPE[], skip bigint
+) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+#variable_conflict use_column
+DECLARE
+    wanted bigint := least(k, 1000000000) + least(skip, 1000000000);
+    estimate record;
+    depth bigint;
+    ids KEY_TYPE[];
+    points float8[];
+    passing KEY_TYPE[];
+BEGIN
+    -- Finding a restricted reader's statistics costs more than scoring their few matches.
+    IF row_security_active(_table()) OR k = 0 THEN
+        RETURN QUERY
+        SELECT skip + row_number() OVER (ORDER BY score DESC, id::_key), id, score
+        FROM (SELECT * FROM scores(CASE WHEN k > 0 THEN query END, model, mode, filter, among)
+              ORDER BY score DESC, id::_key OFFSET skip LIMIT k) AS best;
+        RETURN;
+    END IF;
+
+    IF _is_given(among) THEN
+        passing := _passing(filter, coalesce(among, '{}'));
+    ELSE
+        -- Either list the rows that pass and search among them, or search deeper and keep the hits
+        -- that pass. Both cost about the same for each row. The planner's estimate picks the first
+        -- try; if it was wrong, they take turns at growing sizes.
+        SELECT * INTO estimate FROM _estimate(_table(), filter);
+        depth := least(1e10, (wanted + 2 * sqrt(wanted)) * estimate.all_rows / estimate.passing_rows);
+        LOOP
+            IF estimate.passing_rows <= depth THEN
+                passing := _passing(filter, NULL, 2 * depth);
+                EXIT WHEN cardinality(passing) < 2 * depth;
+            END IF;
+            SELECT coalesce(array_agg(id), '{}'), array_agg(score) INTO ids, points
+            FROM search(query, depth, model, mode);
+            passing := _passing(filter, ids);
+            IF cardinality(passing) >= wanted OR cardinality(ids) < depth THEN
+                RETURN QUERY
+                SELECT row_number() OVER (ORDER BY place), id, score
+                FROM unnest(ids, points) WITH ORDINALITY AS hits (id, score, place)
+                WHERE id IN (SELECT unnest(passing))
+                ORDER BY place OFFSET skip LIMIT k;
+                RETURN;
+            END IF;
+            depth := depth * 4;
+        END LOOP;
+    END IF;
+    RETURN QUERY SELECT * FROM search(query, k, model, mode, among => passing, skip => skip);
+END
+$$;
