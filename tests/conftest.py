@@ -16,8 +16,9 @@ from pgir.server.binaries import VERSIONS
 def pytest_addoption(parser):
     group = parser.getgroup("pgir")
     group.addoption(
-        "--postgres", type=int, choices=VERSIONS, default=VERSIONS[-1], help="major version"
+        "--postgres", type=int, choices=range(15, 19), default=VERSIONS[-1], help="major version"
     )
+    group.addoption("--postgres-bin", type=Path, help="that version's programs, not downloaded")
     group.addoption("--testcontainers", action="store_true", help="run on a Docker container")
     group.addoption("--dsn", help="run on this server; the DSN must be a superuser's")
 
@@ -32,11 +33,22 @@ def new_server(pytestconfig):
     if pytestconfig.getoption("dsn") or pytestconfig.getoption("testcontainers"):
         pytest.skip("needs the embedded server")
 
+    version, programs = pytestconfig.getoption("postgres"), pytestconfig.getoption("postgres_bin")
+    if programs is None and version not in VERSIONS:
+        programs = Path(f"/usr/lib/postgresql/{version}/bin")
+    if programs is not None and not (programs / "initdb").exists():
+        pytest.exit(
+            f"PostgreSQL {version} is not in {programs}: install postgresql-{version},"
+            " or pass --postgres-bin or --testcontainers",
+            returncode=pytest.ExitCode.USAGE_ERROR,
+        )
+
     def new(home, **settings):
         return Server(
             home,
-            version=pytestconfig.getoption("postgres"),
-            binaries=platformdirs.user_cache_path("pgir-tests"),
+            version=version,
+            programs=programs,
+            downloads=platformdirs.user_cache_path("pgir-tests"),
             settings={"shared_buffers": "256MB", **settings},
         )
 

@@ -34,6 +34,11 @@ BEGIN
                        current_database(), current_setting('server_encoding')),
       HINT = 'Make one with CREATE DATABASE ... TEMPLATE template0 ENCODING ''UTF8''.';
   END IF;
+  IF NOT EXISTS (SELECT FROM pg_catalog.pg_collation WHERE collname = 'und-x-icu') THEN
+    RAISE feature_not_supported USING
+      MESSAGE = 'pgir needs a PostgreSQL built with ICU, but this server has no ICU collations',
+      HINT = 'Use the packages of postgresql.org or of your Linux distribution.';
+  END IF;
 END $$"""
 
 _PREPARE_SCHEMA = """\

@@ -25,6 +25,14 @@ def pets(client):
 
 
 @pytest.fixture
+def downloaded(pg_bin):
+    """The folder of the downloaded PostgreSQL."""
+    if not (pg_bin.parent / "installed-in").exists():
+        pytest.skip("this PostgreSQL is the system's, not a download")
+    return pg_bin.parent
+
+
+@pytest.fixture
 def run_pgir(tmp_path):
     """run_pgir(*arguments, **environment): the command's result, away from the user's own data."""
 

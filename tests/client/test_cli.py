@@ -63,10 +63,10 @@ def test_the_demo_and_the_sql_that_it_suggests(run_pgir, make_database):
     assert counts == [10, 4, 1, 1]
 
 
-def test_the_embedded_server_commands(run_pgir, make_server, pg_bin):
+def test_the_embedded_server_commands(run_pgir, make_server, downloaded):
     server = make_server(fsync="off")
     server.start()
-    (server.home / f"postgresql-{server.version}").symlink_to(pg_bin.parent)  # spares a download
+    (server.home / f"postgresql-{server.version}").symlink_to(downloaded)  # spares a download
 
     def run(*arguments):
         return run_pgir(*arguments, PGIR_HOME=str(server.home)).stdout

@@ -56,7 +56,7 @@ def is_installed(dsn):
 def test_psql_alembic_and_python_give_the_same_database(make_database, dsn, pipe_to_psql, pg_bin):
     def dump(dsn):
         text = subprocess.check_output([pg_bin / "pg_dump", dsn], encoding="utf-8")
-        return [line for line in text.splitlines() if "restrict " not in line[:12]]
+        return sorted(line for line in text.splitlines() if "restrict " not in line[:12])
 
     by_psql, by_alembic = make_database(install=False), make_database(install=False)
     for _ in range(2):

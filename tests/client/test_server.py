@@ -26,7 +26,6 @@ def test_simultaneous_starters_share_one_private_durable_server(make_server, tmp
 
     assert ask(dsn, "SHOW fsync") == ("on",)
     assert ask(dsn, "SHOW listen_addresses") == ("",)
-    assert ask(dsn, "SELECT count(*) FROM pg_available_extensions WHERE name = 'vector'") == (1,)
     assert os.stat(psycopg.conninfo.conninfo_to_dict(dsn)["host"]).st_mode & 0o777 == 0o700
     assert home.parent.stat().st_mode & 0o777 == 0o700
     assert servers[0].log.read_text().count("ready to accept connections") == 1
@@ -48,6 +47,10 @@ def test_recovers_when_its_process_id_has_gone_to_another_program(make_server):
         assert not server.stop()
         assert ask(server.start(), "TABLE kept") == (42,)
         assert bystander.poll() is None
+
+
+def test_the_download_has_pgvector(downloaded, admin_dsn):
+    assert ask(admin_dsn, "SELECT true FROM pg_available_extensions WHERE name = 'vector'")
 
 
 def test_a_failed_start_quotes_the_log(make_server):

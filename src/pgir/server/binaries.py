@@ -8,7 +8,8 @@ from pathlib import Path
 from pgir.errors import ServerError
 from pgir.server import host
 
-VERSIONS = (15, 16, 17, 18)
+# conda-forge builds older versions without ICU, which the analyzers need.
+VERSIONS = (17, 18)
 
 # Conda writes the install path into each binary, in a field of this size.
 _LONGEST_PREFIX = 255

@@ -29,8 +29,9 @@ _PATIENCE_SECONDS = 300  # crash recovery after a large load can take minutes
 class Server:
     """The PostgreSQL server of one folder, which runs until it is stopped.
 
-    `home` defaults to $PGIR_HOME. `version` is the major version of a new server. `binaries` is a
-    folder of downloads to share between servers, and `settings` go into the configuration.
+    `home` defaults to $PGIR_HOME. `version` is the major version of a new server. `downloads` is
+    a folder to share between servers; `programs` is an installed PostgreSQL's `bin` folder to use
+    instead. `settings` go into the configuration.
     """
 
     def __init__(
@@ -38,7 +39,8 @@ class Server:
         home: str | Path | None = None,
         *,
         version: int | None = None,
-        binaries: Path | None = None,
+        downloads: Path | None = None,
+        programs: Path | None = None,
         settings: Mapping[str, str] | None = None,
     ) -> None:
         if sys.platform == "win32":
@@ -49,7 +51,8 @@ class Server:
         home = home or os.environ.get("PGIR_HOME") or platformdirs.user_data_dir("pgir")
         self.home = Path(home).expanduser().resolve()
         self._version = version
-        self._binaries = binaries or self.home
+        self._downloads = downloads or self.home
+        self._programs = programs
         self._settings = settings or {}
 
     @property
@@ -73,7 +76,7 @@ class Server:
     @property
     def bin(self) -> Path:
         """The folder of psql, pg_dump and the rest."""
-        return install_binaries(self._binaries, self.version)
+        return self._programs or install_binaries(self._downloads, self.version)
 
     @property
     def dsn(self) -> str:
