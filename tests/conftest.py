@@ -79,7 +79,7 @@ def admin_dsn(request, pytestconfig, tmp_path_factory):
     if given := pytestconfig.getoption("dsn"):
         yield make_conninfo(given)
     elif pytestconfig.getoption("testcontainers"):
-        from testcontainers.postgres import PostgresContainer
+        from testcontainers.community.postgres import PostgresContainer
 
         image = f"pgvector/pgvector:pg{pytestconfig.getoption('postgres')}"
         with PostgresContainer(image, driver=None) as container:

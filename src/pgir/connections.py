@@ -47,7 +47,8 @@ def open_connection(dsn: str) -> psycopg.Connection[Any]:
             fallback_application_name="pgir",
         )
     except psycopg.Error as error:
-        cause = " ".join(str(error).splitlines()[0].removeprefix("connection failed:").split())
+        first_line = " ".join(str(error).partition("\n")[0].split())
+        cause = first_line.removeprefix("connection failed: ").removeprefix("connection is bad: ")
         raise ServerError(
             f"cannot connect to PostgreSQL: {cause}",
             "Check the DSN, and that the server is running.",

@@ -7,9 +7,10 @@ import click
 from psycopg.conninfo import make_conninfo
 
 from pgir.cli.options import chosen_dsn, database_options, dsn_option, format_option
-from pgir.cli.output import show
+from pgir.cli.output import printable, show
 from pgir.connections import parse_dsn
 from pgir.database import connect
+from pgir.errors import DatabaseError
 from pgir.install import script
 from pgir.server import Server
 from pgir.server.binaries import VERSIONS
@@ -38,7 +39,11 @@ def psql(arguments: tuple[str, ...]) -> None:
     """Open psql on the database, passing it any further arguments."""
     dsn = chosen_dsn()
     if dsn is None:
-        connect().close()  # starts the server and installs the SQL layer
+        try:
+            connect().close()  # starts the server and installs the SQL layer
+        except DatabaseError as error:
+            # psql is where a failed upgrade gets mended, so it must still open.
+            click.echo(f"Warning: cannot install pgir: {printable(error.message)}", err=True)
     program = (dsn and shutil.which("psql")) or str(Server().bin / "psql")
     settings = parse_dsn(dsn or Server().dsn)
     # Other users can read a process's arguments, but not its environment.
