@@ -145,7 +145,7 @@ class Database:
             key=key,
             name=name,
             analyzer=analyzer,
-            weights=None if weights is None else [str(weight) for weight in weights],
+            weights=weights,
             if_not_exists=if_not_exists,
         )
         with self._cursor() as cursor:

@@ -148,7 +148,7 @@ class Index:
 
     def explain(self, query: str, id: Key, *, model: str | None = None) -> list[TermScore]:
         """A document's score, word by word."""
-        call, values = self._call("explain", query, id=str(id), model=model)
+        call, values = self._call("explain", query, id=id, model=model)
         rows = self._fetch(f"SELECT word, term, tf, df, length, idf, score FROM {call}", values)
         return [TermScore(*row) for row in rows]
 
@@ -239,9 +239,11 @@ def named_arguments(**arguments: Any) -> tuple[str, list[object]]:
             continue
         if name == "filter":
             value = json.dumps(value, default=_to_json)
-        elif name == "among":
-            # Sent untyped, as text, so that the server reads them as whatever the key is.
-            value = [str(key) for key in as_list(name, value)]
+        # Sent as untyped text, which the server reads as the parameter's own type.
+        elif name in ("among", "weights"):
+            value = [str(item) for item in as_list(name, value)]
+        elif name in ("id", "k", "skip"):
+            value = str(value)
         values.append(value)
         placeholder = f"pgir.model(${len(values)})" if name == "model" else f"${len(values)}"
         parts.append(f"{name} => {placeholder}")

@@ -105,6 +105,7 @@ def test_an_open_index_follows_changes_to_its_table(pets, db):
 def test_bad_calls_raise_one_clear_error(client, pets):
     for call, cause in [
         (lambda: pets.search("cat", k=-1), "-1"),
+        (lambda: pets.search("cat", k=10**20), "out of range"),
         (lambda: pets.search("cat", model="bm25(b=2)"), "2"),
         (lambda: pets.search("cat", filter={"colour": 1}), "colour"),
         (lambda: pets.search("cat", columns=["colour"]), "colour"),

@@ -60,5 +60,6 @@ def test_a_failed_start_quotes_the_log(make_server):
 
 def test_an_unusable_home_is_named(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(ServerError, match="cannot use .*file"):
-        Server(tmp_path / "file").start()
+    for action in (Server.start, Server.stop):
+        with pytest.raises(ServerError, match="cannot use .*file"):
+            action(Server(tmp_path / "file"))

@@ -76,7 +76,8 @@ class Server:
     @property
     def bin(self) -> Path:
         """The folder of psql, pg_dump and the rest."""
-        return self._programs or install_binaries(self._downloads, self.version)
+        with self._explaining_os_errors():
+            return self._programs or install_binaries(self._downloads, self.version)
 
     @property
     def dsn(self) -> str:
@@ -123,14 +124,15 @@ class Server:
         host.remove_folder(self.home / "server")
 
     def _end(self, how: signal.Signals) -> bool:
-        if not self.home.exists():
-            return False
-        with self._explaining_os_errors(), host.locked(self.home / "control.lock"):
-            pid = self.pid
-            if pid is not None:
-                os.kill(pid, how)
-            self._wait_until(lambda: not self._has_processes())
-            return pid is not None
+        with self._explaining_os_errors():
+            if not self.home.exists():
+                return False
+            with host.locked(self.home / "control.lock"):
+                pid = self.pid
+                if pid is not None:
+                    os.kill(pid, how)
+                self._wait_until(lambda: not self._has_processes())
+                return pid is not None
 
     def _launch(self) -> None:
         programs = self.bin
