@@ -19,53 +19,57 @@ CREATE OR REPLACE FUNCTION _chunks(field text, analyzer _analyzer) RETURNS text[
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN (analyzer).han_bigram THEN ARRAY[_lower(field)] ELSE
     string_to_array(
-        replace(replace(replace(replace(_lower(field) COLLATE "C",
-            ', ', ' '), '. ', ' '), '"', ' '), E'\n', ' '),
+        replace(replace(replace(replace(replace(replace(replace(_lower(field) COLLATE "C",
+            ', ', ' '), '. ', ' '), '"', ' '), '(', ' '), ')', ' '), '-', ' '), E'\n', ' '),
         ' ')
 END;
 
-CREATE OR REPLACE FUNCTION _characters_in_bigrams(chunk text) RETURNS text[]
+CREATE OR REPLACE FUNCTION _extra_words(chunk text) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT string_to_table(groups[1], NULL)
+        SELECT ' ' || string_to_table(groups[1], NULL)
         FROM regexp_split_to_table(chunk COLLATE "C", '[' || _separators() || ']+') AS run,
              regexp_matches(normalize(run, NFKC), '[' || _cjk() || ']{2,}', 'g') AS groups);
 END
 $$;
 
--- The characters inside Chinese, Japanese and Korean bigrams. They are posted too, so that a query
--- of one character matches, but they add nothing to a document's length.
-CREATE OR REPLACE FUNCTION _extra_words(chunk text, analyzer _analyzer) RETURNS text[]
+-- A chunk's words, and then its extra words: the characters inside Chinese, Japanese and Korean
+-- bigrams. Those let a query of one character match, but add no length. A leading space marks them.
+CREATE OR REPLACE FUNCTION _indexed_words(chunk text, analyzer _analyzer) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN (analyzer).stemmer IS NOT NULL
-                 AND chunk COLLATE "C" ~ '[\u1100-\u11FF\u2E80-\U0003FFFF]'
-            THEN _characters_in_bigrams(chunk) END;
+RETURN CASE WHEN _is_ascii(chunk) OR (analyzer).stemmer IS NULL
+                 OR chunk COLLATE "C" !~ '[\u1100-\u11FF\u2E80-\U0003FFFF]'
+            THEN _words(chunk, analyzer)
+            ELSE _words(chunk, analyzer) || _extra_words(chunk) END;
 
--- A chunk's words, with their terms. Stop words are left out.
-CREATE OR REPLACE FUNCTION _chunk_terms(chunk text, analyzer _analyzer)
-RETURNS TABLE (word text, term text, adds_length boolean)
-LANGUAGE sql STABLE PARALLEL SAFE ROWS 1
-BEGIN ATOMIC
-    SELECT word, term, adds_length
-    FROM (SELECT word, _term(word, analyzer) AS term, adds_length
-          FROM (SELECT unnest(_words(chunk, analyzer)), true
-                UNION ALL
-                SELECT unnest(_extra_words(chunk, analyzer)), false) AS words (word, adds_length)
-          OFFSET 0) AS analysed  -- keeps the filter from stemming a second time
-    WHERE term IS NOT NULL;
-END;
+CREATE OR REPLACE FUNCTION _is_extra(word text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ascii(word) = 32;
 
--- One document's words, a row for each occurrence.
+CREATE OR REPLACE FUNCTION _indexed_term(word text, analyzer _analyzer) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN _is_extra(word) THEN ltrim(word) ELSE _term(word, analyzer) END;
+
+-- Whether a word is worth keeping as a spelling of its term.
+CREATE OR REPLACE FUNCTION _is_spelling(word text, term text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN word COLLATE "C" <> term AND NOT _is_extra(word) AND octet_length(word) <= 1000;
+
+-- One document's words, a row for each occurrence. Stop words are left out.
 CREATE OR REPLACE FUNCTION _occurrences(fields text[], weights int[], analyzer _analyzer)
-RETURNS TABLE (word text, term text, weight int, length int)
+RETURNS TABLE (word text, term text, weight int)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT word, term, weight, CASE WHEN adds_length THEN weight ELSE 0 END
-    FROM (SELECT _lower(field) AS lowered, weight
-          FROM (SELECT unnest(fields) AS field, unnest(weights) AS weight) AS fields
-          OFFSET 0) AS lowered,
-         _chunk_terms(lowered, analyzer);
+    -- OFFSET 0 keeps the filter from stemming a second time.
+    SELECT * FROM (
+        SELECT word, _indexed_term(word, analyzer) AS term, weight
+        FROM (SELECT unnest(_indexed_words(chunk, analyzer)) AS word, weight
+              FROM (SELECT unnest(_chunks(field, analyzer)) AS chunk, weight
+                    FROM (SELECT unnest(fields) AS field, unnest(weights) AS weight) AS fields
+                   ) AS chunks) AS words
+        OFFSET 0) AS terms
+    WHERE term IS NOT NULL;
 END;
 
 -- One document's length, and its terms as {term: tf}.
@@ -74,7 +78,7 @@ RETURNS TABLE (length int, terms jsonb)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT coalesce(sum(length), 0)::int, coalesce(jsonb_object_agg(term, tf), '{}')
-    FROM (SELECT term COLLATE "C", sum(weight) AS tf, sum(length)::int AS length
+    FROM (SELECT term COLLATE "C", sum(weight) AS tf, sum(weight) FILTER (WHERE NOT _is_extra(word)) AS length
           FROM _occurrences(fields, weights, analyzer)
           GROUP BY 1) AS counted;
 END;

@@ -63,6 +63,8 @@ BEGIN
         CREATE FUNCTION _fields(r %1$s) RETURNS text[] LANGUAGE sql STABLE RETURN ARRAY[%5$s];
         CREATE VIEW _source WITH (security_invoker) AS
             SELECT %2$I::%3$s AS id, ARRAY[%6$s] AS fields FROM ONLY %1$s;
+        CREATE VIEW _source_rows WITH (security_invoker) AS
+            SELECT ctid AS place, %2$I::%3$s AS id, ARRAY[%6$s] AS fields FROM ONLY %1$s;
         CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE RETURN %1$L::regclass;
         CREATE FUNCTION _weights() RETURNS int[] LANGUAGE sql IMMUTABLE RETURN %7$L::int[];
         CREATE FUNCTION _analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %8$L;

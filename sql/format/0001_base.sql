@@ -19,19 +19,6 @@ CREATE TYPE pgir._analyzer AS (
 -- flat, so that width_bucket binary-searches it without a copy.
 CREATE DOMAIN pgir._int_list AS int[];
 
--- What one batch of added or removed documents changes for one term.
-CREATE TYPE pgir._run AS (
-    term    text COLLATE "C",
-    removed int[],
-    once    int[],
-    twice   int[],
-    more    int[],
-    tfs     int[],
-    df      int,
-    cf      bigint,
-    words   jsonb[]  -- {word: count} objects, yet to be added up
-);
-
 CREATE AGGREGATE pgir._concatenation(anycompatiblearray) (SFUNC = array_cat, STYPE = anycompatiblearray);
 
 -- On a search path, intarray takes over @>, <@ and && on integer arrays, and the application's own

@@ -93,7 +93,15 @@ ALTER TABLE _log ALTER terms SET STORAGE EXTERNAL, ALTER fields SET STORAGE EXTE
 ALTER TABLE _definition REPLICA IDENTITY FULL;
 ALTER TABLE _log REPLICA IDENTITY FULL;
 
-CREATE TYPE _change AS (id _key, sign int, fields text[]);
+-- A document that comes or goes, before and after its analysis.
+CREATE TYPE _change AS (doc int, id _key, sign int, fields text[]);
+CREATE TYPE _document AS (doc int, id _key, sign int, fingerprint bigint, length int);
+
+-- What a batch changes for one term; or, with no term, the batch's documents.
+CREATE TYPE _run AS (
+    term text COLLATE "C", removed int[], once int[], twice int[], more int[], tfs int[],
+    df int, cf bigint, words jsonb[], documents _document[]
+);
 
 -- A query, with all that ranking it needs to know about the model and the collection.
 CREATE TYPE _query AS (

@@ -9,14 +9,6 @@ BEGIN ATOMIC
           FROM _key_ranges WHERE first_id <= id ORDER BY first_id DESC LIMIT 1) AS nearest;
 END;
 
--- The row of _keys whose range holds each key. Keys below every range go to the first row.
-CREATE OR REPLACE FUNCTION _key_range(id _key) RETURNS TABLE (first_id _key)
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT coalesce((SELECT first_id FROM _keys WHERE first_id <= id ORDER BY first_id DESC LIMIT 1),
-                    (SELECT first_id FROM _keys ORDER BY first_id LIMIT 1));
-END;
-
 -- Sets each key's slot and fingerprint. A NULL slot removes the key.
 CREATE OR REPLACE FUNCTION _set_keys(new_ids _key[], new_slots int[], new_fingerprints bigint[])
 RETURNS void
@@ -24,13 +16,17 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     changed record;
     old _keys;
+    lowest _key := (SELECT first_id FROM _keys ORDER BY first_id LIMIT 1);
+    highest _key := (SELECT first_id FROM _keys ORDER BY first_id DESC LIMIT 1);
 BEGIN
     FOR changed IN
-        SELECT first_id, array_agg(id) AS ids, array_agg(slot) AS slots,
-               array_agg(fingerprint) AS fingerprints
-        FROM unnest(new_ids, new_slots, new_fingerprints) AS given (id, slot, fingerprint),
-             _key_range(id)
-        GROUP BY first_id
+        SELECT CASE WHEN id >= highest THEN highest
+                    WHEN id >= lowest THEN (SELECT first_id FROM _keys WHERE first_id <= id
+                                            ORDER BY first_id DESC LIMIT 1)
+                    ELSE lowest END AS first_id,
+               array_agg(id) AS ids, array_agg(slot) AS slots, array_agg(fingerprint) AS fingerprints
+        FROM unnest(new_ids, new_slots, new_fingerprints) AS given (id, slot, fingerprint)
+        GROUP BY 1 ORDER BY 1
     LOOP
         DELETE FROM _keys WHERE first_id = changed.first_id RETURNING * INTO old;
         INSERT INTO _keys

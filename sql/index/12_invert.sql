@@ -1,79 +1,80 @@
 -- Turning documents into posting lists. A build, a bulk write and a fold all come through here.
+-- Nothing here writes, so it can run in parallel: documents have passing numbers, not yet slots.
 
--- Admits (sign 1) or evicts (sign -1) a batch of documents, and returns what that changes per term.
+-- Inverts the documents of a batch that come (direction 1) or go (-1). Returns one row that lists
+-- them, and a row for each term.
 CREATE OR REPLACE FUNCTION _invert(batch _change[], direction int) RETURNS SETOF _run
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN QUERY
-    WITH documents AS MATERIALIZED (
-        SELECT (row_number() OVER ())::int AS doc, id, fields
-        FROM unnest(batch) WHERE sign = direction
-    ),
+    WITH documents AS MATERIALIZED (SELECT * FROM unnest(batch) WHERE sign = direction),
     chunks AS (
         SELECT chunk, weight, array_agg(doc) AS docs
-        FROM (SELECT doc, weight, unnest(_chunks(field, _analysis())) COLLATE "C" AS chunk
+        FROM (SELECT doc, weight, unnest(_chunks(field, _analysis()) COLLATE "C") AS chunk
               FROM (SELECT doc, unnest(fields) AS field, unnest(_weights()) AS weight
                     FROM documents) AS fields) AS occurrences
         GROUP BY chunk, weight
     ),
     words AS MATERIALIZED (
-        SELECT term COLLATE "C", word, weight, adds_length, docs
-        FROM chunks, _chunk_terms(chunk, _analysis())
+        SELECT * FROM (
+            SELECT _indexed_term(word, _analysis()) COLLATE "C" AS term, word, weight, docs
+            FROM (SELECT unnest(_indexed_words(chunk, _analysis())) AS word, weight, docs
+                  FROM chunks) AS split
+            OFFSET 0) AS analysed
+        WHERE term IS NOT NULL
     ),
     lengths AS (
         SELECT doc, sum(weight)::int AS length
-        FROM (SELECT unnest(docs) AS doc, weight FROM words WHERE adds_length
-              UNION ALL
-              SELECT doc, 0 FROM documents) AS tokens
+        FROM (SELECT unnest(docs) AS doc, weight FROM words WHERE NOT _is_extra(word)) AS tokens
         GROUP BY doc
     ),
-    placed AS MATERIALIZED (
-        SELECT CASE WHEN direction < 0 THEN _evict(ARRAY(SELECT id FROM documents))
-                    ELSE _admit(ARRAY(SELECT id FROM documents),
-                                ARRAY(SELECT _fingerprint(fields) FROM documents),
-                                ARRAY(SELECT length FROM lengths ORDER BY doc)) END AS slots
+    grouped AS (
+        SELECT term, array_agg(ARRAY[docs::_int_list]) AS lists, array_agg(weight) AS weights,
+               sum(weight::bigint * cardinality(docs))::bigint AS cf,
+               -- ORDER BY rules out hashing, which would hold every term's arrays at once.
+               array_agg(jsonb_build_object(word, direction * weight::bigint * cardinality(docs))
+                         ORDER BY term) FILTER (WHERE _is_spelling(word, term)) AS spellings
+        FROM words GROUP BY term
     ),
-    -- Each term's slots, one for each occurrence, and what field weights add to them.
+    -- Each term's documents, once for each occurrence.
     terms AS (
-        SELECT term, _sorted(array_agg(slot)) AS slots, sum(weight) AS cf,
-               array_agg(slot) FILTER (WHERE weight > 1) AS weighted,
-               array_agg(weight - 1) FILTER (WHERE weight > 1) AS extras,
-               array_agg(spelling) FILTER (WHERE spelling IS NOT NULL) AS spellings
-        FROM (SELECT term, weight, ((SELECT slots FROM placed))[doc] AS slot, spelling
-              FROM (SELECT term, weight, unnest(docs) AS doc,
-                           unnest(CASE WHEN word <> term AND octet_length(word) <= 1000 THEN ARRAY[
-                               jsonb_build_object(word, direction * weight * cardinality(docs))] END
-                           ) AS spelling
-                    FROM (SELECT * FROM words ORDER BY term OFFSET 0) AS sorted) AS occurrences
-             ) AS postings
-        GROUP BY term
+        SELECT *, CASE WHEN cardinality(lists) = 1 THEN lists[1][1]::int[]
+                       ELSE _sorted(ARRAY(SELECT unnest(unnest(lists)::int[]))) END AS docs
+        FROM grouped OFFSET 0
     )
+    SELECT NULL::text COLLATE "C", NULL::int[], NULL::int[], NULL::int[], NULL::int[], NULL::int[],
+           NULL::int, NULL::bigint, NULL::jsonb[],
+           array_agg(ROW(doc, id, sign, _fingerprint(fields), coalesce(length, 0))::_document)
+    FROM documents FULL JOIN lengths USING (doc)
+    UNION ALL
     SELECT term,
-           CASE WHEN direction < 0 THEN distinct_slots END,
-           CASE WHEN direction > 0 THEN _edited(distinct_slots, repeats.slots, NULL) END,
+           CASE WHEN direction < 0 THEN distinct_docs END,
+           CASE WHEN direction > 0 THEN _edited(distinct_docs, repeats.docs, NULL) END,
            repeats.twice, repeats.more, repeats.tfs,
-           direction * cardinality(distinct_slots), direction * cf, spellings
-    FROM (SELECT *, _distinct(slots) AS distinct_slots FROM terms OFFSET 0) AS terms
+           direction * cardinality(distinct_docs), direction * cf, spellings, NULL
+    FROM (SELECT *, _distinct(docs) AS distinct_docs FROM terms OFFSET 0) AS terms
     -- Nine postings in ten have a tf of 1, so only the others are counted.
     LEFT JOIN LATERAL (
-        SELECT array_agg(slot) AS slots, array_agg(slot) FILTER (WHERE tf = 2) AS twice,
-               array_agg(slot) FILTER (WHERE tf > 2) AS more, array_agg(tf) FILTER (WHERE tf > 2) AS tfs
-        FROM (SELECT slot, 1 + sum(extra)::int AS tf
-              FROM (SELECT slot, 1 AS extra
-                    FROM (SELECT unnest(terms.slots), unnest(_slice(terms.slots, 2, 0))) AS pairs (slot, next)
-                    WHERE slot = next
+        SELECT array_agg(doc) AS docs, array_agg(doc) FILTER (WHERE tf = 2) AS twice,
+               array_agg(doc) FILTER (WHERE tf > 2) AS more, array_agg(tf) FILTER (WHERE tf > 2) AS tfs
+        FROM (SELECT doc, 1 + sum(extra)::int AS tf
+              FROM (SELECT doc, 1 AS extra
+                    FROM (SELECT unnest(terms.docs), unnest(_slice(terms.docs, 2, 0))) AS pairs (doc, next)
+                    WHERE doc = next
                     UNION ALL
-                    SELECT unnest(weighted), unnest(extras)) AS extras
-              GROUP BY slot ORDER BY slot) AS counted
-        GROUP BY ()
-        HAVING direction > 0 AND cf > cardinality(distinct_slots)
+                    SELECT unnest(list::int[]), weight - 1
+                    FROM (SELECT unnest(lists), unnest(weights)) AS fields (list, weight)
+                    WHERE weight > 1 AND 1 < ANY (_weights())) AS extras
+              GROUP BY doc ORDER BY doc) AS counted
+        HAVING direction > 0 AND cf > cardinality(distinct_docs)
     ) AS repeats ON true;
 END
 $$;
 
--- Reads (id, sign, fields) rows in order of id and sign, and inverts them in batches of bounded size.
-CREATE OR REPLACE FUNCTION _runs(changes refcursor) RETURNS SETOF _run
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+-- Reads (id, sign, fields) rows and inverts them in batches of bounded size. They are numbered part,
+-- part + parts, ..., so that several readers need not agree on anything.
+CREATE OR REPLACE FUNCTION _runs(changes refcursor, part int, parts int) RETURNS SETOF _run
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     change _change;
     batch _change[];
@@ -82,22 +83,59 @@ DECLARE
     direction int;
     more_to_read boolean := true;
 BEGIN
+    change.doc := part;
     WHILE more_to_read LOOP
         batch := '{}';
         signs := '{}';
         size := 0;
-        WHILE size < 32000000 LOOP
-            FETCH changes INTO change;
+        WHILE size < 48000000 LOOP
+            FETCH changes INTO change.id, change.sign, change.fields;
             more_to_read := FOUND;
             EXIT WHEN NOT more_to_read;
             batch := array_append(batch, change);
             signs := signs | ARRAY[change.sign];
             size := size + 64 + _size(change.fields);
+            change.doc := change.doc + parts;
         END LOOP;
         FOREACH direction IN ARRAY signs LOOP
             RETURN QUERY SELECT * FROM _invert(batch, direction);
         END LOOP;
     END LOOP;
     CLOSE changes;
+END
+$$;
+
+-- Inverts one of several equal ranges of the table's pages.
+CREATE OR REPLACE FUNCTION _table_part(part int, parts int, pages bigint) RETURNS SETOF _run
+LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1000000 SET search_path FROM CURRENT AS $$
+DECLARE
+    changes refcursor;
+BEGIN
+    IF part <= parts THEN
+        OPEN changes NO SCROLL FOR
+            SELECT id, 1, fields FROM _source_rows
+            WHERE place >= format('(%s,0)', pages * (part - 1) / parts)::tid
+              AND place < format('(%s,0)', pages * part / parts)::tid;
+        RETURN QUERY SELECT * FROM _runs(changes, part, parts);
+    END IF;
+END
+$$;
+
+-- Inverts the whole table, with as many workers as CREATE INDEX may use, up to four.
+CREATE OR REPLACE FUNCTION _table_runs() RETURNS SETOF _run
+LANGUAGE plpgsql SET search_path FROM CURRENT
+SET max_parallel_workers_per_gather = 0 SET parallel_leader_participation = off
+SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0
+AS $$
+DECLARE
+    parts int := greatest(1, least(current_setting('max_parallel_maintenance_workers')::int, 4,
+                                   pg_table_size(_table()) / 1000000));
+    pages bigint := pg_relation_size(_table()) / current_setting('block_size')::int;
+BEGIN
+    PERFORM set_config('max_parallel_workers_per_gather', CASE WHEN parts > 1 THEN parts ELSE 0 END::text, true);
+    -- The planner deals a UNION ALL's branches out to workers, and grants four of them for eight.
+    RETURN QUERY EXECUTE (
+        SELECT string_agg(format('SELECT * FROM _table_part(%s, %s, %s)', part, parts, pages), ' UNION ALL ')
+        FROM generate_series(1, 8) AS part);
 END
 $$;

@@ -18,8 +18,8 @@ BEGIN
 END
 $$;
 
--- Applies (id, sign, fields) rows, given in order of id and sign, to the index. The settings hold for
--- all that it calls: these plans suit a batch of any size, and must not change with the statistics.
+-- Applies a cursor's (id, sign, fields) rows to the index, or with NULL the whole table. The settings
+-- hold for all that it calls: these plans suit any size, and must not change with the statistics.
 CREATE OR REPLACE FUNCTION _apply(changes refcursor) RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -27,20 +27,53 @@ SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off SET enable_bitmapscan = off
 SET enable_hashjoin = off SET enable_mergejoin = off SET enable_memoize = off
 SET jit = off SET max_parallel_workers_per_gather = 0
-SET work_mem = '96MB' SET hash_mem_multiplier = 3
+SET work_mem = '96MB' SET hash_mem_multiplier = 8
 AS $$
 BEGIN
+    WITH runs AS MATERIALIZED (
+        SELECT * FROM _runs(changes, 1, 1) WHERE changes IS NOT NULL
+        UNION ALL
+        SELECT * FROM _table_runs() WHERE changes IS NULL
+    ),
+    -- Evictions come first. In order of key, each row of _keys is written about once.
+    placed AS MATERIALIZED (
+        SELECT unnest(docs) AS doc,
+               unnest(CASE WHEN sign < 0 THEN _evict(ids) ELSE _admit(ids, fingerprints, lengths) END) AS slot
+        FROM (SELECT sign, array_agg(doc) AS docs, array_agg(id) AS ids,
+                     array_agg(fingerprint) AS fingerprints, array_agg(length) AS lengths
+              FROM (SELECT *, row_number() OVER (ORDER BY sign, id ROWS UNBOUNDED PRECEDING) / 240000 AS lot
+                    FROM (SELECT (document).* FROM (SELECT unnest(documents) AS document FROM runs
+                                                    WHERE term IS NULL) AS listed) AS documents) AS numbered
+              GROUP BY sign, lot ORDER BY sign, lot) AS lots
+    ),
+    slot_of AS MATERIALIZED (
+        SELECT ARRAY(SELECT DISTINCT ON (doc) slot
+                     FROM (SELECT * FROM placed
+                           UNION ALL
+                           SELECT generate_series(1, max(doc)), 0 FROM placed) AS with_gaps
+                     ORDER BY doc, slot DESC) AS slots
+    ),
+    combined AS (
+        SELECT term, _concatenation(removed) AS removed, _concatenation(once) AS once,
+               _concatenation(twice) AS twice, _concatenation(more) AS more, _concatenation(tfs) AS tfs,
+               sum(df)::int AS df, sum(cf)::bigint AS cf, _concatenation(words ORDER BY term) AS words
+        FROM runs WHERE term IS NOT NULL
+        GROUP BY term
+    )
     MERGE INTO _terms AS stored
     USING (
-        SELECT term, removed, once, twice, more, df, cf, words,
-               CASE WHEN all_more = more THEN all_tfs ELSE _tfs_of(more, all_more, all_tfs) END AS tfs,
-               CASE WHEN more IS NOT NULL THEN (SELECT max(tf) FROM unnest(all_tfs) AS tf) END AS max_tf
-        FROM (SELECT term, _union(removed) AS removed, _union(once) AS once, _union(twice) AS twice,
-                     _union(more) AS more,
-                     _concatenation(more) AS all_more, _concatenation(tfs) AS all_tfs,
-                     sum(df)::int AS df, sum(cf)::bigint AS cf, _concatenation(words) AS words
-              FROM (SELECT * FROM _runs(changes) ORDER BY term OFFSET 0) AS runs
-              GROUP BY term) AS combined
+        SELECT term, df, cf, words, frequent.*,
+               CASE WHEN removed IS NOT NULL
+                    THEN _sorted(ARRAY(SELECT ((TABLE slot_of))[unnest(removed)])) END AS removed,
+               CASE WHEN once IS NOT NULL
+                    THEN _sorted(ARRAY(SELECT ((TABLE slot_of))[unnest(once)])) END AS once,
+               CASE WHEN twice IS NOT NULL
+                    THEN _sorted(ARRAY(SELECT ((TABLE slot_of))[unnest(twice)])) END AS twice
+        FROM combined,
+             LATERAL (SELECT array_agg(slot) AS more, array_agg(tf) AS tfs, max(tf) AS max_tf
+                      FROM (SELECT ((TABLE slot_of))[unnest(combined.more)] AS slot, unnest(combined.tfs) AS tf
+                            ORDER BY 1) AS in_order) AS frequent
+        WHERE (TABLE slot_of) IS NOT NULL  -- places the documents even if none has a term
         OFFSET 0
     ) AS change ON stored.term = change.term
     WHEN NOT MATCHED AND change.df > 0 THEN

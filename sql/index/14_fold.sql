@@ -64,15 +64,14 @@ BEGIN
         WHERE adds_up
     )
     SELECT ARRAY(SELECT unnest(entries) FROM settled),
-           ARRAY(SELECT entries[1] FROM settled WHERE net <> 0 ORDER BY id, net),
-           ARRAY(SELECT net FROM settled WHERE net <> 0 ORDER BY id, net)
+           ARRAY(SELECT entries[1] FROM settled WHERE net <> 0),
+           ARRAY(SELECT net FROM settled WHERE net <> 0)
     INTO taken, changed, signs;
 
     OPEN changes NO SCROLL FOR
         SELECT id, net, fields
-        FROM unnest(changed, signs) WITH ORDINALITY AS wanted (entry, net, place),
-             LATERAL (SELECT id, fields FROM _log WHERE ctid = entry OFFSET 0) AS logged
-        ORDER BY place;
+        FROM unnest(changed, signs) AS wanted (entry, net),
+             LATERAL (SELECT id, fields FROM _log WHERE ctid = entry OFFSET 0) AS logged;
     PERFORM _apply(changes);
     DELETE FROM _log WHERE ctid = ANY (taken);
 END

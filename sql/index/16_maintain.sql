@@ -18,7 +18,6 @@ CREATE OR REPLACE FUNCTION rebuild() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET row_security = off AS $$
 DECLARE
     forced boolean;
-    changes refcursor;
 BEGIN
     PERFORM _require_read_committed('rebuild');
     forced := _lift_forced_row_security(_table());
@@ -35,8 +34,7 @@ BEGIN
     DELETE FROM _definition WHERE true;
     INSERT INTO _definition VALUES (_analysis_version());
 
-    OPEN changes NO SCROLL FOR SELECT id, 1, fields FROM _source ORDER BY id::_key;
-    PERFORM _apply(changes);
+    PERFORM _apply(NULL);
     ANALYZE _terms (term), _documents (block), _keys (first_id);
     PERFORM _force_row_security(_table()) WHERE forced;
 END

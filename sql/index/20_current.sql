@@ -109,7 +109,7 @@ FROM (SELECT term COLLATE "C", jsonb_agg(jsonb_build_object(word, sign * weight)
             UNION ALL
             SELECT 1, fields FROM _source WHERE row_security_active(_table())) AS documents,
            _occurrences(fields, _weights(), _analysis())
-      WHERE word <> term AND octet_length(word) <= 1000
+      WHERE _is_spelling(word, term)
       GROUP BY 1) AS spellings;
 
 CREATE OR REPLACE VIEW _current_documents AS
