@@ -18,7 +18,9 @@ BEGIN
         FROM string_to_table(btrim(parts[2]), ',') WITH ORDINALITY AS arguments (written, place),
              regexp_match(written, '^\s*(?:(\w+)\s*=>?\s*)?[''"]?([\w.+-]+)[''"]?\s*$') AS pair
     LOOP
-        IF argument.value IS NULL OR (argument.name = ANY (names)) IS NOT TRUE THEN
+        IF (argument.name = ANY (names) AND argument.value ~ CASE jsonb_typeof(chosen -> argument.name)
+                WHEN 'number' THEN '^[+-]?([0-9]+[.]?|[0-9]*[.][0-9]+)(e[+-]?[0-9]{1,2})?$' ELSE '' END
+           ) IS NOT TRUE THEN
             RAISE invalid_parameter_value USING
                 MESSAGE = format('cannot read %L in model %L', btrim(argument.written), specification),
                 HINT = format('%s takes: %s.', parts[1], array_to_string(names, ', '));

@@ -8,7 +8,7 @@ RETURN CASE
     WHEN cardinality(fields) <> (SELECT count(DISTINCT field) FROM unnest(fields) AS field)
         THEN _refuse(format('fields must name each column once, not %s', fields))
     WHEN cardinality(weights) <> cardinality(fields)
-        THEN _refuse(format('there are %s fields but %s weights', cardinality(fields), cardinality(weights)))
+        THEN _refuse(format('weights must have one number for each field of %s, not %s', fields, weights))
     WHEN (1 <= ALL (weights) AND 1000 >= ALL (weights)) IS NOT TRUE
         THEN _refuse(format('weights must be whole numbers from 1 to 1000, not %s', weights))
     ELSE true
@@ -77,19 +77,19 @@ $$;
 CREATE OR REPLACE FUNCTION _create_triggers(schema name, source regclass) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    -- UPDATE OF would miss what a BEFORE trigger changes. ALWAYS covers logical replication.
+    -- UPDATE OF would miss what a BEFORE trigger changes. The other conditions are always true: they
+    -- make DROP COLUMN ... CASCADE take the triggers along, rather than leave them to fail.
     EXECUTE format($sql$
-        CREATE TRIGGER %3$s_write AFTER INSERT OR DELETE ON %2$s
-            FOR EACH ROW EXECUTE FUNCTION %1$I._after_row();
         CREATE TRIGGER %3$s_update AFTER UPDATE ON %2$s FOR EACH ROW
             WHEN (%1$I._id(OLD) <> %1$I._id(NEW) OR %1$I._fields(OLD) COLLATE "C" <> %1$I._fields(NEW))
             EXECUTE FUNCTION %1$I._after_row();
+        CREATE TRIGGER %3$s_write AFTER INSERT OR DELETE ON %2$s FOR EACH ROW
+            WHEN (%4$L::regclass IS NOT NULL) EXECUTE FUNCTION %1$I._after_row();
         CREATE TRIGGER %3$s_statement AFTER INSERT OR UPDATE OR DELETE ON %2$s
-            EXECUTE FUNCTION %1$I._after_statement();
-        CREATE TRIGGER %3$s_truncate AFTER TRUNCATE ON %2$s EXECUTE FUNCTION %1$I._after_truncate();
-        ALTER TABLE %2$s ENABLE ALWAYS TRIGGER %3$s_write, ENABLE ALWAYS TRIGGER %3$s_update,
-                         ENABLE ALWAYS TRIGGER %3$s_truncate;
-        $sql$, schema, source, 'pgir_' || left(to_hex(_digest(schema)), 8));
+            WHEN (%4$L::regclass IS NOT NULL) EXECUTE FUNCTION %1$I._after_statement();
+        CREATE TRIGGER %3$s_truncate AFTER TRUNCATE ON %2$s
+            WHEN (%4$L::regclass IS NOT NULL) EXECUTE FUNCTION %1$I._after_truncate();
+        $sql$, schema, source, 'pgir_' || left(to_hex(_digest(schema)), 8), format('%I._source', schema));
 END
 $$;
 

@@ -95,3 +95,8 @@ BEGIN
     RETURN NULL;
 END
 $$;
+
+CREATE OR REPLACE VIEW _triggers AS
+SELECT tgname AS name, tgenabled AS enabled FROM pg_trigger
+WHERE tgrelid = _table() AND tgfoid IN (
+    '_after_row()'::regprocedure, '_after_statement()'::regprocedure, '_after_truncate()'::regprocedure);

@@ -21,7 +21,9 @@ DECLARE
 BEGIN
     PERFORM _require_read_committed('rebuild');
     forced := _lift_forced_row_security(_table());
-    EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', _table());
+    -- This also locks writers out. ALWAYS covers writes by logical replication.
+    EXECUTE (SELECT format('ALTER TABLE %s %s', _table(),
+                           string_agg(format('ENABLE ALWAYS TRIGGER %I', name), ', ')) FROM _triggers);
     LOCK _definition IN SHARE UPDATE EXCLUSIVE MODE;
     PERFORM _become_maintainer(), setval('_folded_position', last_value) FROM _log_position;
 

@@ -39,11 +39,9 @@ SELECT 'totals', NULL, NULL,
 FROM (SELECT count(*) AS size, coalesce(sum(length), 0) AS total FROM expected) AS summed, _current_totals
 WHERE (size, total) <> (documents, tokens)
 UNION ALL
-SELECT 'trigger', NULL, NULL, format('%s of the 4 triggers are enabled as they were created', count(*))
-FROM pg_trigger
-WHERE tgrelid = _table()
-  AND (tgfoid IN ('_after_row()'::regprocedure, '_after_truncate()'::regprocedure) AND tgenabled = 'A'
-       OR tgfoid = '_after_statement()'::regprocedure AND tgenabled IN ('O', 'A'))
+SELECT 'trigger', NULL, NULL, format('%s of the 4 triggers are enabled', count(*))
+FROM _triggers
+WHERE enabled = 'A' OR enabled = 'O' AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = _table())
 HAVING count(*) <> 4;
 
 CREATE OR REPLACE FUNCTION verify() RETURNS TABLE (problem text, id KEY_TYPE, term text, detail text)

@@ -1,0 +1,75 @@
+"""Small tables and seeded random texts for the engine's tests."""
+
+import json
+
+from oracle import Collection, assert_same_hits, ranking
+
+VOCABULARY = [f"w{rank}" for rank in range(1, 201)]
+ZIPF = [1 / rank for rank in range(1, 201)]
+
+
+def random_text(rng, longest=30):
+    """Words by Zipf's law, some in bursts, as in real text."""
+    words = rng.choices(VOCABULARY, ZIPF, k=rng.randint(0, longest))
+    if words and rng.random() < 0.2:
+        words += [rng.choice(words)] * rng.randint(1, 6)
+    return " ".join(words)
+
+
+def random_query(rng):
+    return " ".join(rng.choices(VOCABULARY, rng.choice([ZIPF, None]), k=rng.randint(1, 9)))
+
+
+def make_docs(db, texts, analyzer="simple", name="docs"):
+    """Table and index `name`, with ids from 1."""
+    db.execute(f"CREATE TABLE {name} (id int PRIMARY KEY, body text)")
+    db.execute(
+        f"INSERT INTO {name} SELECT id, body"
+        " FROM unnest(%s::text[]) WITH ORDINALITY AS given (body, id)",
+        [list(texts)],
+    )
+    db.execute("SELECT pgir.create_index(%s, '{body}', analyzer => %s)", [name, analyzer])
+
+
+def call(function, query, model=None, **arguments):
+    """The SQL and the values for one of an index's functions, with named arguments."""
+    if "filter" in arguments:
+        arguments["filter"] = json.dumps(arguments["filter"])
+    if arguments.get("among"):
+        arguments["among"] = [str(key) for key in arguments["among"]]
+    named = "".join(f", {name} => %({name})s" for name in arguments)
+    if model:
+        named += ", model => pgir.model(%(model)s)"
+    return f"{function}(%(query)s{named})", {"query": query, "model": model, **arguments}
+
+
+def search(db, query, index="docs", **arguments):
+    sql, values = call(f"{index}.search", query, **arguments)
+    rows = db.execute(f"SELECT rank, id, score FROM {sql}", values).fetchall()
+    first = arguments.get("skip", 0) + 1
+    assert [rank for rank, _, _ in rows] == list(range(first, first + len(rows)))
+    return [(key, score) for _, key, score in rows]
+
+
+def found(db, query, **arguments):
+    return [key for key, _ in search(db, query, **arguments)]
+
+
+def scores(db, query, index="docs", **arguments):
+    sql, values = call(f"{index}.scores", query, **arguments)
+    return dict(db.execute(f"SELECT id, score FROM {sql}", values))
+
+
+def one(db, sql, values=None):
+    return db.execute(sql, values).fetchone()[0]
+
+
+def assert_exact(db, *queries, table="docs", index="docs", k=10):
+    """Searches agree with the oracle on the rows that `db` sees."""
+    oracle = Collection(dict(db.execute(f"SELECT id, body FROM {table}")))
+    for query in queries:
+        assert_same_hits(search(db, query, index, k=k), ranking(oracle.scores(query))[:k])
+
+
+def assert_healthy(db, index="docs"):
+    assert db.execute(f"SELECT * FROM {index}.verify()").fetchall() == []

@@ -1,0 +1,216 @@
+"""Whoever may read the table may search it, and nobody learns more than the table would tell them."""
+
+import random
+
+import psycopg
+import pytest
+from corpora import (
+    assert_exact,
+    assert_healthy,
+    found,
+    make_docs,
+    one,
+    random_query,
+    random_text,
+    scores,
+    search,
+)
+from psycopg.errors import InsufficientPrivilege
+
+VIEWS = ["stats", "documents", "terms", "postings", "bm25"]
+
+
+@pytest.fixture
+def guest(make_role):
+    """A connection as a role with no grants yet."""
+    with psycopg.connect(make_role()[1], autocommit=True) as connection:
+        yield connection
+
+
+def everything_readable(owner, reader):
+    """All that the reader gets out of every table, view and sequence of the index, as text."""
+    seen = []
+    for (relation,) in owner.execute(
+        "SELECT oid::regclass::text FROM pg_class"
+        " WHERE relnamespace = 'docs'::regnamespace AND relkind IN ('r', 'v', 'S')"
+    ):
+        try:
+            with reader.transaction():
+                seen += reader.execute(f"SELECT * FROM {relation}").fetchall()
+        except InsufficientPrivilege:
+            pass
+    return seen
+
+
+def test_a_stranger_learns_nothing_whatever_the_default_privileges(db, guest):
+    for kind in ["TABLES", "SEQUENCES", "FUNCTIONS", "SCHEMAS"]:
+        db.execute(f"ALTER DEFAULT PRIVILEGES GRANT ALL ON {kind} TO {guest.info.user}")
+    make_docs(db, ["secret"])
+    db.execute(f"REVOKE ALL ON docs FROM {guest.info.user}; INSERT INTO docs VALUES (2, 'secret')")
+    db.execute("SELECT pgir._refresh_indexes()")
+    assert everything_readable(db, guest) == []
+    for call in [
+        "docs.search('secret')",
+        "docs.search('')",
+        "docs.scores('secret')",
+        "docs.explain('secret', 1)",
+        "docs._stored(1)",
+        "docs._fold(1)",
+        "docs._append(3, 1, '{x}')",
+        "docs.maintain()",
+        "docs.rebuild()",
+        "docs.verify()",
+        "pgir.drop_index('docs')",
+        "pgir.create_index('docs', '{body}', name => 'mine')",
+    ]:
+        with pytest.raises(InsufficientPrivilege):
+            guest.execute(f"SELECT * FROM {call}")
+    assert guest.execute("SELECT documents, pending FROM pgir.indexes").fetchall() == [(None, None)]
+
+
+def test_reading_follows_grants_on_the_key_and_fields(db, guest):
+    db.execute("ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC")
+    make_docs(db, ["cat", "dog"])
+    db.execute("ALTER TABLE docs ADD salary int; INSERT INTO docs VALUES (3, 'cat cat')")
+    db.execute(f"GRANT SELECT (id) ON docs TO {guest.info.user}")
+    with pytest.raises(InsufficientPrivilege):
+        search(guest, "cat")
+
+    db.execute(f"GRANT SELECT (body) ON docs TO {guest.info.user}")
+    assert_exact(guest, "cat")
+    assert found(guest, "cat", filter={"id": 1}, mode="all") == [1]
+    assert one(guest, "SELECT tf FROM docs.explain('cat', 3)") == 2
+    for view in VIEWS:
+        everything = f"SELECT * FROM docs.{view} AS v ORDER BY v"
+        assert guest.execute(everything).fetchall() == db.execute(everything).fetchall()
+    with pytest.raises(InsufficientPrivilege):
+        search(guest, "cat", filter={"salary": 1})
+
+    db.execute(f"REVOKE SELECT (body) ON docs FROM {guest.info.user}")
+    with pytest.raises(InsufficientPrivilege):
+        search(guest, "cat")
+
+
+def test_a_writer_needs_no_grant_and_cannot_hijack_the_triggers(db, guest):
+    make_docs(db, [])
+    db.execute(f"GRANT INSERT, TRUNCATE ON docs TO {guest.info.user}")
+    guest.execute("CREATE TEMP TABLE _log (trap int); CREATE TEMP TABLE _terms (trap int)")
+    guest.execute("TRUNCATE docs; INSERT INTO docs SELECT n, 'cat' FROM generate_series(1, 99) n")
+    for key in range(100, 400):
+        guest.execute("INSERT INTO docs VALUES (%s, 'cat dog')", [key])
+    assert_exact(db, "cat dog")
+    assert everything_readable(db, guest) == []
+
+
+def test_another_role_can_own_an_index(db, guest):
+    db.execute(f"GRANT CREATE ON DATABASE {db.info.dbname} TO {guest.info.user}")
+    db.execute(f"GRANT CREATE ON SCHEMA public TO {guest.info.user}")
+    make_docs(guest, ["cat"])
+    db.execute("SELECT pgir._refresh_indexes()")
+    owners = "SELECT array_agg(DISTINCT proowner::regrole::text) FROM pg_proc WHERE pronamespace = "
+    assert one(db, owners + "'docs'::regnamespace") == [guest.info.user]
+    assert found(guest, "cat") == [1]
+
+
+def restrict(db, reader, condition):
+    db.execute(f"""ALTER TABLE docs ENABLE ROW LEVEL SECURITY;
+                   CREATE POLICY theirs ON docs USING ({condition});
+                   GRANT ALL ON docs TO {reader.info.user}""")
+
+
+def test_a_hidden_best_match_gives_way_to_the_best_visible_one(db, guest):
+    make_docs(db, ["cat cat secret", "cat dog bird", "dog"])
+    db.execute("INSERT INTO docs VALUES (-7777, 'cat secret')")
+    restrict(db, guest, "id > 1")
+    assert found(guest, "cat", k=1) == [2]
+    assert found(guest, "cat", among=[1, -7777]) == []
+    assert guest.execute("SELECT * FROM docs.explain('cat', 1)").fetchall() == []
+    seen = repr(everything_readable(db, guest))
+    assert "bird" in seen and "secret" not in seen and "-7777" not in seen
+
+    guest.execute("""CREATE FUNCTION pg_temp.peek(term text) RETURNS bool LANGUAGE plpgsql COST 0.001
+                     AS $$ BEGIN ASSERT term <> 'secret'; RETURN true; END $$""")
+    for view in ["terms", "postings", "bm25", "_lists", "_stored_df", "_postings_by_term"]:
+        guest.execute(f"SELECT * FROM docs.{view} WHERE pg_temp.peek(term)")
+
+
+@pytest.mark.parametrize("key_type", ["int", "text"])
+def test_a_tenant_sees_the_index_of_their_rows_alone(db, guest, key_type):
+    rng = random.Random(5)
+    db.execute(f"CREATE TABLE docs (id {key_type} PRIMARY KEY, body text, tenant int)")
+    rows = [
+        (str(key), random_text(rng) + rng.choice([" runs", " running"]), rng.randrange(3))
+        for key in range(1500)
+    ]
+    db.cursor().executemany("INSERT INTO docs VALUES (%s, %s, %s)", rows)
+    db.execute("SELECT pgir.create_index('docs', '{body}')")
+    db.execute("DELETE FROM docs WHERE id::int % 11 = 0; UPDATE docs SET tenant = 1 WHERE id = '1'")
+    for key in range(30):
+        db.execute("UPDATE docs SET body = %s WHERE id = %s", [random_text(rng), str(key * 7)])
+    db.execute(f"""CREATE TABLE alone AS SELECT * FROM docs WHERE tenant = 1;
+                   ALTER TABLE alone ADD PRIMARY KEY (id);
+                   SELECT pgir.create_index('alone', '{{body}}');
+                   GRANT SELECT ON alone TO {guest.info.user}""")
+    restrict(db, guest, "tenant = 1")
+
+    def compare():
+        for query in [random_query(rng) for _ in range(6)]:
+            for options in [{}, {"mode": "all"}, {"filter": {"id": {"<": "500"}}, "skip": 1}]:
+                assert search(guest, query, **options) == search(guest, query, "alone", **options)
+            assert scores(guest, query) == scores(guest, query, "alone")
+        key = one(guest, "SELECT min(id) FROM docs")
+        for relation in [*VIEWS, f"explain('w1 w2', '{key}')", f"bm25 WHERE id = '{key}'"]:
+            theirs, expected = (
+                sorted(guest.execute(f"SELECT * FROM {index}.{relation}"))
+                for index in ["docs", "alone"]
+            )
+            assert theirs == expected, relation
+
+    compare()
+    with guest.transaction():
+        guest.execute("SELECT pg_current_xact_id()")  # as after a write
+        compare()
+
+
+def test_switching_roles_in_one_session_switches_the_view(admin, db, guest):
+    make_docs(db, ["cat", "cat dog"])
+    restrict(db, guest, "id = current_setting('app.row')::int")
+    for row in [1, 2] * 4:
+        assert found(admin, "cat") == [1, 2]
+        admin.execute(f"SET ROLE {guest.info.user}; SET app.row = {row}")
+        assert found(admin, "cat") == [row]
+        admin.execute("RESET ROLE")
+
+
+@pytest.mark.parametrize("folded", [True, False])
+def test_inserting_a_hidden_key_does_not_show_its_terms(db, guest, folded):
+    db.execute("""CREATE TABLE docs (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED, body text);
+                  SELECT pgir.create_index('docs', '{body}', analyzer => 'simple');
+                  INSERT INTO docs VALUES (1, 'secret plan')""")
+    if folded:
+        db.execute("SELECT docs.maintain()")
+    restrict(db, guest, "body = 'mine'")
+    # Called from RETURNING, it looks after the row is written but before its trigger fires.
+    guest.execute("""CREATE FUNCTION pg_temp.look() RETURNS text LANGUAGE sql AS $$
+        SELECT concat((SELECT string_agg(term, ' ') FROM docs.postings),
+                      (SELECT 'secret' FROM docs.documents WHERE length = 2),
+                      (SELECT 'secret' FROM docs.search('secret'))) $$""")
+    with guest.transaction(force_rollback=True):
+        assert one(guest, "INSERT INTO docs VALUES (1, 'mine') RETURNING pg_temp.look()") == ""
+        assert one(guest, "SELECT pg_temp.look()") == "mine"
+
+
+def test_forced_row_security_binds_the_owners_searches_but_not_the_index(db, admin):
+    db.execute("""CREATE TABLE docs (id int PRIMARY KEY, body text);
+                  INSERT INTO docs VALUES (1, 'cat'), (2, 'cat dog');
+                  ALTER TABLE docs ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+                  CREATE POLICY evens ON docs USING (id % 2 = 0);
+                  SELECT pgir.create_index('docs', '{body}', analyzer => 'simple')""")
+    admin.execute("INSERT INTO docs SELECT n, 'cat bird' FROM generate_series(3, 100) AS n")
+    admin.execute("DELETE FROM docs WHERE id > 10")
+    assert one(admin, "SELECT pending FROM pgir.indexes") == 0
+    assert_healthy(db)
+    assert one(db, "SELECT documents FROM docs.stats") == 5
+    assert_exact(db, "cat")
+    assert_exact(admin, "cat")
+    assert one(db, "SELECT relforcerowsecurity FROM pg_class WHERE oid = 'docs'::regclass")

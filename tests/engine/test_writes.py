@@ -1,0 +1,168 @@
+"""Every way that a row can change, within one session."""
+
+import psycopg
+import pytest
+from corpora import assert_exact, assert_healthy, found, make_docs, one
+
+
+def pending(db):
+    return one(db, "SELECT pending FROM pgir.indexes")
+
+
+def assert_right_before_and_after_folding(db, *queries):
+    for _ in range(2):
+        assert_exact(db, *queries)
+        assert_healthy(db)
+        db.execute("SELECT docs.maintain()")
+    assert pending(db) == 0
+
+
+def test_each_kind_of_write_shows_at_once_and_rolls_back(db):
+    make_docs(db, ["a b", "b c", "c"])
+    for write in [
+        "INSERT INTO docs VALUES (4, 'a a')",
+        "UPDATE docs SET body = 'b a' WHERE id = 2",
+        "UPDATE docs SET id = 9 WHERE id = 1",
+        "INSERT INTO docs VALUES (3, 'a') ON CONFLICT (id) DO UPDATE SET body = 'a c'",
+        "MERGE INTO docs USING (VALUES (4), (5)) AS v (n) ON id = n"
+        " WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (n, 'b')",
+        "WITH gone AS (DELETE FROM docs RETURNING *) INSERT INTO docs SELECT id + 10, body FROM gone",
+        "INSERT INTO docs SELECT n, 'a' FROM generate_series(100, 500) AS n",
+        "TRUNCATE docs",
+        "INSERT INTO docs VALUES (1, 'c')",
+    ]:
+        for undo in [True, False]:
+            with db.transaction(force_rollback=undo):
+                db.execute(write)
+                assert_exact(db, "a b c")
+            assert_exact(db, "a b c")
+    assert_right_before_and_after_folding(db, "a b c")
+
+
+def test_writers_keep_the_log_short_with_no_scheduler(db):
+    make_docs(db, [])
+    for key in range(700):
+        db.execute("INSERT INTO docs VALUES (%s, 'a b')", [key])
+    assert 0 < pending(db) <= 256
+    with db.cursor().copy("COPY docs FROM STDIN") as copy:
+        for key in range(1000, 6000):
+            copy.write_row([key, f"a w{key % 50}"])
+    assert pending(db) == 0
+    db.execute("DELETE FROM docs WHERE id % 10 = 0")
+    assert pending(db) == 0
+    assert_right_before_and_after_folding(db, "a w7")
+
+
+def test_an_update_of_other_columns_logs_nothing(db):
+    make_docs(db, ["a"])
+    db.execute("ALTER TABLE docs ADD views int; UPDATE docs SET views = 1, body = body")
+    assert pending(db) == 0
+
+
+def test_changes_that_the_statement_or_the_collation_hides_are_followed(db):
+    db.execute("""
+        CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false);
+        CREATE TABLE docs (id int PRIMARY KEY, body text COLLATE loose, note text);
+        INSERT INTO docs VALUES (1, 'e'), (2, 'x');
+        SELECT pgir.create_index('docs', '{body}', analyzer => 'simple');
+        UPDATE docs SET body = 'é' WHERE id = 1;
+        CREATE FUNCTION copy_note() RETURNS trigger LANGUAGE plpgsql
+            AS $$ BEGIN NEW.body := NEW.note; RETURN NEW; END $$;
+        CREATE TRIGGER copy_note BEFORE UPDATE ON docs FOR EACH ROW EXECUTE FUNCTION copy_note();
+        UPDATE docs SET note = 'y' WHERE id = 2""")
+    assert [found(db, word) for word in "eéxy"] == [[], [1], [], [2]]
+
+
+@pytest.mark.parametrize("rows", [3, 300])
+def test_a_trigger_that_rewrites_the_row_before_ours_fires(db, rows):
+    make_docs(db, ["old"] * rows)
+    db.execute("""
+        CREATE FUNCTION redraft() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN
+            UPDATE docs SET body = 'final' WHERE id = NEW.id;
+            IF NEW.id % 50 = 1 THEN PERFORM docs.maintain(); END IF;
+            RETURN NULL;
+        END $$;
+        CREATE TRIGGER a_first AFTER INSERT OR UPDATE ON docs FOR EACH ROW
+            WHEN (NEW.body = 'draft') EXECUTE FUNCTION redraft();
+        UPDATE docs SET body = 'draft';
+        INSERT INTO docs SELECT -id, 'draft' FROM docs""")
+    assert found(db, "old draft") == []
+    assert_right_before_and_after_folding(db, "final")
+
+
+def test_a_search_in_the_middle_of_a_bulk_write_sees_the_rows_so_far(db):
+    make_docs(db, [])
+    db.execute("""
+        CREATE FUNCTION look() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN ASSERT (SELECT count(*) FROM docs.search('a', 1000)) = 100; RETURN NULL; END $$;
+        CREATE TRIGGER z_last AFTER INSERT ON docs FOR EACH ROW
+            WHEN (NEW.id = 100) EXECUTE FUNCTION look();
+        INSERT INTO docs SELECT n, 'a' FROM generate_series(1, 100) AS n""")
+    assert_healthy(db)
+
+
+def test_deferred_keys_may_be_swapped_and_briefly_shared(db):
+    db.execute("""CREATE TABLE docs (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED, body text);
+                  INSERT INTO docs VALUES (1, 'a'), (2, 'b b'), (3, 'a');
+                  SELECT pgir.create_index('docs', '{body}', analyzer => 'simple');
+                  UPDATE docs SET id = id % 3 + 1""")
+    assert_right_before_and_after_folding(db, "a b")
+    with db.transaction():
+        db.execute("INSERT INTO docs VALUES (3, 'a b c'); SELECT docs.maintain()")
+        assert found(db, "b") == [3]
+        db.execute("DELETE FROM docs WHERE body = 'b b'")
+    assert_right_before_and_after_folding(db, "a b c")
+
+
+def test_a_leaf_partition_follows_writes_through_its_parent(db):
+    db.execute("""CREATE TABLE whole (id int PRIMARY KEY, body text) PARTITION BY RANGE (id);
+                  CREATE TABLE docs PARTITION OF whole FOR VALUES FROM (0) TO (1000);
+                  CREATE TABLE rest PARTITION OF whole DEFAULT;
+                  SELECT pgir.create_index('docs', '{body}', analyzer => 'simple');
+                  INSERT INTO whole SELECT n, 'a w' || n % 9 FROM generate_series(1, 1200) AS n;
+                  UPDATE whole SET id = id + 2000 WHERE id < 300""")
+    assert pending(db) <= 256
+    assert_right_before_and_after_folding(db, "a w3")
+
+
+def test_writes_by_replication_are_followed(db, admin):
+    make_docs(db, [])
+    admin.execute("SET session_replication_role = replica")
+    admin.execute("INSERT INTO docs SELECT n, 'a' FROM generate_series(1, 600) AS n")
+    assert pending(db) <= 256
+    assert_right_before_and_after_folding(db, "a")
+
+
+def test_verify_reports_drift_and_rebuild_mends_it(db):
+    make_docs(db, ["a b", "c"])
+    db.execute("""ALTER TABLE docs DISABLE TRIGGER USER;
+                  UPDATE docs SET body = 'a a' WHERE id = 1;
+                  INSERT INTO docs VALUES (3, 'd')""")
+    problems = db.execute("SELECT problem, id, term FROM docs.verify()").fetchall()
+    assert set(problems) == {
+        *[("posting", 1, "a"), ("posting", 1, "b"), ("posting", 3, "d"), ("document", 3, None)],
+        *[("term", None, "a"), ("term", None, "b"), ("term", None, "d")],
+        *[("totals", None, None), ("trigger", None, None)],
+    }
+    db.execute("ALTER TABLE docs ENABLE TRIGGER USER; SELECT docs.rebuild()")
+    assert_right_before_and_after_folding(db, "a b c d")
+
+
+def test_a_changed_analysis_never_credits_one_document_with_anothers_terms(db):
+    make_docs(db, ["cats"], "english")
+    # As after an upgrade that changed the stemmer.
+    db.execute("""UPDATE docs._terms SET term = 'catt';
+                  UPDATE docs._definition SET analysis_version = 'older';
+                  DELETE FROM docs; SELECT docs.maintain();
+                  INSERT INTO docs VALUES (2, 'dog'); SELECT docs.maintain()""")
+    assert found(db, "catt") == []
+    assert found(db, "dog") == [2]
+
+
+def test_building_needs_read_committed(db):
+    make_docs(db, ["a"])
+    db.execute("SET default_transaction_isolation = 'repeatable read'")
+    for call in ["pgir.create_index('docs', '{body}', name => 'b')", "docs.rebuild()"]:
+        with pytest.raises(psycopg.errors.InvalidTransactionState, match="READ COMMITTED"):
+            db.execute(f"SELECT {call}")
