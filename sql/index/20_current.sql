@@ -20,13 +20,6 @@ WHERE net > 0 AND (NOT row_security_active(_table()) OR (
     WHERE id = logged.id KEY_COLLATION))
 ORDER BY id, seq DESC;
 
--- A transaction that has not written cannot hold a hidden row's key, and is spared the digests.
-CREATE OR REPLACE VIEW _visible_rows AS
-SELECT id::_key,
-       CASE WHEN (SELECT pg_current_xact_id_if_assigned() IS NOT NULL) THEN _fingerprint(fields) END
-           AS fingerprint
-FROM _source;
-
 -- The slots of the stored documents that row-level security lets through. Keys are looked up a row
 -- of _keys at a time, which costs far less than a B-tree search for each.
 CREATE OR REPLACE VIEW _visible_slots AS
@@ -34,7 +27,7 @@ WITH fences AS MATERIALIZED (SELECT array_agg(first_id ORDER BY first_id) AS fir
 wanted AS (
     SELECT width_bucket(id, (SELECT first_ids FROM fences)) AS number,
            array_agg(id) AS ids, array_agg(fingerprint) AS fingerprints
-    FROM _visible_rows
+    FROM _visible_keys()
     WHERE id NOT IN (SELECT id FROM _pending)
     GROUP BY 1
 )
@@ -77,7 +70,8 @@ FROM (
                              ELSE _tfs_of(kept, slots, tfs) END) AS tf
           FROM _all_lists,
                LATERAL (SELECT _edited(_within(slots, (SELECT slots FROM collection)), stale, NULL) AS kept
-                        OFFSET 0) AS live) AS stored
+                        OFFSET 0) AS live
+          WHERE _seldom(term IS NOT NULL)) AS stored
     JOIN _documents ON block = slot / 128
     WHERE ids[slot % 128 + 1] NOT IN (SELECT id FROM _pending)
     UNION ALL
@@ -107,9 +101,8 @@ SELECT jsonb_object_agg(term, words) AS by_term
 FROM (SELECT term COLLATE "C", jsonb_agg(jsonb_build_object(word, sign * weight)) AS words
       FROM (SELECT sign, fields FROM _all_entries WHERE NOT row_security_active(_table())
             UNION ALL
-            SELECT 1, fields FROM _source WHERE row_security_active(_table())) AS documents,
-           _occurrences(fields, _weights(), _analysis())
-      WHERE _is_spelling(word, term)
+            SELECT 1, fields FROM _visible_documents() AS fields WHERE row_security_active(_table())) AS documents,
+           _spellings(fields)
       GROUP BY 1) AS spellings;
 
 CREATE OR REPLACE VIEW _current_documents AS

@@ -27,10 +27,10 @@ FROM _reader, _in_snapshot, _current_postings;
 -- The lists cannot be searched by document, but a document can be analysed again.
 CREATE OR REPLACE VIEW _postings_by_document WITH (security_barrier) AS
 SELECT key COLLATE "C" AS term, id, value::int AS tf, length, (frequencies ->> key)::bigint AS df
-FROM _reader, _source, _analysed(fields) AS bag
-LEFT JOIN LATERAL (SELECT jsonb_object_agg(term, df) AS frequencies FROM terms
-                   WHERE term = ANY (ARRAY(SELECT jsonb_object_keys(bag.terms)))) AS counted ON true,
-jsonb_each(bag.terms);
+FROM _reader, _source,
+     LATERAL (SELECT *, _frequencies(terms) AS frequencies FROM _analysed(fields) OFFSET 0) AS bag,
+     jsonb_each(bag.terms)
+WHERE _seldom(id IS NOT NULL);
 
 CREATE OR REPLACE FUNCTION _prefer(route text)
 RETURNS TABLE (term text, id KEY_TYPE, tf int, length int, df bigint)
@@ -65,12 +65,9 @@ SELECT term, id, tf FROM _postings;
 COMMENT ON VIEW postings IS 'How often each term occurs in each document, field weights included.';
 
 CREATE OR REPLACE VIEW bm25 AS
-WITH collection AS MATERIALIZED (SELECT * FROM stats)
+WITH collection AS MATERIALIZED (SELECT * FROM stats, _curve(pgir.bm25(), avg_length))
 SELECT term, id, tf, df, length, idf,
        _score(_points(idf, tf, length, gain, base, slope, bonus)) AS weight
-FROM _postings,
-     LATERAL (SELECT (SELECT documents FROM collection), (SELECT avg_length FROM collection)) AS totals,
-     LATERAL (SELECT _idf(pgir.bm25(), df, documents) AS idf) AS rarity,
-     _curve(pgir.bm25(), avg_length);
+FROM _postings, collection, LATERAL (SELECT _idf(pgir.bm25(), df, documents) AS idf) AS rarity;
 COMMENT ON VIEW bm25 IS
     'What each term adds to each document''s score, at the default k1 and b. Sum weight by id.';

@@ -7,7 +7,7 @@ CREATE OR REPLACE FUNCTION scores(
 LANGUAGE plpgsql STABLE
 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_per_gather = 0
-SET work_mem = '64MB'
+SET enable_seqscan = on SET enable_bitmapscan = on SET work_mem = '64MB'
 AS $$
 #variable_conflict use_column
 DECLARE

@@ -39,6 +39,7 @@ TO PUBLIC;
 GRANT EXECUTE ON FUNCTION
     search, scores, matches, explain,
     _table, _weights, _analyzer_name, _analysis, _key_column, _summary, _id, _fields,
-    _refuse_old_snapshot, _analysed, _stored, _prefer, _passing,
+    _refuse_old_snapshot, _analysed, _seldom, _visible_keys, _visible_documents, _spellings, _frequencies,
+    _stored, _prefer, _passing,
     _best_slots, _from_log, _kept_slots, _restricted_search
 TO PUBLIC;
