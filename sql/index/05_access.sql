@@ -5,8 +5,7 @@
 -- user's table, and that must come before any of ours or we would deadlock with TRUNCATE. So a view
 -- that starts from _reader reaches our tables only through other views.
 CREATE OR REPLACE VIEW _reader AS
-SELECT row_security_active(_table()) AS restricted
-FROM (SELECT) AS one_row LEFT JOIN _source ON false;
+SELECT row_security_active(_table()) AS restricted WHERE NOT EXISTS (SELECT FROM _source WHERE false);
 
 CREATE OR REPLACE FUNCTION _refuse_old_snapshot() RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
