@@ -1,4 +1,4 @@
-"""BM25 as the textbook gives it, sharing nothing with the SQL, to check the SQL against."""
+"""Ranking as the textbook gives it, sharing nothing with the SQL, to check the SQL against."""
 
 import math
 import unicodedata
@@ -19,7 +19,7 @@ class Collection:
     """Documents as {id: text} or {id: (field, ...)}, under the analyzer `simple`."""
 
     def __init__(self, documents, weights=(1,)):
-        self.lengths = {}
+        self.lengths, self.counts = {}, {}
         self.postings = defaultdict(dict)
         for key, fields in documents.items():
             counts = Counter()
@@ -27,7 +27,7 @@ class Collection:
             for field, weight in zip(fields, weights, strict=True):
                 for term in simple_terms(field):
                     counts[term] += weight
-            self.lengths[key] = counts.total()
+            self.lengths[key], self.counts[key] = counts.total(), counts
             for term, tf in counts.items():
                 self.postings[term][key] = tf
         self.size = len(documents)
@@ -60,3 +60,51 @@ def ranking(scores):
 def assert_same_hits(actual, expected):
     assert [key for key, _ in actual] == [key for key, _ in expected]
     assert [score for _, score in actual] == pytest.approx([s for _, s in expected], abs=1e-9)
+
+
+def smart_vector(letters, counts, collection):
+    """{term: weight} for a query's or a document's counts, by Manning, Raghavan and Schütze 6.4."""
+    size = collection.size
+    vector = {}
+    for term, tf in counts.items():
+        df = len(collection.postings[term])
+        vector[term] = {
+            "n": tf,
+            "l": 1 + math.log10(tf),
+            "a": 0.5 + 0.5 * tf / max(counts.values()),
+            "b": 1,
+            "L": (1 + math.log10(tf)) / (1 + math.log10(sum(counts.values()) / len(counts))),
+        }[letters[0]] * {
+            "n": 1,
+            "t": math.log10(size / df),
+            "p": max(0, math.log10((size - df) / df)) if df < size else 0,
+        }[letters[1]]
+    norm = math.hypot(*vector.values()) if letters[2] == "c" else 1
+    return {term: weight / (norm or 1) for term, weight in vector.items()}
+
+
+def model_scores(collection, query, name, parameter=None):
+    """Every match's score under tfidf, bim, dirichlet or jelinek_mercer."""
+    postings = collection.postings
+    asked = Counter(term for term in simple_terms(query) if postings.get(term))
+    backgrounds = {term: sum(postings[term].values()) / collection.tokens for term in asked}
+
+    def likelihood(term, key):
+        tf, length = postings[term].get(key, 0), collection.lengths[key]
+        background = backgrounds[term]
+        if name == "dirichlet":
+            return (tf + parameter * background) / (length + parameter)
+        return (1 - parameter) * tf / length + parameter * background
+
+    def score(key):
+        held = [term for term in asked if key in postings[term]]
+        if name == "bim":
+            dfs = [len(postings[term]) for term in held]
+            return math.fsum(math.log((collection.size - df + 0.5) / (df + 0.5)) for df in dfs)
+        if name == "tfidf":
+            document = smart_vector(parameter[:3], collection.counts[key], collection)
+            wanted = smart_vector(parameter[4:], asked, collection)
+            return math.fsum(document[term] * wanted[term] for term in held)
+        return math.fsum(times * math.log(likelihood(term, key)) for term, times in asked.items())
+
+    return {key: score(key) for key in {key for term in asked for key in postings[term]}}

@@ -1,11 +1,19 @@
 -- A query's terms, and the checks on a search's arguments.
 
--- Takes the query already in lower case, so that the call stays cheap enough to inline.
-CREATE OR REPLACE FUNCTION _query_terms(lowered text, analyzer _analyzer) RETURNS TABLE (terms text[])
+-- The distinct terms of a lower-cased query, or of "terms" if it is those that are given. Repeats add
+-- to a term's emphasis, except under BM25 and the binary independence model.
+CREATE OR REPLACE FUNCTION _query_terms(
+    lowered text, analyzer _analyzer, model ranking, terms text[] DEFAULT NULL, weights float8[] DEFAULT NULL
+) RETURNS TABLE (term text, emphasis float8)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT array_remove(coalesce(array_agg(DISTINCT _term(word, analyzer) COLLATE "C"), '{}'), NULL)
-    FROM (SELECT unnest(_words(lowered, analyzer)) AS word) AS words;
+    SELECT term, coalesce(sum(weight), CASE WHEN (model).k1 IS NULL THEN count(*) ELSE 1 END)
+    FROM (SELECT coalesce(given, _term(word, analyzer)) COLLATE "C" AS term, weight
+          FROM (SELECT unnest(_words(lowered, analyzer)), unnest(terms), unnest(weights))
+               AS words (word, given, weight)
+          OFFSET 0) AS analysed
+    WHERE term IS NOT NULL
+    GROUP BY term;
 END;
 
 CREATE OR REPLACE FUNCTION _refuse(message text, hint text DEFAULT NULL) RETURNS boolean
@@ -31,6 +39,36 @@ RETURN CASE
     WHEN (model).name IS NULL THEN _refuse('model must not be NULL', 'Leave it out for BM25.')
     WHEN octet_length(query) > 1048576
         THEN _refuse(format('the query has %s bytes; the limit is 1 MB', octet_length(query)))
+    ELSE true
+END;
+
+-- The weights of search_terms, or an error.
+CREATE OR REPLACE FUNCTION _checked_weights(terms text[], weights float8[]) RETURNS float8[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF cardinality(weights) <> cardinality(terms) THEN
+        PERFORM _refuse(format('weights must have one number for each term: %s for %s',
+                               cardinality(weights), cardinality(terms)));
+    ELSIF weights IS NOT NULL AND (0 <= ALL (weights) AND 1000000 >= ALL (weights)) IS NOT TRUE THEN
+        PERFORM _refuse(format('weights must be between 0 and 1000000, not %s', weights));
+    END IF;
+    RETURN weights;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _check_feedback(
+    model ranking, method text, documents int, terms int, query_weight float8
+) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE
+    WHEN (method IN ('rm3', 'rocchio', 'rsj')) IS NOT TRUE
+        THEN _refuse(format('unknown feedback method %L', method), 'Choose one of: rm3, rocchio, rsj.')
+    WHEN method = 'rsj' AND (model).name NOT IN ('bm25', 'bim')
+        THEN _refuse(format('method rsj replaces the idf of bm25 or bim, and cannot serve %s', (model).name))
+    WHEN (documents >= 0) IS NOT TRUE THEN _refuse(format('documents must be 0 or more, not %L', documents))
+    WHEN (terms >= 0) IS NOT TRUE THEN _refuse(format('terms must be 0 or more, not %L', terms))
+    WHEN (query_weight BETWEEN 0 AND 1) IS NOT TRUE
+        THEN _refuse(format('query_weight must be between 0 and 1, not %L', query_weight))
     ELSE true
 END;
 

@@ -6,8 +6,8 @@ GRANT USAGE ON SCHEMA pgir TO PUBLIC;
 CREATE TABLE pgir._index_files (name text COLLATE "C" PRIMARY KEY, body text NOT NULL);
 GRANT SELECT ON pgir._index_files TO PUBLIC;
 
-CREATE TYPE pgir.ranking AS (name text, variant text, k1 float8, b float8);
-COMMENT ON TYPE pgir.ranking IS 'A ranking model and its parameters, as made by pgir.bm25().';
+CREATE TYPE pgir.ranking AS (name text, variant text, k1 float8, b float8, smoothing float8);
+COMMENT ON TYPE pgir.ranking IS 'A ranking model and its parameters, as made by pgir.bm25() and its kin.';
 
 CREATE TYPE pgir._analyzer AS (
     han_bigram boolean,

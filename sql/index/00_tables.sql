@@ -45,7 +45,8 @@ CREATE TABLE _documents (
     block    int PRIMARY KEY,
     length   int NOT NULL,
     has_room boolean NOT NULL,
-    ids      _key[] NOT NULL
+    ids      _key[] NOT NULL,
+    squares  float8[] NOT NULL DEFAULT '{}'  -- of each vector's length, for tf-idf's default
 ) WITH (toast_tuple_target = 8160);
 CREATE INDEX ON _documents (length, block);
 CREATE INDEX ON _documents (length) WHERE has_room;
@@ -95,7 +96,7 @@ ALTER TABLE _log REPLICA IDENTITY FULL;
 
 -- A document that comes or goes, before and after its analysis.
 CREATE TYPE _change AS (doc int, id _key, sign int, fields text[]);
-CREATE TYPE _document AS (doc int, id _key, sign int, fingerprint bigint, length int);
+CREATE TYPE _document AS (doc int, id _key, sign int, fingerprint bigint, length int, square float8);
 
 -- What a batch changes for one term; or, with no term, the batch's documents.
 CREATE TYPE _run AS (
@@ -105,8 +106,8 @@ CREATE TYPE _run AS (
 
 -- A query, with all that ranking it needs to know about the model and the collection.
 CREATE TYPE _query AS (
-    terms text[], model ranking, documents float8, avg_length float8,
+    terms text[], emphasis float8[], model ranking, documents float8, tokens float8,
     gain float8, base float8, slope float8, bonus float8,
     first_slots int[], lengths int[], shortest int[], longest int[],
-    has_log boolean
+    needs_more boolean
 );

@@ -37,7 +37,7 @@ WHERE seq > 0;
 -- A term's lists, with its recent segment laid over the main one. The slots in stale have been
 -- removed. They are taken out later, from the few that matter, which saves a pass over the list.
 CREATE OR REPLACE VIEW _all_lists AS
-SELECT term, df, least(part, 3) AS min_tf, CASE WHEN part < 3 THEN part ELSE max_tf END AS max_tf,
+SELECT term, df, cf, least(part, 3) AS min_tf, CASE WHEN part < 3 THEN part ELSE max_tf END AS max_tf,
        CASE part WHEN 1 THEN _joined(once, new_once) WHEN 2 THEN _joined(twice, new_twice)
                  WHEN 3 THEN more ELSE new_more END AS slots,
        CASE part WHEN 3 THEN tfs WHEN 4 THEN new_tfs END AS tfs,
@@ -57,7 +57,7 @@ FROM (SELECT count(*) AS entries, coalesce(sum(sign), 0) AS added,
 LEFT JOIN _totals ON one_row
 WHERE one_row OR EXISTS (SELECT FROM _in_snapshot);
 
-CREATE OR REPLACE VIEW _all_df AS SELECT term, df FROM _terms;
+CREATE OR REPLACE VIEW _all_df AS SELECT term, df, cf FROM _terms;
 CREATE OR REPLACE VIEW _all_blocks AS SELECT block, length, ids FROM _documents;
 CREATE OR REPLACE VIEW _all_key_ranges AS SELECT * FROM _keys;
 
@@ -76,6 +76,9 @@ SELECT _all_totals.* FROM _reader, _all_totals WHERE NOT restricted;
 
 CREATE OR REPLACE VIEW _blocks WITH (security_barrier) AS
 SELECT _all_blocks.* FROM _reader, _all_blocks WHERE NOT restricted;
+
+CREATE OR REPLACE VIEW _slots_by_key WITH (security_barrier) AS
+SELECT unnest(slots) AS slot FROM _reader, _all_key_ranges WHERE NOT restricted ORDER BY first_id;
 
 CREATE OR REPLACE VIEW _key_ranges WITH (security_barrier) AS
 SELECT _all_key_ranges.* FROM _reader, _all_key_ranges

@@ -18,26 +18,29 @@ END
 $$;
 
 -- Sets each slot's key. A NULL key frees the slot.
-CREATE OR REPLACE FUNCTION _set_slots(slots int[], new_ids _key[]) RETURNS void
+CREATE OR REPLACE FUNCTION _set_slots(slots int[], new_ids _key[], new_squares float8[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     changed record;
     block_ids _key[];
+    block_squares float8[];
     -- After an upgrade changes the analysis, a removal can miss some old postings. Their slot must
     -- then stay empty, or they would count for its next document.
     reusable boolean := (SELECT every(analysis_version = _analysis_version()) FROM _definition);
 BEGIN
     FOR changed IN
-        SELECT slot / 128 AS block, array_agg(slot % 128 + 1) AS places, array_agg(id) AS ids
-        FROM unnest(slots, new_ids) AS given (slot, id)
+        SELECT slot / 128 AS block, array_agg(slot % 128 + 1) AS places, array_agg(id) AS ids,
+               array_agg(square) AS squares
+        FROM unnest(slots, new_ids, new_squares) AS given (slot, id, square)
         GROUP BY 1
     LOOP
-        SELECT ids INTO block_ids FROM _documents WHERE block = changed.block;
+        SELECT ids, squares INTO block_ids, block_squares FROM _documents WHERE block = changed.block;
         FOR i IN 1 .. cardinality(changed.places) LOOP
             block_ids[changed.places[i]] := changed.ids[i];
+            block_squares[changed.places[i]] := changed.squares[i];
         END LOOP;
         UPDATE _documents
-        SET ids = block_ids,
+        SET ids = block_ids, squares = block_squares,
             has_room = cardinality(array_remove(block_ids, NULL)) < 128
                        AND (reusable OR changed.ids[1] IS NOT NULL)
         WHERE block = changed.block;
@@ -57,7 +60,8 @@ BEGIN ATOMIC
 END;
 
 -- Gives each document a slot, and returns the slots.
-CREATE OR REPLACE FUNCTION _admit(ids _key[], fingerprints bigint[], lengths int[]) RETURNS int[]
+CREATE OR REPLACE FUNCTION _admit(ids _key[], fingerprints bigint[], lengths int[], squares float8[])
+RETURNS int[]
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     alike record;
@@ -78,7 +82,7 @@ BEGIN
             given[alike.docs[i]] := free[i];
         END LOOP;
     END LOOP;
-    PERFORM _set_slots(given, ids), _set_keys(ids, given, fingerprints);
+    PERFORM _set_slots(given, ids, squares), _set_keys(ids, given, fingerprints);
     INSERT INTO _totals AS t (documents, tokens)
     SELECT count(*), sum(length) FROM unnest(_admit.lengths) AS length
     ON CONFLICT (one_row) DO UPDATE
@@ -102,7 +106,7 @@ BEGIN
     SET documents = documents - cardinality(gone),
         tokens = tokens - (SELECT sum(length) FROM unnest(freed) AS slot
                            JOIN _documents ON block = slot / 128);
-    PERFORM _set_slots(freed, NULL), _set_keys(gone, NULL, NULL);
+    PERFORM _set_slots(freed, NULL, NULL), _set_keys(gone, NULL, NULL);
     RETURN freed;
 END
 $$;

@@ -23,11 +23,6 @@ BEGIN
             OFFSET 0) AS analysed
         WHERE term IS NOT NULL
     ),
-    lengths AS (
-        SELECT doc, sum(weight)::int AS length
-        FROM (SELECT unnest(docs) AS doc, weight FROM words WHERE NOT _is_extra(word)) AS tokens
-        GROUP BY doc
-    ),
     grouped AS (
         SELECT term, array_agg(ARRAY[docs::_int_list]) AS lists, array_agg(weight) AS weights,
                sum(weight::bigint * cardinality(docs))::bigint AS cf,
@@ -41,33 +36,54 @@ BEGIN
         SELECT *, CASE WHEN cardinality(lists) = 1 THEN lists[1][1]::int[]
                        ELSE _sorted(ARRAY(SELECT unnest(unnest(lists)::int[]))) END AS docs
         FROM grouped OFFSET 0
+    ),
+    postings AS MATERIALIZED (
+        SELECT term, cf, spellings, distinct_docs, repeats.*
+        FROM (SELECT *, _distinct(docs) AS distinct_docs FROM terms OFFSET 0) AS terms
+        -- Nine postings in ten have a tf of 1, so only the others are counted.
+        LEFT JOIN LATERAL (
+            SELECT array_agg(doc) AS repeated, array_agg(doc) FILTER (WHERE tf = 2) AS twice,
+                   array_agg(doc) FILTER (WHERE tf > 2) AS more, array_agg(tf) FILTER (WHERE tf > 2) AS tfs
+            FROM (SELECT doc, 1 + sum(extra)::int AS tf
+                  FROM (SELECT doc, 1 AS extra
+                        FROM (SELECT unnest(docs), unnest(_slice(docs, 2, 0))) AS pairs (doc, next)
+                        WHERE doc = next
+                        UNION ALL
+                        SELECT unnest(list::int[]), weight - 1
+                        FROM (SELECT unnest(lists), unnest(weights)) AS fields (list, weight)
+                        WHERE weight > 1 AND 1 < ANY (_weights())) AS extras
+                  GROUP BY doc ORDER BY doc) AS counted
+            HAVING direction > 0 AND cf > cardinality(distinct_docs)
+        ) AS repeats ON true
+    ),
+    lengths AS (
+        SELECT doc, sum(weight)::int AS length
+        FROM (SELECT unnest(docs) AS doc, weight FROM words WHERE direction > 0 AND NOT _is_extra(word)) AS tokens
+        GROUP BY doc
+    ),
+    -- A vector's square would equal the length, but for repeats and extra words.
+    corrections AS (
+        SELECT doc, sum(correction) AS correction
+        FROM (SELECT unnest(docs), weight FROM words WHERE _is_extra(word)
+              UNION ALL
+              SELECT unnest(twice), _lnc_square(2) - 2 FROM postings WHERE twice IS NOT NULL
+              UNION ALL
+              SELECT doc, _lnc_square(tf) - tf
+              FROM (SELECT unnest(more), unnest(tfs) FROM postings WHERE more IS NOT NULL) AS often (doc, tf)
+             ) AS parts (doc, correction)
+        GROUP BY doc
     )
     SELECT NULL::text COLLATE "C", NULL::int[], NULL::int[], NULL::int[], NULL::int[], NULL::int[],
            NULL::int, NULL::bigint, NULL::jsonb[],
-           array_agg(ROW(doc, id, sign, _fingerprint(fields), coalesce(length, 0))::_document)
-    FROM documents FULL JOIN lengths USING (doc)
+           array_agg(ROW(doc, id, sign, _fingerprint(fields), coalesce(length, 0),
+                         length + coalesce(correction, 0))::_document)
+    FROM documents FULL JOIN lengths USING (doc) FULL JOIN corrections USING (doc)
     UNION ALL
     SELECT term,
            CASE WHEN direction < 0 THEN distinct_docs END,
-           CASE WHEN direction > 0 THEN _edited(distinct_docs, repeats.docs, NULL) END,
-           repeats.twice, repeats.more, repeats.tfs,
-           direction * cardinality(distinct_docs), direction * cf, spellings, NULL
-    FROM (SELECT *, _distinct(docs) AS distinct_docs FROM terms OFFSET 0) AS terms
-    -- Nine postings in ten have a tf of 1, so only the others are counted.
-    LEFT JOIN LATERAL (
-        SELECT array_agg(doc) AS docs, array_agg(doc) FILTER (WHERE tf = 2) AS twice,
-               array_agg(doc) FILTER (WHERE tf > 2) AS more, array_agg(tf) FILTER (WHERE tf > 2) AS tfs
-        FROM (SELECT doc, 1 + sum(extra)::int AS tf
-              FROM (SELECT doc, 1 AS extra
-                    FROM (SELECT unnest(terms.docs), unnest(_slice(terms.docs, 2, 0))) AS pairs (doc, next)
-                    WHERE doc = next
-                    UNION ALL
-                    SELECT unnest(list::int[]), weight - 1
-                    FROM (SELECT unnest(lists), unnest(weights)) AS fields (list, weight)
-                    WHERE weight > 1 AND 1 < ANY (_weights())) AS extras
-              GROUP BY doc ORDER BY doc) AS counted
-        HAVING direction > 0 AND cf > cardinality(distinct_docs)
-    ) AS repeats ON true;
+           CASE WHEN direction > 0 THEN _edited(distinct_docs, repeated, NULL) END,
+           twice, more, tfs, direction * cardinality(distinct_docs), direction * cf, spellings, NULL
+    FROM postings;
 END
 $$;
 

@@ -38,8 +38,9 @@ BEGIN
     -- Evictions come first. In order of key, each row of _keys is written about once.
     placed AS MATERIALIZED (
         SELECT unnest(docs) AS doc,
-               unnest(CASE WHEN sign < 0 THEN _evict(ids) ELSE _admit(ids, fingerprints, lengths) END) AS slot
-        FROM (SELECT sign, array_agg(doc) AS docs, array_agg(id) AS ids,
+               unnest(CASE WHEN sign < 0 THEN _evict(ids)
+                           ELSE _admit(ids, fingerprints, lengths, squares) END) AS slot
+        FROM (SELECT sign, array_agg(doc) AS docs, array_agg(id) AS ids, array_agg(square) AS squares,
                      array_agg(fingerprint) AS fingerprints, array_agg(length) AS lengths
               FROM (SELECT *, row_number() OVER (ORDER BY sign, id ROWS UNBOUNDED PRECEDING) / 240000 AS lot
                     FROM (SELECT (document).* FROM (SELECT unnest(documents) AS document FROM runs

@@ -61,10 +61,11 @@ FROM (
 -- Every posting, found by its term, with the collection's totals beside it.
 CREATE OR REPLACE VIEW _current_postings AS
 WITH collection AS MATERIALIZED (SELECT * FROM _current_totals)
-SELECT term, id, tf, length,
+SELECT term, id, tf, length, square,
        (SELECT documents FROM collection) AS documents, (SELECT tokens FROM collection) AS tokens
 FROM (
-    SELECT term, ids[slot % 128 + 1] AS id, coalesce(tf, min_tf) AS tf, length
+    SELECT term, ids[slot % 128 + 1] AS id, coalesce(tf, min_tf) AS tf, length,
+           squares[slot % 128 + 1] AS square
     FROM (SELECT term, min_tf, unnest(kept) AS slot,
                  unnest(CASE WHEN tfs IS NULL OR cardinality(kept) = cardinality(slots) THEN tfs
                              ELSE _tfs_of(kept, slots, tfs) END) AS tf
@@ -75,7 +76,9 @@ FROM (
     JOIN _documents ON block = slot / 128
     WHERE ids[slot % 128 + 1] NOT IN (SELECT id FROM _pending)
     UNION ALL
-    SELECT key COLLATE "C", id, value::int, length FROM _logged_documents, jsonb_each(terms)
+    SELECT key COLLATE "C", id, value::int, length,
+           (SELECT sum(_lnc_square(other.value::float8)) FROM jsonb_each(terms) AS other)
+    FROM _logged_documents, jsonb_each(terms)
 ) AS postings;
 
 -- Each term's counts. Where they rest on more than the stored lists, "loose" is true.

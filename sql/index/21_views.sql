@@ -21,7 +21,7 @@ COMMENT ON VIEW terms IS
     'Each term: in how many documents (df), how often in all (cf), and its commonest spelling.';
 
 CREATE OR REPLACE VIEW _postings_by_term WITH (security_barrier) AS
-SELECT term, id::KEY_TYPE KEY_COLLATION, tf, length, documents, tokens
+SELECT term, id::KEY_TYPE KEY_COLLATION, tf, length, square, documents, tokens
 FROM _reader, _in_snapshot, _current_postings;
 
 -- The lists cannot be searched by document, but a document can be analysed again.
@@ -67,7 +67,7 @@ COMMENT ON VIEW postings IS 'How often each term occurs in each document, field 
 CREATE OR REPLACE VIEW bm25 AS
 WITH collection AS MATERIALIZED (SELECT * FROM stats, _curve(pgir.bm25(), avg_length))
 SELECT term, id, tf, df, length, idf,
-       _score(_points(idf, tf, length, gain, base, slope, bonus)) AS weight
+       _score(_points(idf, NULL, tf, length, gain, base, slope, bonus)) AS weight
 FROM _postings, collection, LATERAL (SELECT _idf(pgir.bm25(), df, documents) AS idf) AS rarity;
 COMMENT ON VIEW bm25 IS
     'What each term adds to each document''s score, at the default k1 and b. Sum weight by id.';

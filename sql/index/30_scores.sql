@@ -1,8 +1,50 @@
 -- Scoring every match, with no pruning.
 
-CREATE OR REPLACE FUNCTION scores(
-    query text, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
-    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}'
+-- What each term adds to each document under tf-idf. The stored lengths serve "lnc". Other weights
+-- that depend on a document's other terms take a pass over all the postings.
+CREATE OR REPLACE FUNCTION _tfidf_shares(terms text[], emphasis float8[], is_weighted boolean, scheme text)
+RETURNS TABLE (id KEY_TYPE, term text, points float8)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+#variable_conflict use_column
+DECLARE
+    letters text := left(scheme, 3);
+    needs_all boolean := letters !~ '^([nlb].n|lnc)$';
+BEGIN
+    RETURN QUERY
+    WITH found AS MATERIALIZED (SELECT * FROM _postings_by_term WHERE term = ANY (terms)),
+    counted AS (SELECT term, count(*) AS df, min(documents) AS documents FROM found GROUP BY term),
+    query_vector AS MATERIALIZED (
+        SELECT term, weight, _smart_df(substr(letters, 2, 1), df, documents) AS idf
+        FROM (SELECT array_agg(term) AS known, array_agg(given::int) AS tfs, array_agg(df) AS dfs,
+                     min(documents) AS size, array_agg(given) FILTER (WHERE is_weighted) AS weights
+              FROM counted JOIN unnest(terms, emphasis) AS wanted (term, given) USING (term)) AS gathered,
+             _smart_vector(right(scheme, 3), known, tfs, dfs, size, weights) JOIN counted USING (term)
+    ),
+    vectors AS (
+        SELECT id, term, _smart_tf(left(letters, 1), tf, NULL, NULL) * idf
+                         / CASE WHEN letters = 'lnc' THEN sqrt(square) ELSE 1 END AS weight
+        FROM found JOIN query_vector USING (term)
+        WHERE NOT needs_all
+        UNION ALL
+        SELECT id, term, weight
+        FROM (SELECT id, array_agg(term) AS its_terms, array_agg(tf) AS tfs, array_agg(df) AS dfs,
+                     min(documents) AS size
+              FROM (SELECT id, term, tf, documents, count(*) OVER (PARTITION BY term) AS df
+                    FROM _postings_by_term WHERE needs_all) AS everything
+              WHERE id IN (SELECT id FROM found)
+              GROUP BY id) AS matched,
+             _smart_vector(letters, its_terms, tfs, dfs, size)
+        WHERE term = ANY (terms)
+    )
+    SELECT id, term COLLATE "default", _to_points(vectors.weight * query_vector.weight)
+    FROM vectors JOIN query_vector USING (term);
+END
+$$;
+
+-- Takes either a query, or terms and weights.
+CREATE OR REPLACE FUNCTION _scores(
+    query text, given_terms text[], given_weights float8[],
+    model ranking, mode text, filter jsonb, among KEY_TYPE[]
 ) RETURNS TABLE (id KEY_TYPE, score float8)
 LANGUAGE plpgsql STABLE
 SET search_path FROM CURRENT
@@ -13,24 +55,39 @@ AS $$
 DECLARE
     lowered text := _lower(query);
     wanted text[];
+    weights float8[];
 BEGIN
-    SELECT terms INTO wanted FROM _query_terms(lowered, _analysis()) WHERE _check_search(query, model, mode);
+    PERFORM _check_search(query, model, mode);
+    SELECT array_agg(term), array_agg(emphasis) INTO wanted, weights
+    FROM _query_terms(lowered, _analysis(), model, given_terms, given_weights);
     RETURN QUERY
-    WITH found AS MATERIALIZED (SELECT * FROM _postings_by_term WHERE term = ANY (wanted)),
+    WITH found AS MATERIALIZED (
+        SELECT term, id, tf, length, documents, tokens FROM _postings_by_term
+        WHERE term = ANY (wanted) AND model.name <> 'tfidf'
+    ),
     query_terms AS MATERIALIZED (
-        SELECT term, _idf(model, df, documents) AS idf, curve.*
-        FROM (SELECT term, count(*) AS df, min(documents) AS documents, min(tokens) AS tokens
+        SELECT term, coefficients.*, curve.*
+        FROM (SELECT term, count(*) AS df, sum(tf) AS cf, min(documents) AS documents, min(tokens) AS tokens
               FROM found GROUP BY term) AS counted,
+             _coefficients(model, weights[array_position(wanted, term)], df, cf, documents, tokens) AS coefficients,
              _curve(model, tokens::float8 / documents) AS curve
     ),
     scored AS (
-        SELECT id, _score(sum(_points(idf, tf, length, gain, base, slope, bonus))) AS score
+        SELECT id, count(*) AS matched,
+               sum(_points(weight, rarity, tf, length, gain, base, slope, bonus))
+               + _length_points((SELECT sum(_length_weight(model, weight)) FROM query_terms), length, model.smoothing)
+               + (SELECT sum(_background_points(model, weight, rarity)) FROM query_terms) AS points
         FROM found JOIN query_terms USING (term)
+        GROUP BY id, length
+        UNION ALL
+        SELECT id, count(*), sum(points)
+        FROM _tfidf_shares(wanted, weights, given_weights IS NOT NULL, model.variant)
+        WHERE model.name = 'tfidf'
         GROUP BY id
-        HAVING mode = 'any' OR count(*) = cardinality(wanted)
     )
-    SELECT id, score FROM scored
-    WHERE (NOT _is_given(among) OR id IN (SELECT unnest(among)))
+    SELECT id, _score(points) FROM scored
+    WHERE (mode = 'any' OR matched = cardinality(wanted))
+      AND (NOT _is_given(among) OR id IN (SELECT unnest(among)))
       AND (filter IS NULL OR id IN (SELECT unnest(_passing(filter, ARRAY(SELECT id FROM scored)))));
     -- A bad filter is an error even when nothing matches.
     IF NOT FOUND AND filter IS NOT NULL THEN
@@ -38,6 +95,15 @@ BEGIN
     END IF;
 END
 $$;
+
+CREATE OR REPLACE FUNCTION scores(
+    query text, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}'
+) RETURNS TABLE (id KEY_TYPE, score float8)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM _scores(query, NULL, NULL, model, mode, filter, among);
+END;
 COMMENT ON FUNCTION scores IS 'Every match and its score, in no order: for joins and aggregates.';
 
 CREATE OR REPLACE FUNCTION matches(
@@ -49,45 +115,3 @@ BEGIN ATOMIC
     SELECT id FROM scores(query, mode => mode, filter => filter, among => among);
 END;
 COMMENT ON FUNCTION matches IS 'The keys of all the matches, in no order.';
-
-CREATE OR REPLACE FUNCTION explain(
-    query text, id KEY_TYPE, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any'
-) RETURNS TABLE (word text, term text, tf int, df bigint, length int, idf float8, score float8)
-LANGUAGE plpgsql STABLE
-SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_per_gather = 0
-AS $$
-#variable_conflict use_column
-DECLARE
-    lowered text := _lower(query);
-BEGIN
-    PERFORM _check_search(query, model, mode);
-    RETURN QUERY
-    WITH words AS MATERIALIZED (
-        SELECT place, word, _term(word, _analysis()) COLLATE "C" AS term
-        FROM unnest(array_remove(_words(lowered, _analysis()), '')) WITH ORDINALITY AS w (word, place)
-    ),
-    frequencies AS MATERIALIZED (
-        SELECT term, df FROM terms WHERE term = ANY (ARRAY(SELECT term FROM words))
-    ),
-    document AS MATERIALIZED (
-        SELECT bag.*, documents, curve.*
-        FROM _source, _analysed(fields) AS bag, stats, _curve(model, avg_length) AS curve
-        WHERE _source.id = explain.id
-    ),
-    shares AS (
-        SELECT place, word, term, (terms ->> term)::int AS tf, df, length, gain, base, slope, bonus,
-               _idf(model, df, documents) AS idf,
-               place = min(place) OVER (PARTITION BY term) AS is_first
-        FROM document, words LEFT JOIN frequencies USING (term)
-    )
-    SELECT word, term, coalesce(tf, 0), coalesce(df, 0), length, CASE WHEN df > 0 THEN idf END,
-           CASE WHEN tf > 0 AND is_first
-                     AND (mode = 'any' OR every(tf IS NOT NULL OR term IS NULL) OVER ())
-                THEN _score(_points(idf, tf, length, gain, base, slope, bonus)) ELSE 0 END
-    FROM shares
-    ORDER BY place;
-END
-$$;
-COMMENT ON FUNCTION explain IS
-    'Why a document has its score: a row for each word of the query. A repeated term counts once.';

@@ -3,8 +3,8 @@
 -- Scoring a document in SQL costs about a hundred times as much as passing it through an intarray
 -- merge. So merges rule out all but a few hundred documents, and only those are scored.
 --
--- The slots are searched in a few bands of growing width, shortest documents first. "threshold" is
--- one point under the k-th best score so far, so that ties pass and can be settled by key.
+-- The slots are searched in a few bands of growing width, shortest documents first. "to_beat" is
+-- the k-th best score so far. Ties with it are kept, for the caller to settle by key.
 --
 -- Within a band, each list has a bound: its highest tf at the band's shortest length. Lists are
 -- merged from the highest bound down. A document's *lead* is the first list it is met in, so no
@@ -14,9 +14,10 @@
 -- microseconds. It needs a score that adds over terms, never falls with tf and never rises with length.
 CREATE OR REPLACE FUNCTION _best_slots(
     q _query, k int,
-    logged_df int[],  -- what the log adds to each term's df
-    dropped int[],    -- slots that the log overrides
-    kept int[],       -- the only slots to consider, unless NULL
+    logged_df int[], logged_cf bigint[],  -- what the log adds to each term's counts
+    length_weight float8,                 -- of the Dirichlet model's length term
+    dropped int[],                        -- slots that the log overrides
+    kept int[],                           -- the only slots to consider, unless NULL
     OUT best_slots int[], OUT best_points float8[]
 )
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
@@ -31,7 +32,8 @@ DECLARE
     list_stale _int_list[];
     list_tf_slots _int_list[];
     list_max_tf float8[];
-    list_idf float8[];
+    list_weight float8[];
+    list_rarity float8[];
     list_term int[];
     list_done int[];         -- how many of its slots lie in earlier bands
     widest int := 1;         -- the list with the most slots
@@ -59,22 +61,27 @@ DECLARE
     third int[];             -- met in this list, and at least twice before
     candidates int[];
 
-    threshold float8 := -1;
+    to_beat float8 := '-Infinity';
+    threshold float8;        -- what the lists must give a document of this band, for it to beat that
+    has_penalty boolean := false;  -- some term lowers scores; such lists come first
 BEGIN
     FOR list IN
         SELECT * FROM (
             SELECT number, min_tf, max_tf, _within(slots, kept) AS slots, tfs,
                    CASE WHEN tfs IS NOT NULL AND kept IS NOT NULL THEN slots END AS tf_slots,
-                   _joined(stale, dropped) AS stale,
-                   _idf(q.model, greatest(df + coalesce(logged_df[number], 0), 1), q.documents) AS idf
-            FROM _lists, LATERAL (SELECT array_position(q.terms, term) AS number) AS numbered
-            WHERE term = ANY (q.terms)) AS lists
-        ORDER BY _points(idf, max_tf, q.avg_length, q.gain, q.base, q.slope, q.bonus)
+                   _joined(stale, dropped) AS stale, weight, rarity
+            FROM _lists, LATERAL (SELECT array_position(q.terms, term) AS number) AS numbered,
+                 _coefficients(q.model, q.emphasis[number], greatest(df + coalesce(logged_df[number], 0), 1),
+                               greatest(cf + coalesce(logged_cf[number], 0), 1), q.documents, q.tokens)
+            WHERE term = ANY (q.terms) AND q.tokens > 0 OFFSET 0) AS lists
+        ORDER BY _points(weight, rarity, max_tf, q.tokens / q.documents, q.gain, q.base, q.slope, q.bonus)
     LOOP
         n := n + 1;
         list_slots[n] := list.slots;
         list_max_tf[n] := list.max_tf;
-        list_idf[n] := list.idf;
+        list_weight[n] := list.weight;
+        list_rarity[n] := list.rarity;
+        has_penalty := has_penalty OR list.weight < 0;
         list_term[n] := list.number;
         list_done[n] := 0;
         list_stale[n] := list.stale;
@@ -85,19 +92,21 @@ BEGIN
         total := total + cardinality(list_slots[n]);
         widest := CASE WHEN cardinality(list_slots[n]) > cardinality(list_slots[widest]) THEN n ELSE widest END;
         -- A list's first k live documents are no longer than this, so k documents score at least so much.
-        threshold := greatest(threshold, _points(list.idf, list.min_tf,
-            q.longest[width_bucket((list_slots[n])[k + _count(list_stale[n])], q.first_slots)],
-            q.gain, q.base, q.slope, q.bonus) - 1);
+        band_length := q.longest[width_bucket((list_slots[n])[k + _count(list_stale[n])], q.first_slots)];
+        CONTINUE WHEN has_penalty;
+        to_beat := greatest(to_beat, _length_points(length_weight, band_length, q.base) + _points(
+            list.weight, list.rarity, list.min_tf, band_length, q.gain, q.base, q.slope, q.bonus));
     END LOOP;
 
     -- Bands end at 1/5040, 1/720, ... 1/1 of the widest list; the first must be worth a statement.
     -- Where they end affects only speed.
     FOREACH fraction IN ARRAY '{5040, 720, 120, 24, 6, 2, 1}'::int[] LOOP
         CONTINUE WHEN fraction > 1 AND total / fraction < 500 + 5::float8 * k;
-        band_length := q.shortest[greatest(width_bucket(band_end + 1, q.first_slots), 1)];
+        band_length := greatest(q.shortest[greatest(width_bucket(band_end + 1, q.first_slots), 1)], 1);
         band_end := CASE WHEN fraction = 1 THEN 2147483647
                          ELSE (list_slots[widest])[cardinality(list_slots[widest]) / fraction + 1] END;
 
+        threshold := _just_under(to_beat) - _length_points(length_weight, band_length, q.base);
         m := 0;
         term_bound := '{}';
         FOR i IN 1 .. n LOOP
@@ -107,8 +116,8 @@ BEGIN
             origin[m] := i;
             part[m] := _slice(list_slots[i], list_done[i] + 1, stop - list_done[i]);
             list_done[i] := stop;
-            bound[m] := greatest(bound[m - 1], _points(list_idf[i], list_max_tf[i], band_length,
-                                                       q.gain, q.base, q.slope, q.bonus));
+            bound[m] := greatest(0, bound[m - 1], _points(list_weight[i], list_rarity[i],
+                list_max_tf[i], band_length, q.gain, q.base, q.slope, q.bonus));
             -- A document is in at most one list of a term, so only the term's highest bound counts.
             reach[m] := coalesce(reach[m - 1], 0) + bound[m] - coalesce(term_bound[list_term[i]], 0);
             term_bound[list_term[i]] := bound[m];
@@ -173,24 +182,24 @@ BEGIN
         FROM (
             SELECT slot, points
             FROM (
-                SELECT slot, sum(_points(
-                           idf,
-                           CASE WHEN max_tf <= 2 THEN max_tf
-                                ELSE (list_tfs[i])[width_bucket(slot, list_tf_slots[i]::int[])] END,
-                           q.lengths[width_bucket(slot, q.first_slots)],
-                           q.gain, q.base, q.slope, q.bonus)) AS points
-                FROM (SELECT origin[j] AS i, list_idf[origin[j]] AS idf, list_max_tf[origin[j]] AS max_tf,
-                             unnest((part[j] & candidates) - coalesce(list_stale[origin[j]], '{}')) AS slot
-                      FROM generate_series(1, m) AS j) AS matches
-                GROUP BY slot
+                SELECT slot, _length_points(length_weight, length, q.base) + sum(_points(
+                           list_weight[i], list_rarity[i], tf, length, q.gain, q.base, q.slope, q.bonus)) AS points
+                FROM (SELECT i, slot, q.lengths[width_bucket(slot, q.first_slots)]::float8 AS length,
+                             CASE WHEN list_max_tf[i] <= 2 THEN list_max_tf[i]
+                                  ELSE (list_tfs[i])[width_bucket(slot, list_tf_slots[i]::int[])] END AS tf
+                      FROM (SELECT origin[j] AS i,
+                                   unnest((part[j] & candidates) - coalesce(list_stale[origin[j]], '{}')) AS slot
+                            FROM generate_series(1, m) AS j) AS matches
+                      OFFSET 0) AS postings
+                GROUP BY slot, length
             ) AS scored
-            WHERE points > threshold
+            WHERE points >= to_beat
             UNION ALL
             SELECT unnest(best_slots), unnest(best_points)
             ORDER BY points DESC
             FETCH FIRST k ROWS WITH TIES
         ) AS best;
-        threshold := greatest(threshold, best_points[k] - 1);
+        to_beat := greatest(to_beat, best_points[k]);
     END LOOP;
 END
 $$;

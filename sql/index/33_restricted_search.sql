@@ -1,7 +1,8 @@
--- The top k under a filter or row-level security.
+-- The top k under a filter, under row-level security, or by a model that cannot be pruned.
 
 CREATE OR REPLACE FUNCTION _restricted_search(
-    query text, k bigint, model ranking, mode text, filter jsonb, among KEY_TYPE[], skip bigint
+    query text, terms text[], weights float8[],
+    k bigint, model ranking, mode text, filter jsonb, among KEY_TYPE[], skip bigint
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
@@ -14,10 +15,10 @@ DECLARE
     passing KEY_TYPE[];
 BEGIN
     -- Finding a restricted reader's statistics costs more than scoring their few matches.
-    IF row_security_active(_table()) OR k = 0 THEN
+    IF row_security_active(_table()) OR model.name = 'tfidf' OR k = 0 THEN
         RETURN QUERY
         SELECT skip + row_number() OVER (ORDER BY score DESC, id::_key), id, score
-        FROM (SELECT * FROM scores(CASE WHEN k > 0 THEN query END, model, mode, filter, among)
+        FROM (SELECT * FROM _scores(query, terms, weights, model, mode, filter, among)
               ORDER BY score DESC, id::_key OFFSET skip LIMIT k) AS best;
         RETURN;
     END IF;
@@ -36,7 +37,7 @@ BEGIN
                 EXIT WHEN cardinality(passing) < 2 * depth;
             END IF;
             SELECT coalesce(array_agg(id), '{}'), array_agg(score) INTO ids, points
-            FROM search(query, depth, model, mode);
+            FROM _search(query, terms, weights, depth, model, mode, NULL, among, 0);
             passing := _passing(filter, ids);
             IF cardinality(passing) >= wanted OR cardinality(ids) < depth THEN
                 RETURN QUERY
@@ -49,6 +50,6 @@ BEGIN
             depth := depth * 4;
         END LOOP;
     END IF;
-    RETURN QUERY SELECT * FROM search(query, k, model, mode, among => passing, skip => skip);
+    RETURN QUERY SELECT * FROM _search(query, terms, weights, k, model, mode, NULL, passing, skip);
 END
 $$;

@@ -3,7 +3,8 @@
 CREATE OR REPLACE VIEW _disagreements AS
 WITH expected AS MATERIALIZED (SELECT id::_key, length, terms FROM _source, _analysed(fields)),
 actual AS (
-    SELECT id, min(length) AS length, count(*) AS postings, jsonb_object_agg(term, tf) AS terms
+    SELECT id, min(length) AS length, count(*) AS postings, jsonb_object_agg(term, tf) AS terms,
+           abs(min(square) - sum(_lnc_square(tf))) > 1e-6 AS wrong_square
     FROM _current_postings GROUP BY id
 ),
 counts AS (
@@ -14,7 +15,7 @@ differing AS (
     SELECT id, expected.terms AS wanted, actual.terms AS got, postings
     FROM expected FULL JOIN actual USING (id)
     WHERE coalesce(expected.terms, '{}') <> coalesce(actual.terms, '{}') OR expected.length <> actual.length
-       OR postings > (SELECT count(*) FROM jsonb_object_keys(actual.terms))
+       OR wrong_square OR postings > (SELECT count(*) FROM jsonb_object_keys(actual.terms))
 )
 SELECT 'posting' AS problem, id, term,
        CASE WHEN term IS NULL THEN 'the postings have a wrong length, or are repeated'

@@ -33,13 +33,15 @@ $$;
 
 GRANT SELECT ON
     stats, documents, terms, postings, bm25,
-    _source, _entries, _lists, _stored_df, _collection, _blocks, _key_ranges, _postings_by_term
+    _source, _entries, _lists, _stored_df, _collection, _blocks, _key_ranges, _slots_by_key,
+    _postings_by_term
 TO PUBLIC;
 
 GRANT EXECUTE ON FUNCTION
-    search, scores, matches, explain,
+    search, scores, matches, explain, search_terms, expand, feedback, more_like_this,
+    _search, _scores, _tfidf_shares, _bags, _first_by_key,
     _table, _weights, _analyzer_name, _analysis, _key_column, _summary, _id, _fields,
     _refuse_old_snapshot, _analysed, _seldom, _visible_keys, _visible_documents, _spellings, _frequencies,
     _stored, _prefer, _passing,
-    _best_slots, _from_log, _kept_slots, _restricted_search
+    _best_slots, _beyond_lists, _kept_slots, _restricted_search
 TO PUBLIC;

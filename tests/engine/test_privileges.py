@@ -159,7 +159,9 @@ def test_a_tenant_sees_the_index_of_their_rows_alone(db, guest, key_type):
                 assert search(guest, query, **options) == search(guest, query, "alone", **options)
             assert scores(guest, query) == scores(guest, query, "alone")
         key = one(guest, "SELECT min(id) FROM docs")
-        for relation in [*VIEWS, f"explain('w1 w2', '{key}')", f"bm25 WHERE id = '{key}'"]:
+        others = ["feedback('w9')", f"more_like_this('{key}')", "expand('w9', '{1,2,3,4,5}')"]
+        others += [f"search('w1 w9', model => pgir.{model}())" for model in ["tfidf", "dirichlet"]]
+        for relation in [*VIEWS, f"explain('w1 w2', '{key}')", f"bm25 WHERE id = '{key}'", *others]:
             theirs, expected = (
                 sorted(guest.execute(f"SELECT * FROM {index}.{relation}"))
                 for index in ["docs", "alone"]

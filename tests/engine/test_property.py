@@ -113,7 +113,7 @@ def crowd_the_slots(db):
         ("list_max_tf[i], band_length", "list_max_tf[i], band_length + 3"),
         ("IF reach[j] > threshold", "IF reach[j] * 0.8 > threshold"),
         ("(threshold - bound[j]) / 2", "(threshold - bound[j])"),
-        ("best_points[k] - 1", "best_points[k]"),
+        ("_just_under(to_beat)", "to_beat"),
     ],
 )
 def test_a_broken_bound_is_caught(db, sound, broken):

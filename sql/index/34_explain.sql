@@ -1,0 +1,55 @@
+-- One document's score, word by word.
+
+CREATE OR REPLACE FUNCTION explain(
+    query text, id KEY_TYPE, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any'
+) RETURNS TABLE (word text, term text, tf int, df bigint, length int, idf float8, score float8)
+LANGUAGE plpgsql STABLE
+SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_per_gather = 0
+AS $$
+#variable_conflict use_column
+DECLARE
+    lowered text := _lower(query);
+BEGIN
+    PERFORM _check_search(query, model, mode);
+    RETURN QUERY
+    WITH words AS (
+        SELECT place, word, _term(word, _analysis()) COLLATE "C" AS term
+        FROM unnest(array_remove(_words(lowered, _analysis()), '')) WITH ORDINALITY AS w (word, place)
+    ),
+    query_terms AS MATERIALIZED (SELECT * FROM _query_terms(lowered, _analysis(), model)),
+    counts AS MATERIALIZED (
+        SELECT term, df, cf FROM terms WHERE term = ANY (ARRAY(SELECT term FROM query_terms))
+    ),
+    document AS MATERIALIZED (
+        SELECT bag.*, documents, tokens, curve.*
+        FROM _source, _analysed(fields) AS bag, stats, _curve(model, avg_length) AS curve
+        WHERE _source.id = explain.id
+    ),
+    under_tfidf AS MATERIALIZED (
+        SELECT term, points
+        FROM _tfidf_shares(ARRAY(SELECT term FROM query_terms), ARRAY(SELECT emphasis FROM query_terms),
+                           false, model.variant) AS shares
+        WHERE model.name = 'tfidf' AND shares.id = explain.id
+    ),
+    shares AS (
+        SELECT term, df, CASE WHEN model.name = 'tfidf' THEN _smart_df('t', df, documents)
+                              ELSE _idf(model, df, documents) END AS idf,
+               CASE WHEN model.name = 'tfidf' THEN under_tfidf.points ELSE
+                   coalesce(_points(weight, rarity, (terms -> term)::float8, length, gain, base, slope, bonus), 0)
+                   + _background_points(model, weight, rarity)
+                   + _length_points(_length_weight(model, weight), length, base)
+               END AS points
+        FROM document, query_terms JOIN counts USING (term) LEFT JOIN under_tfidf USING (term),
+             _coefficients(model, emphasis, df, cf, documents, tokens)
+    )
+    SELECT word, term, coalesce((terms -> term)::int, 0), coalesce(df, 0), length, idf,
+           CASE WHEN place = min(place) OVER (PARTITION BY term)
+                     AND (mode = 'any' OR every(terms ? term) OVER ())
+                THEN coalesce(_score(points), 0) ELSE 0 END
+    FROM document, words LEFT JOIN shares USING (term)
+    ORDER BY place;
+END
+$$;
+COMMENT ON FUNCTION explain IS
+    'Why a document has its score: a row for each word of the query. A term''s share is in its first row.';

@@ -1,0 +1,129 @@
+-- Searching by example: relevance feedback, and documents like a given one.
+
+-- The terms of some visible documents, with their df.
+CREATE OR REPLACE FUNCTION _bags(ids KEY_TYPE[])
+RETURNS TABLE (id KEY_TYPE, term text, tf int, length int, df bigint)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    WITH entries AS MATERIALIZED (
+        SELECT id, key AS term, value::int AS tf, length
+        FROM _source, _analysed(fields), jsonb_each(terms) WHERE id = ANY (ids)
+    )
+    SELECT id, term, tf, length,
+           ((SELECT _frequencies(jsonb_object_agg(term, 0)) FROM entries) -> term)::bigint
+    FROM entries;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION expand(
+    query text, relevant KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', model ranking DEFAULT pgir.bm25(),
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}',
+    method text DEFAULT 'rm3', documents int DEFAULT 10, terms int DEFAULT 10, query_weight float8 DEFAULT 0.5
+) RETURNS TABLE (term text, weight float8)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+#variable_conflict use_column
+DECLARE
+    lowered text := _lower(query);
+    size float8 := (SELECT stats.documents FROM stats);
+    beliefs float8[];  -- how likely each document is to be relevant, up to a constant
+BEGIN
+    PERFORM _check_search(query, model, 'any'), _check_feedback(model, method, documents, terms, query_weight);
+    IF _is_given(relevant) THEN
+        SELECT array_agg(id), array_agg(1) INTO relevant, beliefs FROM _source WHERE id = ANY (relevant);
+    ELSE
+        SELECT array_agg(id), array_agg(CASE WHEN model.smoothing IS NOT NULL THEN exp(greatest(score - best, -50))
+                                             ELSE greatest(score, 1e-9) END)
+        INTO relevant, beliefs
+        FROM (SELECT *, max(score) OVER () AS best FROM search(query, documents, model, 'any', filter, among)) AS top;
+    END IF;
+
+    RETURN QUERY
+    WITH asked AS MATERIALIZED (SELECT * FROM _query_terms(lowered, _analysis(), model)),
+    entries AS (
+        SELECT term COLLATE "C", id, tf, length, df, belief,
+               _smart_tf('l', tf, NULL, NULL) / sqrt(sum(_lnc_square(tf)) OVER (PARTITION BY id)) AS unit_weight
+        FROM _bags(relevant) JOIN unnest(relevant, beliefs) AS judged (id, belief) USING (id)
+    ),
+    -- A term's value is its weight before scaling, and its merit decides whether it is taken.
+    valued AS (
+        SELECT term, value, value * CASE method WHEN 'rocchio' THEN _smart_df('t', df, size)
+                                                WHEN 'rsj' THEN holders ELSE 1 END AS merit, df
+        FROM (SELECT term, df, count(*) AS holders,
+                     CASE method WHEN 'rm3' THEN sum(belief * tf / length ORDER BY id)
+                                 WHEN 'rocchio' THEN sum(unit_weight ORDER BY id)
+                                 ELSE _rsj(count(*), cardinality(relevant), df, size) END AS value
+              FROM entries GROUP BY term, df) AS summed
+    ),
+    taken AS (
+        SELECT * FROM valued
+        WHERE merit > 0 AND (method <> 'rsj' OR term NOT IN (SELECT term FROM asked))
+        ORDER BY _to_points(merit) DESC, term LIMIT expand.terms
+    ),
+    -- RM3 mixes two distributions, and Rocchio two unit vectors.
+    mixed AS (
+        SELECT term, share * value / CASE method WHEN 'rm3' THEN sum(value) OVER side
+                                                 ELSE sqrt(sum(value ^ 2) OVER side) END AS weight
+        FROM (SELECT term, emphasis AS value, query_weight AS share, true AS is_asked FROM asked
+              UNION ALL
+              SELECT term, value, 1 - query_weight, false FROM taken) AS both_sides
+        WHERE method <> 'rsj'
+        WINDOW side AS (PARTITION BY is_asked)
+        UNION ALL
+        -- Dividing by the idf puts the Robertson-Sparck Jones weight in its place.
+        SELECT term, share * value / nullif(greatest(_idf(model, df, size), 0), 0)
+        FROM (SELECT term, counts.df, 1 AS share,
+                     coalesce(value, _rsj(0, coalesce(cardinality(relevant), 0), counts.df, size)) AS value
+              FROM (SELECT term, df FROM terms WHERE term = ANY (ARRAY(SELECT term FROM asked))) AS counts
+              LEFT JOIN valued USING (term)
+              UNION ALL
+              SELECT term, df, 1 - query_weight, value FROM taken) AS reweighed
+        WHERE method = 'rsj'
+    )
+    SELECT term COLLATE "default", least(sum(weight), 1000000) FROM mixed WHERE weight > 0
+    GROUP BY term ORDER BY 2 DESC, term;
+END
+$$;
+COMMENT ON FUNCTION expand IS 'The weighted terms that feedback searches with.';
+
+CREATE OR REPLACE FUNCTION feedback(
+    query text, relevant KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', k bigint DEFAULT 10,
+    model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', skip bigint DEFAULT 0,
+    method text DEFAULT 'rm3', documents int DEFAULT 10, terms int DEFAULT 10, query_weight float8 DEFAULT 0.5
+) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
+LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
+BEGIN
+    -- Added terms only reorder the documents that have all the query's own.
+    IF mode IS DISTINCT FROM 'any' THEN
+        among := ARRAY(SELECT matches(query, mode, among => among));
+    END IF;
+    RETURN QUERY
+    SELECT hits.*
+    FROM (SELECT array_agg(term) AS expanded, array_agg(weight) AS weights
+          FROM expand(query, relevant, model, filter, among, method, documents, terms, query_weight)) AS e,
+         search_terms(expanded, weights, k, model, 'any', filter, among, skip) AS hits;
+END
+$$;
+COMMENT ON FUNCTION feedback IS
+    'Searches again with terms from the relevant documents, which by default are the top results.';
+
+CREATE OR REPLACE FUNCTION more_like_this(
+    id KEY_TYPE, k bigint DEFAULT 10, model ranking DEFAULT pgir.bm25(),
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', skip bigint DEFAULT 0,
+    terms int DEFAULT 25
+) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
+LANGUAGE sql STABLE ROWS 10
+BEGIN ATOMIC
+    SELECT row_number() OVER (ORDER BY hits.rank), hits.id, hits.score
+    FROM (SELECT array_agg(term) AS expanded, array_agg(weight) AS weights
+          FROM expand(NULL, ARRAY[more_like_this.id], model, method => 'rocchio', terms => terms, query_weight => 0)
+         ) AS e,
+         search_terms(expanded, weights, least(k, 1000000000) + least(skip, 1000000000) + 1, model, 'any',
+                      filter, among) AS hits
+    WHERE hits.id <> more_like_this.id
+    ORDER BY hits.rank
+    OFFSET skip * _check_search(NULL, model, 'any', k, skip)::int LIMIT k;
+END;
+COMMENT ON FUNCTION more_like_this IS 'Other documents that share this one''s most telling terms.';
