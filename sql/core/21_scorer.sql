@@ -72,6 +72,19 @@ RETURN _to_points(weight * CASE WHEN rarity IS NULL
                                 THEN gain / (1 + base / tf + slope * (length / tf)) + bonus
                                 ELSE ln(1 + rarity / (base / tf + slope * (length / tf))) END);
 
+-- The inverse of _points: no longer document gets this many from the term. It errs on the long side,
+-- and is NULL where length makes no difference.
+CREATE OR REPLACE FUNCTION _longest_for(
+    points float8, weight float8, rarity float8, tf float8,
+    gain float8, base float8, slope float8, bonus float8
+) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN slope > 1e-6 AND weight > 0 THEN CASE
+    WHEN _score(points) / weight > bonus + 1e-3 THEN
+        (tf * CASE WHEN rarity IS NULL THEN gain / (_score(points) / weight - bonus) - 1
+                   ELSE rarity / (exp(_score(points) / weight) - 1) END - base) / slope + 0.5
+END END;
+
 -- Under a language model, a term that a document lacks has the probability lambda / rarity
 -- (Jelinek-Mercer), or mu / rarity / (length + mu) (Dirichlet). These are its logarithm's two parts.
 CREATE OR REPLACE FUNCTION _background_points(model ranking, weight float8, rarity float8) RETURNS float8

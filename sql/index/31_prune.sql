@@ -43,6 +43,7 @@ DECLARE
     band_end int := -1;
     band_length float8;
     stop int;
+    i int;
     m int;
     origin int[];            -- which of the query's lists this is
     part _int_list[];        -- its slots in the band
@@ -168,7 +169,11 @@ BEGIN
                 live_lead := j;
                 -- In this list alone, it scores at most bound[j].
                 IF bound[j] > threshold THEN
-                    candidates := candidates + part[j];
+                    i := origin[j];
+                    stop := width_bucket(q.first_slots[1 + width_bucket(least(2e9, _longest_for(
+                        threshold, list_weight[i], list_rarity[i], list_max_tf[i],
+                        q.gain, q.base, q.slope, q.bonus))::int, q.shortest)] - 1, part[j]::int[]);
+                    candidates := candidates + CASE WHEN stop = 0 THEN '{}' ELSE _slice(part[j], 1, coalesce(stop, 0)) END;
                 END IF;
             ELSE
                 -- Every candidate is followed from its lead to the end, so scoring needs no more.
@@ -182,16 +187,16 @@ BEGIN
         FROM (
             SELECT slot, points
             FROM (
-                SELECT slot, _length_points(length_weight, length, q.base) + sum(_points(
-                           list_weight[i], list_rarity[i], tf, length, q.gain, q.base, q.slope, q.bonus)) AS points
-                FROM (SELECT i, slot, q.lengths[width_bucket(slot, q.first_slots)]::float8 AS length,
-                             CASE WHEN list_max_tf[i] <= 2 THEN list_max_tf[i]
-                                  ELSE (list_tfs[i])[width_bucket(slot, list_tf_slots[i]::int[])] END AS tf
-                      FROM (SELECT origin[j] AS i,
-                                   unnest((part[j] & candidates) - coalesce(list_stale[origin[j]], '{}')) AS slot
-                            FROM generate_series(1, m) AS j) AS matches
-                      OFFSET 0) AS postings
-                GROUP BY slot, length
+                SELECT slot, _length_points(length_weight, q.lengths[width_bucket(slot, q.first_slots)], q.base)
+                    + sum(_points(weight, rarity,
+                           CASE WHEN max_tf <= 2 THEN max_tf
+                                ELSE (list_tfs[l])[width_bucket(slot, list_tf_slots[l]::int[])] END,
+                           q.lengths[width_bucket(slot, q.first_slots)], q.gain, q.base, q.slope, q.bonus)) AS points
+                FROM (SELECT origin[j] AS l, list_weight[origin[j]] AS weight, list_rarity[origin[j]] AS rarity,
+                             list_max_tf[origin[j]] AS max_tf,
+                             unnest((part[j] & candidates) - coalesce(list_stale[origin[j]], '{}')) AS slot
+                      FROM generate_series(1, m) AS j) AS matches
+                GROUP BY slot
             ) AS scored
             WHERE points >= to_beat
             UNION ALL
