@@ -3,9 +3,10 @@
 from pgir.autogenerate import include_name
 from pgir.database import Database, IndexInfo, Token, connect
 from pgir.errors import DatabaseError, Error, InputError, ServerError
-from pgir.index import Hit, Index, Problem, Stats, TermScore
+from pgir.index import Index
 from pgir.install import install
-from pgir.models import bm25
+from pgir.models import bim, bm25, dirichlet, jelinek_mercer, tfidf
+from pgir.results import Hit, Problem, Stats, TermScore
 
 __all__ = [
     "Database",
@@ -20,8 +21,12 @@ __all__ = [
     "Stats",
     "TermScore",
     "Token",
+    "bim",
     "bm25",
     "connect",
+    "dirichlet",
     "include_name",
     "install",
+    "jelinek_mercer",
+    "tfidf",
 ]

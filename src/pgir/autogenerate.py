@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import sqlalchemy
 
+# Followed by a role's name, the schema of that role's evaluations.
+EVALUATION_PREFIX = "pgir_eval_"
+
 
 def include_name(
     name: str | None,
@@ -18,7 +21,7 @@ def include_name(
     """A filter for `context.configure(include_name=...)`. Outside env.py, bind `connection`."""
     if type_ != "schema" or name is None:
         return True
-    if name in ("pgir", "pgir_intarray"):
+    if name in ("pgir", "pgir_intarray") or name.startswith(EVALUATION_PREFIX):
         return False
     from alembic import context
     from sqlalchemy import text

@@ -6,10 +6,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psycopg
 
+from pgir.arguments import as_list, named_arguments
 from pgir.connections import (
     Connectable,
     Cursor,
@@ -20,10 +21,13 @@ from pgir.connections import (
 )
 from pgir.errors import DatabaseError
 from pgir.formats import open_documents
-from pgir.index import Index, as_list, named_arguments
+from pgir.index import Index
 from pgir.install import install, install_if_needed, installed_checksum
 from pgir.loading import load_table
 from pgir.server import Server
+
+if TYPE_CHECKING:
+    from pgir.evaluation import RunStore
 
 
 @dataclass(slots=True)
@@ -80,6 +84,13 @@ class Database:
     def close(self) -> None:
         if self._closes and isinstance(self.connection, psycopg.Connection):
             self.connection.close()
+
+    @property
+    def runs(self) -> RunStore:
+        """The runs that this role's evaluations have stored."""
+        from pgir.evaluation import RunStore
+
+        return RunStore(self.connection)
 
     def install(self) -> None:
         """Install or upgrade the SQL layer."""

@@ -2,60 +2,21 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
-from uuid import UUID
+from typing import TYPE_CHECKING, Any
 
+from pgir.arguments import Filter, as_list, named_arguments
 from pgir.connections import Connectable, cursor_on, in_transaction, quote_name
-from pgir.errors import DatabaseError, InputError
+from pgir.errors import DatabaseError
+from pgir.results import Hit, Key, Problem, Stats, TermScore
 
-Key: TypeAlias = int | str | UUID
-Filter: TypeAlias = Mapping[str, Any]
+if TYPE_CHECKING:
+    from pgir.evaluation import Evaluation, Run, Tuning
+    from pgir.formats.cells import FilePath, Source
 
 # No such table, no such column, no privilege on one, or a prepared statement's type changed.
 _TABLE_CHANGED = {"42P01", "42703", "42501", "0A000"}
-
-
-@dataclass(slots=True)
-class Hit:
-    """A search result. `row` holds the columns of its table row that the caller may read."""
-
-    rank: int
-    id: Key
-    score: float
-    row: dict[str, Any]
-
-
-@dataclass(slots=True)
-class TermScore:
-    """What one word of a query adds to a document's score."""
-
-    word: str
-    term: str | None
-    tf: int | None
-    df: int | None
-    length: int | None
-    idf: float | None
-    score: float
-
-
-@dataclass(slots=True)
-class Problem:
-    """A disagreement between an index and its table."""
-
-    problem: str
-    id: str | None
-    term: str | None
-    detail: str | None
-
-
-@dataclass(slots=True)
-class Stats:
-    documents: int
-    tokens: int
-    avg_length: float | None
 
 
 @dataclass(slots=True)
@@ -74,7 +35,7 @@ class Index:
 
     def __init__(self, connection: Connectable, name: str) -> None:
         self.name = name
-        self._connection = connection
+        self.connection = connection
         self._schema = quote_name(name)
         self._table = self._describe_table()
         self._table_changed = False
@@ -107,17 +68,75 @@ class Index:
         call, values = self._call(
             "search", query, k=k, model=model, mode=mode, filter=filter, among=among, skip=skip
         )
-        wanted = None if columns is None else tuple(as_list("columns", columns))
-        try:
-            return self._hits(call, values, wanted)
-        except DatabaseError as error:
-            if error.sqlstate not in _TABLE_CHANGED:
-                raise
-            self._table_changed = True
-            with cursor_on(self._connection) as cursor:
-                if in_transaction(cursor):
-                    raise
-        return self._hits(call, values, wanted)
+        return self._ranked(call, values, columns)
+
+    def search_terms(
+        self,
+        terms: Sequence[str],
+        weights: Sequence[float] | None = None,
+        k: int | None = None,
+        *,
+        model: str | None = None,
+        mode: str | None = None,
+        filter: Filter | None = None,
+        among: Iterable[Key] | None = None,
+        skip: int | None = None,
+        columns: Sequence[str] | None = None,
+    ) -> list[Hit]:
+        """As `search`, from terms already analysed. Without weights, each counts once."""
+        terms = as_list("terms", terms)
+        weights = [1] * len(terms) if weights is None else weights
+        options = {"model": model, "mode": mode, "filter": filter, "among": among, "skip": skip}
+        call, values = self._call("search_terms", terms=terms, weights=weights, k=k, **options)
+        return self._ranked(call, values, columns)
+
+    def more_like_this(
+        self,
+        id: Key,
+        k: int | None = None,
+        *,
+        model: str | None = None,
+        filter: Filter | None = None,
+        among: Iterable[Key] | None = None,
+        skip: int | None = None,
+        terms: int | None = None,
+        columns: Sequence[str] | None = None,
+    ) -> list[Hit]:
+        """The documents most like one, searched by `terms` of its terms."""
+        options = {"model": model, "filter": filter, "among": among, "skip": skip}
+        call, values = self._call("more_like_this", id=id, k=k, terms=terms, **options)
+        return self._ranked(call, values, columns)
+
+    def feedback(
+        self,
+        query: str,
+        relevant: Iterable[Key] | None = None,
+        k: int | None = None,
+        *,
+        model: str | None = None,
+        filter: Filter | None = None,
+        among: Iterable[Key] | None = None,
+        skip: int | None = None,
+        method: str | None = None,
+        documents: int | None = None,
+        terms: int | None = None,
+        query_weight: float | None = None,
+        columns: Sequence[str] | None = None,
+    ) -> list[Hit]:
+        """Search again in the light of the relevant documents, or else of the top results."""
+        options = {"model": model, "filter": filter, "among": among, "skip": skip}
+        call, values = self._call(
+            "feedback",
+            query,
+            relevant=relevant,
+            k=k,
+            method=method,
+            documents=documents,
+            terms=terms,
+            query_weight=query_weight,
+            **options,
+        )
+        return self._ranked(call, values, columns)
 
     def scores(
         self,
@@ -152,6 +171,64 @@ class Index:
         rows = self._fetch(f"SELECT word, term, tf, df, length, idf, score FROM {call}", values)
         return [TermScore(*row) for row in rows]
 
+    def evaluate(
+        self,
+        queries: Source,
+        qrels: Source,
+        models: Sequence[str] | None = None,
+        metrics: Sequence[str] | None = None,
+        *,
+        runs: Sequence[FilePath | Run] = (),
+        baseline: str | None = None,
+        only: Iterable[object] | None = None,
+        depth: int | None = None,
+        mode: str | None = None,
+        number_queries: bool = False,
+        grades: str | None = None,
+        encoding: str | None = None,
+        store: bool = True,
+    ) -> Evaluation:
+        """Measure models, and runs made earlier, against relevance judgments."""
+        from pgir.evaluation import evaluate, read_test_set
+
+        test_set = read_test_set(self, queries, qrels, only, number_queries, grades, encoding)
+        return evaluate(
+            self,
+            test_set,
+            models,
+            metrics,
+            runs=runs,
+            baseline=baseline,
+            depth=depth,
+            mode=mode,
+            encoding=encoding,
+            store=store,
+        )
+
+    def tune(
+        self,
+        queries: Source,
+        train: Source,
+        test: Source,
+        metric: str | None = None,
+        *,
+        k1: Sequence[float] | None = None,
+        b: Sequence[float] | None = None,
+        variant: str | None = None,
+        number_queries: bool = False,
+        grades: str | None = None,
+        encoding: str | None = None,
+        store: bool = True,
+    ) -> Tuning:
+        """Choose BM25's k1 and b on the `train` judgments, and measure them on the `test` ones."""
+        from pgir.evaluation import read_test_set, tune
+
+        training, testing = (
+            read_test_set(self, queries, qrels, None, number_queries, grades, encoding)
+            for qrels in (train, test)
+        )
+        return tune(self, training, testing, metric, k1, b, variant, store)
+
     def stats(self) -> Stats:
         (row,) = self._fetch(f"SELECT documents, tokens, avg_length FROM {self._schema}.stats")
         return Stats(*row)
@@ -169,13 +246,28 @@ class Index:
         rows = self._fetch(f"SELECT problem, id, term, detail FROM {self._schema}.verify()")
         return [Problem(*row) for row in rows]
 
-    def _call(self, function: str, query: str, **options: Any) -> tuple[str, list[object]]:
+    def _call(
+        self, function: str, query: str | None = None, /, **options: Any
+    ) -> tuple[str, list[object]]:
         arguments, values = named_arguments(**options, query=query)
         return f"{self._schema}.{function}({arguments})", values
 
     def _fetch(self, query: str, values: Sequence[object] = ()) -> list[Any]:
-        with cursor_on(self._connection) as cursor:
+        with cursor_on(self.connection) as cursor:
             return cursor.execute(query, values).fetchall()
+
+    def _ranked(self, call: str, values: list[object], columns: Sequence[str] | None) -> list[Hit]:
+        wanted = None if columns is None else tuple(as_list("columns", columns))
+        try:
+            return self._hits(call, values, wanted)
+        except DatabaseError as error:
+            if error.sqlstate not in _TABLE_CHANGED:
+                raise
+            self._table_changed = True
+            with cursor_on(self.connection) as cursor:
+                if in_transaction(cursor):
+                    raise
+        return self._hits(call, values, wanted)
 
     def _hits(self, call: str, values: list[object], wanted: tuple[str, ...] | None) -> list[Hit]:
         if self._table_changed:
@@ -228,36 +320,3 @@ class Index:
                 "42704",
             )
         return _Table(*rows[0])
-
-
-def named_arguments(**arguments: Any) -> tuple[str, list[object]]:
-    """SQL's `name => $n` list and its values. None is left out, so that SQL's default applies."""
-    parts: list[str] = []
-    values: list[object] = []
-    for name, value in arguments.items():
-        if value is None:
-            continue
-        if name == "filter":
-            value = json.dumps(value, default=_to_json)
-        # Sent as untyped text, which the server reads as the parameter's own type.
-        elif name in ("among", "weights"):
-            value = [str(item) for item in as_list(name, value)]
-        elif name in ("id", "k", "skip"):
-            value = str(value)
-        values.append(value)
-        placeholder = f"pgir.model(${len(values)})" if name == "model" else f"${len(values)}"
-        parts.append(f"{name} => {placeholder}")
-    return ", ".join(parts), values
-
-
-def as_list(argument: str, items: Iterable[Any]) -> list[Any]:
-    """The items as a list. A lone string would otherwise pass as a list of its characters."""
-    if isinstance(items, str):
-        raise InputError(f"{argument} takes a list, not a string", f"Write {argument}=[{items!r}].")
-    return list(items)
-
-
-def _to_json(value: object) -> object:
-    if isinstance(value, Mapping):
-        return dict(value)
-    return list(value) if isinstance(value, set | frozenset | range) else str(value)

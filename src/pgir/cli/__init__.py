@@ -5,10 +5,10 @@ import sys
 
 import click
 
-from pgir.cli import indexes, setup
+from pgir.cli import evaluation, indexes, setup
 from pgir.cli.options import database_options
-from pgir.cli.output import printable
 from pgir.errors import Error
+from pgir.tables import printable
 
 
 @click.group(
@@ -16,7 +16,12 @@ from pgir.errors import Error
         indexes.demo,
         indexes.load,
         indexes.search,
+        indexes.search_terms,
+        indexes.similar,
         indexes.explain,
+        evaluation.evaluate,
+        evaluation.tune,
+        evaluation.runs,
         indexes.maintain,
         indexes.verify,
         setup.install,

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,12 @@ import click
 from pgir import demo as sample
 from pgir.cli import options
 from pgir.cli.options import chosen_dsn, database_options, model_option, wants_json
-from pgir.cli.output import printable, show, table
+from pgir.cli.output import show
 from pgir.database import connect
-from pgir.index import Hit, Index
+from pgir.index import Index
+from pgir.models import split_feedback
+from pgir.results import Hit
+from pgir.tables import printable, table
 
 _NEXT_STEPS = f"""\
 The documents are in table {sample.NAME}, and their index is schema {sample.NAME}.
@@ -74,18 +78,46 @@ def load(name: str, path: Path, **settings: Any) -> None:
 @click.command()
 @click.argument("name")
 @click.argument("query")
-@click.option("-k", type=int, help="How many results. Default: 10.")
-@model_option
-@click.option("--mode", help="any (the default) or all of the words.")
-@click.option("--filter", metavar="JSON", type=options.json_object, help="Rows to keep.")
-@click.option("--skip", type=int, help="How many results to pass over, for paging.")
+@options.ranking_options
+@options.mode_option
+@click.option(
+    "--relevant", metavar="ID,ID", type=options.comma_separated, help="Documents for feedback."
+)
 @database_options
-def search(name: str, query: str, **settings: Any) -> None:
+def search(
+    name: str, query: str, model: str | None, relevant: list[str] | None, **settings: Any
+) -> None:
     """Show the documents that best match QUERY."""
-    with connect(chosen_dsn()) as db:
-        index = db.index(name)
-        hits = index.search(query, **settings, columns=[] if wants_json() else index.fields)
-    show(_hits_as_json(hits), _hits_as_text(index, hits))
+    model, feedback = split_feedback(model or "bm25")
+    if not feedback and relevant is None:
+        _show_hits(name, Index.search, query, model=model, **settings)
+    elif settings.pop("mode"):
+        raise click.UsageError("--mode does not go with feedback")
+    else:
+        _show_hits(name, Index.feedback, query, relevant, model=model, **feedback, **settings)
+
+
+@click.command("search-terms")
+@click.argument("name")
+@click.argument("terms", nargs=-1, required=True)
+@click.option("--weights", metavar="X,X", type=options.numbers, help="A weight per term.")
+@options.ranking_options
+@options.mode_option
+@database_options
+def search_terms(name: str, terms: tuple[str, ...], **settings: Any) -> None:
+    """Search by TERMS that are already analysed."""
+    _show_hits(name, Index.search_terms, terms, **settings)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("id")
+@click.option("--terms", type=int, help="How many of the document's terms to search by.")
+@options.ranking_options
+@database_options
+def similar(name: str, id: str, **settings: Any) -> None:
+    """Show the documents most like document ID."""
+    _show_hits(name, Index.more_like_this, id, **settings)
 
 
 @click.command()
@@ -126,6 +158,13 @@ def verify(name: str) -> None:
         problems = [asdict(problem) for problem in db.index(name).verify()]
     show(problems, table(problems) if problems else "The index agrees with its table.")
     sys.exit(1 if problems else 0)
+
+
+def _show_hits(name: str, find: Callable[..., list[Hit]], *subject: Any, **settings: Any) -> None:
+    with connect(chosen_dsn()) as db:
+        index = db.index(name)
+        hits = find(index, *subject, **settings, columns=[] if wants_json() else index.fields)
+    show(_hits_as_json(hits), _hits_as_text(index, hits))
 
 
 def _hits_as_json(hits: list[Hit]) -> list[dict[str, object]]:

@@ -30,6 +30,18 @@ format_option = click.option(
     help="With json, standard output holds only JSON.",
 )
 model_option = click.option("--model", help="A ranking model, such as 'bm25(k1=0.9, b=0.4)'.")
+mode_option = click.option("--mode", help="any (the default) or all of the words.")
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one decorator."""
+
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
 
 
 def database_options(command: Command) -> Command:
@@ -56,6 +68,13 @@ def whole_numbers(text: str) -> list[int]:
         raise ValueError(f"{text!r} is not a list of whole numbers, such as 3,1") from None
 
 
+def numbers(text: str) -> list[float]:
+    try:
+        return [float(item) for item in text.split(",")]
+    except ValueError:
+        raise ValueError(f"{text!r} is not a list of numbers, such as 0.5,1.2") from None
+
+
 def json_object(text: str) -> dict[str, Any]:
     try:
         value = json.loads(text)
@@ -64,3 +83,11 @@ def json_object(text: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError('not a JSON object, such as {"year": 2020}')
     return value
+
+
+ranking_options = together(
+    click.option("-k", type=int, help="How many results. Default: 10."),
+    model_option,
+    click.option("--filter", metavar="JSON", type=json_object, help="Rows to keep."),
+    click.option("--skip", type=int, help="How many results to pass over, for paging."),
+)

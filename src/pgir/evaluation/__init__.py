@@ -1,0 +1,19 @@
+"""Measuring and comparing rankings. `Index.evaluate` and `Index.tune` are the way in."""
+
+from pgir.evaluation.evaluation import Evaluation
+from pgir.evaluation.experiment import evaluate
+from pgir.evaluation.store import RunStore
+from pgir.evaluation.test_sets import read_test_set
+from pgir.evaluation.tuning import Tuning, tune
+from pgir.formats.runs import Run, read_run
+
+__all__ = [
+    "Evaluation",
+    "Run",
+    "RunStore",
+    "Tuning",
+    "evaluate",
+    "read_run",
+    "read_test_set",
+    "tune",
+]

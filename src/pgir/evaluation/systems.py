@@ -1,0 +1,65 @@
+"""The systems that an evaluation can name, and running one over a set of queries."""
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+from pgir.connections import cursor_on, fetch_value
+from pgir.errors import InputError
+from pgir.formats.runs import Run
+from pgir.index import Index
+from pgir.models import split_feedback
+from pgir.results import Hit
+
+
+@dataclass(frozen=True)
+class System:
+    """`search(text, k=, columns=)` ranks. `model` is the lexical model to explain with, if any."""
+
+    name: str
+    search: Callable[..., list[Hit]]
+    model: str | None
+    settings: dict[str, Any]
+
+
+def open_system(index: Index, name: str, mode: str | None) -> System:
+    """The one place that gives a name such as "bm25(b=0)" or "bm25+rm3" its meaning."""
+    model, feedback = split_feedback(name)
+    if feedback and mode:
+        raise InputError(f"a mode does not go with the feedback of {name!r}")
+    with cursor_on(index.connection) as cursor:
+        parameters = fetch_value(
+            cursor, "SELECT jsonb_strip_nulls(to_jsonb(pgir.model($1)))", model
+        )
+    if feedback:
+        search = partial(index.feedback, model=model, **feedback)
+        return System(name, search, model, {"model": parameters, "feedback": feedback})
+    search = partial(index.search, model=model, mode=mode)
+    return System(name, search, model, {"model": parameters, "mode": mode or "any"})
+
+
+def describe_index(index: Index) -> dict[str, Any]:
+    """What a run's scores depend on, apart from the system."""
+    with cursor_on(index.connection) as cursor:
+        definition: dict[str, Any] = fetch_value(
+            cursor,
+            "SELECT jsonb_build_object('analyzer', analyzer, 'fields', fields, 'weights', weights)"
+            " FROM pgir.indexes WHERE name = $1",
+            index.name,
+        )
+    return definition | asdict(index.stats())
+
+
+def run_system(
+    system: System, queries: Mapping[str, str], depth: int, state: dict[str, Any]
+) -> Run:
+    from tqdm import tqdm
+
+    shown = tqdm(queries.items(), system.name, leave=False, disable=not sys.stderr.isatty())
+    scores = {
+        id: {str(hit.id): hit.score for hit in system.search(text, k=depth, columns=[])}
+        for id, text in shown
+    }
+    return Run(system.name, scores, system.settings | state | {"depth": depth})

@@ -1,0 +1,192 @@
+"""What the readers of queries, judgments and runs share: text, rows and named columns."""
+
+import csv
+import gzip
+import io
+import json
+import os
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pgir.errors import InputError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = FilePath | Mapping[Any, Any] | Iterable[Any]
+# Where a row stands, for messages, and its cells.
+Row: TypeAlias = tuple[str, Sequence[Any]]
+# The headers by which each wanted column is known, best first.
+Columns: TypeAlias = Sequence[Sequence[str]]
+
+QUERY_ID = ("query_id", "qid", "topic_id", "question_id")
+_LINES_ABOVE_HEADER = 20
+
+
+def resolve(source: FilePath, in_folder: str) -> Path:
+    path = Path(source).expanduser()
+    return path / in_folder if os.path.isdir(path) else path
+
+
+def read_text(path: Path, encoding: str | None) -> str:
+    """A whole file that is not empty, with its lines ending in a line feed."""
+    hint = "Save it as UTF-8, or name its encoding: --encoding utf-16, or --encoding cp1252."
+    opener = gzip.open if path.suffix == ".gz" else open
+    try:
+        with opener(path, "rt", encoding=encoding or "utf-8") as file:
+            text: str = file.read().removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(f"{path} is not valid {encoding or 'UTF-8'}", hint) from None
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', '') or error}") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: found a NUL byte", hint)
+    if not text.strip():
+        raise InputError(f"{path} is empty")
+    return text
+
+
+def lines(path: Path, text: str) -> Iterator[tuple[str, str]]:
+    """The place and text of each line that is not blank."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield f"{path}, line {number}", line
+
+
+def split_on_spaces(path: Path, text: str) -> Iterator[Row]:
+    """Rows as trec_eval reads them: a line that starts with # is a comment."""
+    return ((place, line.split()) for place, line in lines(path, text) if not line.startswith("#"))
+
+
+def split_on(delimiter: str, path: Path, text: str) -> list[Row]:
+    """Rows that are not blank, with a spreadsheet's quoting undone."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows: list[Row] = []
+    try:
+        rows = [(f"{path}, line {reader.line_num}", cells) for cells in reader]
+    except csv.Error as error:
+        if delimiter != "\t":
+            raise InputError(f"{path}, line {reader.line_num}: broken quoting: {error}") from None
+    # Collections leave quotation marks as they are, and a stray one must not swallow later rows.
+    if delimiter == "\t" and (
+        not rows or any("\t" in cell and "\n" in cell for _, cells in rows for cell in cells)
+    ):
+        rows = [(place, line.split("\t")) for place, line in lines(path, text)]
+    stripped = [(place, [cell.strip() for cell in cells]) for place, cells in rows]
+    for _, cells in stripped:
+        while cells and not cells[-1]:
+            cells.pop()
+    return [(place, cells) for place, cells in stripped if cells]
+
+
+def under_header(path: Path, text: str, columns: Columns, notes: list[str]) -> list[Row] | None:
+    """The wanted cells of each row, or None if no line near the top names the columns."""
+    top = text.split("\n", _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER]
+    for number, line in enumerate(top):
+        for delimiter in "\t;,| ":
+            names = line.split() if delimiter == " " else line.split(delimiter)
+            if _positions(names, columns) is None:
+                continue
+            if any(above.strip(f" \t{delimiter}") for above in top[:number]):
+                notes.append(f"{path}: skipped what stands above the header on line {number + 1}.")
+            body = "\n" * number + text.split("\n", number)[-1]
+            if delimiter == " ":
+                return _pick(list(split_on_spaces(path, body)), columns)
+            return _pick(split_on(delimiter, path, body), columns)
+    return None
+
+
+def from_json(path: Path, text: str) -> list[tuple[str, Any]]:
+    """The place and value of each JSON document in a file, be it one or one a line."""
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    values, position, line = [], 0, 1
+    while start := re.compile(r"\S").search(text, position):
+        line += text.count("\n", position, start.start())
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", str(error)).removesuffix(" at")
+            line = getattr(error, "lineno", line)
+            raise InputError(f"{path}, line {line}: invalid JSON: {cause}") from None
+        values.append((f"{path}, line {line}", value))
+        line += text.count("\n", start.start(), position)
+    return values
+
+
+def from_objects(items: Any, name: str, columns: Columns) -> Iterator[Row]:
+    """Rows from dicts, tuples or a DataFrame."""
+    if hasattr(items, "to_dict"):
+        items = items.to_dict("records")
+    if not isinstance(items, Iterable):
+        raise InputError(f"cannot read {name} from a {type(items).__name__}")
+    for number, item in enumerate(items, 1):
+        yield from_object(f"{name}, item {number}", item, columns)
+
+
+def from_object(place: str, item: Any, columns: Columns) -> Row:
+    item = item._asdict() if hasattr(item, "_asdict") else item
+    if isinstance(item, tuple | list):
+        return place, item
+    positions = _positions(list(item), columns) if isinstance(item, Mapping) else None
+    if positions is None:
+        raise InputError(f"{place}: expected {' and '.join(names[0] for names in columns)}")
+    values = list(item.values())
+    return place, [values[position] for position in positions]
+
+
+def is_record(value: Any, columns: Columns) -> bool:
+    return isinstance(value, Mapping) and _positions(list(value), columns) is not None
+
+
+def as_id(place: str, value: object) -> str:
+    """Ids are compared as text, whatever their type in Python or in the table."""
+    if isinstance(value, float):
+        value = int(value) if value.is_integer() else None
+    if value is None or isinstance(value, Mapping | list) or not str(value).strip():
+        raise InputError(f"{place}: an id is missing")
+    return as_text(place, str(value))
+
+
+def as_text(place: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{place}: expected text, found {type(value).__name__}")
+    if re.search("[\0\ud800-\udfff]", value):
+        raise InputError(f"{place}: the text has a NUL or is not valid Unicode")
+    return value.strip()
+
+
+def _pick(rows: list[Row], columns: Columns) -> list[Row]:
+    (header_place, header), *body = rows
+    positions = _positions(header, columns)
+    if positions is None:
+        raise InputError(f"{header_place}: cannot read the header")
+    picked: list[Row] = []
+    for place, cells in body:
+        if len(cells) > len(header):
+            raise InputError(f"{place}: found {len(cells)} columns under a header of {len(header)}")
+        if cells != header:  # files joined end to end repeat it
+            picked.append((place, [cells[at] if at < len(cells) else "" for at in positions]))
+    return picked
+
+
+def _positions(header: Sequence[object], columns: Columns) -> list[int] | None:
+    names = [_bare(str(name)) for name in header]
+    positions = [[names.index(n) for n in map(_bare, known) if n in names] for known in columns]
+    return [found[0] for found in positions] if all(positions) else None
+
+
+def _bare(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).lower()
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in values:
+            raise ValueError(f'"{name}" appears twice in one object')
+        values[name] = value
+    return values

@@ -1,0 +1,146 @@
+"""Relevance judgments from BEIR, TREC, SMART and delimited files, and from Python."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pgir.errors import InputError
+from pgir.formats import cells
+from pgir.formats.cells import Row, Source
+
+_COLUMNS = (
+    (*cells.QUERY_ID, "query", "topic"),
+    ("doc_id", "corpus_id", "docno", "document_id", "pid", "document", "doc"),
+    ("relevance", "score", "rel", "label", "grade", "judgment", "relevant"),
+)
+_GRADES = ("as-is", "binary", "reversed")
+# trec_eval keeps a counter for every grade up to the highest.
+_HIGHEST_GRADE = 10_000
+
+
+def read_judgments(
+    source: Source, grades: str | None, encoding: str | None, notes: list[str]
+) -> dict[str, dict[str, int]]:
+    """Grades by query and document. What was odd is added to `notes`."""
+    if grades not in (None, *_GRADES):
+        raise InputError(f"grades must be one of {', '.join(_GRADES)}, not {grades!r}")
+    is_smart = False
+    if isinstance(source, str | os.PathLike):
+        path = cells.resolve(source, "qrels/test.tsv")
+        name = str(path)
+        rows, is_smart = _from_file(path, cells.read_text(path, encoding), notes)
+    else:
+        name, rows = "qrels", _from_python(source, "qrels")
+    judgments = _collect(rows, notes)
+    if not judgments:
+        raise InputError(f"there are no judgments in {name}")
+    positive = {grade for judged in judgments.values() for grade in judged.values() if grade > 0}
+    if not positive:
+        raise InputError(f"no document in {name} is relevant: every grade is 0 or less")
+    if is_smart and len(positive) > 1 and grades is None:
+        notes.append(
+            f"{name}: a higher grade counts as more relevant. If 1 is the best, as in Cranfield's"
+            " SMART file, pass --grades reversed; if not, --grades as-is."
+        )
+    if grades in ("binary", "reversed"):
+        regraded = {old: 1 if grades == "binary" else max(positive) + 1 - old for old in positive}
+        for judged in judgments.values():
+            judged.update({id: regraded.get(grade, grade) for id, grade in judged.items()})
+    return judgments
+
+
+def _collect(rows: Iterable[Row], notes: list[str]) -> dict[str, dict[str, int]]:
+    judgments: dict[str, dict[str, int]] = {}
+    repeats = []
+    for place, row in rows:
+        if len(row) not in (2, 3):
+            raise InputError(f"{place}: expected a query, a document and a grade")
+        query, id = cells.as_id(place, row[0]), cells.as_id(place, row[1])
+        grade = _grade(place, row[2]) if len(row) == 3 else 1
+        judged = judgments.setdefault(query, {})
+        if id in judged:
+            if judged[id] != grade:
+                raise InputError(
+                    f'{place}: document "{id}" is judged twice for query "{query}",'
+                    f" as {judged[id]} and as {grade}"
+                )
+            repeats.append(place)
+        judged[id] = grade
+    if repeats:
+        notes.append(f"Duplicate judgments count once: {len(repeats)}, the first at {repeats[0]}.")
+    return judgments
+
+
+def _grade(place: str, value: object) -> int:
+    # Three zeros after a point or comma could as well be thousands.
+    text = str(int(value) if isinstance(value, bool) else value).strip()
+    found = re.fullmatch(r"([+-]?\d{1,9})(?:[.,](?!000$)0*)?", text)
+    if not found or abs(int(found[1])) > _HIGHEST_GRADE:
+        raise InputError(
+            f"{place}: the grade {value!r} is not a whole number up to {_HIGHEST_GRADE}"
+        )
+    return int(found[1])
+
+
+def _from_python(source: Any, name: str) -> Iterator[Row]:
+    if not isinstance(source, Mapping):
+        yield from cells.from_objects(source, name, _COLUMNS)
+        return
+    for query, judged in source.items():
+        place = f"{name}[{query!r}]"
+        if isinstance(judged, Mapping):
+            yield from ((place, (query, id, grade)) for id, grade in judged.items())
+        elif isinstance(judged, Iterable) and not isinstance(judged, str):
+            yield from ((place, (query, id)) for id in judged)
+        else:
+            raise InputError(f"{place}: expected {{document: grade}}, or a list of documents")
+
+
+def _from_file(path: Path, text: str, notes: list[str]) -> tuple[Iterable[Row], bool]:
+    """The rows, and whether they have the form of Cranfield's SMART file."""
+    if text.lstrip()[0] in "{[":
+        values = cells.from_json(path, text)
+        if len(values) == 1 and not cells.is_record(values[0][1], _COLUMNS[:1]):
+            return _from_python(values[0][1], str(path)), False
+        return [cells.from_object(place, value, _COLUMNS) for place, value in values], False
+    if (rows := cells.under_header(path, text, _COLUMNS, notes)) is not None:
+        return rows, False
+    if (rows := cells.under_header(path, text, _COLUMNS[:2], notes)) is not None:
+        return _without_grades(path, text, rows), False
+    rows = list(cells.split_on_spaces(path, text))
+    first = next((line for _, line in cells.lines(path, text) if not line.startswith("#")), "")
+    # Ids may hold spaces where tabs part the columns, and commas where spaces do.
+    delimiter = "\t" if first.strip().count("\t") >= 2 else None
+    if not delimiter and len(re.sub(r"\s*([;,])\s*", r"\1", first).split()) == 1:
+        delimiter = next((mark for mark in ";," if mark in first), None)
+    if delimiter:
+        rows = cells.split_on(delimiter, path, re.sub(r"(?m)^#.*", "", text))
+    return _by_position(rows), not delimiter and len(first.split()) == 3
+
+
+def _without_grades(path: Path, text: str, rows: list[Row]) -> list[Row]:
+    """Pairs that are all relevant, unless a column that we cannot name might hold their grades."""
+    for place, line in cells.lines(path, text):
+        if rows and place == rows[0][0] and len(re.split(r"\s*[\t;,|]\s*|\s+", line.strip())) > 2:
+            raise InputError(
+                f"{path}: the header has no column of grades",
+                f"Name it one of: {', '.join(_COLUMNS[2])}.",
+            )
+    return rows
+
+
+def _by_position(rows: list[Row]) -> Iterator[Row]:
+    width = len(rows[0][1]) if rows else 0
+    for place, row in rows:
+        if len(row) != width or width not in (2, 3, 4):
+            expected = f"{width}, as on the first line" if width in (2, 3, 4) else "2, 3 or 4"
+            raise InputError(
+                f"{place}: found {len(row)} column(s), but expected {expected}",
+                'A judgment is "query document grade", or as in TREC "query 0 document grade".',
+            )
+    # SMART's CACM and CISI list relevant pairs, followed by two zeros.
+    if width == 4 and not any("".join(row[2:]).strip("0.") for _, row in rows):
+        return ((place, row[:2]) for place, row in rows)
+    return ((place, [row[0], *row[2:]] if width == 4 else row) for place, row in rows)
