@@ -1,0 +1,15 @@
+import pytest
+
+import pgir
+
+
+@pytest.fixture
+def client(dsn):
+    with pgir.connect(dsn) as database:
+        yield database
+
+
+@pytest.fixture
+def zoo(client):
+    """The query "cat" ranks documents 1, 2, 3, of which the last two tie."""
+    return client.load("zoo", ["cat cat", "cat dog", "cat <script>", "dog dog", "eel fox"])

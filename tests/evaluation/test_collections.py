@@ -1,0 +1,49 @@
+"""Figures on public collections, from an independent BM25."""
+
+import pytest
+
+import pgir
+
+METRICS = ["recall@10", "nDCG@10", "MRR@10", "hit_rate@10"]
+
+
+def test_scifact_with_the_simple_analyzer(client, shared_data):
+    folder = shared_data / "scifact"
+    index = client.load("scifact", folder, analyzer="simple")
+    train = folder / "qrels" / "train.tsv"
+    first = sorted({line.split()[0] for line in train.read_text().splitlines()[1:]})[:30]
+    expected = {
+        "bm25(b=0)": [0.833333, 0.735917, 0.714815, 0.833333],
+        "bm25": [0.833333, 0.777934, 0.770833, 0.833333],
+        "bm25(b=1)": [0.833333, 0.765631, 0.754167, 0.833333],
+    }
+    means = index.evaluate(folder, train, list(expected), METRICS, only=first, depth=10)
+    for model, values in expected.items():
+        assert list(means[model].values()) == pytest.approx(values, abs=1e-6)
+    test = index.evaluate(folder, folder, metrics=METRICS, depth=10)
+    values = [0.790944, 0.661676, 0.627618, 0.81]
+    assert list(test["bm25"].values()) == pytest.approx(values, abs=1e-6)
+    assert len(test.no_hit()) == 57
+    assert test.no_hit()[:8] == ["1", "1049", "1088", "1110", "1175", "1191", "1196", "1197"]
+
+
+@pytest.mark.parametrize("name, expected", [("scifact", 0.687), ("cmrc2018", 0.984)])
+def test_the_english_analyzer(client, shared_data, name, expected):
+    folder = shared_data / name
+    means = client.load(name, folder).evaluate(folder, folder, metrics=["nDCG@10"], depth=10)
+    assert means["bm25"]["nDCG@10"] == pytest.approx(expected, abs=0.005)
+
+
+def test_cranfield_in_three_forms(client, shared_data):
+    folder = shared_data / "cranfield"
+    index = client.load("cranfield", folder)
+    options = {"metrics": ["nDCG@10"], "depth": 10, "grades": "binary"}
+    beir = index.evaluate(folder, folder, **options)["bm25"]
+    assert beir["nDCG@10"] == pytest.approx(0.392, abs=0.005)
+    for queries, qrels in [
+        (folder / "smart/cran.qry", folder / "smart/cranqrel"),
+        (folder / "trec/cran.qry.xml", folder / "trec/cranqrel.trec.txt"),
+    ]:
+        with pytest.raises(pgir.InputError, match="--number-queries"):
+            index.evaluate(queries, qrels)
+        assert index.evaluate(queries, qrels, number_queries=True, **options)["bm25"] == beir

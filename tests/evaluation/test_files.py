@@ -1,0 +1,69 @@
+"""Queries, judgments and runs as people save them."""
+
+import pytest
+
+import pgir
+from pgir.evaluation import read_run
+from pgir.formats.judgments import read_judgments
+from pgir.formats.queries import read_queries
+
+
+def queries(path, encoding=None):
+    return read_queries(path, encoding, [])
+
+
+def judgments(path, grades=None):
+    return read_judgments(path, grades, None, [])
+
+
+@pytest.mark.parametrize(
+    "text, encoding",
+    [
+        ('\ufeff1\t"café\r\n\r\n2\tb"\r\n', None),
+        ('My queries;\n Query ID ;TEXT\n1;"""café"\n;\n2;"b""\n"\n', "cp1252"),
+        ('{"_id": 1, "text": "\\"café"}\n{"_id": "2", "text": "b\\""}', "utf-16"),
+        ('.I 1\n.W\n"café\n.N\nnote\n.I 2\n.W\nb"\n', None),
+        ('<top><num> Number: 1 <title> "café <desc> x</top><top><num>2<title>b&quot;</top>', None),
+    ],
+)
+def test_forms_of_queries(tmp_path, text, encoding):
+    (tmp_path / "f").write_bytes(text.encode(encoding or "utf-8"))
+    assert queries(tmp_path / "f", encoding) == {"1": '"café', "2": 'b"'}
+
+
+@pytest.mark.parametrize(
+    "text, grades",
+    [
+        ("query-id\tcorpus-id\tscore\n1\t007\t2\n1\tb\t1\n", None),
+        ("Score;Query ID;Doc ID\r\n2,0;1;007\r\n1;1;b\r\n", None),
+        ("# comment\n1 0 007 2\n\n1 0 b 1\n", None),
+        ("1 007 1 \n1 b 2 \n", "reversed"),
+        ('{"1": {"007": 2, "b": 1}}', None),
+    ],
+)
+def test_forms_of_judgments(tmp_path, text, grades):
+    (tmp_path / "f").write_bytes(text.encode())
+    assert judgments(tmp_path / "f", grades) == {"1": {"007": 2, "b": 1}}
+
+
+@pytest.mark.parametrize(
+    "read, content, cause",
+    [
+        (queries, b" \n", "is empty"),
+        (queries, b"1\tcaf\xe9", "--encoding"),
+        (queries, b"1\ta\n1\tb", "line 2.*another text"),
+        (queries, b'{"id": 1, "text": "a"}\n{"id": ', "line 2: invalid JSON"),
+        (judgments, b"", "is empty"),
+        (judgments, b"query-id\tcorpus-id\tscore\n", "no judgments"),
+        (judgments, b"qid,docid,stars\n1,a,0\n", "no column of grades"),
+        (judgments, b"1 0 a 1\n1 0 a 0\n", "line 2.*judged twice"),
+        (judgments, b"1 0 a 1\n1 0 b\n", "line 2.*expected 4"),
+        (judgments, b"1 0 a 0.5\n", "line 1.*whole number"),
+        (read_run, b"1 Q0 a 1 2 x\n1 Q0 a 2 1 x\n", "line 2.*listed twice"),
+        (read_run, b"1 Q0 a 1 nan x\n", "line 1.*not a number"),
+    ],
+)
+def test_a_bad_file_names_the_cause(tmp_path, read, content, cause):
+    (tmp_path / "f").write_bytes(content)
+    with pytest.raises(pgir.InputError, match=cause):
+        read(tmp_path / "f")
