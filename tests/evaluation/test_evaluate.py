@@ -116,3 +116,17 @@ def test_feedback_is_told_from_a_variants_plus():
     assert split_feedback("bm25(variant=bm25+)") == ("bm25(variant=bm25+)", {})
     options = {"method": "rm3", "terms": 5}
     assert split_feedback("bm25(variant=bm25+)+rm3(terms=5)") == ("bm25(variant=bm25+)", options)
+
+
+def test_every_model_and_feedback_method_can_be_evaluated(zoo):
+    models = [pgir.tfidf(), pgir.tfidf("nnn.ntn"), pgir.bim(), pgir.dirichlet(10)]
+    models += [pgir.jelinek_mercer(0.5), "bm25+rm3(terms=5)", "bm25(b=0)+rocchio", "bm25+rsj"]
+    # Only document 5 has either word.
+    result = zoo.evaluate({"q": "eel"}, {"q": [5]}, models, ["RR"])
+    assert result == {model: {"RR": 1} for model in models}
+
+
+def test_searching_by_terms_and_by_example(zoo):
+    assert [hit.id for hit in zoo.search_terms(["eel", "cat"], [1, 100], k=1)] == [1]
+    assert [hit.row["text"] for hit in zoo.more_like_this(4, terms=1, among=[2, 5])] == ["cat dog"]
+    assert {hit.id for hit in zoo.feedback("script", [3], query_weight=0.5)} == {1, 2, 3}

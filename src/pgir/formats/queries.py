@@ -56,7 +56,7 @@ def _from_file(path: Path, text: str, notes: list[str]) -> Iterable[Row]:
         if len(values) == 1 and not cells.is_record(values[0][1], _COLUMNS[:1]):
             return _from_python(values[0][1], str(path))
         return [cells.from_object(place, value, _COLUMNS) for place, value in values]
-    if start[0] == "<":
+    if start[0] == "<" and _TOPIC.search(text):
         return _from_trec(path, text)
     if re.match(r"\.I\s", start):
         return _from_smart(path, text)
