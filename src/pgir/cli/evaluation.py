@@ -82,7 +82,7 @@ def evaluate(
         if wants_json():
             show(_details(evaluation) if details else dict(evaluation), "")
             return
-        paragraphs = [f"Means over {len(evaluation.queries):,} queries:\n{evaluation}"]
+        paragraphs = [f"Queries: {len(evaluation.queries):,}\n\n{evaluation}"]
         if details:
             paragraphs.append(str(evaluation.per_query()))
             paragraphs += [
