@@ -39,7 +39,8 @@ DECLARE
     widest int := 1;         -- the list with the most slots
 
     -- The current band, and the m lists that reach into it.
-    fraction int;
+    share float8;
+    searched float8 := 0;
     band_end int := -1;
     band_length float8;
     stop int;
@@ -99,13 +100,13 @@ BEGIN
             list.weight, list.rarity, list.min_tf, band_length, q.gain, q.base, q.slope, q.bonus));
     END LOOP;
 
-    -- Bands end at 1/5040, 1/720, ... 1/1 of the widest list; the first must be worth a statement.
-    -- Where they end affects only speed.
-    FOREACH fraction IN ARRAY '{5040, 720, 120, 24, 6, 2, 1}'::int[] LOOP
-        CONTINUE WHEN fraction > 1 AND total / fraction < 500 + 5::float8 * k;
+    -- Bands end at these shares of the widest list, if they are worth a statement. That affects only speed.
+    FOREACH share IN ARRAY '{0.0002, 0.0014, 0.008, 0.04, 0.17, 0.5, 1}'::float8[] LOOP
+        CONTINUE WHEN share < 1 AND total * (share - searched) < 1000 + 5::float8 * k + 30000 * searched;
+        searched := share;
         band_length := greatest(q.shortest[greatest(width_bucket(band_end + 1, q.first_slots), 1)], 1);
-        band_end := CASE WHEN fraction = 1 THEN 2147483647
-                         ELSE (list_slots[widest])[cardinality(list_slots[widest]) / fraction + 1] END;
+        band_end := CASE WHEN share = 1 THEN 2147483647
+                         ELSE (list_slots[widest])[(cardinality(list_slots[widest]) * share + 0.51)::int] END;
 
         threshold := _just_under(to_beat) - _length_points(length_weight, band_length, q.base);
         m := 0;
