@@ -40,7 +40,9 @@ def passages(corpus, start, stop):
 def query_sets(arguments):
     """Web queries, questions, and first sentences of the corpus's own passages."""
     folder, rng = arguments.query_folder, random.Random(arguments.seed)
-    openings = (re.split(r"(?<=[.!?]) ", text)[0] for text in passages(arguments.corpus, 0, 100_000))
+    openings = (
+        re.split(r"(?<=[.!?]) ", text)[0] for text in passages(arguments.corpus, 0, 100_000)
+    )
     pools = {
         "web": passages(folder / "trec-mq2009-sample.tsv", 0, None),
         "questions": passages(folder / "msmarco-dev-small.tsv", 0, None),

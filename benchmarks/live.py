@@ -9,7 +9,9 @@ import harness
 from harness import one, percentile, print_table, seconds
 
 SEARCH = "SELECT id, score FROM {index}.search(%(query)s{more})"
-EXHAUSTIVE = "SELECT id, score FROM {index}.scores(%(query)s{more}) ORDER BY score DESC, id LIMIT 10"
+EXHAUSTIVE = (
+    "SELECT id, score FROM {index}.scores(%(query)s{more}) ORDER BY score DESC, id LIMIT 10"
+)
 
 
 def compare(db, sets, label, index="docs", more="", baseline="fresh"):
@@ -48,7 +50,11 @@ def single_inserts(owner, tables, texts):
                 insert = f"INSERT INTO {table} (id, body) VALUES (%s, %s)"
                 times[name].append(1000 * seconds(owner, insert, [10**8 + number, text]))
     return [
-        [name, f"{1000 / mean(t):.0f}", *(f"{x:.2f}" for x in [median(t), percentile(t, 99), max(t)])]
+        [
+            name,
+            f"{1000 / mean(t):.0f}",
+            *(f"{x:.2f}" for x in [median(t), percentile(t, 99), max(t)]),
+        ]
         for name, t in times.items()
     ]
 
@@ -111,7 +117,9 @@ def main():
         header = ["mean ms (against a plain search)", *sets, "all three"]
         print_table(header, list(restrictions(owner, reader, sets)))
         inserts = single_inserts(owner, tables, texts[:20_000])
-        print_table(["single-row inserts", "a second", "median ms", "p99 ms", "longest ms"], inserts)
+        print_table(
+            ["single-row inserts", "a second", "median ms", "p99 ms", "longest ms"], inserts
+        )
         print_table(header, list(writes(owner, reader, sets, texts, arguments.writes)))
 
 

@@ -64,7 +64,9 @@ def check(db, statements, queries):
     """Stop unless pgir's scores are the plain query's. Return how many hits each peer shares."""
     shared = {name: [] for name in statements if name != "pgir"}
     for query in queries:
-        rows = {name: db.execute(sql, {"query": query}).fetchall() for name, sql in statements.items()}
+        rows = {
+            name: db.execute(sql, {"query": query}).fetchall() for name, sql in statements.items()
+        }
         ours, plain = rows["pgir"], rows["row per posting"]
         # The plain query's float sums break ties at random, so ids must agree only above the cut.
         certain = {key for key, score in plain if score > plain[-1][1] + 1e-9}
@@ -114,13 +116,19 @@ def main():
             del systems["pg_textsearch"]
         if not arguments.ts_rank_queries:
             del systems["ts_rank"]
-        builds = [[name, *build(owner, filled(sql), size)] for name, (sql, size, _) in systems.items()]
+        builds = [
+            [name, *build(owner, filled(sql), size)] for name, (sql, size, _) in systems.items()
+        ]
         statements = {name: filled(search) for name, (_, _, search) in systems.items()}
         slow = {"ts_rank": statements.pop("ts_rank")} if "ts_rank" in statements else {}
-        shared = check(reader, statements, [query for queries in sets.values() for query in queries])
+        shared = check(
+            reader, statements, [query for queries in sets.values() for query in queries]
+        )
         print(f"pgir's results are exact on all {len(sets) * arguments.queries} queries")
         if "pg_textsearch" in shared:
-            print(f"pg_textsearch, with its own analysis, shares {shared['pg_textsearch']:.0%} of them")
+            print(
+                f"pg_textsearch, with its own analysis, shares {shared['pg_textsearch']:.0%} of them"
+            )
         print_table(["", "build s", "MB", "private MB"], builds)
 
         plain = {"row per posting": statements.pop("row per posting")}

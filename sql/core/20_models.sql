@@ -1,9 +1,14 @@
--- The ranking models that "model =>" takes. Each checks its arguments.
+-- The ranking models that "model =>" takes. Each checks its arguments, and works out its coefficients
+-- for the scorer.
 
 CREATE OR REPLACE FUNCTION bm25(
     k1 float8 DEFAULT 1.2, b float8 DEFAULT 0.75, variant text DEFAULT 'okapi'
 ) RETURNS ranking
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    delta float8 := 0.5;
+    saturation float8 := k1 + CASE variant WHEN 'bm25l' THEN delta ELSE 0 END;
+    model ranking;
 BEGIN
     IF (k1 BETWEEN 0 AND 1000000) IS NOT TRUE THEN
         PERFORM _refuse(format('k1 must be between 0 and 1000000, not %L', k1));
@@ -13,47 +18,86 @@ BEGIN
         PERFORM _refuse(format('unknown BM25 variant %L', variant),
                         'Choose one of: okapi, lucene, robertson, atire, bm25l, bm25+.');
     END IF;
-    RETURN ROW('bm25'::text, variant, k1, b, NULL::float8);
+    model.name := 'bm25';
+    model.variant := variant;
+    model.k1 := k1;
+    model.b := b;
+    model.base := saturation * (1 - b);
+    model.slope := saturation * b;
+    model.gain := CASE WHEN variant IN ('lucene', 'robertson') THEN 1
+                       WHEN variant = 'bm25l' THEN (k1 + 1) * k1 / saturation
+                       ELSE k1 + 1 END;
+    model.bonus := CASE variant WHEN 'bm25+' THEN delta WHEN 'bm25l' THEN (k1 + 1) * delta / saturation
+                                ELSE 0 END;
+    -- Okapi's 1 + (N - df + 0.5) / (df + 0.5) is (N + 1) / (df + 0.5).
+    model.idf_plus := CASE variant WHEN 'atire' THEN 0 WHEN 'robertson' THEN 0.5 ELSE 1 END;
+    model.idf_minus := CASE variant WHEN 'robertson' THEN 1 ELSE 0 END;
+    model.df_plus := CASE WHEN variant IN ('atire', 'bm25+') THEN 0 ELSE 0.5 END;
+    model.idf_least := 1;
+    RETURN model;
 END
 $$;
 COMMENT ON FUNCTION bm25 IS 'BM25. k1 sets how fast repeats saturate, b how much length counts.';
 
 CREATE OR REPLACE FUNCTION bim() RETURNS ranking
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN ROW('bim', 'bim', 0, 0, NULL)::ranking;  -- BM25 with k1 = 0, and an idf that can be negative
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    model ranking := bm25(0, 0, 'robertson');
+BEGIN
+    model.name := 'bim';
+    model.idf_least := 0;  -- a term in more than half the documents counts against them
+    RETURN model;
+END
+$$;
 COMMENT ON FUNCTION bim IS 'The binary independence model, with no relevance information.';
 
 CREATE OR REPLACE FUNCTION tfidf(scheme text DEFAULT 'lnc.ltc') RETURNS ranking
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    model ranking;
 BEGIN
     IF (scheme ~ '^[nlabL][ntp][nc][.][nlabL][ntp][nc]$') IS NOT TRUE THEN
         PERFORM _refuse(format('%L is not a SMART scheme', scheme),
                         'Write document.query, as in lnc.ltc: tf is n, l, a, b or L; df is n, t or p; '
                         'normalisation is n or c.');
     END IF;
-    RETURN ROW('tfidf'::text, scheme, NULL::float8, NULL::float8, NULL::float8);
+    model.name := 'tfidf';
+    model.variant := scheme;
+    RETURN model;
 END
 $$;
 COMMENT ON FUNCTION tfidf IS 'The vector space model, with weights in SMART notation.';
 
 CREATE OR REPLACE FUNCTION dirichlet(mu float8 DEFAULT 1000) RETURNS ranking
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    model ranking;
 BEGIN
     IF (mu BETWEEN 1e-9 AND 1e9) IS NOT TRUE THEN
         PERFORM _refuse(format('mu must be above 0 and at most 1e9, not %L', mu));
     END IF;
-    RETURN ROW('dirichlet'::text, NULL::text, NULL::float8, NULL::float8, mu);
+    model.name := 'dirichlet';
+    model.smoothing := mu;
+    model.base := mu;
+    model.slope := 0;
+    RETURN model;
 END
 $$;
 COMMENT ON FUNCTION dirichlet IS 'Log query likelihood, each document padded with mu tokens of the collection.';
 
 CREATE OR REPLACE FUNCTION jelinek_mercer(lambda float8 DEFAULT 0.7) RETURNS ranking
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    model ranking;
 BEGIN
     IF (lambda >= 1e-9 AND lambda < 1) IS NOT TRUE THEN
         PERFORM _refuse(format('lambda must be above 0 and below 1, not %L', lambda));
     END IF;
-    RETURN ROW('jelinek_mercer'::text, NULL::text, NULL::float8, NULL::float8, lambda);
+    model.name := 'jelinek_mercer';
+    model.smoothing := lambda;
+    model.base := 0;
+    model.slope := lambda / (1 - lambda);
+    RETURN model;
 END
 $$;
 COMMENT ON FUNCTION jelinek_mercer IS 'Log query likelihood, with weight lambda on the collection.';

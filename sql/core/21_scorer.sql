@@ -1,12 +1,16 @@
 -- The ranking formulas. Nothing else in pgir computes a score.
 --
--- With x = (base + slope * length) / tf, a term that a document holds adds
+-- A term is spread thin in a document that is long and holds it seldom:
 --
---     weight * (gain / (1 + x) + bonus)    under the BM25 variants and the binary independence model
---     weight * ln(1 + rarity / x)          under the language models
+--     thinness = (base + slope * length / average length) / tf
 --
--- In Okapi BM25, weight = idf, gain = k1 + 1, base = k1 * (1 - b), slope = k1 * b / average length,
--- and there is no bonus. A language model also has a part that does not depend on what matches.
+-- and it adds to that document's score
+--
+--     weight * (gain / (1 + thinness) + bonus)    under BM25 and the binary independence model
+--     weight * ln(1 + rarity / thinness)          under the language models
+--
+-- In Okapi BM25, weight = idf, gain = k1 + 1, base = k1 * (1 - b), slope = k1 * b and there is no bonus.
+-- A language model has no average length, and also a part that does not depend on what matches.
 
 -- Scores are counted in whole points of 2^-40. Their sums are then exact in any order, so ties are
 -- real ties.
@@ -26,12 +30,8 @@ RETURN points - abs(points) * 1e-13 - 1;
 -- NULL under the language models.
 CREATE OR REPLACE FUNCTION _idf(model ranking, df float8, documents float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN ln(CASE WHEN (model).variant IN ('okapi', 'lucene', 'bm25l')
-                   THEN 1 + (documents - df + 0.5) / (df + 0.5)  -- which is (N + 1) / (df + 0.5)
-               WHEN (model).variant = 'robertson' THEN greatest(1, (documents - df + 0.5) / (df + 0.5))
-               WHEN (model).variant = 'bim' THEN (documents - df + 0.5) / (df + 0.5)
-               WHEN (model).variant = 'atire' THEN documents / df
-               WHEN (model).variant = 'bm25+' THEN (documents + 1) / df END);
+RETURN ln(greatest((model).idf_least,
+                   (documents + (model).idf_plus - (model).idf_minus * df) / (df + (model).df_plus)));
 
 -- A query term's coefficients. "emphasis" is its weight in the query.
 CREATE OR REPLACE FUNCTION _coefficients(
@@ -43,47 +43,34 @@ BEGIN ATOMIC
            CASE WHEN (model).smoothing IS NOT NULL THEN tokens / cf END;
 END;
 
--- The coefficients that a query's terms share.
-CREATE OR REPLACE FUNCTION _curve(model ranking, avg_length float8)
-RETURNS TABLE (gain float8, base float8, slope float8, bonus float8)
+-- The model's slope for each token of length.
+CREATE OR REPLACE FUNCTION _slope(model ranking, documents float8, tokens float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT CASE WHEN variant IN ('lucene', 'robertson') THEN 1
-                WHEN variant = 'bm25l' THEN (k1 + 1) * k1 / saturation
-                ELSE k1 + 1 END,
-           CASE name WHEN 'dirichlet' THEN smoothing WHEN 'jelinek_mercer' THEN 0
-                     ELSE saturation * (1 - b) END,
-           CASE name WHEN 'dirichlet' THEN 0 WHEN 'jelinek_mercer' THEN smoothing / (1 - smoothing)
-                     ELSE saturation * b / nullif(avg_length, 0) END,
-           CASE variant WHEN 'bm25+' THEN delta WHEN 'bm25l' THEN (k1 + 1) * delta / saturation
-                        ELSE 0 END
-    FROM (SELECT (model).*, 0.5::float8 AS delta) AS parameters,
-         LATERAL (SELECT k1 + CASE variant WHEN 'bm25l' THEN delta ELSE 0 END AS saturation) AS s;
-END;
+RETURN (model).slope * CASE WHEN (model).smoothing IS NULL THEN documents / nullif(tokens, 0) ELSE 1 END;
 
--- What a term that the document holds adds. Written so that, in floating point too, it never falls
--- as tf grows or rises as length grows, unless weight is negative.
-CREATE OR REPLACE FUNCTION _points(
-    weight float8, rarity float8, tf float8, length float8,
-    gain float8, base float8, slope float8, bonus float8
-) RETURNS float8
+-- Written so that, in floating point too, it never rises with tf or falls with length, and so that
+-- with b = 1 equal ratios tie.
+CREATE OR REPLACE FUNCTION _thinness(tf float8, length float8, base float8, slope float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN _to_points(weight * CASE WHEN rarity IS NULL
-                                THEN gain / (1 + base / tf + slope * (length / tf)) + bonus
-                                ELSE ln(1 + rarity / (base / tf + slope * (length / tf))) END);
+RETURN base / tf + slope * (length / tf);
 
--- The inverse of _points: no longer document gets this many from the term. It errs on the long side,
--- and is NULL where length makes no difference.
+-- What a term that the document holds adds.
+CREATE OR REPLACE FUNCTION _points(weight float8, rarity float8, thinness float8, gain float8, bonus float8)
+RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN _to_points(weight * CASE WHEN rarity IS NULL THEN gain / (1 + thinness) + bonus
+                                ELSE ln(1 + rarity / thinness) END);
+
+-- The inverse of _points: no longer document gets this share of a term's weight. It errs on the long
+-- side, and is NULL where length makes no difference.
 CREATE OR REPLACE FUNCTION _longest_for(
-    points float8, weight float8, rarity float8, tf float8,
-    gain float8, base float8, slope float8, bonus float8
+    share float8, rarity float8, tf float8, gain float8, base float8, slope float8, bonus float8
 ) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN slope > 1e-6 AND weight > 0 THEN CASE
-    WHEN _score(points) / weight > bonus + 1e-3 THEN
-        (tf * CASE WHEN rarity IS NULL THEN gain / (_score(points) / weight - bonus) - 1
-                   ELSE rarity / (exp(_score(points) / weight) - 1) END - base) / slope + 0.5
-END END;
+RETURN CASE WHEN slope > 1e-6 AND share > coalesce(bonus, 0) + 1e-3 THEN
+    (tf * CASE WHEN rarity IS NULL THEN gain / (share - bonus) - 1 ELSE rarity / (exp(share) - 1) END - base)
+    / slope + 0.5
+END;
 
 -- Under a language model, a term that a document lacks has the probability lambda / rarity
 -- (Jelinek-Mercer), or mu / rarity / (length + mu) (Dirichlet). These are its logarithm's two parts.

@@ -6,7 +6,12 @@ GRANT USAGE ON SCHEMA pgir TO PUBLIC;
 CREATE TABLE pgir._index_files (name text COLLATE "C" PRIMARY KEY, body text NOT NULL);
 GRANT SELECT ON pgir._index_files TO PUBLIC;
 
-CREATE TYPE pgir.ranking AS (name text, variant text, k1 float8, b float8, smoothing float8);
+CREATE TYPE pgir.ranking AS (
+    name text, variant text, k1 float8, b float8, smoothing float8,
+    -- The model as coefficients of the formulas in core/21_scorer.sql.
+    gain float8, base float8, slope float8, bonus float8,
+    idf_plus float8, idf_minus float8, df_plus float8, idf_least float8
+);
 COMMENT ON TYPE pgir.ranking IS 'A ranking model and its parameters, as made by pgir.bm25() and its kin.';
 
 CREATE TYPE pgir._analyzer AS (

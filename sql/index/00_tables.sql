@@ -106,8 +106,6 @@ CREATE TYPE _run AS (
 
 -- A query, with all that ranking it needs to know about the model and the collection.
 CREATE TYPE _query AS (
-    terms text[], emphasis float8[], model ranking, documents float8, tokens float8,
-    gain float8, base float8, slope float8, bonus float8,
-    first_slots int[], lengths int[], shortest int[], longest int[],
-    needs_more boolean
+    terms text[], emphasis float8[], documents float8, tokens float8,
+    first_slots int[], lengths int[], shortest int[], longest int[], logged bigint
 );

@@ -41,9 +41,11 @@ SELECT term, df, cf, least(part, 3) AS min_tf, CASE WHEN part < 3 THEN part ELSE
        CASE part WHEN 1 THEN _joined(once, new_once) WHEN 2 THEN _joined(twice, new_twice)
                  WHEN 3 THEN more ELSE new_more END AS slots,
        CASE part WHEN 3 THEN tfs WHEN 4 THEN new_tfs END AS tfs,
-       CASE part WHEN 1 THEN _edited(removed, new_once, NULL) WHEN 2 THEN _edited(removed, new_twice, NULL)
-                 WHEN 3 THEN removed END AS stale
-FROM _terms, generate_series(1, 4) AS part
+       CASE WHEN part < 4 THEN removed - coalesce(CASE part WHEN 1 THEN new_once WHEN 2 THEN new_twice END, '{}')
+       END AS stale
+FROM (SELECT term, df, cf, max_tf, once, twice, more, tfs, removed, new_once, new_twice, new_more, new_tfs,
+             generate_series(1, 4) AS part
+      FROM _terms) AS parts
 WHERE CASE part WHEN 1 THEN coalesce(once, new_once) WHEN 2 THEN coalesce(twice, new_twice)
                 WHEN 3 THEN more ELSE new_more END IS NOT NULL;
 

@@ -65,9 +65,11 @@ SELECT term, id, tf FROM _postings;
 COMMENT ON VIEW postings IS 'How often each term occurs in each document, field weights included.';
 
 CREATE OR REPLACE VIEW bm25 AS
-WITH collection AS MATERIALIZED (SELECT * FROM stats, _curve(pgir.bm25(), avg_length))
+WITH collection AS MATERIALIZED (
+    SELECT documents, gain, base, bonus, _slope(pgir.bm25(), documents, tokens) AS slope FROM stats, pgir.bm25()
+)
 SELECT term, id, tf, df, length, idf,
-       _score(_points(idf, NULL, tf, length, gain, base, slope, bonus)) AS weight
+       _score(_points(idf, NULL, _thinness(tf, length, base, slope), gain, bonus)) AS weight
 FROM _postings, collection, LATERAL (SELECT _idf(pgir.bm25(), df, documents) AS idf) AS rarity;
 COMMENT ON VIEW bm25 IS
     'What each term adds to each document''s score, at the default k1 and b. Sum weight by id.';

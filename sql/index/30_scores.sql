@@ -66,15 +66,14 @@ BEGIN
         WHERE term = ANY (wanted) AND model.name <> 'tfidf'
     ),
     query_terms AS MATERIALIZED (
-        SELECT term, coefficients.*, curve.*
+        SELECT term, coefficients.*, _slope(model, documents, tokens) AS slope
         FROM (SELECT term, count(*) AS df, sum(tf) AS cf, min(documents) AS documents, min(tokens) AS tokens
               FROM found GROUP BY term) AS counted,
-             _coefficients(model, weights[array_position(wanted, term)], df, cf, documents, tokens) AS coefficients,
-             _curve(model, tokens::float8 / documents) AS curve
+             _coefficients(model, weights[array_position(wanted, term)], df, cf, documents, tokens) AS coefficients
     ),
     scored AS (
         SELECT id, count(*) AS matched,
-               sum(_points(weight, rarity, tf, length, gain, base, slope, bonus))
+               sum(_points(weight, rarity, _thinness(tf, length, model.base, slope), model.gain, model.bonus))
                + _length_points((SELECT sum(_length_weight(model, weight)) FROM query_terms), length, model.smoothing)
                + (SELECT sum(_background_points(model, weight, rarity)) FROM query_terms) AS points
         FROM found JOIN query_terms USING (term)

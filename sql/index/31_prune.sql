@@ -13,7 +13,7 @@
 -- It is one long function because every call and every distinct expression costs a search
 -- microseconds. It needs a score that adds over terms, never falls with tf and never rises with length.
 CREATE OR REPLACE FUNCTION _best_slots(
-    q _query, k int,
+    q _query, model ranking, k int,
     logged_df int[], logged_cf bigint[],  -- what the log adds to each term's counts
     length_weight float8,                 -- of the Dirichlet model's length term
     dropped int[],                        -- slots that the log overrides
@@ -22,6 +22,7 @@ CREATE OR REPLACE FUNCTION _best_slots(
 )
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
+    slope float8 := _slope(model, q.documents, q.tokens);
     list record;
 
     -- The query's n lists, by rising bound.
@@ -42,7 +43,7 @@ DECLARE
     share float8;
     searched float8 := 0;
     band_end int := -1;
-    band_length float8;
+    length float8;           -- the least in the band
     stop int;
     i int;
     m int;
@@ -65,50 +66,54 @@ DECLARE
 
     to_beat float8 := '-Infinity';
     threshold float8;        -- what the lists must give a document of this band, for it to beat that
-    has_penalty boolean := false;  -- some term lowers scores; such lists come first
 BEGIN
     FOR list IN
-        SELECT * FROM (
-            SELECT number, min_tf, max_tf, _within(slots, kept) AS slots, tfs,
-                   CASE WHEN tfs IS NOT NULL AND kept IS NOT NULL THEN slots END AS tf_slots,
-                   _joined(stale, dropped) AS stale, weight, rarity
-            FROM _lists, LATERAL (SELECT array_position(q.terms, term) AS number) AS numbered,
-                 _coefficients(q.model, q.emphasis[number], greatest(df + coalesce(logged_df[number], 0), 1),
-                               greatest(cf + coalesce(logged_cf[number], 0), 1), q.documents, q.tokens)
-            WHERE term = ANY (q.terms) AND q.tokens > 0 OFFSET 0) AS lists
-        ORDER BY _points(weight, rarity, max_tf, q.tokens / q.documents, q.gain, q.base, q.slope, q.bonus)
+        SELECT *
+        FROM (SELECT number, min_tf, max_tf, slots, tfs, stale, weight, rarity
+              FROM (SELECT generate_series(1, cardinality(q.terms)) AS number) AS query_terms,
+                   LATERAL (SELECT * FROM _lists WHERE term = q.terms[number] OFFSET 0) AS stored,
+                   _coefficients(model, q.emphasis[number], greatest(df + coalesce(logged_df[number], 0), 1),
+                                 greatest(cf + coalesce(logged_cf[number], 0), 1), q.documents, q.tokens)
+              WHERE q.tokens > 0 OFFSET 0) AS lists
+        ORDER BY _points(weight, rarity, (model.base + slope * q.tokens / q.documents) / max_tf,
+                         model.gain, model.bonus)
     LOOP
         n := n + 1;
         list_slots[n] := list.slots;
         list_max_tf[n] := list.max_tf;
         list_weight[n] := list.weight;
         list_rarity[n] := list.rarity;
-        has_penalty := has_penalty OR list.weight < 0;
         list_term[n] := list.number;
         list_done[n] := 0;
-        list_stale[n] := list.stale;
+        list_stale[n] := coalesce(_joined(list.stale, dropped), '{}');
         IF list.max_tf > 2 THEN
             list_tfs[n] := list.tfs;
-            list_tf_slots[n] := coalesce(list.tf_slots, list_slots[n]);
+            list_tf_slots[n] := list_slots[n];
+        END IF;
+        IF kept IS NOT NULL THEN
+            list_slots[n] := list_slots[n] & kept;
         END IF;
         total := total + cardinality(list_slots[n]);
-        widest := CASE WHEN cardinality(list_slots[n]) > cardinality(list_slots[widest]) THEN n ELSE widest END;
-        -- A list's first k live documents are no longer than this, so k documents score at least so much.
-        band_length := q.longest[width_bucket((list_slots[n])[k + _count(list_stale[n])], q.first_slots)];
-        CONTINUE WHEN has_penalty;
-        to_beat := greatest(to_beat, _length_points(length_weight, band_length, q.base) + _points(
-            list.weight, list.rarity, list.min_tf, band_length, q.gain, q.base, q.slope, q.bonus));
+        IF cardinality(list_slots[n]) > cardinality(list_slots[widest]) THEN
+            widest := n;
+        END IF;
+        -- A list's first k live documents are no longer than this, so k documents score at least so much:
+        -- unless some term lowers scores, and such lists come first.
+        length := q.longest[width_bucket((list_slots[n])[k + cardinality(list_stale[n])], q.first_slots)];
+        CONTINUE WHEN length IS NULL OR list_weight[1] < 0;
+        to_beat := greatest(to_beat, _length_points(length_weight, length, model.base) + _points(
+            list.weight, list.rarity, _thinness(list.min_tf, length, model.base, slope), model.gain, model.bonus));
     END LOOP;
 
     -- Bands end at these shares of the widest list, if they are worth a statement. That affects only speed.
     FOREACH share IN ARRAY '{0.0002, 0.0014, 0.008, 0.04, 0.17, 0.5, 1}'::float8[] LOOP
         CONTINUE WHEN share < 1 AND total * (share - searched) < 1000 + 5::float8 * k + 30000 * searched;
         searched := share;
-        band_length := greatest(q.shortest[greatest(width_bucket(band_end + 1, q.first_slots), 1)], 1);
+        length := greatest(q.shortest[greatest(width_bucket(band_end + 1, q.first_slots), 1)], 1);
         band_end := CASE WHEN share = 1 THEN 2147483647
                          ELSE (list_slots[widest])[(cardinality(list_slots[widest]) * share + 0.51)::int] END;
 
-        threshold := _just_under(to_beat) - _length_points(length_weight, band_length, q.base);
+        threshold := _just_under(to_beat) - _length_points(length_weight, length, model.base);
         m := 0;
         term_bound := '{}';
         FOR i IN 1 .. n LOOP
@@ -119,7 +124,7 @@ BEGIN
             part[m] := _slice(list_slots[i], list_done[i] + 1, stop - list_done[i]);
             list_done[i] := stop;
             bound[m] := greatest(0, bound[m - 1], _points(list_weight[i], list_rarity[i],
-                list_max_tf[i], band_length, q.gain, q.base, q.slope, q.bonus));
+                _thinness(list_max_tf[i], length, model.base, slope), model.gain, model.bonus));
             -- A document is in at most one list of a term, so only the term's highest bound counts.
             reach[m] := coalesce(reach[m - 1], 0) + bound[m] - coalesce(term_bound[list_term[i]], 0);
             term_bound[list_term[i]] := bound[m];
@@ -170,11 +175,13 @@ BEGIN
                 live_lead := j;
                 -- In this list alone, it scores at most bound[j].
                 IF bound[j] > threshold THEN
+                    -- And only if it is short enough.
                     i := origin[j];
-                    stop := width_bucket(q.first_slots[1 + width_bucket(least(2e9, _longest_for(
-                        threshold, list_weight[i], list_rarity[i], list_max_tf[i],
-                        q.gain, q.base, q.slope, q.bonus))::int, q.shortest)] - 1, part[j]::int[]);
-                    candidates := candidates + CASE WHEN stop = 0 THEN '{}' ELSE _slice(part[j], 1, coalesce(stop, 0)) END;
+                    stop := least(2e9::float8, _longest_for(_score(threshold) / nullif(greatest(list_weight[i], 0), 0),
+                        list_rarity[i], list_max_tf[i], model.gain, model.base, slope, model.bonus));
+                    stop := width_bucket(q.first_slots[width_bucket(stop, q.shortest) + 1] - 1, part[j]::int[]);
+                    CONTINUE WHEN stop = 0;
+                    candidates := candidates + _slice(part[j], 1, coalesce(stop, 0));
                 END IF;
             ELSE
                 -- Every candidate is followed from its lead to the end, so scoring needs no more.
@@ -188,15 +195,16 @@ BEGIN
         FROM (
             SELECT slot, points
             FROM (
-                SELECT slot, _length_points(length_weight, q.lengths[width_bucket(slot, q.first_slots)], q.base)
-                    + sum(_points(weight, rarity,
-                           CASE WHEN max_tf <= 2 THEN max_tf
-                                ELSE (list_tfs[l])[width_bucket(slot, list_tf_slots[l]::int[])] END,
-                           q.lengths[width_bucket(slot, q.first_slots)], q.gain, q.base, q.slope, q.bonus)) AS points
-                FROM (SELECT origin[j] AS l, list_weight[origin[j]] AS weight, list_rarity[origin[j]] AS rarity,
-                             list_max_tf[origin[j]] AS max_tf,
-                             unnest((part[j] & candidates) - coalesce(list_stale[origin[j]], '{}')) AS slot
-                      FROM generate_series(1, m) AS j) AS matches
+                SELECT slot, sum(_points(weight, rarity, thinness, model.gain, model.bonus))
+                    + _length_points(length_weight, q.lengths[width_bucket(slot, q.first_slots)], model.base) AS points
+                FROM (SELECT slot, weight, rarity, _thinness(
+                                 coalesce(tf, (list_tfs[l])[width_bucket(slot, list_tf_slots[l]::int[])]),
+                                 q.lengths[width_bucket(slot, q.first_slots)], model.base, slope) AS thinness
+                      FROM (SELECT l, list_weight[l] AS weight, list_rarity[l] AS rarity,
+                                   CASE WHEN list_max_tf[l] <= 2 THEN list_max_tf[l] END AS tf,
+                                   unnest((part[j] & candidates) - list_stale[l]) AS slot
+                            FROM (SELECT generate_series(1, m) AS j, unnest(origin[:m]) AS l) AS band) AS matches
+                      OFFSET 0) AS postings
                 GROUP BY slot
             ) AS scored
             WHERE points >= to_beat

@@ -4,7 +4,7 @@
 -- stored documents that it overrides, and its own documents' points. For a language model: the parts
 -- of a score that come from all the query's terms, matched or not.
 CREATE OR REPLACE FUNCTION _beyond_lists(
-    q _query, mode text, among KEY_TYPE[],
+    q _query, model ranking, mode text, among KEY_TYPE[],
     OUT logged_df int[], OUT logged_cf bigint[], OUT dropped int[], OUT ids _key[], OUT points float8[],
     OUT background float8, OUT length_weight float8
 )
@@ -26,18 +26,20 @@ BEGIN
             SELECT coefficients.*
             FROM (SELECT logged.df + coalesce(sum(df), 0) AS df, logged.cf + coalesce(max(cf), 0) AS cf
                   FROM _stored_df WHERE term = wanted.term) AS counts,
-                 _coefficients(q.model, emphasis, counts.df, counts.cf, q.documents, q.tokens) AS coefficients
+                 _coefficients(model, emphasis, counts.df, counts.cf, q.documents, q.tokens) AS coefficients
             WHERE counts.df > 0 OFFSET 0) AS weighed ON true
     ),
     whole AS (
         SELECT array_agg(df) AS dfs, array_agg(cf) AS cfs,
-               sum(_background_points(q.model, weight, rarity)) AS background,
-               sum(_length_weight(q.model, weight)) AS length_weight
+               sum(_background_points(model, weight, rarity)) AS background,
+               sum(_length_weight(model, weight)) AS length_weight
         FROM query_terms
     ),
     scored AS (
         SELECT id, length,
-               sum(_points(weight, rarity, (terms -> term)::float8, length, q.gain, q.base, q.slope, q.bonus))
+               sum(_points(weight, rarity, _thinness((terms -> term)::float8, length, model.base,
+                                                     _slope(model, q.documents, q.tokens)),
+                           model.gain, model.bonus))
         FROM (SELECT DISTINCT ON (id) id, length, terms FROM versions
               WHERE net > 0 AND (NOT _is_given(among) OR id = ANY (among))
               ORDER BY id, seq DESC) AS newest
@@ -48,7 +50,7 @@ BEGIN
     SELECT dfs, cfs, (SELECT _sorted(array_agg(slot)) FROM versions, _stored(id) WHERE slot IS NOT NULL),
            logged.*, whole.background, whole.length_weight
     INTO logged_df, logged_cf, dropped, ids, points, background, length_weight
-    FROM whole, LATERAL (SELECT array_agg(id), array_agg(sum + _length_points(whole.length_weight, length, q.base))
+    FROM whole, LATERAL (SELECT array_agg(id), array_agg(sum + _length_points(whole.length_weight, length, model.base))
                          FROM scored) AS logged;
 END
 $$;
@@ -118,19 +120,19 @@ BEGIN
         RETURN;
     END IF;
 
-    SELECT terms, emphasis, model, documents, tokens, gain, base, slope, bonus,
+    SELECT terms, emphasis, documents, tokens,
            _slice(first_slots, 1, 0), _slice(lengths, 1, 0), _slice(shortest, 1, 0), _slice(longest, 1, 0),
-           entries > 0 OR model.smoothing IS NOT NULL
+           entries
     INTO q
     FROM (SELECT array_agg(term) AS terms, array_agg(emphasis) AS emphasis
           FROM _query_terms(lowered, _analysis(), model, given_terms, given_weights)) AS analysed,
-         _collection, _curve(model, tokens::float8 / nullif(documents, 0));
+         _collection;
 
-    IF q.needs_more THEN
+    IF q.logged > 0 OR model.smoothing IS NOT NULL THEN
         SELECT * INTO logged_df, logged_cf, dropped, logged_ids, logged_points, background, length_weight
-        FROM _beyond_lists(q, mode, among);
+        FROM _beyond_lists(q, model, mode, among);
     END IF;
-    best := _best_slots(q, wanted, logged_df, logged_cf, length_weight, dropped,
+    best := _best_slots(q, model, wanted, logged_df, logged_cf, length_weight, dropped,
                         CASE WHEN mode = 'all' OR _is_given(among) THEN _kept_slots(q.terms, mode, among) END);
     IF cardinality(best.best_slots) > wanted + 500 THEN
         untied := array_position(best.best_points, best.best_points[wanted]) - 1;

@@ -22,8 +22,8 @@ BEGIN
         SELECT term, df, cf FROM terms WHERE term = ANY (ARRAY(SELECT term FROM query_terms))
     ),
     document AS MATERIALIZED (
-        SELECT bag.*, documents, tokens, curve.*
-        FROM _source, _analysed(fields) AS bag, stats, _curve(model, avg_length) AS curve
+        SELECT bag.*, documents, tokens, _slope(model, documents, tokens) AS slope
+        FROM _source, _analysed(fields) AS bag, stats
         WHERE _source.id = explain.id
     ),
     under_tfidf AS MATERIALIZED (
@@ -36,9 +36,10 @@ BEGIN
         SELECT term, df, CASE WHEN model.name = 'tfidf' THEN _smart_df('t', df, documents)
                               ELSE _idf(model, df, documents) END AS idf,
                CASE WHEN model.name = 'tfidf' THEN under_tfidf.points ELSE
-                   coalesce(_points(weight, rarity, (terms -> term)::float8, length, gain, base, slope, bonus), 0)
+                   coalesce(_points(weight, rarity, _thinness((terms -> term)::float8, length, model.base, slope),
+                                    model.gain, model.bonus), 0)
                    + _background_points(model, weight, rarity)
-                   + _length_points(_length_weight(model, weight), length, base)
+                   + _length_points(_length_weight(model, weight), length, model.base)
                END AS points
         FROM document, query_terms JOIN counts USING (term) LEFT JOIN under_tfidf USING (term),
              _coefficients(model, emphasis, df, cf, documents, tokens)

@@ -66,5 +66,7 @@ def test_feedback_finds_documents_without_the_querys_words(pets):
 
 def test_more_like_this_leaves_the_document_itself_out(pets):
     assert ids(pets, "more_like_this(1)") == [2, 3, 5]
-    assert pets.execute("SELECT rank, id FROM docs.more_like_this(1, 1, skip => 1)").fetchall() == [(2, 3)]
+    assert pets.execute("SELECT rank, id FROM docs.more_like_this(1, 1, skip => 1)").fetchall() == [
+        (2, 3)
+    ]
     assert ids(pets, "more_like_this(6)") == ids(pets, "more_like_this(99)") == []

@@ -28,7 +28,9 @@ LOG2, LOG3 = math.log10(2), math.log10(3)
 )
 def test_worked_examples(db, model, texts, query, expected):
     make_docs(db, texts)
-    assert [score for _, score in search(db, query, model=model)] == pytest.approx(expected, abs=1e-9)
+    assert [score for _, score in search(db, query, model=model)] == pytest.approx(
+        expected, abs=1e-9
+    )
 
 
 @pytest.fixture
@@ -47,7 +49,9 @@ def test_each_model_agrees_with_the_oracle(db, written):
     models += [("jelinek_mercer", weight) for weight in [0.05, 0.7]]
     models = models * 15 + [("tfidf", "lnc.ltc")] * 5
     for tf, df, normalisation in zip("nlabL" * 2, "ntp" * 4, "nc" * 5, strict=False):
-        models.append(("tfidf", f"{tf}{df}{normalisation}.{rng.choice('nlabL')}{df}{rng.choice('nc')}"))
+        models.append(
+            ("tfidf", f"{tf}{df}{normalisation}.{rng.choice('nlabL')}{df}{rng.choice('nc')}")
+        )
     for name, parameter in models:
         query, k = random_query(rng) + rng.choice(["", " new", " unknown"]), rng.choice([1, 10, 50])
         model, expected = f"{name}({parameter})", model_scores(oracle, query, name, parameter)
@@ -94,7 +98,9 @@ def test_thousands_of_ties_order_by_id(db, tied):
 def test_search_terms_weighs_terms_and_does_not_analyse_them(db):
     make_docs(db, ["databases", "cats", "cats and databases"], "english")
     parts = {word: scores(db, word) for word in ["databases", "cats"]}
-    expected = {k: 2 * parts["databases"].get(k, 0) + 0.5 * parts["cats"].get(k, 0) for k in [1, 2, 3]}
+    expected = {
+        k: 2 * parts["databases"].get(k, 0) + 0.5 * parts["cats"].get(k, 0) for k in [1, 2, 3]
+    }
     hits = db.execute("SELECT id, score FROM docs.search_terms('{databas,cat}', '{2,0.5}')")
     assert_same_hits(hits.fetchall(), ranking(expected))
     assert one(db, "SELECT count(*) FROM docs.search_terms('{cats}')") == 0

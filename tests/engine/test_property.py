@@ -109,8 +109,9 @@ def crowd_the_slots(db):
     ("sound", "broken"),
     [
         (None, None),
-        ("list_max_tf[i], band_length", "1, band_length"),
-        ("list_max_tf[i], band_length", "list_max_tf[i], band_length + 3"),
+        ("list_max_tf[i], length", "1, length"),
+        ("list_max_tf[i], length", "list_max_tf[i], length + 3"),
+        ("width_bucket(stop, q.shortest)", "width_bucket(stop - 2, q.shortest)"),
         ("IF reach[j] > threshold", "IF reach[j] * 0.8 > threshold"),
         ("(threshold - bound[j]) / 2", "(threshold - bound[j])"),
         ("_just_under(to_beat)", "to_beat"),
