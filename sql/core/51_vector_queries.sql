@@ -1,0 +1,108 @@
+-- Reading a query vector, and deciding how much of a vector index to search.
+
+CREATE OR REPLACE FUNCTION _check_nearest(k bigint, exact boolean, ef_search int, probes int) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE
+    WHEN (k >= 0) IS NOT TRUE THEN _refuse(format('k must be 0 or more, not %L', k))
+    WHEN exact IS NULL THEN _refuse('exact must be true or false, not NULL')
+    WHEN ef_search NOT BETWEEN 1 AND 1000
+        THEN _refuse(format('ef_search must be between 1 and 1000, not %s', ef_search))
+    WHEN probes < 1 THEN _refuse(format('probes must be 1 or more, not %s', probes))
+    ELSE true
+END;
+
+-- Text that the column's type can read, from the text of an array or of any vector type.
+CREATE OR REPLACE FUNCTION _vector_text(attached _attachments, given text) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    is_sparse boolean := strpos(given, '}/') > 0;
+BEGIN
+    IF attached.type_name = 'bit' THEN
+        given := translate(given, '{}[], ', '');
+        -- A cast would pad or cut it without a word.
+        IF length(given) <> attached.dimensions THEN
+            RAISE data_exception USING
+                MESSAGE = format('expected %s dimensions, not %s', attached.dimensions, length(given));
+        END IF;
+        RETURN given;
+    ELSIF NOT is_sparse AND given ^@ '{' THEN
+        given := '[' || btrim(given, '{}') || ']';
+    END IF;
+    IF is_sparse <> (attached.type_name = 'sparsevec') THEN
+        EXECUTE format(CASE WHEN is_sparse THEN 'SELECT $1::%1$s.sparsevec::%1$s.vector::text'
+                            ELSE 'SELECT $1::%1$s.vector::%1$s.sparsevec::text' END, attached.pgvector)
+        INTO given USING given;
+    END IF;
+    RETURN given;
+END
+$$;
+
+-- Also loads pgvector's library, without which its settings do not exist.
+CREATE OR REPLACE FUNCTION _check_query_vector(attached _attachments, vector text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    to_itself float8;
+BEGIN
+    EXECUTE format('SELECT %s FROM (SELECT $1::%s AS %I OFFSET 0) AS query',
+                   _distance(attached, quote_ident(attached.embedding)),
+                   attached.declared_type, attached.embedding)
+    INTO to_itself USING vector;
+    IF to_itself = 'NaN' THEN
+        PERFORM _refuse('the query vector is zero, so it has no cosine distance to anything');
+    END IF;
+END
+$$;
+
+-- Returns the former values, to be put back the same way: a SET clause cannot name pgvector's settings
+-- before it is loaded. Passes over those that this version lacks.
+CREATE OR REPLACE FUNCTION _swap_settings(settings jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    former jsonb := '{}';
+    name text;
+    value text;
+BEGIN
+    FOR name, value IN SELECT * FROM jsonb_each_text(settings) LOOP
+        IF current_setting(name, true) <> value THEN
+            former := former || jsonb_build_object(name, current_setting(name));
+            value := set_config(name, value, true);
+        END IF;
+    END LOOP;
+    RETURN former;
+END
+$$;
+
+-- How to get a query's nearest "neighbours" from an index, with recall above 0.95 unless the caller
+-- sets ef_search or probes. docs/vectors.md has the measurements.
+CREATE OR REPLACE FUNCTION _plan_vector_scan(
+    method text, lists int, all_rows float8, neighbours float8, ef_search int, probes int, may_iterate boolean,
+    OUT settings jsonb,
+    OUT candidates bigint,  -- read no further than this: past it, the index misses too many
+    OUT iterates boolean,
+    OUT cost float8         -- in rows of an exact scan
+)
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    beam float8 := CASE WHEN ef_search IS NULL THEN ceil(130 + 2 * neighbours)
+                        ELSE greatest(ef_search, ceil(neighbours)) END;
+BEGIN
+    probes := least(lists, coalesce(probes, ceil(10 * sqrt(lists))));
+    iterates := method = 'hnsw' AND beam > 1000;
+    IF method = 'ivfflat' THEN
+        cost := all_rows * probes / lists;
+    ELSIF iterates AND (beam > 20000 OR NOT may_iterate) THEN
+        cost := 'Infinity';
+    ELSE
+        cost := 40 * beam;
+        candidates := CASE WHEN ef_search IS NULL AND NOT iterates THEN beam / 2 ELSE beam END;
+    END IF;
+    -- For both methods, since the planner chooses if the table has an index of each. At its own limits
+    -- an iterative scan would hand over whatever it has seen, so "candidates" ends it instead.
+    settings := jsonb_build_object(
+        'hnsw.ef_search', least(beam, 1000), 'ivfflat.probes', probes, 'ivfflat.iterative_scan', 'off',
+        'hnsw.iterative_scan', CASE WHEN iterates THEN 'relaxed_order' ELSE 'off' END);
+    IF iterates THEN
+        settings := settings || '{"hnsw.max_scan_tuples": 2147483647, "hnsw.scan_mem_multiplier": 1000}';
+    END IF;
+END
+$$;

@@ -1,0 +1,141 @@
+-- The k rows nearest to a vector. Every query here runs on the user's table, with the reader's rights.
+-- "distance" and "condition" are SQL, in which $1 is the vector and $2 is "among".
+
+CREATE OR REPLACE FUNCTION _nearest_exactly(
+    distance text, condition text, vector text, among KEY_TYPE[], k bigint,
+    OUT ids KEY_TYPE[], OUT distances float8[]
+)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    -- Adding 0 hides the distance from the vector index. NaN, for a zero vector, and NULL sort last.
+    EXECUTE format($sql$
+        SELECT array_agg(id), array_agg(distance)
+        FROM (SELECT %I::KEY_TYPE::_key AS id, %s + 0 AS distance FROM ONLY %s WHERE %s
+              ORDER BY 2, 1 LIMIT $3) AS best
+        WHERE distance < 'Infinity'
+        $sql$, _key_column(), distance, _table(), condition)
+    INTO ids, distances USING vector, among, k;
+END
+$$;
+
+-- May find fewer than k, or more. The condition is no WHERE clause of the scan, so that LIMIT counts the
+-- rows that fail it too.
+CREATE OR REPLACE FUNCTION _nearest_by_index(
+    distance text, condition text, vector text, among KEY_TYPE[], k bigint, candidates bigint, settings jsonb,
+    OUT ids KEY_TYPE[], OUT distances float8[]
+)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
+SET enable_sort = off SET enable_indexscan = on SET max_parallel_workers_per_gather = 0
+AS $$
+DECLARE
+    former jsonb := _swap_settings(settings);
+BEGIN
+    EXECUTE format($sql$
+        SELECT array_agg(id), array_agg(distance)
+        FROM (SELECT id, distance
+              FROM (SELECT %I::KEY_TYPE AS id, %s AS distance, %s AS passes FROM ONLY %s
+                    ORDER BY 2 LIMIT $4) AS candidates
+              WHERE passes AND distance < 'Infinity' LIMIT $3) AS best
+        $sql$, _key_column(), distance, condition, _table())
+    INTO ids, distances USING vector, among, k, candidates;
+    former := _swap_settings(former);
+END
+$$;
+
+-- Searches the index ever deeper until it yields k rows. Gives up, with NULL, as soon as an exact scan
+-- of the rows that pass would cost less.
+CREATE OR REPLACE FUNCTION _nearest_approximately(
+    attached _attachments, distance text, condition text, vector text, filter jsonb, among KEY_TYPE[],
+    k bigint, ef_search int, probes int, OUT ids KEY_TYPE[], OUT distances float8[]
+)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    restricted boolean := row_security_active(_table());
+    -- Rows that a policy hides escape our LIMIT, so nothing would end an iterative scan.
+    may_iterate boolean := NOT restricted AND current_setting('hnsw.iterative_scan', true) IS NOT NULL;
+    insisted boolean := CASE attached.method WHEN 'hnsw' THEN ef_search ELSE probes END IS NOT NULL;
+    neighbours float8 := k;
+    lists int;
+    all_rows float8;
+    passing_rows float8;
+    scan record;
+BEGIN
+    SELECT max((options -> 'lists')::int) FILTER (WHERE method = 'ivfflat'),
+           (SELECT reltuples FROM pg_class WHERE oid = _table())
+    INTO lists, all_rows
+    FROM _fitting_indexes(attached) HAVING bool_or(method = attached.method);
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    passing_rows := all_rows;
+    -- A table that the catalog calls small may have been loaded since; the planner allows for that.
+    IF filter IS NOT NULL OR restricted OR all_rows < 10000 THEN
+        SELECT * INTO passing_rows, all_rows FROM _estimate(_table(), coalesce(filter, '{}'));
+    END IF;
+    IF _is_given(among) THEN
+        passing_rows := passing_rows * least(1, greatest(cardinality(among), 1) / all_rows);
+    END IF;
+    IF passing_rows < all_rows AND NOT insisted THEN
+        neighbours := (k + 2 * sqrt(k)) * all_rows / passing_rows;
+    END IF;
+
+    LOOP
+        scan := _plan_vector_scan(
+            attached.method, coalesce(lists, 1), all_rows, neighbours, ef_search, probes, may_iterate);
+        EXIT WHEN scan.cost = 'Infinity' OR scan.cost >= passing_rows AND NOT insisted;
+        -- An iterative scan comes only roughly in order, so it is read to the end.
+        SELECT * INTO ids, distances FROM _nearest_by_index(
+            distance, condition, vector, among, CASE WHEN NOT scan.iterates THEN k END,
+            scan.candidates, scan.settings);
+        IF cardinality(ids) >= k THEN
+            RETURN;
+        END IF;
+        EXIT WHEN attached.method = 'ivfflat';
+        neighbours := 4 * greatest(neighbours, scan.candidates);
+        ef_search := NULL;
+        insisted := false;
+    END LOOP;
+    ids := NULL;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION nearest(
+    embedding anycompatible, k bigint DEFAULT 10,
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}',
+    exact boolean DEFAULT false, ef_search int DEFAULT NULL, probes int DEFAULT NULL
+) RETURNS TABLE (rank bigint, id KEY_TYPE, distance float8)
+LANGUAGE plpgsql STABLE ROWS 10
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off SET extra_float_digits = 1
+AS $$
+#variable_conflict use_column
+DECLARE
+    attached _attachments := _attachment(current_schema());
+    vector text := _vector_text(attached, embedding::text);
+    to_query text := _distance(attached, '$1::' || attached.declared_type);
+    condition text := CASE WHEN filter IS NULL THEN 'true' ELSE _condition(_table(), filter) END;
+    ids KEY_TYPE[];
+    distances float8[];
+BEGIN
+    PERFORM _check_nearest(k, exact, ef_search, probes), _check_query_vector(attached, vector);
+    IF vector IS NULL THEN
+        k := 0;
+    END IF;
+    IF _is_given(among) THEN
+        condition := format('%I::KEY_TYPE = ANY ($2) AND %s', _key_column(), condition);
+    END IF;
+
+    IF NOT exact AND k > 0 THEN
+        SELECT * INTO ids, distances FROM _nearest_approximately(
+            attached, to_query, condition, vector, filter, among, k, ef_search, probes);
+    END IF;
+    IF ids IS NULL THEN
+        SELECT * INTO ids, distances FROM _nearest_exactly(to_query, condition, vector, among, k);
+    END IF;
+    RETURN QUERY
+    SELECT row_number() OVER (ORDER BY distance, id::_key ROWS UNBOUNDED PRECEDING), id, distance
+    FROM unnest(ids, distances) AS found (id, distance)
+    ORDER BY distance, id::_key LIMIT k;
+END
+$$;
+COMMENT ON FUNCTION nearest IS
+    'The k rows nearest to a vector, nearest first. Approximate if it uses an index, unless "exact".';

@@ -1,0 +1,56 @@
+-- Keeping a vector column in step with the text, for whoever computes the embeddings.
+
+CREATE OR REPLACE FUNCTION _clear_embedding() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    -- The one way to set a field whose name is known only now.
+    RETURN jsonb_populate_record(NEW, jsonb_build_object(
+        _column_read_by(quote_ident(current_schema())::regnamespace, '_attached_vectors'), NULL));
+END
+$$;
+
+-- The next k rows, in key order, that have text but no embedding.
+CREATE OR REPLACE FUNCTION _unembedded(k bigint, after KEY_TYPE DEFAULT NULL)
+RETURNS TABLE (id KEY_TYPE, fingerprint bigint, passage text)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN QUERY EXECUTE format($sql$
+        SELECT r.%1$I::KEY_TYPE, _fingerprint(_fields(r.*)), array_to_string(_fields(r.*), ' ')
+        FROM ONLY %2$s AS r
+        WHERE r.%3$I IS NULL AND ($2 IS NULL OR r.%1$I::KEY_TYPE > $2)
+          AND array_to_string(_fields(r.*), '') ~ '\S'
+        ORDER BY r.%1$I LIMIT $1
+        $sql$, _key_column(), _table(), (_attachment(current_schema())).embedding)
+    USING k, after;
+END
+$$;
+
+-- Returns how many were stored. A row is passed over if its text has changed since _unembedded gave it.
+CREATE OR REPLACE FUNCTION _store_embeddings(
+    model text, ids KEY_TYPE[], fingerprints bigint[], embeddings text[]
+) RETURNS bigint
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    attached _attachments;
+    stored bigint;
+BEGIN
+    -- Keeps set_embedding_model out between the check and the write.
+    EXECUTE format('LOCK ONLY %s IN ROW EXCLUSIVE MODE', _table());
+    attached := _attachment(current_schema());
+    IF (attached.settings ->> 'model' = model) IS NOT TRUE THEN
+        PERFORM _refuse(format('the model of index %L is %L, not %L',
+                               current_schema(), attached.settings ->> 'model', model));
+    ELSIF cardinality(ids) <> ANY (ARRAY[cardinality(fingerprints), cardinality(embeddings)]) THEN
+        PERFORM _refuse(format('there are %s keys, %s fingerprints and %s embeddings',
+                               cardinality(ids), cardinality(fingerprints), cardinality(embeddings)));
+    END IF;
+    EXECUTE format($sql$
+        UPDATE ONLY %2$s AS r SET %3$I = _vector_text($4, made.embedding)::%4$s
+        FROM unnest($1, $2, $3) AS made (id, fingerprint, embedding)
+        WHERE r.%1$I::KEY_TYPE = made.id AND r.%3$I IS NULL AND _fingerprint(_fields(r.*)) = made.fingerprint
+        $sql$, _key_column(), _table(), attached.embedding, attached.declared_type)
+    USING ids, fingerprints, embeddings, attached;
+    GET DIAGNOSTICS stored = ROW_COUNT;
+    RETURN stored;
+END
+$$;
