@@ -92,7 +92,9 @@ BEGIN
                WHERE oid = indexrelid AND option_name IN ('m', 'ef_construction', 'lists'))
     FROM pg_index JOIN pg_opclass ON pg_opclass.oid = indclass[0]
     WHERE indrelid = attached.source AND indkey[0] = attached.attnum AND indisvalid AND indpred IS NULL
-      AND opcname = class;
+      AND opcname = class
+      -- Asking this also loads pgvector's library, without which its settings do not exist.
+      AND pg_index_has_property(indexrelid, 'index_scan');
 END
 $$;
 

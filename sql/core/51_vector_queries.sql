@@ -37,8 +37,8 @@ BEGIN
 END
 $$;
 
--- Also loads pgvector's library, without which its settings do not exist.
-CREATE OR REPLACE FUNCTION _check_query_vector(attached _attachments, vector text) RETURNS void
+-- Called only when a search finds nothing, which spares the others its cost.
+CREATE OR REPLACE FUNCTION _refuse_zero_vector(attached _attachments, vector text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     to_itself float8;
@@ -75,7 +75,8 @@ $$;
 -- How to get a query's nearest "neighbours" from an index, with recall above 0.95 unless the caller
 -- sets ef_search or probes. docs/vectors.md has the measurements.
 CREATE OR REPLACE FUNCTION _plan_vector_scan(
-    method text, lists int, all_rows float8, neighbours float8, ef_search int, probes int, may_iterate boolean,
+    method text, lists int, all_rows float8, neighbours float8, ef_search int, probes int,
+    may_iterate boolean,
     OUT settings jsonb,
     OUT candidates bigint,  -- read no further than this: past it, the index misses too many
     OUT iterates boolean,

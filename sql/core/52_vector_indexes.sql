@@ -143,7 +143,8 @@ BEGIN
     EXECUTE format($sql$
         SELECT avg((SELECT count(*) FROM (SELECT %3$s AS distance FROM ONLY %2$s ORDER BY 1 LIMIT 11) AS found
                     WHERE distance <= tenth) - 1) / 10
-        FROM (SELECT %1$I AS vector FROM ONLY %2$s WHERE %1$I IS NOT NULL ORDER BY random() LIMIT 20) AS query,
+        FROM (SELECT %1$I AS vector FROM ONLY %2$s WHERE %1$I IS NOT NULL
+              ORDER BY random() LIMIT 20) AS query,
              LATERAL (SELECT %3$s + 0 AS tenth FROM ONLY %2$s ORDER BY 1 OFFSET 10 LIMIT 1) AS exact
         WHERE tenth < 'Infinity'
         $sql$, attached.embedding, attached.source || ' AS stored', _distance(attached, 'query.vector'))
@@ -171,7 +172,8 @@ BEGIN
     FROM _fitting_indexes(attached) AS fitting
     WHERE method = attached.method AND options @> given
       -- Our own IVFFlat index is replaced once the table has outgrown it.
-      AND (fitting.index = ANY (own) AND (wanted -> 'lists')::int >= 2 * (options -> 'lists')::int) IS NOT TRUE
+      AND (fitting.index = ANY (own)
+           AND (wanted -> 'lists')::int >= 2 * (options -> 'lists')::int) IS NOT TRUE
     ORDER BY fitting.index = ANY (own), fitting.index LIMIT 1;
     IF NOT FOUND THEN
         RETURN _build_vector_index(index, attached, wanted);

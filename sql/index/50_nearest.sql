@@ -51,23 +51,14 @@ CREATE OR REPLACE FUNCTION _nearest_approximately(
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     restricted boolean := row_security_active(_table());
-    -- Rows that a policy hides escape our LIMIT, so nothing would end an iterative scan.
-    may_iterate boolean := NOT restricted AND current_setting('hnsw.iterative_scan', true) IS NOT NULL;
     insisted boolean := CASE attached.method WHEN 'hnsw' THEN ef_search ELSE probes END IS NOT NULL;
     neighbours float8 := k;
     lists int;
-    all_rows float8;
-    passing_rows float8;
+    all_rows float8 := (SELECT reltuples FROM pg_class WHERE oid = _table());
+    passing_rows float8 := all_rows;
+    may_iterate boolean;
     scan record;
 BEGIN
-    SELECT max((options -> 'lists')::int) FILTER (WHERE method = 'ivfflat'),
-           (SELECT reltuples FROM pg_class WHERE oid = _table())
-    INTO lists, all_rows
-    FROM _fitting_indexes(attached) HAVING bool_or(method = attached.method);
-    IF NOT FOUND THEN
-        RETURN;
-    END IF;
-    passing_rows := all_rows;
     -- A table that the catalog calls small may have been loaded since; the planner allows for that.
     IF filter IS NOT NULL OR restricted OR all_rows < 10000 THEN
         SELECT * INTO passing_rows, all_rows FROM _estimate(_table(), coalesce(filter, '{}'));
@@ -75,6 +66,14 @@ BEGIN
     IF _is_given(among) THEN
         passing_rows := passing_rows * least(1, greatest(cardinality(among), 1) / all_rows);
     END IF;
+    SELECT max((options -> 'lists')::int) FILTER (WHERE method = 'ivfflat') INTO lists
+    FROM _fitting_indexes(attached) WHERE passing_rows > 5000 OR insisted
+    HAVING bool_or(method = attached.method);
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    -- Rows that a policy hides escape our LIMIT, so nothing would end an iterative scan.
+    may_iterate := NOT restricted AND current_setting('hnsw.iterative_scan', true) IS NOT NULL;
     IF passing_rows < all_rows AND NOT insisted THEN
         neighbours := (k + 2 * sqrt(k)) * all_rows / passing_rows;
     END IF;
@@ -89,6 +88,8 @@ BEGIN
             scan.candidates, scan.settings);
         IF cardinality(ids) >= k THEN
             RETURN;
+        ELSIF ids IS NULL THEN
+            PERFORM _refuse_zero_vector(attached, vector);
         END IF;
         EXIT WHEN attached.method = 'ivfflat';
         neighbours := 4 * greatest(neighbours, scan.candidates);
@@ -116,7 +117,7 @@ DECLARE
     ids KEY_TYPE[];
     distances float8[];
 BEGIN
-    PERFORM _check_nearest(k, exact, ef_search, probes), _check_query_vector(attached, vector);
+    PERFORM _check_nearest(k, exact, ef_search, probes);
     IF vector IS NULL THEN
         k := 0;
     END IF;
@@ -124,12 +125,15 @@ BEGIN
         condition := format('%I::KEY_TYPE = ANY ($2) AND %s', _key_column(), condition);
     END IF;
 
-    IF NOT exact AND k > 0 THEN
+    IF NOT exact AND k > 0 AND attached.method <> 'none' THEN
         SELECT * INTO ids, distances FROM _nearest_approximately(
             attached, to_query, condition, vector, filter, among, k, ef_search, probes);
     END IF;
     IF ids IS NULL THEN
         SELECT * INTO ids, distances FROM _nearest_exactly(to_query, condition, vector, among, k);
+    END IF;
+    IF ids IS NULL THEN
+        PERFORM _refuse_zero_vector(attached, vector);
     END IF;
     RETURN QUERY
     SELECT row_number() OVER (ORDER BY distance, id::_key ROWS UNBOUNDED PRECEDING), id, distance

@@ -1,7 +1,6 @@
 """A table of random vectors, with pgvector installed after pgir and off the search path."""
 
 import pytest
-
 from vectors.points import Points
 
 

@@ -6,9 +6,9 @@ import psycopg
 import pytest
 from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from vectors.points import call, ids
 
 import pgir
-from vectors.points import call, ids
 
 
 def vector_indexes(db):

@@ -3,7 +3,6 @@
 import psycopg
 import pytest
 from psycopg import errors
-
 from vectors.points import call, ids
 
 

@@ -4,7 +4,6 @@ import math
 
 import pytest
 from psycopg import errors
-
 from vectors.points import call, ids
 
 

@@ -3,7 +3,6 @@
 import psycopg
 import pytest
 from psycopg import errors
-
 from vectors.points import call, ids
 
 FLOAT_METRICS = ["cosine", "l2", "inner_product", "l1"]
@@ -98,11 +97,12 @@ def test_defaults_on_a_table_large_enough_for_the_index(db, make_points, make_ro
         assert ids(points.nearest(connection)) == points.best(where=far.__contains__)
 
 
-def test_more_probes_find_more(make_points):
+def test_more_probes_find_more(dsn, make_points):
     points = make_points(2000, dimensions=32)
     points.attach(method="ivfflat", lists=50)
     assert recall(points.nearest(probes=1), points.best()) < 1
-    assert ids(points.nearest(probes=10**6)) == points.best()
+    with psycopg.connect(dsn) as fresh:  # has not loaded pgvector yet
+        assert ids(points.nearest(fresh, probes=10**6)) == points.best()
 
 
 def test_deleted_rows_do_not_use_up_the_scan(db, make_points):
@@ -146,8 +146,9 @@ def test_bad_arguments(db, points):
         ([1.0, 2.0, 3.0, None], "vector"),
         ("'); DROP TABLE docs; --", "vector"),
     ]:
-        with pytest.raises(errors.DataError, match=message):
-            call(db, "docs.nearest", vector)
+        for effort in ({}, {"ef_search": 10}, {"k": 0}):
+            with pytest.raises(errors.DataError, match=message):
+                call(db, "docs.nearest", vector, **effort)
     for name, value in [
         ("k", -1),
         ("k", None),
