@@ -86,11 +86,12 @@ LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 DECLARE
     beam float8 := CASE WHEN ef_search IS NULL THEN ceil(130 + 2 * neighbours)
                         ELSE greatest(ef_search, ceil(neighbours)) END;
+    probed int := least(lists, coalesce(probes, ceil(10 * sqrt(lists))));
 BEGIN
-    probes := least(lists, coalesce(probes, ceil(10 * sqrt(lists))));
     iterates := method = 'hnsw' AND beam > 1000;
     IF method = 'ivfflat' THEN
-        cost := all_rows * probes / lists;
+        cost := all_rows * probed / lists;
+        candidates := CASE WHEN probes IS NULL THEN least(20 * neighbours, 1e18) END;
     ELSIF iterates AND (beam > 20000 OR NOT may_iterate) THEN
         cost := 'Infinity';
     ELSE
@@ -100,7 +101,7 @@ BEGIN
     -- For both methods, since the planner chooses if the table has an index of each. At its own limits
     -- an iterative scan would hand over whatever it has seen, so "candidates" ends it instead.
     settings := jsonb_build_object(
-        'hnsw.ef_search', least(beam, 1000), 'ivfflat.probes', probes, 'ivfflat.iterative_scan', 'off',
+        'hnsw.ef_search', least(beam, 1000), 'ivfflat.probes', probed, 'ivfflat.iterative_scan', 'off',
         'hnsw.iterative_scan', CASE WHEN iterates THEN 'relaxed_order' ELSE 'off' END);
     IF iterates THEN
         settings := settings || '{"hnsw.max_scan_tuples": 2147483647, "hnsw.scan_mem_multiplier": 1000}';

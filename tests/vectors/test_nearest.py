@@ -88,6 +88,13 @@ def test_defaults_on_a_table_large_enough_for_the_index(db, make_points, make_ro
     assert len(rows) == 1200 and recall(rows, points.best(1200)) >= 0.95
     assert scans == (pgvector >= (0, 8))
 
+    index = points.attach(method="ivfflat", lists=400)
+    rows, scans = search()
+    assert recall(rows, points.best()) >= 0.9 and scans == 1
+    rows, scans = search(filter={"far": True})
+    assert ids(rows) == points.best(where=far.__contains__) and scans == 1
+
+    points.attach(m=8, ef_construction=16)
     reader, dsn = make_role()
     db.execute(
         f"GRANT SELECT ON docs TO {reader}; ALTER TABLE docs ENABLE ROW LEVEL SECURITY;"
