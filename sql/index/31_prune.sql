@@ -40,8 +40,7 @@ DECLARE
     widest int := 1;         -- the list with the most slots
 
     -- The current band, and the m lists that reach into it.
-    share float8;
-    searched float8 := 0;
+    share float8 := 0;       -- of the widest list, up to the band's end
     band_end int := -1;
     length float8;           -- the least in the band
     stop int;
@@ -58,10 +57,10 @@ DECLARE
     last_lead int;           -- the lowest j for which led[j] is set
     live_lead int;           -- the lowest lead whose documents are all still followed
     followed int[];          -- documents that may yet beat the threshold
-    twice int[];             -- those met in at least two lists
-    thrice int[];            -- those met in at least three
-    again int[];             -- met in this list, and at least once before
-    third int[];             -- met in this list, and at least twice before
+    met _int_list[];         -- met[c]: those met in more than c lists
+    again int[];             -- those met in this list and before
+    hits int[];
+    deeper int[];
     candidates int[];
 
     to_beat float8 := '-Infinity';
@@ -105,13 +104,15 @@ BEGIN
             list.weight, list.rarity, _thinness(list.min_tf, length, model.base, slope), model.gain, model.bonus));
     END LOOP;
 
-    -- Bands end at these shares of the widest list, if they are worth a statement. That affects only speed.
-    FOREACH share IN ARRAY '{0.0002, 0.0014, 0.008, 0.04, 0.17, 0.5, 1}'::float8[] LOOP
-        CONTINUE WHEN share < 1 AND total * (share - searched) < 1000 + 5::float8 * k + 30000 * searched;
-        searched := share;
+    WHILE share < 1 AND total > 0 LOOP
+        -- Where a band ends affects only speed. Bands grow fast, and each must be worth a statement;
+        -- but the merge keeps a set of the band's documents for each list, and those must fit in memory.
+        share := share + least(greatest(least(3.5 * share, 0.45), (1000 + 5::float8 * k + 30000 * share) / total),
+                               2e7 / q.documents / least(n, 1000));
+        share := CASE WHEN share > 0.8 AND (1 - share) * n * q.documents < 2e7 THEN 1 ELSE least(share, 1) END;
         length := greatest(q.shortest[greatest(width_bucket(band_end + 1, q.first_slots), 1)], 1);
         band_end := CASE WHEN share = 1 THEN 2147483647
-                         ELSE (list_slots[widest])[(cardinality(list_slots[widest]) * share + 0.51)::int] END;
+                         ELSE (list_slots[widest])[ceil(cardinality(list_slots[widest]) * share)::int] END;
 
         threshold := _just_under(to_beat) - _length_points(length_weight, length, model.base);
         m := 0;
@@ -137,35 +138,39 @@ BEGIN
         live_lead := m + 1;
         led[m + 1] := '{}';
         followed := '{}';
-        twice := '{}';
-        thrice := '{}';
+        met := '{"{}"}';
         candidates := '{}';
 
+        -- With so many lists, merging each costs more than scoring them all.
+        IF m > 1000 THEN
+            candidates := NULL;
+        END IF;
         FOR j IN REVERSE m .. 1 LOOP
+            EXIT WHEN candidates IS NULL;
             -- A document met only in its lead can gain at most reach[j] more. If that is too
             -- little, stop following it.
             IF bound[live_lead] + reach[j] <= threshold THEN
                 live_lead := width_bucket(threshold - reach[j], bound) + 1;
-                followed := led[live_lead] | twice;
+                followed := led[live_lead] | met[1];
             END IF;
 
             -- Each document is judged at the last list it is in. Which list that is cannot be known
             -- yet, so judge it at every one: a needless candidate only costs time.
             again := followed & part[j];
-            IF cardinality(again) > 0 THEN
-                -- In exactly two lists, it scores at most its lead's bound plus bound[j].
-                candidates := candidates
-                    + (again & led[greatest(width_bucket(threshold - bound[j], bound) + 1, live_lead)]);
-                third := again & twice;
-                IF cardinality(third) > 0 THEN
-                    -- In exactly three, at most twice its lead's bound plus bound[j].
-                    -- In four or more, it is always scored.
-                    candidates := candidates + (third & thrice)
-                        + (third & led[greatest(width_bucket((threshold - bound[j]) / 2, bound) + 1, last_lead)]);
-                    thrice := thrice | third;
+            hits := again;
+            FOR c IN 1 .. m LOOP
+                -- These were met in at least c lists before. So few that they are sooner scored than judged?
+                IF cardinality(hits) <= 8 * (c - 1) THEN
+                    candidates := candidates + hits;
+                    EXIT;
                 END IF;
-                twice := twice | again;
-            END IF;
+                -- Met in exactly c, one scores at most c times its lead's bound, plus bound[j].
+                candidates := candidates
+                    + (hits & led[greatest(width_bucket((threshold - bound[j]) / c, bound) + 1, last_lead)]);
+                deeper := coalesce(hits & met[c], '{}');
+                met[c] := _joined(met[c], hits);
+                hits := deeper;
+            END LOOP;
 
             -- A document first met here scores at most reach[j] (as in MaxScore).
             IF reach[j] > threshold THEN
@@ -202,7 +207,7 @@ BEGIN
                                  q.lengths[width_bucket(slot, q.first_slots)], model.base, slope) AS thinness
                       FROM (SELECT l, list_weight[l] AS weight, list_rarity[l] AS rarity,
                                    CASE WHEN list_max_tf[l] <= 2 THEN list_max_tf[l] END AS tf,
-                                   unnest((part[j] & candidates) - list_stale[l]) AS slot
+                                   unnest(_within(part[j], candidates) - list_stale[l]) AS slot
                             FROM (SELECT generate_series(1, m) AS j, unnest(origin[:m]) AS l) AS band) AS matches
                       OFFSET 0) AS postings
                 GROUP BY slot
