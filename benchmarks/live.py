@@ -1,4 +1,4 @@
-"""What a live application costs: filters, tenants, single-row writes, and searching after writes."""
+"""What filters, tenants and single-row writes cost, and what writes do to searching."""
 
 import random
 import sys

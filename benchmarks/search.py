@@ -13,7 +13,7 @@ from harness import one, percentile, print_table, seconds
 # BM25 written afresh over a row for each posting: the slow baseline, and the check on pgir.
 ROW_PER_POSTING = """
     SELECT id, sum(ln(1 + (documents - df + 0.5::float8) / (df + 0.5::float8)) * tf * 2.2::float8
-                   / (tf + 1.2::float8 * (0.25::float8 + 0.75::float8 * length / avg_length))) AS score
+        / (tf + 1.2::float8 * (0.25::float8 + 0.75::float8 * length / avg_length))) AS score
     FROM plain_postings JOIN plain_terms USING (term), plain_stats
     WHERE term = ANY (ARRAY(SELECT term FROM pgir.tokenize(%(query)s, '{analyzer}')))
     GROUP BY id ORDER BY score DESC, id LIMIT {k}"""
@@ -126,9 +126,7 @@ def main():
         )
         print(f"pgir's results are exact on all {len(sets) * arguments.queries} queries")
         if "pg_textsearch" in shared:
-            print(
-                f"pg_textsearch, with its own analysis, shares {shared['pg_textsearch']:.0%} of them"
-            )
+            print(f"pg_textsearch, by its analysis, shares {shared['pg_textsearch']:.0%} of them")
         print_table(["", "build s", "MB", "private MB"], builds)
 
         plain = {"row per posting": statements.pop("row per posting")}

@@ -83,7 +83,8 @@ BEGIN
     RETURN model;
 END
 $$;
-COMMENT ON FUNCTION dirichlet IS 'Log query likelihood, each document padded with mu tokens of the collection.';
+COMMENT ON FUNCTION dirichlet
+    IS 'Log query likelihood, each document padded with mu tokens of the collection.';
 
 CREATE OR REPLACE FUNCTION jelinek_mercer(lambda float8 DEFAULT 0.7) RETURNS ranking
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$

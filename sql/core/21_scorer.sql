@@ -121,7 +121,8 @@ BEGIN ATOMIC
                       ELSE weight / sqrt(sum(weight ^ 2) OVER in_order) END
     FROM (SELECT term, _smart_df(substr(letters, 2, 1), df, documents) * coalesce(
                            emphasis,
-                           _smart_tf(left(letters, 1), tf, max(tf) OVER (), avg(tf::float8) OVER ())) AS weight
+                           _smart_tf(left(letters, 1), tf, max(tf) OVER (), avg(tf::float8) OVER ()))
+                               AS weight
           FROM unnest(terms, tfs, dfs, given) AS entries (term, tf, df, emphasis)) AS weighted
     WINDOW in_order AS (ORDER BY weight ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING);
 END;

@@ -55,7 +55,8 @@ BEGIN
                             'For a list of values use "in"; for an array column, "contains" or "overlaps".');
         END IF;
         -- jsonb would order every number above every string.
-        RETURN concat_ws(' AND ', format('%s %s %s', operand, _operator(operator, type), _literal(value, type)),
+        RETURN concat_ws(' AND ',
+                         format('%s %s %s', operand, _operator(operator, type), _literal(value, type)),
                          CASE WHEN is_json THEN format('jsonb_typeof(%s) = %L', operand, kind) END);
     ELSIF operator = 'in' THEN
         RETURN concat_ws(' OR ',
@@ -65,10 +66,12 @@ BEGIN
             CASE WHEN listed @> '[null]' THEN _comparison(operand, type, '=', 'null') END);
     ELSIF operator IN ('contains', '@>', 'overlaps', '&&') THEN
         IF is_array THEN
-            RETURN format('%s %s %s', operand, CASE WHEN operator IN ('contains', '@>') THEN '@>' ELSE '&&' END,
+            RETURN format('%s %s %s', operand,
+                          CASE WHEN operator IN ('contains', '@>') THEN '@>' ELSE '&&' END,
                           _literal(listed, type));
         ELSIF NOT is_json THEN
-            PERFORM _refuse(format('filter: "%s" needs an array or jsonb, but %s is %s', operator, operand, type));
+            PERFORM _refuse(format('filter: "%s" needs an array or jsonb, but %s is %s', operator, operand,
+                                   type));
         ELSIF operator IN ('contains', '@>') THEN
             RETURN format('%s @> %L', operand, value);
         END IF;
@@ -106,7 +109,8 @@ BEGIN
         type := 'jsonb';
     END IF;
     FOREACH step IN ARRAY string_to_array(substr(name, length(column_name) + 2), '.') LOOP
-        operand := format(CASE WHEN step ~ '^[0-9]+$' THEN '(%s #> ARRAY[%L])' ELSE '(%s -> %L)' END, operand, step);
+        operand := format(CASE WHEN step ~ '^[0-9]+$' THEN '(%s #> ARRAY[%L])' ELSE '(%s -> %L)' END,
+                          operand, step);
     END LOOP;
 
     IF jsonb_typeof(test) = 'array' AND type <> 'jsonb'::regtype AND type::text NOT LIKE '%[]' THEN
@@ -141,7 +145,8 @@ END
 $$;
 
 -- The planner's guess, which only chooses between exact plans. VOLATILE because EXPLAIN demands it.
-CREATE OR REPLACE FUNCTION _estimate(source regclass, filter jsonb, OUT passing_rows float8, OUT all_rows float8)
+CREATE OR REPLACE FUNCTION _estimate(source regclass, filter jsonb, OUT passing_rows float8,
+                                     OUT all_rows float8)
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     plan json;

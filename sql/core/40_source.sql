@@ -53,7 +53,8 @@ DECLARE
     hint text := 'Name a unique, NOT NULL integer, bigint, text or uuid column with "key =>", or add one.';
 BEGIN
     key := coalesce(key, (SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid
-                          WHERE indrelid = source AND indisprimary AND indnkeyatts = 1 AND attnum = indkey[0]));
+                          WHERE indrelid = source AND indisprimary AND indnkeyatts = 1
+                              AND attnum = indkey[0]));
     IF key IS NULL THEN
         PERFORM _refuse(format('table %s has no usable key: it has no one-column primary key', source), hint);
     END IF;
@@ -69,7 +70,8 @@ BEGIN
                            AND indnkeyatts = 1 AND indkey[0] = attribute.attnum) THEN 'it is not unique'
     END;
     IF objection IS NOT NULL THEN
-        PERFORM _refuse(format('column %L of table %s is not a usable key: %s', key, source, objection), hint);
+        PERFORM _refuse(format('column %L of table %s is not a usable key: %s', key, source, objection),
+                        hint);
     END IF;
 END
 $$;

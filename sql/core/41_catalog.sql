@@ -32,17 +32,23 @@ RETURN has_schema_privilege(schema, 'USAGE') AND coalesce(
                   AND prorettype = 'jsonb'::regtype)
      FROM pg_proc WHERE proname = function AND pronamespace = schema), false);
 
-CREATE OR REPLACE FUNCTION _summary_of(schema oid) RETURNS jsonb
+-- What such a function returns; NULL if the caller may not run it.
+CREATE OR REPLACE FUNCTION _ask(schema oid, function name) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    summary jsonb;
+    answer jsonb;
 BEGIN
-    IF _can_call_safely(schema, '_summary') THEN
-        EXECUTE format('SELECT %s._summary()', schema::regnamespace) INTO summary;
+    IF _can_call_safely(schema, function) THEN
+        EXECUTE format('SELECT %s.%I()', schema::regnamespace, function) INTO answer;
     END IF;
-    RETURN summary;
+    RETURN answer;
 END
 $$;
+
+-- What marks the objects that an index has put on its table.
+CREATE OR REPLACE FUNCTION _name_prefix(index text) RETURNS text
+LANGUAGE sql STABLE
+RETURN 'pgir_' || left(to_hex(_digest(index)), 8) || '_';
 
 CREATE OR REPLACE VIEW indexes AS
 SELECT name, source, _column_read_by(schema, '_id') AS key,
@@ -55,7 +61,7 @@ SELECT name, source, _column_read_by(schema, '_id') AS key,
         WHERE relnamespace = schema AND relkind = 'r') AS size,
        CASE WHEN sees_all THEN (summary ->> 'pending')::bigint END AS pending
 FROM _index_schemas,
-     LATERAL (SELECT CASE WHEN source IS NOT NULL THEN _summary_of(schema) END AS summary OFFSET 0) AS s,
+     LATERAL (SELECT CASE WHEN source IS NOT NULL THEN _ask(schema, '_summary') END AS summary OFFSET 0) AS s,
      LATERAL (SELECT has_any_column_privilege(source, 'SELECT') AND NOT row_security_active(source)
               AS sees_all) AS reader;
 COMMENT ON VIEW indexes IS

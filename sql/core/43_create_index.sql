@@ -44,7 +44,8 @@ CREATE OR REPLACE FUNCTION _bind_source(
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     chosen record := _choose_key(source, key);
-    table_name text := (SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class WHERE oid = source);
+    table_name text := (SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class
+                        WHERE oid = source);
     field record;
     calls text[];
     columns text[];
@@ -70,7 +71,8 @@ BEGIN
         CREATE FUNCTION _analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %8$L;
         $sql$,
         table_name, chosen.key, chosen.type, CASE WHEN chosen.type = 'text'::regtype THEN 'COLLATE "C"' END,
-        array_to_string(calls, ', '), array_to_string(columns, ', '), ARRAY(SELECT unnest(weights)), analyzer);
+        array_to_string(calls, ', '), array_to_string(columns, ', '), ARRAY(SELECT unnest(weights)),
+        analyzer);
 END
 $$;
 
@@ -80,16 +82,16 @@ BEGIN
     -- UPDATE OF would miss what a BEFORE trigger changes. The other conditions are always true: they
     -- make DROP COLUMN ... CASCADE take the triggers along, rather than leave them to fail.
     EXECUTE format($sql$
-        CREATE TRIGGER %3$s_update AFTER UPDATE ON %2$s FOR EACH ROW
+        CREATE TRIGGER %3$supdate AFTER UPDATE ON %2$s FOR EACH ROW
             WHEN (%1$I._id(OLD) <> %1$I._id(NEW) OR %1$I._fields(OLD) COLLATE "C" <> %1$I._fields(NEW))
             EXECUTE FUNCTION %1$I._after_row();
-        CREATE TRIGGER %3$s_write AFTER INSERT OR DELETE ON %2$s FOR EACH ROW
+        CREATE TRIGGER %3$swrite AFTER INSERT OR DELETE ON %2$s FOR EACH ROW
             WHEN (%4$L::regclass IS NOT NULL) EXECUTE FUNCTION %1$I._after_row();
-        CREATE TRIGGER %3$s_statement AFTER INSERT OR UPDATE OR DELETE ON %2$s
+        CREATE TRIGGER %3$sstatement AFTER INSERT OR UPDATE OR DELETE ON %2$s
             WHEN (%4$L::regclass IS NOT NULL) EXECUTE FUNCTION %1$I._after_statement();
-        CREATE TRIGGER %3$s_truncate AFTER TRUNCATE ON %2$s
+        CREATE TRIGGER %3$struncate AFTER TRUNCATE ON %2$s
             WHEN (%4$L::regclass IS NOT NULL) EXECUTE FUNCTION %1$I._after_truncate();
-        $sql$, schema, source, 'pgir_' || left(to_hex(_digest(schema)), 8), format('%I._source', schema));
+        $sql$, schema, source, _name_prefix(schema), format('%I._source', schema));
 END
 $$;
 
@@ -136,7 +138,8 @@ BEGIN
     -- Writers wait from here on, so no row can slip between the scan and the triggers.
     EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', source);
 
-    name := coalesce(name, (SELECT (CASE WHEN nspname <> 'public' THEN nspname || '_' ELSE '' END || relname)::name
+    name := coalesce(name,
+                     (SELECT (CASE WHEN nspname <> 'public' THEN nspname || '_' ELSE '' END || relname)::name
                             FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace
                             WHERE pg_class.oid = source));
     existing := (SELECT i FROM _index_schemas AS i WHERE i.name = create_index.name);

@@ -5,18 +5,6 @@ CREATE OR REPLACE VIEW _metrics (metric, operator, short_name) AS
 VALUES ('cosine', '<=>', 'cosine'), ('l2', '<->', 'l2'), ('inner_product', '<#>', 'ip'),
        ('l1', '<+>', 'l1'), ('hamming', '<~>', 'hamming'), ('jaccard', '<%>', 'jaccard');
 
-CREATE OR REPLACE FUNCTION _vector_settings_of(schema oid) RETURNS jsonb
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    settings jsonb;
-BEGIN
-    IF _can_call_safely(schema, '_vector_settings') THEN
-        EXECUTE format('SELECT %s._vector_settings()', schema::regnamespace) INTO settings;
-    END IF;
-    RETURN settings;
-END
-$$;
-
 -- The column is the one that _attached_vectors reads. Dropping it takes that function and no other.
 CREATE OR REPLACE VIEW _attachments AS
 SELECT pronamespace AS schema, attrelid::regclass AS source, attnum, attname::text AS embedding,
@@ -28,7 +16,7 @@ FROM pg_proc
 JOIN pg_depend ON classid = 'pg_proc'::regclass AND objid = pg_proc.oid AND refclassid = 'pg_class'::regclass
 JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
 JOIN pg_type ON pg_type.oid = atttypid,
-LATERAL (SELECT _vector_settings_of(pronamespace) AS settings OFFSET 0) AS recorded
+LATERAL (SELECT _ask(pronamespace, '_vector_settings') AS settings OFFSET 0) AS recorded
 WHERE proname = '_attached_vectors';
 
 CREATE OR REPLACE FUNCTION _require_pgvector() RETURNS void

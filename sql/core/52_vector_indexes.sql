@@ -1,15 +1,10 @@
 -- Building, reusing and dropping pgvector's indexes on the user's table.
 
--- What marks the objects that an index has put on its table.
-CREATE OR REPLACE FUNCTION _name_prefix(index _index_schemas) RETURNS text
-LANGUAGE sql STABLE
-RETURN 'pgir_' || left(to_hex(_digest(index.name)), 8) || '_';
-
 CREATE OR REPLACE FUNCTION _own_vector_indexes(index _index_schemas) RETURNS SETOF regclass
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT oid::regclass FROM pg_index JOIN pg_class ON oid = indexrelid
-    WHERE indrelid = index.source AND relname::text ^@ (_name_prefix(index) || 'vectors_');
+    WHERE indrelid = index.source AND relname::text ^@ (_name_prefix(index.name) || 'vectors_');
 END;
 
 CREATE OR REPLACE FUNCTION _drop_vector_indexes(index _index_schemas, keep regclass) RETURNS void
@@ -116,7 +111,7 @@ DECLARE
     name text;
 BEGIN
     FOR number IN 1 .. 1000 LOOP
-        name := _name_prefix(index) || 'vectors_' || number;
+        name := _name_prefix(index.name) || 'vectors_' || number;
         EXIT WHEN to_regclass(format('%s.%I', schema, name)) IS NULL;
     END LOOP;
     EXECUTE format('CREATE INDEX %I ON %s USING %I (%I %s.%I) WITH (%s)',

@@ -3,7 +3,7 @@
 -- BEFORE triggers fire in name order, and this one has to see what the others did to the text.
 CREATE OR REPLACE FUNCTION _clearing_trigger(index _index_schemas) RETURNS text
 LANGUAGE sql STABLE
-RETURN 'zz_' || _name_prefix(index) || 'clear_embedding';
+RETURN 'zz_' || _name_prefix(index.name) || 'clear_embedding';
 
 CREATE OR REPLACE FUNCTION _drop_clearing_trigger(index _index_schemas) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

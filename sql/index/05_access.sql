@@ -41,7 +41,8 @@ SELECT term, df, cf, least(part, 3) AS min_tf, CASE WHEN part < 3 THEN part ELSE
        CASE part WHEN 1 THEN _joined(once, new_once) WHEN 2 THEN _joined(twice, new_twice)
                  WHEN 3 THEN more ELSE new_more END AS slots,
        CASE part WHEN 3 THEN tfs WHEN 4 THEN new_tfs END AS tfs,
-       CASE WHEN part < 4 THEN removed - coalesce(CASE part WHEN 1 THEN new_once WHEN 2 THEN new_twice END, '{}')
+       CASE WHEN part < 4
+            THEN removed - coalesce(CASE part WHEN 1 THEN new_once WHEN 2 THEN new_twice END, '{}')
        END AS stale
 FROM (SELECT term, df, cf, max_tf, once, twice, more, tfs, removed, new_once, new_twice, new_more, new_tfs,
              generate_series(1, 4) AS part

@@ -58,7 +58,8 @@ BEGIN
     ),
     lengths AS (
         SELECT doc, sum(weight)::int AS length
-        FROM (SELECT unnest(docs) AS doc, weight FROM words WHERE direction > 0 AND NOT _is_extra(word)) AS tokens
+        FROM (SELECT unnest(docs) AS doc, weight FROM words WHERE direction > 0 AND NOT _is_extra(word))
+            AS tokens
         GROUP BY doc
     ),
     -- A vector's square would equal the length, but for repeats and extra words.
@@ -148,7 +149,8 @@ DECLARE
                                    pg_table_size(_table()) / 1000000));
     pages bigint := pg_relation_size(_table()) / current_setting('block_size')::int;
 BEGIN
-    PERFORM set_config('max_parallel_workers_per_gather', CASE WHEN parts > 1 THEN parts ELSE 0 END::text, true);
+    PERFORM set_config('max_parallel_workers_per_gather', CASE WHEN parts > 1 THEN parts ELSE 0 END::text,
+                       true);
     -- The planner deals a UNION ALL's branches out to workers, and grants four of them for eight.
     RETURN QUERY EXECUTE (
         SELECT string_agg(format('SELECT * FROM _table_part(%s, %s, %s)', part, parts, pages), ' UNION ALL ')

@@ -72,7 +72,8 @@ BEGIN
                     THEN _sorted(ARRAY(SELECT ((TABLE slot_of))[unnest(twice)])) END AS twice
         FROM combined,
              LATERAL (SELECT array_agg(slot) AS more, array_agg(tf) AS tfs, max(tf) AS max_tf
-                      FROM (SELECT ((TABLE slot_of))[unnest(combined.more)] AS slot, unnest(combined.tfs) AS tf
+                      FROM (SELECT ((TABLE slot_of))[unnest(combined.more)] AS slot,
+                                   unnest(combined.tfs) AS tf
                             ORDER BY 1) AS in_order) AS frequent
         WHERE (TABLE slot_of) IS NOT NULL  -- places the documents even if none has a term
         OFFSET 0

@@ -104,7 +104,8 @@ SELECT jsonb_object_agg(term, words) AS by_term
 FROM (SELECT term COLLATE "C", jsonb_agg(jsonb_build_object(word, sign * weight)) AS words
       FROM (SELECT sign, fields FROM _all_entries WHERE NOT row_security_active(_table())
             UNION ALL
-            SELECT 1, fields FROM _visible_documents() AS fields WHERE row_security_active(_table())) AS documents,
+            SELECT 1, fields FROM _visible_documents() AS fields
+            WHERE row_security_active(_table())) AS documents,
            _spellings(fields)
       GROUP BY 1) AS spellings;
 
@@ -113,7 +114,8 @@ SELECT visible.id, coalesce(logged.length, stored.length) AS length
 FROM (SELECT id, fields FROM _source) AS visible
 LEFT JOIN _logged_documents AS logged ON logged.id = visible.id
 LEFT JOIN LATERAL (
-    SELECT (SELECT length FROM _documents WHERE block = slots[place] / 128), fingerprints[place] AS fingerprint
+    SELECT (SELECT length FROM _documents WHERE block = slots[place] / 128),
+           fingerprints[place] AS fingerprint
     FROM (SELECT slots, fingerprints, _place(visible.id::_key, ids) AS place
           FROM _keys WHERE first_id <= visible.id::_key ORDER BY first_id DESC LIMIT 1) AS nearest
 ) AS stored ON true

@@ -66,7 +66,8 @@ COMMENT ON VIEW postings IS 'How often each term occurs in each document, field 
 
 CREATE OR REPLACE VIEW bm25 AS
 WITH collection AS MATERIALIZED (
-    SELECT documents, gain, base, bonus, _slope(pgir.bm25(), documents, tokens) AS slope FROM stats, pgir.bm25()
+    SELECT documents, gain, base, bonus, _slope(pgir.bm25(), documents, tokens) AS slope
+    FROM stats, pgir.bm25()
 )
 SELECT term, id, tf, df, length, idf,
        _score(_points(idf, NULL, _thinness(tf, length, base, slope), gain, bonus)) AS weight

@@ -69,12 +69,14 @@ BEGIN
         SELECT term, coefficients.*, _slope(model, documents, tokens) AS slope
         FROM (SELECT term, count(*) AS df, sum(tf) AS cf, min(documents) AS documents, min(tokens) AS tokens
               FROM found GROUP BY term) AS counted,
-             _coefficients(model, weights[array_position(wanted, term)], df, cf, documents, tokens) AS coefficients
+             _coefficients(model, weights[array_position(wanted, term)], df, cf, documents, tokens)
+                 AS coefficients
     ),
     scored AS (
         SELECT id, count(*) AS matched,
                sum(_points(weight, rarity, _thinness(tf, length, model.base, slope), model.gain, model.bonus))
-               + _length_points((SELECT sum(_length_weight(model, weight)) FROM query_terms), length, model.smoothing)
+               + _length_points((SELECT sum(_length_weight(model, weight)) FROM query_terms), length,
+                                model.smoothing)
                + (SELECT sum(_background_points(model, weight, rarity)) FROM query_terms) AS points
         FROM found JOIN query_terms USING (term)
         GROUP BY id, length

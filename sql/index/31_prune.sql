@@ -29,8 +29,8 @@ DECLARE
     n int := 0;
     total float8 := 0;       -- postings in all of them
     list_slots _int_list[];
-    list_tfs _int_list[];
-    list_stale _int_list[];
+    list_stale _int_list[];  -- slots in the list that no longer count
+    list_tfs _int_list[];    -- where tf varies; parallel to list_tf_slots
     list_tf_slots _int_list[];
     list_max_tf float8[];
     list_weight float8[];
@@ -43,6 +43,7 @@ DECLARE
     share float8 := 0;       -- of the widest list, up to the band's end
     band_end int := -1;
     length float8;           -- the least in the band
+    longest int;
     stop int;
     i int;
     m int;
@@ -59,8 +60,8 @@ DECLARE
     followed int[];          -- documents that may yet beat the threshold
     met _int_list[];         -- met[c]: those met in more than c lists
     again int[];             -- those met in this list and before
-    hits int[];
-    deeper int[];
+    hits int[];              -- those of them met in at least c lists before
+    deeper int[];            -- and in at least c + 1
     candidates int[];
 
     to_beat float8 := '-Infinity';
@@ -101,15 +102,18 @@ BEGIN
         length := q.longest[width_bucket((list_slots[n])[k + cardinality(list_stale[n])], q.first_slots)];
         CONTINUE WHEN length IS NULL OR list_weight[1] < 0;
         to_beat := greatest(to_beat, _length_points(length_weight, length, model.base) + _points(
-            list.weight, list.rarity, _thinness(list.min_tf, length, model.base, slope), model.gain, model.bonus));
+            list.weight, list.rarity, _thinness(list.min_tf, length, model.base, slope), model.gain,
+            model.bonus));
     END LOOP;
 
     WHILE share < 1 AND total > 0 LOOP
         -- Where a band ends affects only speed. Bands grow fast, and each must be worth a statement;
         -- but the merge keeps a set of the band's documents for each list, and those must fit in memory.
-        share := share + least(greatest(least(3.5 * share, 0.45), (1000 + 5::float8 * k + 30000 * share) / total),
-                               2e7 / q.documents / least(n, 1000));
-        share := CASE WHEN share > 0.8 AND (1 - share) * n * q.documents < 2e7 THEN 1 ELSE least(share, 1) END;
+        share := share + least(
+            greatest(least(3.5 * share, 0.45), (1000 + 5::float8 * k + 30000 * share) / total),
+            2e7 / q.documents / least(n, 1000));
+        share := CASE WHEN share > 0.8 AND (1 - share) * n * q.documents < 2e7 THEN 1
+                      ELSE least(share, 1) END;
         length := greatest(q.shortest[greatest(width_bucket(band_end + 1, q.first_slots), 1)], 1);
         band_end := CASE WHEN share = 1 THEN 2147483647
                          ELSE (list_slots[widest])[ceil(cardinality(list_slots[widest]) * share)::int] END;
@@ -159,12 +163,12 @@ BEGIN
             again := followed & part[j];
             hits := again;
             FOR c IN 1 .. m LOOP
-                -- These were met in at least c lists before. So few that they are sooner scored than judged?
+                -- A handful are sooner scored than judged.
                 IF cardinality(hits) <= 8 * (c - 1) THEN
                     candidates := candidates + hits;
                     EXIT;
                 END IF;
-                -- Met in exactly c, one scores at most c times its lead's bound, plus bound[j].
+                -- Met in exactly c before, one scores at most c times its lead's bound, plus bound[j].
                 candidates := candidates
                     + (hits & led[greatest(width_bucket((threshold - bound[j]) / c, bound) + 1, last_lead)]);
                 deeper := coalesce(hits & met[c], '{}');
@@ -178,13 +182,14 @@ BEGIN
                 led[j] := followed;
                 last_lead := j;
                 live_lead := j;
-                -- In this list alone, it scores at most bound[j].
+                -- In this list alone, it scores at most bound[j], and enough only if it is short.
                 IF bound[j] > threshold THEN
-                    -- And only if it is short enough.
                     i := origin[j];
-                    stop := least(2e9::float8, _longest_for(_score(threshold) / nullif(greatest(list_weight[i], 0), 0),
+                    longest := least(2e9::float8, _longest_for(
+                        _score(threshold) / nullif(greatest(list_weight[i], 0), 0),
                         list_rarity[i], list_max_tf[i], model.gain, model.base, slope, model.bonus));
-                    stop := width_bucket(q.first_slots[width_bucket(stop, q.shortest) + 1] - 1, part[j]::int[]);
+                    stop := width_bucket(q.first_slots[width_bucket(longest, q.shortest) + 1] - 1,
+                                         part[j]::int[]);
                     CONTINUE WHEN stop = 0;
                     candidates := candidates + _slice(part[j], 1, coalesce(stop, 0));
                 END IF;
@@ -201,14 +206,16 @@ BEGIN
             SELECT slot, points
             FROM (
                 SELECT slot, sum(_points(weight, rarity, thinness, model.gain, model.bonus))
-                    + _length_points(length_weight, q.lengths[width_bucket(slot, q.first_slots)], model.base) AS points
+                    + _length_points(length_weight, q.lengths[width_bucket(slot, q.first_slots)],
+                                     model.base) AS points
                 FROM (SELECT slot, weight, rarity, _thinness(
                                  coalesce(tf, (list_tfs[l])[width_bucket(slot, list_tf_slots[l]::int[])]),
                                  q.lengths[width_bucket(slot, q.first_slots)], model.base, slope) AS thinness
                       FROM (SELECT l, list_weight[l] AS weight, list_rarity[l] AS rarity,
                                    CASE WHEN list_max_tf[l] <= 2 THEN list_max_tf[l] END AS tf,
                                    unnest(_within(part[j], candidates) - list_stale[l]) AS slot
-                            FROM (SELECT generate_series(1, m) AS j, unnest(origin[:m]) AS l) AS band) AS matches
+                            FROM (SELECT generate_series(1, m) AS j, unnest(origin[:m]) AS l) AS band)
+                                AS matches
                       OFFSET 0) AS postings
                 GROUP BY slot
             ) AS scored

@@ -26,7 +26,8 @@ LEFT JOIN jsonb_object_keys(coalesce(wanted, '{}') || coalesce(got, '{}')) AS te
        ON wanted -> term IS DISTINCT FROM got -> term
 UNION ALL
 SELECT 'document', id, NULL,
-       format('length is %s in the table, %s in the index', expected.length, coalesce(stored.length::text, 'missing'))
+       format('length is %s in the table, %s in the index', expected.length,
+              coalesce(stored.length::text, 'missing'))
 FROM expected LEFT JOIN (SELECT id::_key, length FROM _current_documents) AS stored USING (id)
 WHERE expected.length IS DISTINCT FROM stored.length
 UNION ALL

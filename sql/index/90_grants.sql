@@ -7,10 +7,12 @@ DECLARE
     granted record;
 BEGIN
     FOR granted IN
-        SELECT DISTINCT kind, object, CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS role
+        SELECT DISTINCT kind, object,
+               CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS role
         FROM (SELECT 'TABLE', oid::regclass::text, relowner, relacl FROM pg_class WHERE relnamespace = this
               UNION ALL
-              SELECT 'FUNCTION', oid::regprocedure::text, proowner, coalesce(proacl, acldefault('f', proowner))
+              SELECT 'FUNCTION', oid::regprocedure::text, proowner,
+                     coalesce(proacl, acldefault('f', proowner))
               FROM pg_proc WHERE pronamespace = this
               UNION ALL
               SELECT 'SCHEMA', oid::regnamespace::text, nspowner, nspacl FROM pg_namespace WHERE oid = this

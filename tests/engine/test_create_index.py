@@ -120,7 +120,8 @@ def test_fields_of_other_types_do_not_depend_on_settings(db):
         CREATE TABLE docs (id smallint PRIMARY KEY, tags varchar[], meta json, at timestamptz);
         SELECT pgir.create_index('docs', '{tags,meta,at}', analyzer => 'simple');
         SET DateStyle = 'Postgres'; SET TimeZone = 'Asia/Tokyo';
-        INSERT INTO docs VALUES (1, '{red,"dark blue"}', '{"k": ["one\\ntwo"]}', '2020-12-31 23:00Z');
+        INSERT INTO docs VALUES (1, '{red,"dark blue"}', '{"k": ["one\\ntwo"]}',
+                                 '2020-12-31 23:00Z');
         RESET ALL""")
     assert [found(db, word) for word in ["blue", "two", "2020", "k"]] == [[1], [1], [1], []]
     assert_healthy(db)

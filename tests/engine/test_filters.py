@@ -58,7 +58,8 @@ def test_every_plan_is_exact(db, statistics):
 def shelf(db):
     db.execute("CREATE SCHEMA elsewhere; CREATE EXTENSION citext SCHEMA elsewhere")
     db.execute("""CREATE TABLE docs (id int PRIMARY KEY, body text DEFAULT 'a', year int, day date,
-                  tags text[], codes int[], meta jsonb, mail elsewhere.citext, "o'dd" text, ok bool)""")
+                  tags text[], codes int[], meta jsonb, mail elsewhere.citext,
+                  "o'dd" text, ok bool)""")
     rows = [
         (
             1,

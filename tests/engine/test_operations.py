@@ -105,7 +105,8 @@ def test_a_data_only_restore_loads_the_table_and_rebuild_mends_the_index(
 def test_an_upgrade_keeps_the_index_the_users_views_and_their_grants(db, make_role):
     make_docs(db, ["a b", "b"])
     role, _ = make_role()
-    db.execute(f"""CREATE VIEW mine AS SELECT term, score FROM docs.bm25 JOIN docs.search('a') USING (id);
+    db.execute(f"""CREATE VIEW mine AS SELECT term, score
+                       FROM docs.bm25 JOIN docs.search('a') USING (id);
                    GRANT EXECUTE ON FUNCTION docs.maintain TO {role};
                    COMMENT ON FUNCTION docs.search IS 'outdated'""")
     before = db.execute("TABLE mine").fetchall()
@@ -124,7 +125,8 @@ def test_every_public_object_has_a_comment(db):
             SELECT proname, pronamespace, obj_description(oid, 'pg_proc') FROM pg_proc UNION ALL
             SELECT relname, relnamespace, obj_description(oid, 'pg_class') FROM pg_class
             WHERE relkind = 'v') AS objects (name, schema, comment)
-        WHERE schema::regnamespace::text IN ('pgir', 'docs') AND name !~ '^_' AND comment IS NULL""",
+        WHERE schema::regnamespace::text IN ('pgir', 'docs') AND name !~ '^_'
+          AND comment IS NULL""",
     )
 
 

@@ -1,4 +1,4 @@
-"""Whoever may read the table may search it, and nobody learns more than the table would tell them."""
+"""Whoever may read the table may search it, and nobody learns more than it would tell them."""
 
 import random
 
@@ -128,8 +128,8 @@ def test_a_hidden_best_match_gives_way_to_the_best_visible_one(db, guest):
     seen = repr(everything_readable(db, guest))
     assert "bird" in seen and "secret" not in seen and "-7777" not in seen
 
-    guest.execute("""CREATE FUNCTION pg_temp.peek(term text) RETURNS bool LANGUAGE plpgsql COST 0.001
-                     AS $$ BEGIN ASSERT term <> 'secret'; RETURN true; END $$""")
+    guest.execute("""CREATE FUNCTION pg_temp.peek(term text) RETURNS bool LANGUAGE plpgsql
+                     COST 0.001 AS $$ BEGIN ASSERT term <> 'secret'; RETURN true; END $$""")
     for view in ["terms", "postings", "bm25", "_lists", "_stored_df", "_postings_by_term"]:
         guest.execute(f"SELECT * FROM docs.{view} WHERE pg_temp.peek(term)")
 

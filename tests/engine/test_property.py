@@ -111,7 +111,7 @@ def crowd_the_slots(db):
         (None, None),
         ("list_max_tf[i], length", "1, length"),
         ("list_max_tf[i], length", "list_max_tf[i], length + 3"),
-        ("width_bucket(stop, q.shortest)", "width_bucket(stop - 2, q.shortest)"),
+        ("width_bucket(longest, q.shortest)", "width_bucket(longest - 2, q.shortest)"),
         ("IF reach[j] > threshold", "IF reach[j] * 0.8 > threshold"),
         ("(threshold - bound[j]) / c", "(threshold - bound[j])"),
         ("_just_under(to_beat)", "to_beat"),

@@ -26,7 +26,8 @@ def test_each_kind_of_write_shows_at_once_and_rolls_back(db):
         "INSERT INTO docs VALUES (3, 'a') ON CONFLICT (id) DO UPDATE SET body = 'a c'",
         "MERGE INTO docs USING (VALUES (4), (5)) AS v (n) ON id = n"
         " WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (n, 'b')",
-        "WITH gone AS (DELETE FROM docs RETURNING *) INSERT INTO docs SELECT id + 10, body FROM gone",
+        "WITH gone AS (DELETE FROM docs RETURNING *)"
+        " INSERT INTO docs SELECT id + 10, body FROM gone",
         "INSERT INTO docs SELECT n, 'a' FROM generate_series(100, 500) AS n",
         "TRUNCATE docs",
         "INSERT INTO docs VALUES (1, 'c')",

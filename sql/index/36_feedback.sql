@@ -3,7 +3,8 @@
 -- The terms of some visible documents, with their df.
 CREATE OR REPLACE FUNCTION _bags(ids KEY_TYPE[])
 RETURNS TABLE (id KEY_TYPE, term text, tf int, length int, df bigint)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
+SET jit = off AS $$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY
@@ -22,28 +23,33 @@ CREATE OR REPLACE FUNCTION expand(
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}',
     method text DEFAULT 'rm3', documents int DEFAULT 10, terms int DEFAULT 10, query_weight float8 DEFAULT 0.5
 ) RETURNS TABLE (term text, weight float8)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
+SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
     lowered text := _lower(query);
     size float8 := (SELECT stats.documents FROM stats);
     beliefs float8[];  -- how likely each document is to be relevant, up to a constant
 BEGIN
-    PERFORM _check_search(query, model, 'any'), _check_feedback(model, method, documents, terms, query_weight);
+    PERFORM _check_search(query, model, 'any'),
+        _check_feedback(model, method, documents, terms, query_weight);
     IF _is_given(relevant) THEN
         SELECT array_agg(id), array_agg(1) INTO relevant, beliefs FROM _source WHERE id = ANY (relevant);
     ELSE
-        SELECT array_agg(id), array_agg(CASE WHEN model.smoothing IS NOT NULL THEN exp(greatest(score - best, -50))
-                                             ELSE greatest(score, 1e-9) END)
+        SELECT array_agg(id),
+               array_agg(CASE WHEN model.smoothing IS NOT NULL THEN exp(greatest(score - best, -50))
+                              ELSE greatest(score, 1e-9) END)
         INTO relevant, beliefs
-        FROM (SELECT *, max(score) OVER () AS best FROM search(query, documents, model, 'any', filter, among)) AS top;
+        FROM (SELECT *, max(score) OVER () AS best
+              FROM search(query, documents, model, 'any', filter, among)) AS top;
     END IF;
 
     RETURN QUERY
     WITH asked AS MATERIALIZED (SELECT * FROM _query_terms(lowered, _analysis(), model)),
     entries AS (
         SELECT term COLLATE "C", id, tf, length, df, belief,
-               _smart_tf('l', tf, NULL, NULL) / sqrt(sum(_lnc_square(tf)) OVER (PARTITION BY id)) AS unit_weight
+               _smart_tf('l', tf, NULL, NULL)
+                   / sqrt(sum(_lnc_square(tf)) OVER (PARTITION BY id)) AS unit_weight
         FROM _bags(relevant) JOIN unnest(relevant, beliefs) AS judged (id, belief) USING (id)
     ),
     -- A term's value is its weight before scaling, and its merit decides whether it is taken.
@@ -118,7 +124,8 @@ LANGUAGE sql STABLE ROWS 10
 BEGIN ATOMIC
     SELECT row_number() OVER (ORDER BY hits.rank), hits.id, hits.score
     FROM (SELECT array_agg(term) AS expanded, array_agg(weight) AS weights
-          FROM expand(NULL, ARRAY[more_like_this.id], model, method => 'rocchio', terms => terms, query_weight => 0)
+          FROM expand(NULL, ARRAY[more_like_this.id], model, method => 'rocchio', terms => terms,
+                      query_weight => 0)
          ) AS e,
          search_terms(expanded, weights, least(k, 1000000000) + least(skip, 1000000000) + 1, model, 'any',
                       filter, among) AS hits

@@ -36,7 +36,8 @@ BEGIN
         SELECT term, df, CASE WHEN model.name = 'tfidf' THEN _smart_df('t', df, documents)
                               ELSE _idf(model, df, documents) END AS idf,
                CASE WHEN model.name = 'tfidf' THEN under_tfidf.points ELSE
-                   coalesce(_points(weight, rarity, _thinness((terms -> term)::float8, length, model.base, slope),
+                   coalesce(_points(weight, rarity,
+                                    _thinness((terms -> term)::float8, length, model.base, slope),
                                     model.gain, model.bonus), 0)
                    + _background_points(model, weight, rarity)
                    + _length_points(_length_weight(model, weight), length, model.base)
