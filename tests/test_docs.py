@@ -1,0 +1,16 @@
+"""The SQL in the manual runs as written."""
+
+import re
+from pathlib import Path
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def test_the_sql_examples_run_and_their_queries_return_rows(db):
+    for page in ["sql", "analyzers", "ranking", "production"]:
+        text = (DOCS / f"{page}.md").read_text(encoding="utf-8")
+        examples = re.findall(r"```sql\n(.*?)```", text, re.DOTALL)
+        assert examples
+        for example in examples:
+            for result in db.execute(example).results():
+                assert result.description is None or result.fetchall(), example
