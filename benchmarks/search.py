@@ -81,11 +81,23 @@ def check(db, statements, queries):
     return {name: mean(shares) for name, shares in shared.items()}
 
 
+MODELS = ["bm25", *(f"bm25(variant={v})" for v in "lucene robertson atire bm25l bm25+".split())]
+MODELS += ["dirichlet", "jelinek_mercer", "bim", "tfidf"]
+
+
+def compare_models(db, sets, k):
+    search = "SELECT id, score FROM docs.search(%(query)s, {}, pgir.model('{}'))"
+    statements = {model: search.format(k, model) for model in MODELS}
+    times = [harness.latencies(db, statements, queries[:100], 1) for queries in sets.values()]
+    return [[model, *(f"{mean(t[model]):.2f}" for t in times)] for model in MODELS]
+
+
 def main():
     parser = harness.parser(__doc__)
     parser.add_argument("-k", type=int, default=10)
     parser.add_argument("--analyzer", choices=["english", "simple"], default="english")
     parser.add_argument("--ts-rank-queries", type=int, default=50, help="0 leaves ts_rank out")
+    parser.add_argument("--models", action="store_true", help="also time the other models")
     arguments = parser.parse_args()
     sets = harness.query_sets(arguments)
 
@@ -136,6 +148,8 @@ def main():
             | harness.latencies(reader, slow, queries[: arguments.ts_rank_queries], rounds=1)
             for label, queries in sets.items()
         }
+        if arguments.models:
+            print_table(["mean ms", *sets], compare_models(reader, sets, arguments.k))
     rows = [
         [name, *(f"{mean(t[name]):.2f} / {percentile(t[name], 95):.2f}" for t in times.values())]
         for name in systems
