@@ -14,7 +14,8 @@ from harness import one, percentile, print_table, seconds
 ROW_PER_POSTING = """
     SELECT id, sum(ln(1 + (documents - df + 0.5::float8) / (df + 0.5::float8)) * tf * 2.2::float8
         / (tf + 1.2::float8 * (0.25::float8 + 0.75::float8 * length / avg_length))) AS score
-    FROM plain_postings JOIN plain_terms USING (term), plain_stats
+    FROM plain_stats, plain_terms AS t,
+         LATERAL (SELECT id, tf, length FROM plain_postings WHERE term = t.term OFFSET 0) AS p
     WHERE term = ANY (ARRAY(SELECT term FROM pgir.tokenize(%(query)s, '{analyzer}')))
     GROUP BY id ORDER BY score DESC, id LIMIT {k}"""
 PLAIN_TABLES = """
