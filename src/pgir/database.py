@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -20,11 +21,10 @@ from pgir.connections import (
     transaction_on,
 )
 from pgir.errors import DatabaseError
-from pgir.formats import open_documents
 from pgir.index import Index
 from pgir.install import install, install_if_needed, installed_checksum
-from pgir.loading import load_table
 from pgir.server import Server
+from pgir.tables import printable
 
 if TYPE_CHECKING:
     from pgir.evaluation import RunStore
@@ -106,23 +106,64 @@ class Database:
         fields: Sequence[str] | None = None,
         weights: Sequence[int] | None = None,
         replace: bool = False,
+        append: bool = False,
+        passages: int | None = None,
+        overlap: int | None = None,
+        file_type: str | None = None,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        skip_lines: int | None = None,
+        header: bool = False,
+        columns: Sequence[str] | None = None,
+        sheet: str | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
         progress: bool = True,
     ) -> Index:
-        """Make table and index `name` from a path, or from strings or dicts: all or nothing."""
-        source = open_documents(documents)
-        fields = None if fields is None else as_list("fields", fields)
-        with transaction_on(self.connection) as cursor:
+        """Make table and index `name` from a path or from Python objects: all or nothing."""
+        from pgir.formats.documents import open_documents
+        from pgir.formats.records import Reading
+        from pgir.loading import Settings, load_table
+
+        columns = None if columns is None else as_list("columns", columns)
+        reading = Reading(file_type, encoding, delimiter, skip_lines, header, columns, sheet)
+        settings = Settings(
+            key=key,
+            fields=None if fields is None else as_list("fields", fields),
+            analyzer=analyzer,
+            weights=None if weights is None else as_list("weights", weights),
+            passages=passages,
+            overlap=overlap,
+            decimal=decimal,
+            dates=dates,
+            replace=replace,
+            append=append,
+            progress=progress,
+        )
+        with (
+            open_documents(documents, reading) as source,
+            transaction_on(self.connection) as cursor,
+        ):
             install_if_needed(cursor)
             inside = Database(cursor.connection)
             # A mistyped analyzer should fail now, not after a long copy.
             inside.tokenize("word", analyzer)
-            with load_table(
-                cursor, name, source, key=key, fields=fields, replace=replace, progress=progress
-            ) as table:
-                inside.create_index(
-                    table.sql_name, table.fields, name=name, analyzer=analyzer, weights=weights
-                )
+            with load_table(cursor, name, source, settings) as table:
+                if table:
+                    inside.create_index(
+                        table.sql_name, table.fields, name=name, analyzer=analyzer, weights=weights
+                    )
+        for note in dict.fromkeys(reading.notes):
+            logging.getLogger("pgir").warning(printable(note))
         return Index(self.connection, name)
+
+    def drop(self, name: str) -> bool:
+        """Remove an index, and its table if `load` made it. Returns whether the table went."""
+        from pgir.loading.ownership import drop
+
+        with transaction_on(self.connection) as cursor:
+            _require_installed(cursor)
+            return drop(cursor, name)
 
     def index(self, name: str) -> Index:
         """An index that exists."""

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from pgir.cli import evaluation, indexes, setup
+from pgir.cli import evaluation, indexes, loading, setup
 from pgir.cli.options import database_options
 from pgir.errors import Error
 from pgir.tables import printable
@@ -14,7 +14,9 @@ from pgir.tables import printable
 @click.group(
     commands=[
         indexes.demo,
-        indexes.load,
+        loading.load,
+        loading.list_indexes,
+        loading.drop,
         indexes.search,
         indexes.search_terms,
         indexes.similar,

@@ -4,7 +4,6 @@ import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
@@ -50,29 +49,6 @@ def demo() -> None:
     if not chosen_dsn():
         paragraphs.insert(1, 'The embedded server runs until "pgir server stop".')
     show(_hits_as_json(hits), "\n\n".join(paragraphs))
-
-
-@click.command()
-@click.argument("name")
-@click.argument("path", type=click.Path(path_type=Path))
-@click.option("--analyzer", help="simple, han_bigram or a language. Default: english.")
-@click.option("--key", metavar="COLUMN", help="The column that identifies a document.")
-@click.option("--fields", metavar="C,C", type=options.comma_separated, help="Columns to search.")
-@click.option("--weights", metavar="N,N", type=options.whole_numbers, help="A weight per field.")
-@click.option("--replace", is_flag=True, help="Replace an earlier load of this name.")
-@database_options
-def load(name: str, path: Path, **settings: Any) -> None:
-    """Make table and index NAME from a file or a BEIR folder."""
-    with connect(chosen_dsn()) as db:
-        index = db.load(name, path, **settings)
-        count = index.stats().documents
-    show(
-        {"name": name, "documents": count, "key": index.key, "fields": index.fields},
-        printable(
-            f"Loaded {count:,} document{'' if count == 1 else 's'} into {name}"
-            f" (key: {index.key}; fields: {', '.join(index.fields)})."
-        ),
-    )
 
 
 @click.command()

@@ -10,8 +10,8 @@ from pgir.autogenerate import EVALUATION_PREFIX
 from pgir.connections import Connectable, Cursor, cursor_on, fetch_value, quote_name, transaction_on
 from pgir.errors import DatabaseError
 from pgir.evaluation.evaluation import Evaluation
+from pgir.formats.headers import LONGEST_NAME
 from pgir.formats.runs import Run
-from pgir.loading.table import LONGEST_NAME
 from pgir.tables import Table
 
 # A read-only transaction or a standby, and a missing privilege.

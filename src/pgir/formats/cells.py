@@ -1,17 +1,16 @@
 """What the readers of queries, judgments and runs share: text, rows and named columns."""
 
-import csv
-import gzip
 import io
-import json
 import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from pgir.errors import InputError
+from pgir.formats import files
+from pgir.formats.delimited import split_rows, trimmed
+from pgir.formats.json_text import json_values, skip_comments
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = FilePath | Mapping[Any, Any] | Iterable[Any]
@@ -31,20 +30,7 @@ def resolve(source: FilePath, in_folder: str) -> Path:
 
 def read_text(path: Path, encoding: str | None) -> str:
     """A whole file that is not empty, with its lines ending in a line feed."""
-    hint = "Save it as UTF-8, or name its encoding: --encoding utf-16, or --encoding cp1252."
-    opener = gzip.open if path.suffix == ".gz" else open
-    try:
-        with opener(path, "rt", encoding=encoding or "utf-8") as file:
-            text: str = file.read().removeprefix("\ufeff")
-    except UnicodeError:
-        raise InputError(f"{path} is not valid {encoding or 'UTF-8'}", hint) from None
-    except LookupError:
-        raise InputError(f"unknown encoding {encoding!r}") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', '') or error}") from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: found a NUL byte", hint)
+    text = files.whole_text(files.on_disk(path), encoding)
     if not text.strip():
         raise InputError(f"{path} is empty")
     return text
@@ -64,23 +50,8 @@ def split_on_spaces(path: Path, text: str) -> Iterator[Row]:
 
 def split_on(delimiter: str, path: Path, text: str) -> list[Row]:
     """Rows that are not blank, with a spreadsheet's quoting undone."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows: list[Row] = []
-    try:
-        rows = [(f"{path}, line {reader.line_num}", cells) for cells in reader]
-    except csv.Error as error:
-        if delimiter != "\t":
-            raise InputError(f"{path}, line {reader.line_num}: broken quoting: {error}") from None
-    # Collections leave quotation marks as they are, and a stray one must not swallow later rows.
-    if delimiter == "\t" and (
-        not rows or any("\t" in cell and "\n" in cell for _, cells in rows for cell in cells)
-    ):
-        rows = [(place, line.split("\t")) for place, line in lines(path, text)]
-    stripped = [(place, [cell.strip() for cell in cells]) for place, cells in rows]
-    for _, cells in stripped:
-        while cells and not cells[-1]:
-            cells.pop()
-    return [(place, cells) for place, cells in stripped if cells]
+    rows = split_rows(str(path), io.StringIO(text), delimiter)
+    return [(f"{path}, line {number}", kept) for number, cells in rows if (kept := trimmed(cells))]
 
 
 def under_header(path: Path, text: str, columns: Columns, notes: list[str]) -> list[Row] | None:
@@ -100,21 +71,13 @@ def under_header(path: Path, text: str, columns: Columns, notes: list[str]) -> l
     return None
 
 
+def is_json(text: str) -> bool:
+    return text.startswith(("{", "["), skip_comments(text))
+
+
 def from_json(path: Path, text: str) -> list[tuple[str, Any]]:
     """The place and value of each JSON document in a file, be it one or one a line."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    values, position, line = [], 0, 1
-    while start := re.compile(r"\S").search(text, position):
-        line += text.count("\n", position, start.start())
-        try:
-            value, position = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", str(error)).removesuffix(" at")
-            line = getattr(error, "lineno", line)
-            raise InputError(f"{path}, line {line}: invalid JSON: {cause}") from None
-        values.append((f"{path}, line {line}", value))
-        line += text.count("\n", start.start(), position)
-    return values
+    return [(f"{path}, line {line}", value) for line, value, _ in json_values(str(path), text)]
 
 
 def from_objects(items: Any, name: str, columns: Columns) -> Iterator[Row]:
@@ -181,12 +144,3 @@ def _positions(header: Sequence[object], columns: Columns) -> list[int] | None:
 
 def _bare(name: str) -> str:
     return "".join(filter(str.isalnum, name)).lower()
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in values:
-            raise ValueError(f'"{name}" appears twice in one object')
-        values[name] = value
-    return values

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.formats import cells
+from pgir.formats import cells, irds
 from pgir.formats.cells import Row, Source
 
 _COLUMNS = (
@@ -27,7 +27,10 @@ def read_judgments(
     if grades not in (None, *_GRADES):
         raise InputError(f"grades must be one of {', '.join(_GRADES)}, not {grades!r}")
     is_smart = False
-    if isinstance(source, str | os.PathLike):
+    if irds.is_named(source):
+        name = str(source)
+        rows: Iterable[Row] = _from_python(irds.items(source, "qrels"), name)
+    elif isinstance(source, str | os.PathLike):
         path = cells.resolve(source, "qrels/test.tsv")
         name = str(path)
         rows, is_smart = _from_file(path, cells.read_text(path, encoding), notes)
@@ -100,7 +103,7 @@ def _from_python(source: Any, name: str) -> Iterator[Row]:
 
 def _from_file(path: Path, text: str, notes: list[str]) -> tuple[Iterable[Row], bool]:
     """The rows, and whether they have the form of Cranfield's SMART file."""
-    if text.lstrip()[0] in "{[":
+    if cells.is_json(text):
         values = cells.from_json(path, text)
         if len(values) == 1 and not cells.is_record(values[0][1], _COLUMNS[:1]):
             return _from_python(values[0][1], str(path)), False

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.formats import cells
+from pgir.formats import cells, irds, smart
 from pgir.formats.cells import Row, Source
 
 _COLUMNS = ((*cells.QUERY_ID, "id", "num"), ("text", "query", "query_text", "question", "title"))
@@ -17,7 +17,10 @@ _TOPIC = re.compile(r"<(?:top|topic)(?:\s[^<>]*)?>", re.IGNORECASE)
 
 def read_queries(source: Source, encoding: str | None, notes: list[str]) -> dict[str, str]:
     """Each query's text by id, in the order given. What was odd is added to `notes`."""
-    if isinstance(source, str | os.PathLike):
+    if irds.is_named(source):
+        name, named = str(source), irds.items(source, "queries")
+        rows = _from_python([(query.query_id, query.default_text()) for query in named], name)
+    elif isinstance(source, str | os.PathLike):
         path = cells.resolve(source, "queries.jsonl")
         name, rows = str(path), _from_file(path, cells.read_text(path, encoding), notes)
     else:
@@ -51,15 +54,15 @@ def _from_python(source: Any, name: str) -> Iterable[Row]:
 
 def _from_file(path: Path, text: str, notes: list[str]) -> Iterable[Row]:
     start = text.lstrip()
-    if start[0] in "{[":
+    if cells.is_json(text):
         values = cells.from_json(path, text)
         if len(values) == 1 and not cells.is_record(values[0][1], _COLUMNS[:1]):
             return _from_python(values[0][1], str(path))
         return [cells.from_object(place, value, _COLUMNS) for place, value in values]
-    if start[0] == "<" and _TOPIC.search(text):
+    if _TOPIC.search(text) and re.search(r"(?m)^\s{0,80}<", text):
         return _from_trec(path, text)
-    if re.match(r"\.I\s", start):
-        return _from_smart(path, text)
+    if smart.START.search(text):
+        return _from_smart(path, text, notes)
     if (rows := cells.under_header(path, text, _COLUMNS, notes)) is not None:
         return rows
     if "\t" not in text:
@@ -95,11 +98,8 @@ def _element(names: str, body: str) -> str | None:
     return " ".join(html.unescape(found[1]).split()) if found else None
 
 
-def _from_smart(path: Path, text: str) -> Iterator[Row]:
-    for number, record in enumerate(re.split(r"(?m)^[ \t]*\.I\s", text)[1:], 1):
-        place = f"{path}, query {number}"
-        id, *parts = re.split(r"(?m)^[ \t]*\.([A-Z])[ \t]*$", record)
-        fields = dict(zip(parts[::2], parts[1::2], strict=True))
-        if "W" not in fields:
-            raise InputError(f"{place}: there is no line .W before the query's text")
-        yield place, (id, " ".join(fields["W"].split()))
+def _from_smart(path: Path, text: str, notes: list[str]) -> Iterator[Row]:
+    for values, origin, number, _ in smart.smart_records(str(path), text.split("\n"), notes):
+        if "text" not in values:
+            raise InputError(f"{origin} {number}: there is no line .W before the query's text")
+        yield f"{origin} {number}", (values["id"], values["text"])

@@ -1,30 +1,42 @@
-"""What every reader gives."""
+"""What every reader of documents takes and gives."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 # Columns that are taken for the key, in order of preference and in any letter case.
-KEY_NAMES = ("id", "_id", "doc_id", "docid")
+KEY_NAMES = ("id", "_id", "doc_id", "docid", "docno", "document_id", "pid")
+
+# A document's values; where it stands, such as "a.csv, line" and 7; and about how long it is.
+# A plain tuple, because making millions of named ones shows in the time of a load.
+Record: TypeAlias = tuple[dict[str, Any], str, int, int]
 
 
-class Record(NamedTuple):
-    """One document: its values, its line or ordinal, and about how many bytes it took."""
+def place(record: Record) -> str:
+    return f"{record[1]} {record[2]}"
 
-    values: dict[str, Any]
-    number: int
-    size: int
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user says of a file, and the notes that its reader makes in return."""
+
+    file_type: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    skip_lines: int | None = None
+    header: bool = False
+    columns: Sequence[str] | None = None
+    sheet: str | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Documents:
-    """A stream of records, and what a progress bar or an error message needs to know of it."""
+    """A stream of records. `untyped` ones spell their numbers and dates as text."""
 
     read: Callable[[], Iterator[Record]]
-    path: Path | None = None
+    name: str = "the collection"
     size: int | None = None
     repeatable: bool = False
-
-    def place(self, record: Record) -> str:
-        return f"{self.path}, line {record.number}" if self.path else f"document {record.number}"
+    untyped: bool = False
+    title_and_text: bool = False

@@ -3,73 +3,114 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 
-from pgir.connections import Cursor, fetch_value, quote_name
+from pgir.connections import Cursor
 from pgir.errors import InputError
-from pgir.formats import Documents, Record
-from pgir.loading.table import LONGEST_NAME, Table
+from pgir.formats.records import Documents, Record
+from pgir.loading import ownership
+from pgir.loading.appending import STAGING, Target
+from pgir.loading.recipe import PARENT, Recipe, choose_recipe, into_passages, require_column
+from pgir.loading.spellings import allowed_spellings
+from pgir.loading.table import Table
 
-# The comment by which a later load knows that it may replace the table.
-_MARK = "Loaded by pgir."
 _BATCH_RECORDS = 5_000
 _BATCH_BYTES = 8 * 2**20
 
 
 @dataclass(frozen=True)
-class Loaded:
+class Settings:
+    """The arguments of `Database.load` that shape the table."""
+
+    key: str | None
+    fields: list[str] | None
+    analyzer: str | None
+    weights: list[int] | None
+    passages: int | None
+    overlap: int | None
+    decimal: str | None
+    dates: str | None
+    replace: bool
+    append: bool
+    progress: bool
+
+
+@dataclass(frozen=True)
+class NewTable:
     sql_name: str
     fields: list[str]
 
 
 @contextmanager
 def load_table(
-    cursor: Cursor,
-    name: str,
-    documents: Documents,
-    *,
-    key: str | None,
-    fields: Sequence[str] | None,
-    replace: bool,
-    progress: bool,
-) -> Iterator[Loaded]:
-    """Fill a new table, in the cursor's transaction. The caller indexes it inside the block."""
+    cursor: Cursor, name: str, documents: Documents, settings: Settings
+) -> Iterator[NewTable | None]:
+    """Fill a table, in the cursor's transaction. The caller indexes a new one inside the block."""
     from tqdm import tqdm
 
-    batches = _batches(documents.read())
-    first = next(batches, None)
+    spellings = allowed_spellings(decimal=settings.decimal, dates=settings.dates)
+    sql_name = ownership.table_for(cursor, name)
+    target = _clear_the_way(cursor, name, sql_name, settings)
+    records = documents.read()
+    first = next(_batches(records), None)
     if first is None:
-        raise InputError(f"there are no documents in {documents.path or 'the collection'}")
-    table = Table(cursor, _clear_the_way(cursor, name, replace), documents, first, key)
+        raise InputError(f"there are no documents in {documents.name}")
+    if target:
+        recipe = target.recipe_for(first, settings.key)
+    else:
+        recipe = choose_recipe(
+            first, settings.key, settings.fields, settings.passages, settings.overlap
+        )
+    numbered = target.highest_number() if target and recipe.source_key is None else 0
+    records = chain(first, records)
+    del first
+    if recipe.passages:
+        records = into_passages(records, recipe, numbered)
+
+    def is_guessed(column: str) -> bool:
+        if target and (held := target.type_of(column)):
+            return held not in ("text", "jsonb")
+        return documents.untyped and column not in (recipe.key, PARENT, "text", "title")
+
+    filled = STAGING if target else sql_name
+    table = Table(cursor, filled, documents, recipe, spellings, is_guessed, numbered)
     with tqdm(
         desc="Loading",
         total=documents.size,
         unit="B",
         unit_scale=True,
         leave=False,
-        disable=not (progress and sys.stderr.isatty()),
+        disable=not (settings.progress and sys.stderr.isatty()),
     ) as bar:
-        for batch in chain([first], batches):
-            table.append(batch)
-            bar.update(sum(record.size for record in batch))
+        for batch in _batches(records):
+            table.add(batch)
+            if not bar.disable:
+                bar.update(sum(record[3] for record in batch))
         bar.bar_format = "{desc}"
         bar.set_description_str(f"Indexing {table.count:,} documents ...")
-        chosen = table.choose_fields(fields)
+        named = [require_column(field, table.types) for field in settings.fields or ()]
+        table.settle_types(keep_as_text=named)
         table.add_primary_key()
-        cursor.execute(f"COMMENT ON TABLE {table.sql_name} IS '{_MARK}'")
-        cursor.execute(f"ANALYZE {table.sql_name}")
-        yield Loaded(table.sql_name, chosen)
+        if target:
+            target.upsert(table)
+        else:
+            ownership.mark(cursor, sql_name, recipe)
+        cursor.execute(f"ANALYZE {sql_name}")
+        if target:
+            yield None
+        else:
+            yield NewTable(sql_name, named or _default_fields(table, recipe, documents))
 
 
-def _batches(records: Iterator[Record]) -> Iterator[list[Record]]:
+def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     batch: list[Record] = []
     size = 0
     for record in records:
         batch.append(record)
-        size += record.size
+        size += record[3]
         if len(batch) == _BATCH_RECORDS or size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0
@@ -77,34 +118,46 @@ def _batches(records: Iterator[Record]) -> Iterator[list[Record]]:
         yield batch
 
 
-def _clear_the_way(cursor: Cursor, name: str, replace: bool) -> str:
-    """Make sure that nothing has the name, and return the new table's name in SQL."""
-    if not 0 < len(name.encode()) <= LONGEST_NAME:
-        raise InputError(f'the name "{name}" must be 1 to {LONGEST_NAME} bytes long')
-    schema = fetch_value(cursor, "SELECT current_schema()") or "public"
-    table = f"{quote_name(schema)}.{quote_name(name)}"
-    mark = fetch_value(
-        cursor,
-        "SELECT coalesce(obj_description(oid, 'pg_class'), '') FROM pg_class"
-        " WHERE oid = to_regclass($1)",
-        table,
-    )
-    if mark is None:
-        return table
-    if mark != _MARK:
+def _default_fields(table: Table, recipe: Recipe, documents: Documents) -> list[str]:
+    """BEIR's title and text, or else all columns that hold text."""
+    keys = (recipe.key, PARENT) if recipe.passages else (recipe.key,)
+    texts = [name for name, kind in table.types.items() if kind == "text" and name not in keys]
+    if (recipe.is_beir or documents.title_and_text) and "text" in texts:
+        return [name for name in ("title", "text") if name in texts]
+    if not texts:
         raise InputError(
-            f'"{name}" already exists, and pgir did not load it, so will not replace it',
+            "the documents have no column of plain text to index",
+            f"Their columns are: {', '.join(table.types)}.",
+        )
+    return texts
+
+
+def _clear_the_way(cursor: Cursor, name: str, sql_name: str, settings: Settings) -> Target | None:
+    """Make sure that nothing has the name, unless it is a table to append to."""
+    if settings.replace and settings.append:
+        raise InputError("--replace and --append do not go together")
+    is_loaded = ownership.is_loaded(cursor, sql_name)
+    if is_loaded is None:
+        return None
+    if not is_loaded:
+        raise InputError(
+            f'"{name}" already exists, and pgir did not load it, so will not change it',
             "Choose another name, or index that table as it is with create_index.",
         )
-    if not replace:
+    if settings.append:
+        target = Target(cursor, name, sql_name)
+        target.refuse_changes(
+            settings.fields,
+            analyzer=settings.analyzer,
+            weights=settings.weights,
+            passages=settings.passages,
+            overlap=settings.overlap,
+        )
+        return target
+    if not settings.replace:
         raise InputError(
             f'table "{name}" already exists',
-            "Choose another name, or pass --replace (in Python, replace=True).",
+            "Choose another name, or pass --replace or --append (in Python, replace=True).",
         )
-    cursor.execute(
-        "SELECT pgir.drop_index(name) FROM pgir.indexes WHERE name = $1 AND source = $2::regclass",
-        [name, table],
-    )
-    # No CASCADE: the user's own views and foreign keys are not ours to drop.
-    cursor.execute(f"DROP TABLE {table}")
-    return table
+    ownership.drop_loaded(cursor, name, sql_name)
+    return None

@@ -1,121 +1,144 @@
 """A table that gains columns and widens their types as the records arrive."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection
 from itertools import islice
-from typing import Any
+from typing import Any, NoReturn
 
 import psycopg
 
 from pgir.connections import Cursor, fetch_value, quote_name
 from pgir.errors import InputError
-from pgir.formats.records import KEY_NAMES, Documents, Record
+from pgir.formats.headers import LONGEST_NAME
+from pgir.formats.records import Documents, Record, place
 from pgir.loading import types
-
-LONGEST_NAME = 63
-_KEY_TYPES = ("bigint", "text", "uuid")
+from pgir.loading.recipe import PARENT, Recipe, column_names
+from pgir.loading.spellings import Guess, Spelling
 
 
 class Table:
-    """Creates the table, taking the key from the first batch unless one is named."""
+    """Creates the table. `guessed` says which columns of text may spell numbers or dates."""
 
     def __init__(
         self,
         cursor: Cursor,
         sql_name: str,
         documents: Documents,
-        first_batch: list[Record],
-        key: str | None,
+        recipe: Recipe,
+        spellings: list[Spelling],
+        guessed: Callable[[str], bool],
+        numbered: int = 0,
     ) -> None:
         self.sql_name = sql_name
         self.count = 0
+        self.types = {recipe.key: types.UNKNOWN}
         self._cursor = cursor
         self._documents = documents
-        names = {str(name): None for record in first_batch for name in record.values}
-        # The key as the records spell it; None numbers the documents instead.
-        self._source_key = _choose_key(names, key)
-        self._is_beir = self._source_key == "_id" and "id" not in names
-        self._key = "id" if self._is_beir or self._source_key is None else self._source_key
-        self._types = {self._key: "text" if self._is_beir else types.UNKNOWN}
+        self._recipe = recipe
+        self._spellings = spellings
+        self._guessed = guessed
+        self._numbered = numbered
+        self._guesses: dict[str, Guess] = {}
         self._stored: dict[str, str] = {}
         cursor.execute(f"CREATE TABLE {sql_name} ()")
 
-    def append(self, batch: list[Record]) -> None:
-        record = batch[0]
+    def add(self, batch: list[Record]) -> None:
+        """Works a column at a time, for speed, and looks for the record only after a fault."""
         try:
-            for record in batch:
-                self.count += 1
-                self._set_key(record.values)
-                self._note_types(record.values)
-            self._alter()
-            encoders = [(name, types.encoder(kind)) for name, kind in self._types.items()]
-            columns = ", ".join(map(quote_name, self._types))
-            with self._cursor.copy(f"COPY {self.sql_name} ({columns}) FROM STDIN") as copy:
-                for record in batch:
-                    get = record.values.get
-                    copy.write_row(
-                        [None if (v := get(name)) is None else form(v) for name, form in encoders]
-                    )
-        except UnicodeEncodeError:
-            place = self._documents.place(record)
-            raise InputError(f"{place}: the text is not valid Unicode") from None
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{self._documents.place(record)}: {error}") from None
+            columns = self._columns(batch)
+        except (ValueError, TypeError, RecursionError):
+            self._name_the_fault(batch)
+        self._alter()
+        names = ", ".join(map(quote_name, columns))
+        with self._cursor.copy(f"COPY {self.sql_name} ({names}) FROM STDIN") as copy:
+            try:
+                for row in zip(*columns.values(), strict=True):
+                    copy.write_row(row)
+            except (psycopg.DataError, UnicodeEncodeError):
+                self._name_the_fault(batch)
+        self.count += len(batch)
 
-    def choose_fields(self, named: Sequence[str] | None) -> list[str]:
-        """The columns to index: by default BEIR's title and text, or else all that hold text."""
-        if named is not None:
-            for name in named:
-                if name not in self._types:
-                    raise _no_such_column(name, self._types)
-            return list(named)
-        texts = [name for name, kind in self._types.items() if kind == "text" and name != self._key]
-        if self._is_beir and "text" in texts:
-            return [name for name in ("title", "text") if name in texts]
-        if not texts:
-            raise InputError(
-                "the documents have no column of plain text to index",
-                f"Their columns are: {', '.join(self._types)}.",
-            )
-        return texts
+    def settle_types(self, keep_as_text: Collection[str]) -> None:
+        """Text is converted only now: one late "n/a" must not find 1.50 already turned into 1.5."""
+        changes = []
+        for name, guess in self._guesses.items():
+            if self.types[name] != "text" or name in keep_as_text:
+                continue
+            column = quote_name(name)
+            if spelling := guess.settle(f'{self._documents.name}, column "{name}"'):
+                changes.append(
+                    f"ALTER {column} TYPE {spelling.kind} USING {spelling.conversion(column)}"
+                )
+                self.types[name] = spelling.kind
+        if changes:
+            self._cursor.execute(f"ALTER TABLE {self.sql_name} {', '.join(changes)}")
+
+    def is_blank(self, name: str) -> bool:
+        guess = self._guesses.get(name)
+        return self.types[name] == types.UNKNOWN or (guess is not None and guess.is_blank)
 
     def add_primary_key(self) -> None:
-        key = quote_name(self._key)
+        key = quote_name(self._recipe.key)
         try:
             with self._cursor.connection.transaction():
                 self._cursor.execute(f"ALTER TABLE {self.sql_name} ADD PRIMARY KEY ({key})")
         except psycopg.errors.UniqueViolation:
-            repeated = fetch_value(
-                self._cursor,
-                f"SELECT {key}::text FROM {self.sql_name} GROUP BY {key} HAVING count(*) > 1"
-                " LIMIT 1",
-            )
-            raise self._repeated_key(repeated) from None
+            shown = f"min({PARENT}::text)" if self._recipe.passages else f"{key}::text"
+            query = f"SELECT {shown} FROM {self.sql_name} GROUP BY {key} HAVING count(*) > 1"
+            raise self._repeated_key(fetch_value(self._cursor, f"{query} LIMIT 1")) from None
 
-    def _set_key(self, values: dict[str, Any]) -> None:
-        if self._key != self._source_key and self._key in values:
-            raise ValueError('this document has an "id", but the first ones do not')
-        key = self.count if self._source_key is None else values.pop(self._source_key, None)
-        if key is None or key == "":
-            raise ValueError(f'the key "{self._source_key}" is missing or empty')
-        if types.type_of(key) == "numeric":
-            key = str(key)
-        if types.type_of(key) not in _KEY_TYPES:
-            raise ValueError(f"the key {key!r} is not a whole number, a text or a UUID")
-        values[self._key] = key
-
-    def _note_types(self, values: dict[str, Any]) -> None:
-        for name, value in values.items():
-            known, kind = self._types.get(name), types.type_of(value)
-            if known is None:
+    def _columns(self, batch: list[Record]) -> dict[str, list[Any]]:
+        rows = [record[0] for record in batch]
+        columns = {name: [row.get(name) for row in rows] for name in column_names(batch)}
+        if not self._recipe.passages:
+            columns[self._recipe.key] = self._keys(rows, columns)
+        for name, values in columns.items():
+            if name not in self.types:
                 if not isinstance(name, str) or not 0 < len(name.encode()) <= LONGEST_NAME:
                     raise ValueError(f"the column name {name!r} is not 1 to 63 bytes of text")
-                self._types[types.as_text(name)] = kind
-            elif known != kind:
-                self._types[name] = types.widen(known, kind)
+                self.types[types.as_text(name)] = types.UNKNOWN
+            classes = set(map(type, values))
+            kind = self.types[name] = types.widen(
+                self.types[name], types.type_of_all(values, classes)
+            )
+            if self._guessed(name):
+                self._guesses.setdefault(name, Guess(self._spellings)).see(values)
+            if kind == "jsonb" or not classes <= {str, int, type(None)}:
+                form = types.encoder(kind)
+                columns[name] = [None if value is None else form(value) for value in values]
+        return columns
+
+    def _keys(self, rows: list[dict[str, Any]], columns: dict[str, list[Any]]) -> list[Any]:
+        recipe = self._recipe
+        if recipe.key != recipe.source_key and recipe.key in columns:
+            raise ValueError(f'this document has an "{recipe.key}", but the first ones do not')
+        if recipe.source_key is None:
+            first = self._numbered + self.count + 1
+            return list(range(first, first + len(rows)))
+        keys = columns.pop(recipe.source_key, [None])
+        classes = set(map(type, keys))
+        if classes == {int} and not recipe.is_beir and types.type_of_all(keys, classes) == "bigint":
+            return keys
+        if classes == {str}:
+            keys = list(map(str.strip, keys))
+            if all(keys) and max(map(len, keys)) <= types.LONGEST_KEY // 4:
+                return keys
+        return list(map(recipe.key_of, rows))
+
+    def _name_the_fault(self, batch: list[Record]) -> NoReturn:
+        for record in batch:
+            try:
+                for [value] in self._columns([record]).values():
+                    for item in value if isinstance(value, list) else [value]:
+                        types.as_text(item).encode()
+            except UnicodeEncodeError:
+                raise InputError(f"{place(record)}: the text is not valid Unicode") from None
+            except (ValueError, TypeError, RecursionError) as error:
+                raise InputError(f"{place(record)}: {error}") from None
+        raise
 
     def _alter(self) -> None:
         changes = []
-        for name, kind in self._types.items():
+        for name, kind in self.types.items():
             column, stored = quote_name(name), self._stored.get(name)
             if stored is None:
                 changes.append(f"ADD {column} {types.sql_type(kind)}")
@@ -124,29 +147,16 @@ class Table:
                 changes.append(f"ALTER {column} TYPE {types.sql_type(kind)} USING {using}")
         if changes:
             self._cursor.execute(f"ALTER TABLE {self.sql_name} {', '.join(changes)}")
-        self._stored = dict(self._types)
+        self._stored = dict(self.types)
 
     def _repeated_key(self, key: str) -> InputError:
         # Reading again finds the lines without having kept every key in memory.
         records = self._documents.read() if self._documents.repeatable else ()
-        holders = (r for r in records if str(r.values.get(self._source_key or "")) == key)
-        places = [self._documents.place(record) for record in islice(holders, 2)]
+        holders = (record for record in records if str(self._recipe.key_of(record[0])) == key)
+        places = [place(record) for record in islice(holders, 2)]
         if len(places) < 2:
             return InputError(f'more than one document has the key "{key}"')
-        return InputError(f'{places[1]}: the key "{key}" was already used at {places[0]}')
-
-
-def _choose_key(names: Iterable[str], named: str | None) -> str | None:
-    if named is None:
-        return next((name for usual in KEY_NAMES for name in names if name.lower() == usual), None)
-    if named in names:
-        return named
-    if named == "id" and "_id" in names:
-        return "_id"
-    raise _no_such_column(named, names)
-
-
-def _no_such_column(name: str, names: Iterable[str]) -> InputError:
-    return InputError(
-        f'the documents have no column "{name}"', f"Their columns are: {', '.join(names)}."
-    )
+        return InputError(
+            f'{places[1]}: the key "{key}" was already used at {places[0]}',
+            "If another column identifies the documents, name it with --key.",
+        )

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import reduce
 from typing import Any
@@ -11,13 +11,17 @@ from uuid import UUID
 # Stand for "only nulls so far" and "only empty lists so far", which any later value may refine.
 UNKNOWN = "unknown"
 UNKNOWN_ARRAY = "unknown[]"
+# A B-tree entry holds about 2,700 bytes.
+LONGEST_KEY = 2000
 
-_NUMBERS = ("bigint", "double precision", "numeric")
+NUMBERS = ("bigint", "double precision", "numeric")
 _OTHER_TYPES = {
     type(None): UNKNOWN,
     float: "double precision",
     dict: "jsonb",
     date: "date",
+    time: "time",
+    timedelta: "interval",
     Decimal: "numeric",
     UUID: "uuid",
 }
@@ -34,7 +38,7 @@ def type_of(value: object) -> str:
         return "timestamptz" if value.tzinfo else "timestamp"
     if isinstance(value, list | tuple):
         kinds = set(map(type_of, value)) - {UNKNOWN}
-        if any(map(_is_nested, kinds)) or (len(kinds) > 1 and not kinds <= set(_NUMBERS)):
+        if any(map(_is_nested, kinds)) or (len(kinds) > 1 and not kinds <= set(NUMBERS)):
             return "jsonb"
         return reduce(widen, kinds, UNKNOWN) + "[]"
     for python_type, sql_type in _OTHER_TYPES.items():
@@ -43,14 +47,25 @@ def type_of(value: object) -> str:
     raise ValueError(f"cannot store a value of type {type(value).__name__}")
 
 
+def type_of_all(values: list[Any], classes: set[type]) -> str:
+    """`classes`, those of the values, mostly settle it without a look at each."""
+    if classes == {str}:
+        return "text"
+    if classes == {int}:
+        return widen(type_of(min(values)), type_of(max(values)))
+    return reduce(widen, dict.fromkeys(map(type_of, values)))
+
+
 def widen(one: str, other: str) -> str:
     """A type for the values of both."""
     if one in (other, UNKNOWN):
         return other
     if other == UNKNOWN:
         return one
-    if one in _NUMBERS and other in _NUMBERS:
-        return max(one, other, key=_NUMBERS.index)
+    if one in NUMBERS and other in NUMBERS:
+        return max(one, other, key=NUMBERS.index)
+    if {one, other} == {"date", "timestamp"}:
+        return "timestamp"
     if one.endswith("[]") and other.endswith("[]"):
         return widen(one[:-2], other[:-2]) + "[]"
     return "jsonb" if _is_nested(one) or _is_nested(other) else "text"

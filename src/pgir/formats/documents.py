@@ -1,0 +1,148 @@
+"""Choosing the reader for a path, a name or a collection in Python."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from pgir.errors import InputError
+from pgir.formats import files, headers, irds, smart, trec
+from pgir.formats.excel import read_excel
+from pgir.formats.files import File
+from pgir.formats.json_text import read_json, read_json_lines, skip_comments
+from pgir.formats.objects import open_objects, read_objects
+from pgir.formats.pages import read_lines, read_page
+from pgir.formats.parquet import read_parquet
+from pgir.formats.records import Documents, Reading, Record
+from pgir.formats.tabular import read_delimited
+
+_READERS: dict[str, Callable[[File, Reading], Iterator[Record]]] = {
+    "csv": read_delimited,
+    "tsv": read_delimited,
+    "excel": read_excel,
+    "json": read_json,
+    "jsonl": read_json_lines,
+    "parquet": read_parquet,
+    "trec": trec.read_trec,
+    "smart": smart.read_smart,
+    "text": read_page,
+    "html": read_page,
+    "lines": read_lines,
+}
+_TYPES_BY_SUFFIX = {
+    suffix: file_type
+    for file_type, suffixes in {
+        "csv": ".csv",
+        "tsv": ".tsv .tab",
+        "excel": ".xlsx .xlsm",
+        "json": ".json",
+        "jsonl": ".jsonl .ndjson",
+        "parquet": ".parquet .pq",
+        "trec": ".trec",
+        "text": ".txt .text .md .markdown .rst .html .htm .xhtml",
+    }.items()
+    for suffix in suffixes.split()
+}
+_TYPE_HINT = f"Name it with --type: {', '.join(_READERS)}."
+_NOT_READ = ".xls .ods .doc .docx .pdf .tar .tgz .bz2 .xz .zst .7z .rar"
+
+
+@contextmanager
+def open_documents(source: object, reading: Reading) -> Iterator[Documents]:
+    if reading.file_type not in (None, *_READERS):
+        raise InputError(f"unknown file type {reading.file_type!r}", _TYPE_HINT)
+    if (reading.skip_lines or 0) < 0:
+        raise InputError("the number of lines to skip cannot be negative")
+    if irds.is_named(source):
+        yield Documents(
+            lambda: read_objects(irds.items(source, "docs"), f"{source}, document"),
+            str(source),
+            repeatable=True,
+            title_and_text=True,
+        )
+    elif isinstance(source, str | os.PathLike):
+        with ExitStack() as stack:
+            found = files.list_files(source, stack)
+            if len(found) == 1 and not os.path.isdir(os.path.expanduser(source)):
+                file_type, name = _type_of_lone_file(found[0], reading), found[0].name
+            else:
+                name = str(source)
+                file_type, found = _choose_files(name, found, reading)
+            yield Documents(
+                lambda: (
+                    (record for file in found for record in _READERS[file_type](file, reading))
+                    if len(found) > 1
+                    else _READERS[file_type](found[0], reading)
+                ),
+                name,
+                None if any(file.is_gzip for file in found) else sum(file.size for file in found),
+                repeatable=True,
+                untyped=file_type in ("csv", "tsv", "excel"),
+            )
+    else:
+        yield open_objects(source)
+
+
+def _type_of_lone_file(file: File, reading: Reading) -> str:
+    if file_type := reading.file_type:
+        return file_type
+    if file.suffix != ".txt" and file.suffix in _TYPES_BY_SUFFIX:
+        return _TYPES_BY_SUFFIX[file.suffix]
+    if file.suffix in _NOT_READ.split():
+        raise InputError(
+            f"cannot tell the format of {file.name}: pgir does not read {file.suffix} files",
+            "Unpack it, or save it as CSV, .xlsx, text or HTML.",
+        )
+    start = files.start_of(file, reading.encoding)
+    if file_type := _type_by_markup(start):
+        return file_type
+    if re.match(r'\{\s*"|\[\s*[{"]', start[skip_comments(start) :]):
+        return "json"
+    lines = [line for line in start.split("\n") if line.strip()]
+    tabbed = sum("\t" in line.lstrip() for line in lines) >= len(lines) / 2
+    if tabbed or reading.delimiter or reading.columns or reading.header:
+        return "tsv"
+    if file.suffix == ".txt":
+        reading.notes.append(f"{file.name} is one document. For one a line, pass --type lines.")
+        return "text"
+    if any(headers.usual_names(re.split("[,;|]", line)) for line in lines[:20]):
+        return "csv"
+    raise InputError(f"cannot tell the format of {file.name}", _TYPE_HINT)
+
+
+def _type_by_markup(start: str) -> str | None:
+    if smart.START.search(start):
+        return "smart"
+    return "trec" if trec.START.search(start) and "<docno" in start.lower() else None
+
+
+def _choose_files(name: str, found: list[File], reading: Reading) -> tuple[str, list[File]]:
+    """Those of a folder or an archive that hold the documents, which must be of one type."""
+    corpus = [file for file in found if str(file.unpacked_path) == "corpus.jsonl"]
+    if corpus and reading.file_type is None:
+        return "jsonl", corpus[:1]
+    by_type: dict[str | None, list[File]] = {}
+    for file in found:
+        file_type = _TYPES_BY_SUFFIX.get(file.suffix)
+        if file_type is None and file.suffix not in _NOT_READ.split():
+            with suppress(InputError):  # pictures and the like
+                file_type = _type_by_markup(files.start_of(file, reading.encoding))
+        by_type.setdefault(file_type, []).append(file)
+    unknown = by_type.pop(None, [])
+    if len(by_type) > 1 and all(
+        file.path.name.lower().startswith(("readme", "licen")) for file in by_type.get("text", [])
+    ):
+        by_type.pop("text", None)
+    file_type = reading.file_type or next(iter(by_type), None)
+    if len(by_type) > 1 and not reading.file_type:
+        raise InputError(
+            f"{name} holds files of several types: {', '.join(map(str, by_type))}",
+            "Choose one with --type, or name one file.",
+        )
+    chosen = by_type.get(file_type) or (by_type.get("text") or unknown)
+    if not file_type or not chosen:
+        raise InputError(f"there are no documents that pgir can read in {name}", _TYPE_HINT)
+    kept = set(chosen)
+    if skipped := [file.name for file in found if file not in kept]:
+        reading.notes.append(f"Skipped {len(skipped):,} other file(s), such as {skipped[0]}.")
+    return file_type, chosen

@@ -1,0 +1,100 @@
+"""Documents from the rows of a CSV file, a TSV file or a sheet."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+from pgir.errors import InputError
+from pgir.formats import files
+from pgir.formats.delimited import NumberedRow, split_rows, trimmed
+from pgir.formats.files import File
+from pgir.formats.headers import find_layout, usual_names
+from pgir.formats.records import Reading, Record
+
+_TOP_ROWS = 60
+_TOP_CHARACTERS = 4 * 2**20
+
+
+def read_delimited(file: File, reading: Reading) -> Iterator[Record]:
+    above = reading.skip_lines or 0
+    lines = islice(files.lines(file, reading.encoding), above, None)
+    top, size = [], 0
+    for line in lines:
+        top.append(line)
+        size += len(line)
+        if len(top) >= 10 * _TOP_ROWS or size > _TOP_CHARACTERS:
+            break
+    delimiter = _given_delimiter(reading.delimiter) or _find_delimiter(file, top)
+    rows = split_rows(file.name, chain(top, lines), delimiter, above)
+    return from_rows(f"{file.name}, line", rows, reading, header_is_usual=delimiter != "\t")
+
+
+def from_rows(
+    origin: str,
+    rows: Iterator[NumberedRow],
+    reading: Reading,
+    header_is_usual: bool = True,
+    ragged: bool = False,
+) -> Iterator[Record]:
+    """`ragged` rows may leave out their empty cells, as a sheet does."""
+    top = list(islice((row for row in rows if trimmed(row[1])), _TOP_ROWS))
+    if not top:
+        return
+    at, names = find_layout(origin, [(n, trimmed(c)) for n, c in top], reading, header_is_usual)
+    header = [] if at is None else trimmed(top[at][1])
+    width, first_header = len(names), header[0] if header else None
+    may_be_short = ragged
+    for number, cells in chain(top if at is None else top[at + 1 :], rows):
+        # Files joined end to end repeat the header. The first cell rules most rows out quickly.
+        if not cells or (cells[0].strip() in ("", first_header) and trimmed(cells) in ([], header)):
+            continue
+        if len(cells) != width:
+            if any(map(str.strip, cells[width:])) or (len(cells) == 1 and not ragged):
+                raise InputError(
+                    f"{origin} {number}: expected {width} column(s) ({', '.join(names)}),"
+                    f" but found {len(trimmed(cells))}",
+                    "Quote a text that holds the separator or a line break. If the layout was"
+                    " misjudged, pass --delimiter, --skip-lines or --columns.",
+                )
+            if len(cells) < width and not may_be_short:
+                may_be_short = True
+                reading.notes.append(f"{origin} {number}: this and other short rows end in blanks.")
+            cells = cells[:width] + [""] * (width - len(cells))
+        yield dict(zip(names, cells)), origin, number, sum(map(len, cells))  # noqa: B905
+
+
+def _given_delimiter(written: str | None) -> str | None:
+    delimiter = "\t" if written in (r"\t", "tab") else written
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise InputError(f"the delimiter {written!r} is not one character, or the word tab")
+    return delimiter
+
+
+def _find_delimiter(file: File, top: list[str]) -> str:
+    """The one that gives a known header, or else the most rows of one width."""
+    usual = "\t" if file.suffix in (".tsv", ".tab") else ","
+    merits = {}
+    for delimiter in dict.fromkeys(usual + "\t,;|"):
+        rows: list[list[str]] = []
+        # A quoted cell may run past the sample, or the delimiter may be the wrong one.
+        with suppress(InputError):
+            for _, cells in split_rows(file.name, top, delimiter):
+                rows += [cells] if trimmed(cells) else []
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        named = max((usual_names(cells) for cells in rows[:20] if len(cells) > 1), default=0)
+        named_first = bool(rows) and usual_names(rows[0]) > 0
+        if named_first and len(rows[0]) == 1 and not named:
+            continue
+        if widths:
+            share = max(widths.values()) / max(len(rows), 2)
+            # Prose is full of commas, but has no tabs.
+            tabbed = delimiter == "\t" and widths.total() >= len(rows) / 2
+            merits[delimiter] = (named > 1, tabbed, named_first and len(rows[0]) > 1, share)
+    best = [delimiter for delimiter, merit in merits.items() if merit == max(merits.values())]
+    if len(best) > 1:
+        raise InputError(
+            f"{file.name}: the columns could be parted by {best[0]!r} or by {best[1]!r}",
+            "Say which with --delimiter.",
+        )
+    return best[0] if best else usual

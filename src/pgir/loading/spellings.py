@@ -1,0 +1,128 @@
+"""Telling numbers, truth values and dates from the way that a column of text spells them."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from pgir.errors import InputError
+
+_BLANKS = " \t\n\xa0"
+# Leading zeros mark a code, such as a postcode, and a float keeps only 15 digits.
+_WHOLE = r"-?(?:0|[1-9]\d{0,14})"
+_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """`sql` converts {}. `choice` is the value of --decimal or --dates that allows it."""
+
+    kind: str
+    fits: Callable[[str], object]
+    sql: str = "{}"
+    choice: str | None = None
+
+    def conversion(self, column: str) -> str:
+        value = f"nullif(btrim({column}, '{_BLANKS}'), '')"
+        return f"({self.sql.replace('{}', value)})::{self.kind}"
+
+
+def _like(pattern: str) -> Callable[[str], object]:
+    return re.compile(pattern, re.ASCII | re.IGNORECASE).fullmatch
+
+
+def _moment(pattern: str, *formats: str) -> Callable[[str], bool]:
+    """Of that pattern, and in the calendar when its parts are read by one of the formats."""
+    is_like = _like(pattern)
+
+    def fits(value: str) -> bool:
+        if not is_like(value):
+            return False
+        parts = re.findall(r"\d+|[A-Za-z]{3,}", value)
+        for format in formats:
+            try:
+                datetime.strptime(" ".join(parts[: format.count("%")]), format)
+                return True
+            except ValueError:
+                continue
+        return False
+
+    return fits
+
+
+def _number(point: str, group: str, choice: str) -> Spelling:
+    grouped = rf"-?[1-9]\d{{0,2}}(?:[{group} \xa0]\d{{3}}){{1,4}}"
+    pattern = rf"(?:{_WHOLE}|{grouped})(?:[{point}]\d+)?" + (
+        r"|-?\d\.\d+e[-+]?\d\d?" * (point == ".")
+    )
+    sql = f"translate({{}}, '{point}{group} \xa0', '.')"
+    return Spelling("double precision", _like(pattern), sql, choice)
+
+
+_SHORT_DATE = r"\d\d?[-./]\d\d?[-./]\d{4}"
+_NAMED_MONTH = r"to_date(regexp_replace({}, '([A-Za-z]{3})[A-Za-z]*', '\1'), '%s')"
+_CLOCK = ("%Y %m %d %H %M",)
+_SPELLINGS = (
+    Spelling("bigint", _like(r"0|-?[1-9]\d{0,17}")),
+    _number(".", ",", "point"),
+    _number(",", ".", "comma"),
+    Spelling("boolean", _like("true|false")),
+    Spelling("date", _moment(r"\d{4}[-/]\d\d?[-/]\d\d?", "%Y %m %d"), "to_date({}, 'YYYY-MM-DD')"),
+    Spelling("date", _moment(_SHORT_DATE, "%d %m %Y"), "to_date({}, 'DD-MM-YYYY')", "dmy"),
+    Spelling("date", _moment(_SHORT_DATE, "%m %d %Y"), "to_date({}, 'MM-DD-YYYY')", "mdy"),
+    Spelling(
+        "date",
+        _moment(r"\d\d?[- ][a-z]{3,9}[- ]\d{4}", "%d %b %Y", "%d %B %Y"),
+        _NAMED_MONTH % "DD Mon YYYY",
+    ),
+    Spelling(
+        "date",
+        _moment(r"[a-z]{3,9} \d\d?, \d{4}", "%b %d %Y", "%B %d %Y"),
+        _NAMED_MONTH % "Mon DD, YYYY",
+    ),
+    Spelling("timestamp", _moment(rf"{_TIME}|\d{{4}}-\d\d-\d\d", *_CLOCK, "%Y %m %d")),
+    Spelling("timestamptz", _moment(rf"{_TIME} ?(?:Z|[-+][01]\d(?::?[0-5]\d)?)", *_CLOCK)),
+)
+_CHOICES = {"decimal": ("point", "comma"), "dates": ("dmy", "mdy")}
+
+
+def allowed_spellings(**chosen: str | None) -> list[Spelling]:
+    ruled_out: set[str] = set()
+    for option, choice in chosen.items():
+        if choice not in (None, *_CHOICES[option]):
+            raise InputError(f"{option} must be {' or '.join(_CHOICES[option])}, not {choice!r}")
+        ruled_out |= set(_CHOICES[option]) - {choice} if choice else set()
+    return [spelling for spelling in _SPELLINGS if spelling.choice not in ruled_out]
+
+
+class Guess:
+    """The spellings that fit every value of a column so far."""
+
+    def __init__(self, spellings: list[Spelling]) -> None:
+        self._spellings = spellings
+        self._example: str | None = None
+
+    def see(self, values: Iterable[object]) -> None:
+        if not self._spellings:
+            return
+        distinct = {str(value).strip(_BLANKS) for value in values if value is not None} - {""}
+        self._spellings = [s for s in self._spellings if all(map(s.fits, distinct))]
+        if distinct and (self._example is None or self._example.isdigit()):
+            self._example = max(distinct, key=lambda value: (not value.isdigit(), value))
+
+    @property
+    def is_blank(self) -> bool:
+        return self._example is None
+
+    def settle(self, place: str) -> Spelling | None:
+        """The narrowest, or None for text."""
+        if not self._spellings or self.is_blank:
+            return None
+        choices = tuple(spelling.choice for spelling in self._spellings)
+        for option, both in _CHOICES.items():
+            if choices == both:
+                raise InputError(
+                    f"{place}: values such as {self._example!r} can be read in two ways",
+                    f"Pass --{option} {both[0]} or --{option} {both[1]}.",
+                )
+        return self._spellings[0]
