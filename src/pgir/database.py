@@ -153,7 +153,7 @@ class Database:
                     inside.create_index(
                         table.sql_name, table.fields, name=name, analyzer=analyzer, weights=weights
                     )
-        for note in dict.fromkeys(reading.notes):
+        for note in dict.fromkeys(source.notes):
             logging.getLogger("pgir").warning(printable(note))
         return Index(self.connection, name)
 

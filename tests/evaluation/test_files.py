@@ -22,6 +22,7 @@ def judgments(path, grades=None):
         ('\ufeff1\t"café\r\n\r\n2\tb"\r\n', None),
         ('My queries;\n Query ID ;TEXT\n1;"""café"\n;\n2;"b""\n"\n', "cp1252"),
         ('{"_id": 1, "text": "\\"café"}\n{"_id": "2", "text": "b\\""}', "utf-16"),
+        ('# note\n{"id": 1, "text": "\\"café"}\n{"id": 2, "text": "b\\""}', None),
         ('.I 1\n.W\n"café\n.N\nnote\n.I 2\n.W\nb"\n', None),
         ('<top><num> Number: 1 <title> "café <desc> x</top><top><num>2<title>b&quot;</top>', None),
     ],
@@ -51,6 +52,8 @@ def test_forms_of_judgments(tmp_path, text, grades):
     [
         (queries, b" \n", "is empty"),
         (queries, b"1\tcaf\xe9", "--encoding"),
+        (queries, b"My queries\tv2\n1\ta cat\n2\ta dog", "line 1.*may be a title"),
+        (queries, b"a cat\t1\na dog\t2", "line 1.*text seems to come first"),
         (queries, b"1\ta\n1\tb", "line 2.*another text"),
         (queries, b'{"id": 1, "text": "a"}\n{"id": ', "line 2: invalid JSON"),
         (judgments, b"", "is empty"),

@@ -78,6 +78,7 @@ def open_documents(source: object, reading: Reading) -> Iterator[Documents]:
                 None if any(file.is_gzip for file in found) else sum(file.size for file in found),
                 repeatable=True,
                 untyped=file_type in ("csv", "tsv", "excel"),
+                notes=reading.notes,
             )
     else:
         yield open_objects(source)

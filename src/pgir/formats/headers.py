@@ -22,7 +22,7 @@ _LAYOUT_HINT = (
 
 def column_name(header: str) -> str:
     """A name that needs no quotes in SQL: " Price (USD)" becomes price_usd."""
-    name = "_".join(re.findall(r"(?:[^\W]|[^\x00-\xbf\s])+", header.lower()))
+    name = "_".join(re.findall(r"(?:\w|[^\x00-\xbf\s])+", header.lower()))
     return name.encode()[:LONGEST_NAME].decode(errors="ignore")
 
 
@@ -51,7 +51,7 @@ def find_layout(
         at = next((n for n, cells in enumerate(rows[:_ROWS_ABOVE_HEADER]) if _filled(cells) > 1), 0)
         width = max(map(len, rows[at:]))
         if not all(map(_could_be_a_name, rows[at])) or (width <= 2 and not header_is_usual):
-            _check_id_and_text(origin, top)
+            _check_two_columns(f"{origin} {top[0][0]}", rows)
             return None, ["id", "text"]
     if at:
         reading.notes.append(f"{origin} {top[at][0]}: skipped what stands above this header.")
@@ -76,38 +76,43 @@ def _usual_header(origin: str, top: list[NumberedRow]) -> int | None:
     return None
 
 
-def _check_id_and_text(origin: str, top: list[NumberedRow]) -> None:
+def _check_two_columns(place: str, rows: list[list[str]]) -> None:
     """Without a header, only an id and then a text can be taken for granted."""
-    place = f"{origin} {top[0][0]}"
-    if (width := max(len(cells) for _, cells in top)) > 2 and len(top[0][1]) != 2:
+    if (width := max(map(len, rows))) > 2 and len(rows[0]) != 2:
         raise InputError(f"{place}: found {width} columns but no header", _LAYOUT_HINT)
-    pairs = [cells for _, cells in top if len(cells) == 2]
-    if not pairs:
+    if not any(len(cells) == 2 for cells in rows):
         raise InputError(
-            f"{place}: found one column and no header",
+            f"{place}: found no header, and no rows of an id and a text",
             f"For another separator, pass --delimiter. {_LAYOUT_HINT}",
         )
+    check_id_and_text(
+        place, rows, "If so, pass --columns text,id; if not, --columns id,text.", _LAYOUT_HINT
+    )
+
+
+def check_id_and_text(place: str, rows: list[list[str]], if_swapped: str, if_title: str) -> None:
+    """Refuse rows whose columns look swapped, or whose first one looks like a title."""
+    pairs = [cells for cells in rows if len(cells) == 2]
+    if not pairs:
+        return
     ids, texts = zip(*pairs[len(pairs) // 2 :], strict=True)
-    numbered = all(map(_has_digit, ids))
+    numbered, are_numbers = all(map(_has_digit, ids)), all(map(str.isdigit, ids))
     spaced = sum(" " in id for id in ids)
-    if not any(" " in text for text in texts) and (
+    if all(text and " " not in text for text in texts) and (
         spaced > len(ids) / 2
         or (all(map(_has_digit, texts)) and not numbered)
-        or (all(text.isdigit() for text in texts) and not all(id.isdigit() for id in ids))
+        or (all(map(str.isdigit, texts)) and not are_numbers)
     ):
-        raise InputError(
-            f"{place}: the text seems to come first, and the id second",
-            "If so, pass --columns text,id; if not, --columns id,text.",
-        )
-    first = top[0][1][0]
-    if (
+        raise InputError(f"{place}: the text seems to come first, and the id second", if_swapped)
+    first = rows[0][0]
+    if first and (
         (" " in first and not spaced)
         or (numbered and not _has_digit(first))
-        or (all(id.isdigit() for id in ids) and not first.isdigit())
+        or (are_numbers and not first.isdigit())
     ):
         raise InputError(
             f"{place}: {first[:40]!r} is unlike the ids below it, and may be a title or a header",
-            _LAYOUT_HINT,
+            if_title,
         )
 
 

@@ -45,6 +45,11 @@ def json_values(name: str, text: str, unpack_array: bool = False) -> Iterator[tu
 
 
 def read_json_lines(file: File, reading: Reading) -> Iterator[Record]:
+    is_array = _first_mark(file, reading) == "["
+    return read_json(file, reading) if is_array else _objects_by_line(file, reading)
+
+
+def _objects_by_line(file: File, reading: Reading) -> Iterator[Record]:
     import msgspec
 
     decode, origin = msgspec.json.Decoder().decode, f"{file.name}, line"
@@ -69,7 +74,7 @@ def read_json_lines(file: File, reading: Reading) -> Iterator[Record]:
 
 def read_json(file: File, reading: Reading) -> Iterator[Record]:
     if _has_an_object_a_line(file, reading):
-        yield from read_json_lines(file, reading)
+        yield from _objects_by_line(file, reading)
         return
     text = files.whole_text(file, reading.encoding)
     is_array = text.startswith("[", skip_comments(text))
@@ -81,9 +86,13 @@ def read_json(file: File, reading: Reading) -> Iterator[Record]:
             yield _record(item, f"{file.name}, item", number, size // len(inner or [0]))
 
 
-def _has_an_object_a_line(file: File, reading: Reading) -> bool:
+def _first_mark(file: File, reading: Reading) -> str:
     start = files.start_of(file, reading.encoding)
-    if not start.startswith("{", skip_comments(start)):
+    return start[skip_comments(start) :][:1]
+
+
+def _has_an_object_a_line(file: File, reading: Reading) -> bool:
+    if _first_mark(file, reading) != "{":
         return False
     lines = (line.strip() for line in files.lines(file, reading.encoding))
     top = list(islice((line for line in lines if skip_comments(line) < len(line)), 2))

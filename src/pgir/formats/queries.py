@@ -10,6 +10,7 @@ from typing import Any
 from pgir.errors import InputError
 from pgir.formats import cells, irds, smart
 from pgir.formats.cells import Row, Source
+from pgir.formats.headers import check_id_and_text
 
 _COLUMNS = ((*cells.QUERY_ID, "id", "num"), ("text", "query", "query_text", "question", "title"))
 _TOPIC = re.compile(r"<(?:top|topic)(?:\s[^<>]*)?>", re.IGNORECASE)
@@ -53,7 +54,6 @@ def _from_python(source: Any, name: str) -> Iterable[Row]:
 
 
 def _from_file(path: Path, text: str, notes: list[str]) -> Iterable[Row]:
-    start = text.lstrip()
     if cells.is_json(text):
         values = cells.from_json(path, text)
         if len(values) == 1 and not cells.is_record(values[0][1], _COLUMNS[:1]):
@@ -65,8 +65,17 @@ def _from_file(path: Path, text: str, notes: list[str]) -> Iterable[Row]:
         return _from_smart(path, text, notes)
     if (rows := cells.under_header(path, text, _COLUMNS, notes)) is not None:
         return rows
+    rows = _without_a_header(path, text)
+    if rows:
+        hint = "Put a line right above the queries that names their columns id and text."
+        check_id_and_text(rows[0][0], [list(row) for _, row in rows[:60]], hint, hint)
+    return rows
+
+
+def _without_a_header(path: Path, text: str) -> list[Row]:
     if "\t" not in text:
-        found = re.match(r"[^,;\n]*([,;])", start) if ".csv" in path.suffixes else None
+        an_id = r"[^,;\n]*" if ".csv" in path.suffixes else r"\w{0,20}\d"
+        found = re.match(rf'"?{an_id}"?([,;])', text.lstrip())
         return cells.split_on(found[1] if found else "\t", path, text)
     # A tab with nothing after it is an empty query.
     empty = {place for place, line in cells.lines(path, text) if "\t" in line}

@@ -40,3 +40,4 @@ class Documents:
     repeatable: bool = False
     untyped: bool = False
     title_and_text: bool = False
+    notes: list[str] = field(default_factory=list)

@@ -45,6 +45,7 @@ def from_rows(
     header = [] if at is None else trimmed(top[at][1])
     width, first_header = len(names), header[0] if header else None
     may_be_short = ragged
+    number, cells = top[0]
     for number, cells in chain(top if at is None else top[at + 1 :], rows):
         # Files joined end to end repeat the header. The first cell rules most rows out quickly.
         if not cells or (cells[0].strip() in ("", first_header) and trimmed(cells) in ([], header)):
@@ -62,6 +63,10 @@ def from_rows(
                 reading.notes.append(f"{origin} {number}: this and other short rows end in blanks.")
             cells = cells[:width] + [""] * (width - len(cells))
         yield dict(zip(names, cells)), origin, number, sum(map(len, cells))  # noqa: B905
+    if len(top) > 2 and cells and cells[0].strip().lower() in ("total", "grand total", "sum"):
+        reading.notes.append(
+            f"{origin} {number}: this looks like totals, but loaded as a document."
+        )
 
 
 def _given_delimiter(written: str | None) -> str | None:

@@ -59,6 +59,8 @@ class Target:
         source_key = next(filter(None, (find_column(n, names) for n in usual if n)), None)
         if source_key is None and (wanted := key or recipe.source_key):
             require_column(wanted, names)
+        if key and source_key != recipe.key and recipe.key in names:
+            raise InputError(f'the key of "{self._name}" is "{recipe.key}"', "Leave --key out.")
         split = recipe.split and (find_column(recipe.split, names) or recipe.split)
         if not any(find_column(field, names) for field in self.fields):
             raise InputError(

@@ -8,6 +8,7 @@ from datetime import datetime
 from pgir.errors import InputError
 
 _BLANKS = " \t\n\xa0"
+_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 # Leading zeros mark a code, such as a postcode, and a float keeps only 15 digits.
 _WHOLE = r"-?(?:0|[1-9]\d{0,14})"
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
@@ -23,8 +24,9 @@ class Spelling:
     choice: str | None = None
 
     def conversion(self, column: str) -> str:
-        value = f"nullif(btrim({column}, '{_BLANKS}'), '')"
-        return f"({self.sql.replace('{}', value)})::{self.kind}"
+        value = f"btrim({column}, '{_BLANKS}')"
+        converted = f"({self.sql.replace('{}', value)})::{self.kind}"
+        return f"CASE WHEN {value} NOT IN {_MISSING} THEN {converted} END"
 
 
 def _like(pattern: str) -> Callable[[str], object]:
@@ -105,7 +107,8 @@ class Guess:
     def see(self, values: Iterable[object]) -> None:
         if not self._spellings:
             return
-        distinct = {str(value).strip(_BLANKS) for value in values if value is not None} - {""}
+        distinct = {str(value).strip(_BLANKS) for value in values if value is not None}
+        distinct.difference_update(_MISSING)
         self._spellings = [s for s in self._spellings if all(map(s.fits, distinct))]
         if distinct and (self._example is None or self._example.isdigit()):
             self._example = max(distinct, key=lambda value: (not value.isdigit(), value))

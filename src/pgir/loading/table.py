@@ -58,7 +58,7 @@ class Table:
         self.count += len(batch)
 
     def settle_types(self, keep_as_text: Collection[str]) -> None:
-        """Text is converted only now: one late "n/a" must not find 1.50 already turned into 1.5."""
+        """Text is converted only now: one late "free" must not find 1.50 already turned into 1.5."""
         changes = []
         for name, guess in self._guesses.items():
             if self.types[name] != "text" or name in keep_as_text:
@@ -69,6 +69,11 @@ class Table:
                     f"ALTER {column} TYPE {spelling.kind} USING {spelling.conversion(column)}"
                 )
                 self.types[name] = spelling.kind
+                if spelling.choice == "comma":
+                    self._documents.notes.append(
+                        f'Column "{name}" is read with a decimal comma. If it holds something'
+                        " else, pass --decimal point."
+                    )
         if changes:
             self._cursor.execute(f"ALTER TABLE {self.sql_name} {', '.join(changes)}")
 
