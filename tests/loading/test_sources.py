@@ -136,5 +136,12 @@ def test_cranfield_is_the_same_in_three_forms(client, db, shared_data):
         tables.append(db.execute(f"SELECT id, title, text FROM {name} ORDER BY id").fetchall())
         scores.append(index.evaluate(folder, folder, metrics=["nDCG@10"], depth=10)["bm25"])
     assert len(tables[0]) == 1400
-    assert tables[0] == tables[1] == tables[2]
-    assert scores[0] == scores[1] == scores[2]
+    assert (tables[0], scores[0]) == (tables[2], scores[2])
+    # In three documents the TREC file itself has other text: stray SMART markers left in <text>.
+    pairs = zip(tables[0], tables[1], strict=True)
+    differing = {beir: trec for beir, trec in pairs if beir != trec}
+    assert [id for id, *_ in differing] == ["240", "576", "578"]
+    assert all(" .A " in text or " .W " in text for *_, text in differing.values())
+    corrections = [{"id": id, "text": text} for id, _, text in differing]
+    index = client.load("trec", corrections, append=True)
+    assert index.evaluate(folder, folder, metrics=["nDCG@10"], depth=10)["bm25"] == scores[0]

@@ -142,7 +142,7 @@ def _choose_files(name: str, found: list[File], reading: Reading) -> tuple[str, 
         )
     chosen = by_type.get(file_type) or (by_type.get("text") or unknown)
     if not file_type or not chosen:
-        raise InputError(f"there are no documents that pgir can read in {name}", _TYPE_HINT)
+        raise InputError(f"{name} has no corpus.jsonl, nor other files that pgir reads", _TYPE_HINT)
     kept = set(chosen)
     if skipped := [file.name for file in found if file not in kept]:
         reading.notes.append(f"Skipped {len(skipped):,} other file(s), such as {skipped[0]}.")

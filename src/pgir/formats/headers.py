@@ -65,7 +65,8 @@ def _usual_header(origin: str, top: list[NumberedRow]) -> int | None:
         # "Title: My documents" above a table is not its header.
         later = (usual_names(row) for _, row in top[at + 1 : _ROWS_ABOVE_HEADER] if _has_key(row))
         outdone = not _has_key(cells) and any(count > max(found, 1) for count in later)
-        if found and not outdone and all(map(_could_be_a_name, cells) if found == 1 else ()):
+        is_plain = found > 1 or column_name(cells[0]) in KEY_NAMES
+        if found and not outdone and (is_plain or all(map(_could_be_a_name, cells))):
             if found > 1 or widest_above < len(cells):
                 return at
             if column_name(cells[0]) in KEY_NAMES:

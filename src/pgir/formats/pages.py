@@ -21,7 +21,7 @@ def read_page(file: File, reading: Reading) -> Iterator[Record]:
     if reading.file_type == "html" or file.suffix in (".html", ".htm", ".xhtml"):
         title, text = _from_html(text)
     elif file.suffix in (".md", ".markdown"):
-        found = _FRONT_MATTER_TITLE.match(text) or _HEADING.match(text)
+        found = _FRONT_MATTER_TITLE.match(text[:2000]) or _HEADING.match(text[:2000])
         title = found[found.lastindex or 0].strip("\"' ") if found else ""
     values = {"id": str(file.unpacked_path), "title": title, "text": text.strip()}
     yield values, f"{file.name}, line", 1, len(text)

@@ -58,7 +58,7 @@ class Table:
         self.count += len(batch)
 
     def settle_types(self, keep_as_text: Collection[str]) -> None:
-        """Text is converted only now: one late "free" must not find 1.50 already turned into 1.5."""
+        """Convert only now: a late "free" must not find 1.50 already turned into 1.5."""
         changes = []
         for name, guess in self._guesses.items():
             if self.types[name] != "text" or name in keep_as_text:
