@@ -177,6 +177,12 @@ def db(dsn):
 
 
 @pytest.fixture
+def client(dsn):
+    with pgir.connect(dsn) as database:
+        yield database
+
+
+@pytest.fixture
 def admin(admin_dsn, dsn):
     """An autocommit connection to the same database as a superuser."""
     name = conninfo_to_dict(dsn)["dbname"]

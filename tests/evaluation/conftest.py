@@ -1,13 +1,5 @@
 import pytest
 
-import pgir
-
-
-@pytest.fixture
-def client(dsn):
-    with pgir.connect(dsn) as database:
-        yield database
-
 
 @pytest.fixture
 def zoo(client):

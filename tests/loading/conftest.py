@@ -1,14 +1,6 @@
 import pytest
 from psycopg.rows import dict_row
 
-import pgir
-
-
-@pytest.fixture
-def client(dsn):
-    with pgir.connect(dsn) as database:
-        yield database
-
 
 @pytest.fixture
 def rows(db):
