@@ -82,7 +82,7 @@ def check(db, statements, queries):
     return {name: mean(shares) for name, shares in shared.items()}
 
 
-MODELS = ["bm25", *(f"bm25(variant={v})" for v in "lucene robertson atire bm25l bm25+".split())]
+MODELS = ["bm25", *(f"bm25(variant={v})" for v in ["lucene", "robertson", "atire", "bm25l", "bm25+"])]
 MODELS += ["dirichlet", "jelinek_mercer", "bim", "tfidf"]
 
 

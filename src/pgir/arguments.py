@@ -2,11 +2,17 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from pgir.errors import InputError
 
+
+class _PgvectorValue(Protocol):
+    def to_text(self) -> str: ...
+
+
 Filter: TypeAlias = Mapping[str, Any]
+Vector: TypeAlias = Iterable[float] | _PgvectorValue
 
 
 def named_arguments(**arguments: Any) -> tuple[str, list[object]]:
@@ -17,7 +23,7 @@ def named_arguments(**arguments: Any) -> tuple[str, list[object]]:
         if value is None:
             continue
         if name == "filter":
-            value = json.dumps(value, default=_to_json)
+            value = filter_json(value)
         # Sent as untyped text, which the server reads as the parameter's own type.
         elif name in ("among", "relevant", "weights"):
             value = [str(item) for item in as_list(name, value)]
@@ -34,6 +40,27 @@ def as_list(argument: str, items: Iterable[Any]) -> list[Any]:
     if isinstance(items, str):
         raise InputError(f"{argument} takes a list, not a string", f"Write {argument}=[{items!r}].")
     return list(items)
+
+
+def filter_json(filter: Filter) -> str:
+    return json.dumps(filter, default=_to_json)
+
+
+def vector_text(vector: Vector) -> str:
+    """Sent as text, which needs no adapter and so works wherever pgvector is installed."""
+    if hasattr(vector, "to_text"):
+        return vector.to_text()
+    items = vector.tolist() if hasattr(vector, "tolist") else vector
+    try:
+        if isinstance(items, bytes | Mapping | set):
+            raise TypeError
+        # Whole numbers lose their point, so that 0 and 1 also serve as bits.
+        return "[" + ",".join(str(float(item)).removesuffix(".0") for item in items) + "]"
+    except (TypeError, ValueError):
+        raise InputError(
+            f"cannot use this {type(vector).__name__} as a vector",
+            "Pass a flat list or array of numbers, or one of pgvector's types.",
+        ) from None
 
 
 def _to_json(value: object) -> object:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -132,6 +132,11 @@ def fetch_value(cursor: Cursor, query: str, *parameters: object) -> Any:
     """The first column of the first row, or None without a row."""
     row = cursor.execute(query, parameters).fetchone()
     return row[0] if row else None
+
+
+def fetch_all(target: Connectable, query: str, values: Sequence[object] = ()) -> list[Any]:
+    with cursor_on(target) as cursor:
+        return cursor.execute(query, values).fetchall()
 
 
 def quote_name(name: str) -> str:

@@ -3,31 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from pgir.arguments import Filter, as_list, named_arguments
-from pgir.connections import Connectable, cursor_on, in_transaction, quote_name
-from pgir.errors import DatabaseError
-from pgir.results import Hit, Key, Problem, Stats, TermScore
+from pgir.arguments import Filter, Vector, as_list, named_arguments, vector_text
+from pgir.connections import Connectable, cursor_on, fetch_all, quote_name
+from pgir.results import Hit, HybridHit, Key, Neighbour, Problem, Stats, TermScore
+from pgir.rows import RowReader
+from pgir.vectors.attachment import Attachment, find_attachment
 
 if TYPE_CHECKING:
     from pgir.evaluation import Evaluation, Run, Tuning
     from pgir.formats.cells import FilePath, Source
-
-# No such table, no such column, no privilege on one, or a prepared statement's type changed.
-_TABLE_CHANGED = {"42P01", "42703", "42501", "0A000"}
-
-
-@dataclass(slots=True)
-class _Table:
-    """The indexed table, as last seen in the catalog."""
-
-    sql_name: str
-    key: str
-    fields: list[str]
-    columns: list[str]
-    types: list[int]
+    from pgir.vectors.comparison import Comparison
+    from pgir.vectors.encoders import Encoder, Model
 
 
 class Index:
@@ -36,21 +24,21 @@ class Index:
     def __init__(self, connection: Connectable, name: str) -> None:
         self.name = name
         self.connection = connection
+        # The function that embeds queries, if it is not a model that pgir can load by name.
+        self.encoder: Encoder | None = None
         self._schema = quote_name(name)
-        self._table = self._describe_table()
-        self._table_changed = False
-        self._search_queries: dict[tuple[str, tuple[str, ...] | None], str] = {}
+        self._rows = RowReader(connection, name)
 
     def __repr__(self) -> str:
         return f"<pgir.Index {self.name!r}>"
 
     @property
     def key(self) -> str:
-        return self._table.key
+        return self._rows.table.key
 
     @property
     def fields(self) -> list[str]:
-        return self._table.fields
+        return self._rows.table.fields
 
     def search(
         self,
@@ -68,7 +56,7 @@ class Index:
         call, values = self._call(
             "search", query, k=k, model=model, mode=mode, filter=filter, among=among, skip=skip
         )
-        return self._ranked(call, values, columns)
+        return self._rows.ranked(Hit, call, values, columns)
 
     def search_terms(
         self,
@@ -88,7 +76,7 @@ class Index:
         weights = [1] * len(terms) if weights is None else weights
         options = {"model": model, "mode": mode, "filter": filter, "among": among, "skip": skip}
         call, values = self._call("search_terms", terms=terms, weights=weights, k=k, **options)
-        return self._ranked(call, values, columns)
+        return self._rows.ranked(Hit, call, values, columns)
 
     def more_like_this(
         self,
@@ -105,7 +93,7 @@ class Index:
         """The documents most like one, searched by `terms` of its terms."""
         options = {"model": model, "filter": filter, "among": among, "skip": skip}
         call, values = self._call("more_like_this", id=id, k=k, terms=terms, **options)
-        return self._ranked(call, values, columns)
+        return self._rows.ranked(Hit, call, values, columns)
 
     def feedback(
         self,
@@ -136,7 +124,67 @@ class Index:
             query_weight=query_weight,
             **options,
         )
-        return self._ranked(call, values, columns)
+        return self._rows.ranked(Hit, call, values, columns)
+
+    def nearest(
+        self,
+        embedding: str | Vector,
+        k: int | None = None,
+        *,
+        filter: Filter | None = None,
+        among: Iterable[Key] | None = None,
+        exact: bool | None = None,
+        ef_search: int | None = None,
+        probes: int | None = None,
+        columns: Sequence[str] | None = None,
+    ) -> list[Neighbour]:
+        """The k rows nearest to a vector, or to a text, which the recorded model embeds."""
+        options = {"exact": exact, "ef_search": ef_search, "probes": probes}
+        call, values = self._vector_call(
+            "nearest", embedding, k=k, filter=filter, among=among, **options
+        )
+        return self._rows.ranked(Neighbour, call, values, columns)
+
+    def hybrid(
+        self,
+        query: str,
+        embedding: str | Vector | None = None,
+        k: int | None = None,
+        *,
+        model: str | None = None,
+        mode: str | None = None,
+        filter: Filter | None = None,
+        among: Iterable[Key] | None = None,
+        fusion: str | None = None,
+        depth: int | None = None,
+        lexical_weight: float | None = None,
+        dense_weight: float | None = None,
+        rrf_k: float | None = None,
+        exact: bool | None = None,
+        ef_search: int | None = None,
+        probes: int | None = None,
+        columns: Sequence[str] | None = None,
+    ) -> list[HybridHit]:
+        """`search` and `nearest`, fused. Without an embedding, the query's own is used."""
+        call, values = self._vector_call(
+            "hybrid",
+            query if embedding is None else embedding,
+            query=query,
+            k=k,
+            model=model,
+            mode=mode,
+            filter=filter,
+            among=among,
+            fusion=fusion,
+            depth=depth,
+            lexical_weight=lexical_weight,
+            dense_weight=dense_weight,
+            rrf_k=rrf_k,
+            exact=exact,
+            ef_search=ef_search,
+            probes=probes,
+        )
+        return self._rows.ranked(HybridHit, call, values, columns)
 
     def scores(
         self,
@@ -229,6 +277,97 @@ class Index:
         )
         return tune(self, training, testing, metric, k1, b, variant, store)
 
+    def embed(
+        self,
+        model: Model | None = None,
+        *,
+        name: str | None = None,
+        column: str | None = None,
+        query_prefix: str | None = None,
+        passage_prefix: str | None = None,
+        metric: str | None = None,
+        method: str | None = None,
+        batch_size: int | None = None,
+        replace: bool = False,
+        progress: bool = True,
+    ) -> int:
+        """Embed the rows that have no embedding and index the vectors. Returns how many."""
+        from pgir.vectors.embedding import embed
+
+        self._rows.table_changed = True
+        return embed(
+            self,
+            model,
+            name=name,
+            column=column,
+            query_prefix=query_prefix,
+            passage_prefix=passage_prefix,
+            metric=metric,
+            method=method,
+            batch_size=batch_size,
+            replace=replace,
+            progress=progress,
+        )
+
+    def embed_query(self, text: str) -> list[float]:
+        """A query's vector, by the recorded model and with its query prefix."""
+        from pgir.vectors.queries import embed_queries
+
+        return embed_queries(self, [text])[0]
+
+    def attach_vectors(
+        self,
+        embedding: str,
+        metric: str | None = None,
+        method: str | None = None,
+        *,
+        m: int | None = None,
+        ef_construction: int | None = None,
+        lists: int | None = None,
+    ) -> str | None:
+        """Name the table's vector column. Returns the vector index, built or reused."""
+        options = {"m": m, "ef_construction": ef_construction, "lists": lists}
+        built: str | None = self._alter(
+            "attach_vectors", embedding=embedding, metric=metric, method=method, **options
+        )
+        return built
+
+    def detach_vectors(self) -> None:
+        """Forget the vector column, and drop its vector index if pgir built it."""
+        self._alter("detach_vectors")
+
+    def set_embedding_model(
+        self,
+        model: str | None,
+        query_prefix: str = "",
+        passage_prefix: str = "",
+        *,
+        clear_on_change: bool = True,
+    ) -> None:
+        """Record which model fills the vector column. None forgets it."""
+        self._fetch(
+            "SELECT pgir.set_embedding_model($1, $2, $3, $4, $5)",
+            [self.name, model, query_prefix, passage_prefix, clear_on_change],
+        )
+
+    def vectors(self) -> Attachment | None:
+        """The vector column and its model, if there is one."""
+        with cursor_on(self.connection) as cursor:
+            return find_attachment(cursor, self.name)
+
+    def compare_vectors(
+        self,
+        queries: FilePath | Iterable[str | Vector] | None = None,
+        k: int = 10,
+        *,
+        sample: int = 100,
+        progress: bool = True,
+    ) -> Comparison:
+        """Measure exact search, IVFFlat and HNSW on a copy of the vectors."""
+        from pgir.vectors.comparison import compare
+
+        return compare(self, queries, k, sample, progress)
+
     def stats(self) -> Stats:
         (row,) = self._fetch(f"SELECT documents, tokens, avg_length FROM {self._schema}.stats")
         return Stats(*row)
@@ -252,71 +391,27 @@ class Index:
         arguments, values = named_arguments(**options, query=query)
         return f"{self._schema}.{function}({arguments})", values
 
-    def _fetch(self, query: str, values: Sequence[object] = ()) -> list[Any]:
-        with cursor_on(self.connection) as cursor:
-            return cursor.execute(query, values).fetchall()
+    def _vector_call(
+        self, function: str, embedding: str | Vector, /, **options: Any
+    ) -> tuple[str, list[object]]:
+        if isinstance(embedding, str):
+            from pgir.vectors.queries import embed_queries
 
-    def _ranked(self, call: str, values: list[object], columns: Sequence[str] | None) -> list[Hit]:
-        wanted = None if columns is None else tuple(as_list("columns", columns))
-        try:
-            return self._hits(call, values, wanted)
-        except DatabaseError as error:
-            if error.sqlstate not in _TABLE_CHANGED:
-                raise
-            self._table_changed = True
-            with cursor_on(self.connection) as cursor:
-                if in_transaction(cursor):
-                    raise
-        return self._hits(call, values, wanted)
-
-    def _hits(self, call: str, values: list[object], wanted: tuple[str, ...] | None) -> list[Hit]:
-        if self._table_changed:
-            self._table = self._describe_table()
-            self._search_queries.clear()
-            self._table_changed = False
-        columns = self._table.columns if wanted is None else wanted
-        query = self._search_queries.get((call, wanted))
-        if query is None:
-            query = self._search_queries[call, wanted] = self._search_query(call, columns)
-        return [
-            Hit(rank, key, score, dict(zip(columns, row, strict=True)))
-            for rank, key, score, *row in self._fetch(query, values)
-        ]
-
-    def _search_query(self, call: str, columns: Sequence[str]) -> str:
-        """Ranking and rows in one statement, and so from one snapshot."""
-        if not columns:
-            return f"SELECT rank, id, score FROM {call} ORDER BY rank"
-        table = self._table
-        selected = ", ".join(f"source.{quote_name(column)}" for column in columns)
-        # LIMIT forces one key lookup a hit. The types give a changed table a new statement.
-        return (
-            f"SELECT hit.rank, hit.id, hit.score, found.* FROM {call} hit LEFT JOIN LATERAL"
-            f" (SELECT {selected} FROM {table.sql_name} source"
-            f" WHERE source.{quote_name(table.key)} = hit.id LIMIT 1) found ON true"
-            f" ORDER BY hit.rank /* {table.types} */"
-        )
-
-    def _describe_table(self) -> _Table:
-        rows = self._fetch(
-            """
-            SELECT (pg_identify_object('pg_class'::regclass, source, 0)).identity, key, fields,
-                   readable.names, readable.types
-            FROM pgir.indexes, LATERAL (
-                SELECT coalesce(array_agg(attname::text ORDER BY attnum), '{}') AS names,
-                       coalesce(array_agg(atttypid ORDER BY attnum), '{}') AS types
-                FROM pg_attribute
-                WHERE attrelid = source AND attnum > 0 AND NOT attisdropped
-                  AND has_column_privilege(attrelid, attnum, 'SELECT')) readable
-            WHERE name = $1
-            """,
-            [self.name],
-        )
-        if not rows:
-            known = [name for (name,) in self._fetch("SELECT name FROM pgir.indexes ORDER BY 1")]
-            raise DatabaseError(
-                f'there is no index "{self.name}"',
-                f"This database has: {', '.join(known)}." if known else "This database has none.",
-                "42704",
+            # A blank text is near to nothing, as it matches nothing.
+            vectors: Sequence[Vector] = embed_queries(
+                self, [embedding] if embedding.strip() else []
             )
-        return _Table(*rows[0])
+        else:
+            vectors = [embedding]
+        arguments, values = named_arguments(**options)
+        values.append(vector_text(vectors[0]) if vectors else None)
+        arguments += f"{arguments and ', '}embedding => ${len(values)}::text"
+        return f"{self._schema}.{function}({arguments})", values
+
+    def _alter(self, function: str, /, **options: Any) -> Any:
+        arguments, values = named_arguments(name=self.name, **options)
+        self._rows.table_changed = True
+        return self._fetch(f"SELECT pgir.{function}({arguments})", values)[0][0]
+
+    def _fetch(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        return fetch_all(self.connection, query, values)

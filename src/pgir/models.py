@@ -1,13 +1,32 @@
 """Ranking models, spelled as the text that `pgir.model()` reads and checks in SQL."""
 
 import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pgir.errors import InputError
 
 # The plus sign must stand outside the model's brackets: bm25(variant=bm25+) has no feedback.
 _WITH_FEEDBACK = re.compile(r"\s*(\w+\s*(?:\([^()]*\))?)\s*\+\s*(\w+)\s*(?:\(([^()]*)\))?\s*")
-_FEEDBACK_OPTIONS = {"documents": int, "terms": int, "query_weight": float}
+_WITH_VECTORS = re.compile(r"\s*(dense|hybrid)\s*(?:\((.*)\))?\s*", re.IGNORECASE | re.DOTALL)
+_OUTER_COMMA = re.compile(r",(?![^()]*\))")
+
+_Readers = Mapping[str, Callable[[str], object]]
+_FEEDBACK_OPTIONS: _Readers = {"documents": int, "terms": int, "query_weight": float}
+_DENSE_OPTIONS: _Readers = {
+    "exact": {"true": True, "false": False}.__getitem__,
+    "ef_search": int,
+    "probes": int,
+}
+_HYBRID_OPTIONS: _Readers = {
+    "model": str,
+    "fusion": str,
+    "depth": int,
+    "lexical_weight": float,
+    "dense_weight": float,
+    "rrf_k": float,
+    **_DENSE_OPTIONS,
+}
 
 
 def bm25(k1: float | None = None, b: float | None = None, variant: str | None = None) -> str:
@@ -41,17 +60,32 @@ def split_feedback(text: str) -> tuple[str, dict[str, Any]]:
     if not found:
         return text, {}
     model, method, written = found.groups("")
-    options: dict[str, Any] = {"method": method.lower()}
-    for argument in filter(str.strip, written.split(",")):
+    options = _read_options(text, written, _FEEDBACK_OPTIONS)
+    return model.strip(), {"method": method.lower()} | options
+
+
+def split_vector_model(text: str) -> tuple[str | None, dict[str, Any]]:
+    """The kind in "dense" or "hybrid(depth=50)", and its arguments. A lexical model has neither."""
+    found = _WITH_VECTORS.fullmatch(text)
+    if not found:
+        return None, {}
+    kind = found[1].lower()
+    readers = _DENSE_OPTIONS if kind == "dense" else _HYBRID_OPTIONS
+    return kind, _read_options(text, found[2] or "", readers)
+
+
+def _read_options(text: str, written: str, readers: _Readers) -> dict[str, Any]:
+    options = {}
+    for argument in filter(str.strip, _OUTER_COMMA.split(written)):
         name, _, value = (part.strip() for part in argument.lower().partition("="))
         try:
-            options[name] = _FEEDBACK_OPTIONS[name](value)
+            options[name] = readers[name](value)
         except (KeyError, ValueError):
             raise InputError(
                 f"cannot read {argument.strip()!r} in model {text!r}",
-                f"Write it like this: {method}(documents=10, terms=20, query_weight=0.5).",
+                f"Write name=value, with these names: {', '.join(readers)}.",
             ) from None
-    return model.strip(), options
+    return options
 
 
 def _spell(model: str, given: dict[str, object]) -> str:

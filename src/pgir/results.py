@@ -18,6 +18,29 @@ class Hit:
 
 
 @dataclass(slots=True)
+class HybridHit(Hit):
+    """A fused result, with its rank in each list, or None where a list lacks it."""
+
+    lexical_rank: int | None
+    dense_rank: int | None
+
+
+@dataclass(slots=True)
+class Neighbour:
+    """A row near a vector."""
+
+    rank: int
+    id: Key
+    distance: float
+    row: dict[str, Any]
+
+    @property
+    def score(self) -> float:
+        """Higher is better, as in a `Hit`."""
+        return 0.0 - self.distance
+
+
+@dataclass(slots=True)
 class TermScore:
     """What one word of a query adds to a document's score."""
 
@@ -45,3 +68,6 @@ class Stats:
     documents: int
     tokens: int
     avg_length: float | None
+
+
+Ranked: TypeAlias = Hit | Neighbour

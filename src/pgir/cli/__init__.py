@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from pgir.cli import evaluation, indexes, loading, setup
+from pgir.cli import evaluation, indexes, loading, setup, vectors
 from pgir.cli.options import database_options
 from pgir.errors import Error
 from pgir.tables import printable
@@ -21,6 +21,8 @@ from pgir.tables import printable
         indexes.search_terms,
         indexes.similar,
         indexes.explain,
+        vectors.embed,
+        vectors.compare_vectors,
         evaluation.evaluate,
         evaluation.tune,
         evaluation.runs,

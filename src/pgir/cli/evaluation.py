@@ -41,7 +41,7 @@ def _in_a_folder(context: click.Context, option: click.Parameter, path: Path | N
 @_queries_option
 @click.option("--qrels", metavar="FILE", required=True, help="The relevance judgments.")
 @click.option(
-    "--model", "models", multiple=True, help="Such as 'bm25(b=0)' or bm25+rm3. Repeatable."
+    "--model", "models", multiple=True, help="'bm25(b=0)', bm25+rm3, hybrid... Repeatable."
 )
 @click.option("-m", "--metric", "metrics", multiple=True, help="Such as nDCG@10. Repeatable.")
 @click.option("--run", "files", metavar="FILE", multiple=True, help="A TREC run to measure too.")

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,8 +14,8 @@ from pgir.cli.options import chosen_dsn, database_options, model_option, wants_j
 from pgir.cli.output import show
 from pgir.database import connect
 from pgir.index import Index
-from pgir.models import split_feedback
-from pgir.results import Hit
+from pgir.models import split_feedback, split_vector_model
+from pgir.results import Ranked
 from pgir.tables import printable, table
 
 _NEXT_STEPS = f"""\
@@ -63,7 +63,18 @@ def demo() -> None:
 def search(
     name: str, query: str, model: str | None, relevant: list[str] | None, **settings: Any
 ) -> None:
-    """Show the documents that best match QUERY."""
+    """Show the documents that best match QUERY. With embeddings, try --model dense or hybrid."""
+    kind, arguments = split_vector_model(model or "")
+    if kind:
+        unfit = {"relevant": relevant, "skip": settings.pop("skip")}
+        if kind == "dense":
+            unfit["mode"] = settings.pop("mode")
+        for option, value in unfit.items():
+            if value is not None:
+                raise click.UsageError(f"--{option} does not go with --model {kind}")
+        find = Index.nearest if kind == "dense" else Index.hybrid
+        _show_hits(name, find, query, **arguments, **settings)
+        return
     model, feedback = split_feedback(model or "bm25")
     if not feedback and relevant is None:
         _show_hits(name, Index.search, query, model=model, **settings)
@@ -136,18 +147,21 @@ def verify(name: str) -> None:
     sys.exit(1 if problems else 0)
 
 
-def _show_hits(name: str, find: Callable[..., list[Hit]], *subject: Any, **settings: Any) -> None:
+def _show_hits(
+    name: str, find: Callable[..., Sequence[Ranked]], *subject: Any, **settings: Any
+) -> None:
     with connect(chosen_dsn()) as db:
         index = db.index(name)
         hits = find(index, *subject, **settings, columns=[] if wants_json() else index.fields)
     show(_hits_as_json(hits), _hits_as_text(index, hits))
 
 
-def _hits_as_json(hits: list[Hit]) -> list[dict[str, object]]:
-    return [{"rank": hit.rank, "id": hit.id, "score": hit.score} for hit in hits]
+def _hits_as_json(hits: Sequence[Ranked]) -> list[dict[str, object]]:
+    names = ("rank", "id", "score", "distance", "lexical_rank", "dense_rank")
+    return [{name: getattr(hit, name) for name in names if hasattr(hit, name)} for hit in hits]
 
 
-def _hits_as_text(index: Index, hits: list[Hit]) -> str:
+def _hits_as_text(index: Index, hits: Sequence[Ranked]) -> str:
     rows = _hits_as_json(hits)
     for row, hit in zip(rows, hits, strict=True):
         row["text"] = " ".join(str(hit.row.get(field) or "")[:1000] for field in index.fields)

@@ -50,6 +50,7 @@ def evaluate(
     systems = [open_system(index, name, mode) for name in models]
     for system in systems:  # a mistake in the last should not wait for the first to finish
         system.search("", k=1, columns=[])
+    notes += dict.fromkeys(text for system in systems for text in system.notes)
 
     state = describe_index(index)
     made = [run_system(system, test_set.queries, depth, state) for system in systems]

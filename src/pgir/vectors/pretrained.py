@@ -1,0 +1,112 @@
+"""Running a pretrained model, from the Hugging Face hub or from a folder, with fastembed."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from pgir.errors import Error, InputError
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+# fastembed's own entry cuts texts shorter than the 256 tokens behind the model's published scores.
+_EXPORTS = {DEFAULT_MODEL.lower(): ("Xenova/all-MiniLM-L6-v2", 256)}
+_ONNX_FILES = ["onnx/model.onnx", "model.onnx"]
+_NEEDED_FILES = ["*.json", *_ONNX_FILES, *(f"{name}_data" for name in _ONNX_FILES)]
+_POOLINGS = {"mean_tokens": "MEAN", "cls_token": "CLS", "lasttoken": "LAST_TOKEN"}
+_OTHER_WAYS = "Name a hub model or a folder with an ONNX export, or pass a function from Python."
+
+
+@lru_cache(maxsize=4)
+def load_model(model: str = DEFAULT_MODEL) -> Callable[[list[str]], list[Any]]:
+    """A function from texts to NumPy vectors, which adds no prefix. A folder's path is absolute."""
+    try:
+        from fastembed import TextEmbedding
+    except ImportError:
+        raise InputError(
+            f'model "{model}" needs fastembed, which is not installed',
+            "Install it: pip install 'pgir[embed]'",
+        ) from None
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    built_in = {entry["model"].lower() for entry in TextEmbedding.list_supported_models()}
+    try:
+        if os.path.isabs(model):
+            loaded = _from_folder(model, Path(model))
+        elif model.lower() in _EXPORTS:
+            repository, tokens = _EXPORTS[model.lower()]
+            loaded = _from_folder(model, _download(repository), tokens)
+        elif model.lower() in built_in:
+            loaded = TextEmbedding(model, cache_dir=HF_HUB_CACHE)
+        else:
+            loaded = _from_folder(model, _download(model))
+    except Error:
+        raise
+    except Exception as error:  # the hub, the tokenizer and ONNX Runtime share no narrower class
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f'cannot load model "{model}": {cause}', _OTHER_WAYS) from error
+    return lambda texts: list(loaded.embed(texts))
+
+
+def _download(repository: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    # A search should not wait for the hub, nor pick up other weights than the stored vectors had.
+    with suppress(OSError):
+        folder = Path(
+            snapshot_download(repository, allow_patterns=_NEEDED_FILES, local_files_only=True)
+        )
+        tokenizer = (folder / name for name in ("tokenizer.json", "tokenizer_config.json"))
+        if _onnx_file(folder) and all(path.exists() for path in tokenizer):
+            return folder
+    return Path(snapshot_download(repository, allow_patterns=_NEEDED_FILES))
+
+
+def _from_folder(model: str, folder: Path, tokens: int | None = None) -> Any:
+    """Follows sentence-transformers' files on pooling and length, where the folder has them."""
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    onnx_file = _onnx_file(folder)
+    if onnx_file is None:
+        lack = f"has no {' or '.join(_ONNX_FILES)}" if folder.is_dir() else "is not a folder here"
+        raise InputError(f'model "{model}" {lack}', _OTHER_WAYS)
+    steps = {step["type"].rpartition(".")[2] for step in _read(folder / "modules.json")}
+    pooling = _pooling(_read(folder / "1_Pooling" / "config.json"))
+    if pooling is None or steps - {"Transformer", "Pooling", "Normalize"}:
+        raise InputError(f'model "{model}" has a layer that fastembed cannot run', _OTHER_WAYS)
+
+    # fastembed runs only what is in its registry, which takes a name once.
+    entry = f"pgir/{uuid4()}"
+    normalises = not steps or "Normalize" in steps
+    TextEmbedding.add_custom_model(
+        entry, PoolingType[pooling], normalises, ModelSource(hf=entry), dim=0, model_file=onnx_file
+    )
+    loaded: Any = TextEmbedding(entry, cache_dir=str(folder), specific_model_path=str(folder))
+    if tokens := tokens or _read(folder / "sentence_bert_config.json").get("max_seq_length"):
+        loaded.model.tokenizer.enable_truncation(max_length=tokens)
+    return loaded
+
+
+def _pooling(config: dict[str, Any]) -> str | None:
+    modes = [
+        value if key == "pooling_mode" else key.removeprefix("pooling_mode_")
+        for key, value in config.items()
+        if key.startswith("pooling_mode") and value
+    ]
+    if len(modes) > 1:
+        return None
+    mode = modes[0] if modes else "mean"
+    return next((kind for name, kind in _POOLINGS.items() if name.startswith(mode)), None)
+
+
+def _onnx_file(folder: Path) -> str | None:
+    return next((name for name in _ONNX_FILES if (folder / name).exists()), None)
+
+
+def _read(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.exists() else {}
