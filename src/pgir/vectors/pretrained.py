@@ -87,8 +87,11 @@ def _from_folder(model: str, folder: Path, tokens: int | None = None) -> Any:
         entry, PoolingType[pooling], normalises, ModelSource(hf=entry), dim=0, model_file=onnx_file
     )
     loaded: Any = TextEmbedding(entry, cache_dir=str(folder), specific_model_path=str(folder))
+    tokenizer = loaded.model.tokenizer
+    # Some exports pad to a fixed length, below that of the texts which the model can read.
+    tokenizer.enable_padding(**(tokenizer.padding | {"length": None}))
     if tokens := tokens or _read(folder / "sentence_bert_config.json").get("max_seq_length"):
-        loaded.model.tokenizer.enable_truncation(max_length=tokens)
+        tokenizer.enable_truncation(max_length=tokens)
     return loaded
 
 
