@@ -1,17 +1,20 @@
 """all-MiniLM-L6-v2 itself, on a few dozen model-written texts. The first run downloads it."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy
 import pytest
+from alembic import command
+from alembic.config import Config
+from click.testing import CliRunner
 from huggingface_hub import snapshot_download
 from onnxruntime import InferenceSession
 
 import pgir
+from pgir.cli import commands
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 EXAMPLE = Path(__file__).parents[2] / "examples" / "multi_tenant"
@@ -31,16 +34,19 @@ ROWS = [
 ]
 
 
-def test_embed_search_and_evaluate_from_the_command_line(client, pgvector, run_pgir, dsn, tmp_path):
+def test_embed_search_and_evaluate_from_the_command_line(client, pgvector, dsn):
+    def run(*arguments):  # in this process, which loads the model once
+        return CliRunner().invoke(commands, [*map(str, arguments), "--dsn", dsn])
+
     def as_json(*arguments):
-        return json.loads(run_pgir(*arguments, "--format", "json", PGIR_DSN=dsn).stdout)
+        return json.loads(run(*arguments, "--format", "json").stdout)
 
     index = client.load("news", ROWS)
     done = as_json("embed", "news")
     assert (done["embedded"], done["model"], done["dimensions"]) == (30, MINILM, 384)
     (best,) = as_json("search", "news", "sleepy cat Friday", "--model", "hybrid", "-k", 1)
     assert (best["id"], best["dense_rank"]) == ("kitten Friday", 1)
-    refused = run_pgir("search", "news", "cat", "--model", "dense", "--skip", 1, PGIR_DSN=dsn)
+    refused = run("search", "news", "cat", "--model", "dense", "--skip", 1)
     assert "--skip does not go with --model dense" in refused.stderr
 
     # No query shares a word with its answers.
@@ -89,15 +95,14 @@ def test_a_folder_is_read_with_its_own_settings(export, client, pgvector, tmp_pa
         index.embed(tmp_path)
 
 
-def test_the_multi_tenant_example(pgvector, admin, dsn):
-    def run(*arguments):
-        environment = os.environ | {"PGIR_DSN": dsn}
-        command = [sys.executable, *arguments]
-        return subprocess.check_output(command, cwd=EXAMPLE, env=environment, text=True)
-
+def test_the_multi_tenant_example(pgvector, admin, dsn, monkeypatch):
+    monkeypatch.setenv("PGIR_DSN", dsn)
+    monkeypatch.syspath_prepend(EXAMPLE)
     admin.execute("ALTER EXTENSION vector SET SCHEMA public")
-    run("-m", "alembic", "upgrade", "head")
-    lines = run("app.py", "7", "how do I get my money back?").splitlines()
+    config = Config(EXAMPLE / "alembic.ini")
+    command.upgrade(config, "head")
+    app = [sys.executable, "app.py", "7", "how do I get my money back?"]
+    lines = subprocess.check_output(app, cwd=EXAMPLE, text=True).splitlines()
     # Tenant 8 has the better match, by words too.
     assert len(lines) == 3 and "Refunds" in lines[0] and "store credit" not in "".join(lines)
-    assert "No new upgrade operations" in run("-m", "alembic", "check")
+    command.check(config)  # raises if autogenerate would change anything
