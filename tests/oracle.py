@@ -108,3 +108,15 @@ def model_scores(collection, query, name, parameter=None):
         return math.fsum(times * math.log(likelihood(term, key)) for term, times in asked.items())
 
     return {key: score(key) for key in {key for term in asked for key in postings[term]}}
+
+
+def edit_distance(a, b):
+    """With a swap of neighbours as one edit."""
+    if not a or not b:
+        return len(a + b)
+    if a[0] == b[0]:
+        return edit_distance(a[1:], b[1:])
+    rests = [(a[1:], b), (a, b[1:]), (a[1:], b[1:])]
+    if len(a) > 1 and a[:2] == b[:2][::-1]:
+        rests.append((a[2:], b[2:]))
+    return 1 + min(edit_distance(*rest) for rest in rests)

@@ -1,22 +1,41 @@
 -- Analysis, in two steps: a text is cut into words, and each word becomes a term or is dropped.
 
-CREATE OR REPLACE FUNCTION _analyzer_named(name text) RETURNS _analyzer
+CREATE OR REPLACE VIEW _stemmers AS
+SELECT regexp_replace(dictname, '_stem$', '') COLLATE "default" AS language, oid AS stemmer FROM pg_ts_dict
+WHERE dictnamespace = 'pg_catalog'::regnamespace AND (dictname LIKE '%\_stem' OR dictname = 'simple');
+
+CREATE OR REPLACE VIEW analyzers AS
+SELECT name, NULL::name AS owner, jsonb_build_object('language', name) AS definition
+FROM (SELECT language FROM _stemmers UNION ALL SELECT 'han_bigram') AS built_in (name)
+UNION ALL
+SELECT name, owner, definition FROM _analyzers;
+COMMENT ON VIEW analyzers IS 'Every analyzer. The built-in ones have no owner.';
+GRANT SELECT ON analyzers, _stemmers TO PUBLIC;
+
+CREATE OR REPLACE FUNCTION _definition_of(analyzer text) RETURNS jsonb
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    stemmer oid := (SELECT oid FROM pg_ts_dict
-                    WHERE dictname::text = name || '_stem'
-                      AND dictnamespace = 'pg_catalog'::regnamespace);
+    found jsonb := (SELECT definition FROM analyzers WHERE name = analyzer ORDER BY owner NULLS FIRST LIMIT 1);
 BEGIN
-    IF stemmer IS NOT NULL OR name IN ('simple', 'han_bigram') THEN
-        -- Other languages' stemmers and stop lists need the accents; the English ones know none.
-        RETURN ROW(name = 'han_bigram', stemmer, name = 'english');
+    IF found IS NULL THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('unknown analyzer %L', analyzer),
+            HINT = (SELECT format('Choose one of: %s.', string_agg(name, ', ' ORDER BY name)) FROM analyzers);
     END IF;
-    RAISE invalid_parameter_value USING
-        MESSAGE = format('unknown analyzer %L', name),
-        HINT = (SELECT format('Choose one of: simple, han_bigram, %s.',
-                              string_agg(left(dictname, -5), ', ' ORDER BY dictname))
-                FROM pg_ts_dict
-                WHERE dictname LIKE '%\_stem' AND dictnamespace = 'pg_catalog'::regnamespace);
+    RETURN found;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _analyzer_from(definition jsonb) RETURNS _analyzer
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    tongue text := definition ->> 'language';
+    stemmer oid := (SELECT s.stemmer FROM _stemmers AS s
+                    WHERE language = tongue AND (tongue <> 'simple' OR definition ? 'custom'));
+    folds boolean := stemmer IS NOT NULL AND definition -> 'fold_accents' IS DISTINCT FROM 'false';
+BEGIN
+    -- Other languages' stemmers and stop lists need the accents; the English ones know none.
+    RETURN ROW(tongue = 'han_bigram', stemmer, folds AND tongue = 'english', folds, definition -> 'custom');
 END
 $$;
 
@@ -76,14 +95,29 @@ RETURN CASE
     ELSE _normalised_words(regexp_split_to_array(lowered COLLATE "C", '[' || _separators() || ']+'))
 END;
 
-CREATE OR REPLACE FUNCTION _unaccented_stem(word text, analyzer _analyzer) RETURNS text
+-- A word as wildcards, stop lists and lemma tables see it.
+CREATE OR REPLACE FUNCTION _plain(word text, folds boolean) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN folds AND NOT _is_ascii(word) THEN _unaccented(word) ELSE word END;
+
+CREATE OR REPLACE FUNCTION _stem(word text, stemmer oid, fold_first boolean, folds boolean, custom jsonb)
+RETURNS text
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    stem text;
 BEGIN
-    IF analyzer.fold_first THEN
-        word := _unaccented(word);
+    IF custom IS NOT NULL THEN
+        word := coalesce(custom #>> ARRAY['lemmas', _plain(word, folds)], word);
+        IF custom #> ARRAY['stop_words', _plain(word, folds)] IS NOT NULL THEN
+            RETURN NULL;
+        END IF;
     END IF;
-    word := (ts_lexize(analyzer.stemmer, word))[1];
-    RETURN nullif(_unaccented(word), '');
+    stem := (ts_lexize(stemmer, _plain(word, fold_first)))[1];
+    IF stem IS NULL AND custom ? 'stop_words' THEN
+        stem := word;  -- on the language's stop list, which this analyzer has replaced
+    END IF;
+    stem := nullif(_plain(stem, folds), '');
+    RETURN coalesce(custom #>> ARRAY['synonyms', stem], stem);
 END
 $$;
 
@@ -96,15 +130,16 @@ RETURN CASE
     WHEN octet_length(word) > 1000
         THEN left(word, 32) || '#' || encode(sha256(convert_to(word, 'UTF8')), 'hex')
     WHEN (analyzer).stemmer IS NULL THEN word
-    WHEN (analyzer).fold_first AND _is_ascii(word) THEN (ts_lexize((analyzer).stemmer, word))[1]
-    ELSE _unaccented_stem(word, analyzer)
+    WHEN (analyzer).fold_first AND (analyzer).custom IS NULL AND _is_ascii(word)
+        THEN (ts_lexize((analyzer).stemmer, word))[1]
+    ELSE _stem(word, (analyzer).stemmer, (analyzer).fold_first, (analyzer).folds, (analyzer).custom)
 END;
 
 CREATE OR REPLACE FUNCTION tokenize(text text, analyzer text DEFAULT 'english')
 RETURNS TABLE ("position" int, term text)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    settings _analyzer := _analyzer_named(analyzer);
+    settings _analyzer := _analyzer_from(_definition_of(analyzer));
     lowered text := _lower(text);
 BEGIN
     RETURN QUERY

@@ -92,7 +92,7 @@ BEGIN ATOMIC
           UNION
           SELECT 'pg_class'::regclass, oid FROM pg_class
           WHERE relnamespace = schema AND relkind IN ('r', 'p', 'm') AND relname NOT IN (
-              '_definition', '_totals', '_terms', '_documents', '_keys', '_log')) AS theirs
+              '_definition', '_totals', '_terms', '_documents', '_keys', '_words', '_log')) AS theirs
     WHERE classid <> 'pg_class'::regclass
        OR NOT EXISTS (SELECT FROM pg_class WHERE oid = objid AND relnamespace = schema AND relkind = 'c');
 END;

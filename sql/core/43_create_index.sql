@@ -69,10 +69,11 @@ BEGIN
         CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE RETURN %1$L::regclass;
         CREATE FUNCTION _weights() RETURNS int[] LANGUAGE sql IMMUTABLE RETURN %7$L::int[];
         CREATE FUNCTION _analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %8$L;
+        CREATE FUNCTION _analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %9$L::jsonb;
         $sql$,
         table_name, chosen.key, chosen.type, CASE WHEN chosen.type = 'text'::regtype THEN 'COLLATE "C"' END,
         array_to_string(calls, ', '), array_to_string(columns, ', '), ARRAY(SELECT unnest(weights)),
-        analyzer);
+        analyzer, _definition_of(analyzer));
 END
 $$;
 
@@ -134,7 +135,7 @@ DECLARE
 BEGIN
     weights := coalesce(weights, array_fill(1, ARRAY[coalesce(cardinality(fields), 0)]));
     PERFORM _require_read_committed('create_index'), _check_source(source),
-            _check_fields(fields, weights), _analyzer_named(analyzer);
+            _check_fields(fields, weights), _definition_of(analyzer);
     -- Writers wait from here on, so no row can slip between the scan and the triggers.
     EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', source);
 

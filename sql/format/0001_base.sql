@@ -17,8 +17,32 @@ COMMENT ON TYPE pgir.ranking IS 'A ranking model and its parameters, as made by 
 CREATE TYPE pgir._analyzer AS (
     han_bigram boolean,
     stemmer    oid,      -- a Snowball dictionary, which also knows the stop words
-    fold_first boolean   -- accents go before stemming, not only after it
+    fold_first boolean,  -- accents go before stemming, not only after it
+    folds      boolean,  -- accents go at all
+    custom     jsonb     -- of create_analyzer: {stop_words: {word: true}, lemmas: {}, synonyms: {}}
 );
+
+-- Any role may define analyzers, and drop its own. An index keeps a copy of the one that it uses.
+CREATE TABLE pgir._analyzers (
+    name       text PRIMARY KEY,
+    owner      name NOT NULL DEFAULT current_user,
+    definition jsonb NOT NULL
+);
+ALTER TABLE pgir._analyzers ENABLE ROW LEVEL SECURITY;
+CREATE POLICY everyone_reads ON pgir._analyzers FOR SELECT USING (true);
+CREATE POLICY owners_write ON pgir._analyzers USING (pg_has_role(to_regrole(quote_ident(owner)), 'USAGE'));
+GRANT SELECT, INSERT, DELETE ON pgir._analyzers TO PUBLIC;
+
+-- One word that can stand at one place of a query's phrase. A clause is a phrase, or the two sides
+-- of a proximity; a lone word is a phrase of one.
+CREATE TYPE pgir._step AS (
+    clause int, side int, place int, size int,
+    term text COLLATE "C",
+    word text COLLATE "C",  -- set where the spelling must match, and not just the term
+    weight float8           -- NULL under NOT
+);
+CREATE TYPE pgir._clause AS (field int, distance int, negated boolean, runs text[]);
+CREATE TYPE pgir._parsed AS (tree jsonb, clauses pgir._clause[], steps pgir._step[]);
 
 -- A sorted set of slots. As a domain it can be an element of an array, where PL/pgSQL keeps it
 -- flat, so that width_bucket binary-searches it without a copy.
@@ -27,17 +51,21 @@ CREATE DOMAIN pgir._int_list AS int[];
 CREATE AGGREGATE pgir._concatenation(anycompatiblearray) (SFUNC = array_cat, STYPE = anycompatiblearray);
 
 -- On a search path, intarray takes over @>, <@ and && on integer arrays, and the application's own
--- GIN indexes go unused. So it gets a schema of its own, unless it is already installed.
+-- GIN indexes go unused. So the modules get a schema of their own, unless they are already installed.
 DO $$
+DECLARE
+    missing text;
 BEGIN
-    IF NOT EXISTS (SELECT FROM pg_extension WHERE extname = 'intarray') THEN
-        CREATE SCHEMA IF NOT EXISTS pgir_intarray;
-        CREATE EXTENSION intarray SCHEMA pgir_intarray;
-    END IF;
+    FOR missing IN SELECT unnest('{intarray, fuzzystrmatch}'::text[]) EXCEPT SELECT extname FROM pg_extension LOOP
+        IF to_regnamespace('pgir_intarray') IS NULL THEN
+            CREATE SCHEMA pgir_intarray;
+        END IF;
+        EXECUTE format('CREATE EXTENSION %I SCHEMA pgir_intarray', missing);
+    END LOOP;
 END
 $$;
 
--- The few parts of intarray that we use, bound here so that no other code depends on where it lives.
+-- The few parts of them that we use, bound here so that no other code depends on where they live.
 DO $$
 BEGIN
     EXECUTE format($sql$
@@ -53,6 +81,11 @@ BEGIN
             LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN %1$s.uniq(sorted);
         CREATE FUNCTION pgir._slice(slots int[], start int, size int) RETURNS int[]
             LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN %1$s.subarray(slots, start, size);
-    $sql$, (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'intarray'));
+        CREATE FUNCTION pgir._levenshtein(one text, other text, most int) RETURNS int
+            LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN %2$s.levenshtein_less_equal(one, other, most);
+        CREATE FUNCTION pgir._metaphone(word text) RETURNS text
+            LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN %2$s.metaphone(word, 16);
+    $sql$, (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'intarray'),
+           (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'fuzzystrmatch'));
 END
 $$;

@@ -59,6 +59,16 @@ CREATE TABLE _keys (
     fingerprints bigint[] NOT NULL
 ) WITH (toast_tuple_target = 8160);
 
+-- The words that people wrote, each under two k-grams: "$ab" for its start and "xyz$" for its end. A
+-- word stays until its term goes, so _terms has the last word on what is still there.
+CREATE TABLE _words (
+    gram  text COLLATE "C",
+    size  int,  -- in characters
+    words text[] NOT NULL,
+    PRIMARY KEY (gram, size)
+);
+ALTER TABLE _words ALTER words SET STORAGE EXTERNAL;
+
 -- Versions of rows that came (+1) and went (-1). Triggers do not always fire in the order of the
 -- writes, so only the sum of a version's signs has a meaning.
 CREATE SEQUENCE _log_position;

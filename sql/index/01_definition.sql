@@ -4,13 +4,21 @@
 CREATE OR REPLACE FUNCTION _analysis() RETURNS _analyzer
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN _analyzer_named(_analyzer_name());
+    RETURN _analyzer_from(_analyzer_definition());
 END
 $$;
 
 CREATE OR REPLACE FUNCTION _key_column() RETURNS text
 LANGUAGE sql STABLE SET search_path FROM CURRENT
 RETURN _column_read_by(quote_ident(current_schema())::regnamespace, '_id');
+
+CREATE OR REPLACE FUNCTION _field_names() RETURNS text[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN ARRAY(SELECT _column_read_by(quote_ident(current_schema())::regnamespace, '_field_' || field)
+                 FROM generate_series(1, cardinality(_weights())) AS field);
+END
+$$;
 
 -- For the view pgir.indexes.
 CREATE OR REPLACE FUNCTION _summary() RETURNS jsonb

@@ -60,19 +60,23 @@ FROM (SELECT count(*) AS entries, coalesce(sum(sign), 0) AS added,
 LEFT JOIN _totals ON one_row
 WHERE one_row OR EXISTS (SELECT FROM _in_snapshot);
 
-CREATE OR REPLACE VIEW _all_df AS SELECT term, df, cf FROM _terms;
+CREATE OR REPLACE VIEW _all_df AS SELECT term, df, cf, words FROM _terms;
+CREATE OR REPLACE VIEW _all_words AS SELECT * FROM _words;
 CREATE OR REPLACE VIEW _all_blocks AS SELECT block, length, ids FROM _documents;
 CREATE OR REPLACE VIEW _all_key_ranges AS SELECT * FROM _keys;
 
 -- The packed tables hold every row, so they are empty to a reader under row-level security.
 CREATE OR REPLACE VIEW _entries WITH (security_barrier) AS
-SELECT seq, id, fingerprint, sign, length, terms FROM _reader, _all_entries WHERE NOT restricted;
+SELECT seq, id, fingerprint, sign, length, terms, fields FROM _reader, _all_entries WHERE NOT restricted;
 
 CREATE OR REPLACE VIEW _lists WITH (security_barrier) AS
 SELECT _all_lists.* FROM _reader, _all_lists WHERE NOT restricted;
 
 CREATE OR REPLACE VIEW _stored_df WITH (security_barrier) AS
 SELECT _all_df.* FROM _reader, _all_df WHERE NOT restricted;
+
+CREATE OR REPLACE VIEW _stored_words WITH (security_barrier) AS
+SELECT _all_words.* FROM _reader, _all_words WHERE NOT restricted;
 
 CREATE OR REPLACE VIEW _collection WITH (security_barrier) AS
 SELECT _all_totals.* FROM _reader, _all_totals WHERE NOT restricted;

@@ -54,6 +54,19 @@ BEGIN
                            SELECT generate_series(1, max(doc)), 0 FROM placed) AS with_gaps
                      ORDER BY doc, slot DESC) AS slots
     ),
+    -- A build reads its words from _terms afterwards, where each stands once.
+    spelled AS MATERIALIZED (
+        SELECT _edit_words(array_agg(word) FILTER (WHERE NOT gone), array_agg(word) FILTER (WHERE gone))
+        FROM (SELECT term, sum(df) AS df, _concatenation(words) AS words FROM runs
+              WHERE changes IS NOT NULL AND term IS NOT NULL GROUP BY term) AS change
+        LEFT JOIN _terms AS stored USING (term),
+        LATERAL (SELECT coalesce(stored.df, 0) + change.df <= 0 AS gone) AS fate,
+        LATERAL (SELECT term WHERE gone OR stored.df IS NULL
+                 UNION ALL
+                 SELECT jsonb_object_keys(unnest(change.words || CASE WHEN gone THEN stored.words END))
+                ) AS spellings (word)
+        WHERE gone OR (stored.words ? word) IS NOT TRUE
+    ),
     combined AS (
         SELECT term, _concatenation(removed) AS removed, _concatenation(once) AS once,
                _concatenation(twice) AS twice, _concatenation(more) AS more, _concatenation(tfs) AS tfs,
@@ -75,7 +88,7 @@ BEGIN
                       FROM (SELECT ((TABLE slot_of))[unnest(combined.more)] AS slot,
                                    unnest(combined.tfs) AS tf
                             ORDER BY 1) AS in_order) AS frequent
-        WHERE (TABLE slot_of) IS NOT NULL  -- places the documents even if none has a term
+        WHERE (TABLE slot_of) IS NOT NULL AND (TABLE spelled)  -- runs both first, even with no term
         OFFSET 0
     ) AS change ON stored.term = change.term
     WHEN NOT MATCHED AND change.df > 0 THEN
@@ -106,5 +119,9 @@ BEGIN
                     + _count(change.twice) + _count(change.more) > 16 + sqrt(stored.df);
 
     PERFORM _merge(ARRAY(SELECT term FROM _terms WHERE merge_due));
+    IF changes IS NULL THEN
+        PERFORM _edit_words(ARRAY(SELECT term FROM _terms UNION ALL SELECT jsonb_object_keys(words) FROM _terms),
+                            NULL);
+    END IF;
 END
 $$;

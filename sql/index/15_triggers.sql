@@ -91,7 +91,7 @@ $$;
 CREATE OR REPLACE FUNCTION _after_truncate() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-    TRUNCATE _log, _terms, _documents, _keys, _totals;
+    TRUNCATE _log, _terms, _documents, _keys, _words, _totals;
     RETURN NULL;
 END
 $$;

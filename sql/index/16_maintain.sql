@@ -32,6 +32,7 @@ BEGIN
     DELETE FROM _terms WHERE true;
     DELETE FROM _documents WHERE true;
     DELETE FROM _keys WHERE true;
+    DELETE FROM _words WHERE true;
     DELETE FROM _totals WHERE true;
     DELETE FROM _definition WHERE true;
     INSERT INTO _definition VALUES (_analysis_version());

@@ -40,24 +40,26 @@ BEGIN
 END
 $$;
 
+-- Reads the note and clears it.
+CREATE OR REPLACE VIEW _route AS
+SELECT current_setting('pgir.route', true) IS NOT DISTINCT FROM 'document'
+       AND set_config('pgir.route', '', true) = '' AS by_document;
+
 -- Both routes give the same rows, and exactly one runs: by document if the query restricts id and not
 -- term. A view cannot see its caller's WHERE, but the planner drops a branch whose column is NULL if
 -- that column is restricted. So two empty branches go first, and those that remain leave a note.
 CREATE OR REPLACE VIEW _postings WITH (security_barrier) AS
-WITH route AS MATERIALIZED (
-    SELECT current_setting('pgir.route', true) IS NOT DISTINCT FROM 'document' AS by_document,
-           set_config('pgir.route', '', true)
-)
+WITH route AS MATERIALIZED (TABLE _route)
 SELECT term COLLATE "C", id KEY_COLLATION, tf, length, df
 FROM (
     SELECT NULL::text COLLATE "C" AS term, id KEY_COLLATION, tf, length, df FROM _prefer('document')
     UNION ALL
     SELECT term COLLATE "C", NULL::KEY_TYPE KEY_COLLATION, tf, length, df FROM _prefer('term')
     UNION ALL
-    SELECT term, id, tf, length, df FROM _postings_by_document WHERE (SELECT by_document FROM route)
+    SELECT term, id, tf, length, df FROM _postings_by_document WHERE (TABLE route)
     UNION ALL
     SELECT term, id, tf, length, count(*) OVER (PARTITION BY term)
-    FROM _postings_by_term WHERE NOT (SELECT by_document FROM route)
+    FROM _postings_by_term WHERE NOT (TABLE route)
 ) AS routes;
 
 CREATE OR REPLACE VIEW postings AS

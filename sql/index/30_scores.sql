@@ -57,7 +57,10 @@ DECLARE
     wanted text[];
     weights float8[];
 BEGIN
-    PERFORM _check_search(query, model, mode);
+    IF _check_search(query, model, mode) AND mode = 'query' THEN
+        RETURN QUERY SELECT id, score FROM _search(query, NULL, NULL, 1000000000, model, mode, filter, among, 0);
+        RETURN;
+    END IF;
     SELECT array_agg(term), array_agg(emphasis) INTO wanted, weights
     FROM _query_terms(lowered, _analysis(), model, given_terms, given_weights);
     RETURN QUERY

@@ -3,7 +3,8 @@
 -- Takes either a query, or terms and weights.
 CREATE OR REPLACE FUNCTION _search(
     query text, given_terms text[], given_weights float8[],
-    k bigint, model ranking, mode text, filter jsonb, among KEY_TYPE[], skip bigint
+    k bigint, model ranking, mode text, filter jsonb, among KEY_TYPE[], skip bigint,
+    candidates int[] DEFAULT NULL  -- slots outside these may be passed over
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE plpgsql STABLE ROWS 10
 SET search_path FROM CURRENT
@@ -25,11 +26,11 @@ DECLARE
     best record;
     untied int;
 BEGIN
-    IF _check_search(query, model, mode, k, skip)
-       AND (filter IS NOT NULL OR k = 0 OR model.name = 'tfidf' OR row_security_active(_table())) THEN
-        RETURN QUERY
-        SELECT * FROM _restricted_search(query, given_terms, given_weights, k, model, mode, filter, among,
-                                         skip);
+    IF _check_search(query, model, mode, k, skip) AND (
+        filter IS NOT NULL OR mode = 'query' OR k = 0 OR model.name = 'tfidf' OR row_security_active(_table())
+    ) THEN
+        RETURN QUERY SELECT * FROM _restricted_search(
+            query, given_terms, given_weights, k, model, mode, filter, among, skip, candidates);
         RETURN;
     END IF;
 
@@ -45,9 +46,10 @@ BEGIN
         SELECT * INTO logged_df, logged_cf, dropped, logged_ids, logged_points, background, length_weight
         FROM _beyond_lists(q, model, mode, among);
     END IF;
-    best := _best_slots(q, model, wanted, logged_df, logged_cf, length_weight, dropped,
-                        CASE WHEN mode = 'all' OR _is_given(among)
-                            THEN _kept_slots(q.terms, mode, among) END);
+    IF mode = 'all' OR _is_given(among) THEN
+        candidates := coalesce(_within(_kept_slots(q.terms, mode, among), candidates), candidates);
+    END IF;
+    best := _best_slots(q, model, wanted, logged_df, logged_cf, length_weight, dropped, candidates);
     IF cardinality(best.best_slots) > wanted + 500 THEN
         untied := array_position(best.best_points, best.best_points[wanted]) - 1;
         best.best_slots := best.best_slots[:untied]

@@ -1,8 +1,8 @@
--- The top k under a filter, under row-level security, or by a model that cannot be pruned.
+-- The top k in the query language, under a filter or row-level security, or by a model that cannot be pruned.
 
 CREATE OR REPLACE FUNCTION _restricted_search(
     query text, terms text[], weights float8[],
-    k bigint, model ranking, mode text, filter jsonb, among KEY_TYPE[], skip bigint
+    k bigint, model ranking, mode text, filter jsonb, among KEY_TYPE[], skip bigint, candidates int[]
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
@@ -14,6 +14,10 @@ DECLARE
     points float8[];
     passing KEY_TYPE[];
 BEGIN
+    IF mode = 'query' THEN
+        RETURN QUERY SELECT * FROM _query_search(query, terms, k, model, filter, among, skip);
+        RETURN;
+    END IF;
     -- Finding a restricted reader's statistics costs more than scoring their few matches.
     IF row_security_active(_table()) OR model.name = 'tfidf' OR k = 0 THEN
         RETURN QUERY
@@ -37,7 +41,7 @@ BEGIN
                 EXIT WHEN cardinality(passing) < 2 * depth;
             END IF;
             SELECT coalesce(array_agg(id), '{}'), array_agg(score) INTO ids, points
-            FROM _search(query, terms, weights, depth, model, mode, NULL, among, 0);
+            FROM _search(query, terms, weights, depth, model, mode, NULL, among, 0, candidates);
             passing := _passing(filter, ids);
             IF cardinality(passing) >= wanted OR cardinality(ids) < depth THEN
                 RETURN QUERY
@@ -50,6 +54,6 @@ BEGIN
             depth := depth * 4;
         END LOOP;
     END IF;
-    RETURN QUERY SELECT * FROM _search(query, terms, weights, k, model, mode, NULL, passing, skip);
+    RETURN QUERY SELECT * FROM _search(query, terms, weights, k, model, mode, NULL, passing, skip, candidates);
 END
 $$;

@@ -10,14 +10,25 @@ AS $$
 #variable_conflict use_column
 DECLARE
     lowered text := _lower(query);
+    parsed _parsed;
+    given text[];
+    weights float8[];
 BEGIN
-    PERFORM _check_search(query, model, mode);
+    IF _check_search(query, model, mode) AND mode = 'query' THEN
+        parsed := _read_query(query);
+        SELECT * INTO given, weights FROM _scoring_terms(parsed);
+        lowered := NULL;
+    END IF;
     RETURN QUERY
     WITH words AS (
         SELECT place, word, _term(word, _analysis()) COLLATE "C" AS term
         FROM unnest(array_remove(_words(lowered, _analysis()), '')) WITH ORDINALITY AS w (word, place)
+        UNION ALL
+        SELECT place, coalesce(word, term), term
+        FROM unnest(parsed.steps) WITH ORDINALITY AS steps (clause, side, step, size, term, word, weight, place)
+        WHERE weight IS NOT NULL
     ),
-    query_terms AS MATERIALIZED (SELECT * FROM _query_terms(lowered, _analysis(), model)),
+    query_terms AS MATERIALIZED (SELECT * FROM _query_terms(lowered, _analysis(), model, given, weights)),
     counts AS MATERIALIZED (
         SELECT term, df, cf FROM terms WHERE term = ANY (ARRAY(SELECT term FROM query_terms))
     ),
@@ -29,7 +40,7 @@ BEGIN
     under_tfidf AS MATERIALIZED (
         SELECT term, points
         FROM _tfidf_shares(ARRAY(SELECT term FROM query_terms), ARRAY(SELECT emphasis FROM query_terms),
-                           false, model.variant) AS shares
+                           given IS NOT NULL, model.variant) AS shares
         WHERE model.name = 'tfidf' AND shares.id = explain.id
     ),
     shares AS (
@@ -47,7 +58,9 @@ BEGIN
     )
     SELECT word, term, coalesce((terms -> term)::int, 0), coalesce(df, 0), length, idf,
            CASE WHEN place = min(place) OVER (PARTITION BY term)
-                     AND (mode = 'any' OR every(terms ? term) OVER ())
+                     AND CASE mode WHEN 'all' THEN every(terms ? term) OVER ()
+                                   WHEN 'query' THEN (SELECT _satisfying(parsed, ARRAY[explain.id]) <> '{}')
+                                   ELSE true END
                 THEN coalesce(_score(points), 0) ELSE 0 END
     FROM document, words LEFT JOIN shares USING (term)
     ORDER BY place;

@@ -101,8 +101,10 @@ CREATE OR REPLACE FUNCTION feedback(
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
 BEGIN
-    -- Added terms only reorder the documents that have all the query's own.
-    IF mode IS DISTINCT FROM 'any' THEN
+    IF mode = 'query' THEN
+        PERFORM _refuse('feedback takes plain words', 'Pass the matches of such a query as "among".');
+    ELSIF mode IS DISTINCT FROM 'any' THEN
+        -- Added terms only reorder the documents that have all the query's own.
         among := ARRAY(SELECT matches(query, mode, among => among));
     END IF;
     RETURN QUERY

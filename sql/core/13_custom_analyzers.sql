@@ -1,0 +1,100 @@
+-- Analyzers of the user's own.
+
+-- A word of a stop list, lemma table or synonym group, as the analyzer will meet it.
+CREATE OR REPLACE FUNCTION _single_word(written text, analyzer _analyzer) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    lowered text := _lower(written);
+    words text[] := array_remove(_words(lowered, analyzer), '');
+BEGIN
+    IF cardinality(words) IS DISTINCT FROM 1 THEN
+        PERFORM _refuse(format('lemmas and synonyms must be single words, not %L', written));
+    END IF;
+    RETURN words[1];
+END
+$$;
+
+-- {term: the term that stands for it}, from [[word, synonym, ...], ...] or {word: synonym or synonyms}.
+CREATE OR REPLACE FUNCTION _synonym_terms(synonyms jsonb, analyzer _analyzer) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    written jsonb;
+    members text[];
+    chosen jsonb := '{}';
+BEGIN
+    FOR written IN
+        SELECT jsonb_array_elements(synonyms) WHERE jsonb_typeof(synonyms) = 'array'
+        UNION ALL
+        SELECT CASE jsonb_typeof(value) WHEN 'array' THEN to_jsonb(key) || value ELSE value || to_jsonb(key) END
+        FROM jsonb_each(CASE WHEN jsonb_typeof(synonyms) <> 'array' THEN synonyms END)
+    LOOP
+        IF jsonb_typeof(written) <> 'array' THEN
+            PERFORM _refuse(format('a group of synonyms must be a list of words, not %s', written));
+        END IF;
+        members := array_remove(ARRAY(SELECT _term(word, analyzer) FROM jsonb_array_elements_text(written) AS w,
+                                                  _single_word(w, analyzer) AS word), NULL);
+        -- Groups that share a word are one group.
+        IF chosen ?| members THEN
+            members := ARRAY(SELECT chosen ->> term FROM unnest(members) AS term WHERE chosen ? term) || members;
+            members := members || ARRAY(SELECT key FROM jsonb_each_text(chosen) WHERE value = ANY (members));
+        END IF;
+        chosen := chosen || jsonb_object(members, array_fill(members[1], ARRAY[cardinality(members)]));
+    END LOOP;
+    RETURN chosen;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION create_analyzer(
+    name text, language text DEFAULT 'english', stop_words text[] DEFAULT NULL,
+    fold_accents boolean DEFAULT true, synonyms jsonb DEFAULT NULL, lemmas jsonb DEFAULT NULL
+) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    definition jsonb := jsonb_build_object(
+        'language', coalesce(language, 'simple'), 'fold_accents', fold_accents, 'custom', '{}'::jsonb);
+    analyzer _analyzer := _analyzer_from(definition);
+BEGIN
+    IF (name <> '') IS NOT TRUE THEN
+        PERFORM _refuse('an analyzer needs a name');
+    ELSIF EXISTS (SELECT FROM analyzers AS a WHERE a.name = create_analyzer.name) THEN
+        RAISE duplicate_object USING
+            MESSAGE = format('analyzer %L already exists', name),
+            HINT = 'To change it, call pgir.drop_analyzer first.';
+    ELSIF analyzer.stemmer IS NULL THEN
+        PERFORM _refuse(format('unknown language %L', language), (
+            SELECT format('Choose one of: %s.', string_agg(s.language, ', ' ORDER BY s.language))
+            FROM _stemmers AS s));
+    ELSIF jsonb_typeof(lemmas) <> 'object' OR jsonb_typeof(synonyms) NOT IN ('object', 'array') THEN
+        PERFORM _refuse('lemmas must be a JSON object, and synonyms an object or a list of groups',
+                        'For example: lemmas => ''{"mice": "mouse"}'', synonyms => ''[["car", "auto"]]''.');
+    END IF;
+
+    analyzer.custom := jsonb_strip_nulls(jsonb_build_object(
+        'stop_words', (SELECT coalesce(jsonb_object_agg(_plain(word, analyzer.folds), true), '{}')
+                       FROM unnest(_words(_lower(array_to_string(stop_words, ' ')), analyzer)) AS word
+                       HAVING stop_words IS NOT NULL),
+        'lemmas', (SELECT jsonb_object_agg(_plain(word, analyzer.folds), _single_word(value, analyzer))
+                   FROM jsonb_each_text(lemmas), _single_word(key, analyzer) AS word)));
+    analyzer.custom := analyzer.custom || jsonb_build_object('synonyms', _synonym_terms(synonyms, analyzer));
+    INSERT INTO _analyzers (name, definition) VALUES (name, jsonb_set(definition, '{custom}', analyzer.custom));
+END
+$$;
+COMMENT ON FUNCTION create_analyzer IS 'Defines an analyzer: a language, stop words, accents, synonyms and lemmas.';
+
+CREATE OR REPLACE FUNCTION drop_analyzer(name text, if_exists boolean DEFAULT false) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    users text := (SELECT string_agg(i.name, ', ') FROM indexes AS i WHERE analyzer = drop_analyzer.name);
+BEGIN
+    IF users IS NOT NULL THEN
+        RAISE dependent_objects_still_exist USING
+            MESSAGE = format('analyzer %L is in use by: %s', name, users), HINT = 'Drop those indexes first.';
+    END IF;
+    DELETE FROM _analyzers AS a WHERE a.name = drop_analyzer.name;
+    IF NOT FOUND AND (NOT if_exists OR EXISTS (SELECT FROM analyzers AS a WHERE a.name = drop_analyzer.name)) THEN
+        PERFORM _definition_of(name);
+        RAISE insufficient_privilege USING MESSAGE = format('only the owner of analyzer %L can drop it', name);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION drop_analyzer IS 'Removes an analyzer that no index uses.';

@@ -1,0 +1,229 @@
+-- The query language, by recursive descent:
+--
+--     group   = any any ...                    any = all OR all ...        all = unary AND unary ...
+--     unary   = (NOT | - | +) unary  |  field: unary  |  primary ^boost
+--     primary = ( group )  |  operand /n operand /n ...
+--
+-- A tree is a clause's number, {"and": [...]}, {"or": [...]} or {"not": tree}. A stop word has none.
+
+CREATE OR REPLACE FUNCTION _syntax_error(tokens text[], at int, problem text) RETURNS void
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RAISE syntax_error USING
+        MESSAGE = format('syntax error in the query at position %s: %s',
+                         length(array_to_string(tokens[:at - 1], '')) + 1, problem),
+        HINT = 'Mode ''any'' takes the query as plain words.';
+END
+$$;
+
+-- Each token keeps the spaces after it, so that lengths add up to positions.
+CREATE OR REPLACE FUNCTION _query_tokens(query text) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ARRAY(SELECT token[1] FROM regexp_matches(
+    translate(query, E'“”„\u00A0\u3000', '"""  ') COLLATE "C",
+    '^\s+|(?:"[^"]*"?|[()]|\^[0-9.]*|[+-](?=[^\s)^])|[^\s()"^:+-][^\s()"^:]*:?|[:+-])\s*', 'g') AS token);
+
+CREATE OR REPLACE FUNCTION _bare(token text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN btrim(token, E' \t\n\r\f\x0B');
+
+CREATE OR REPLACE FUNCTION _combined(operator text, trees jsonb[]) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN cardinality(array_remove(trees, NULL)) > 1
+            THEN jsonb_build_object(operator, array_remove(trees, NULL))
+            ELSE (array_remove(trees, NULL))[1] END;
+
+-- The steps of a word or phrase. One with * or ~ has no term yet: the index's words will replace it.
+CREATE OR REPLACE FUNCTION _phrase_steps(operand text, clause int, side int, weight float8, analyzer _analyzer)
+RETURNS _step[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    fuzz text := coalesce(substring(operand FROM '~[0-9]*$'), '');
+    -- A letter that no language uses keeps * inside its word.
+    lowered text := _lower(replace(left(operand, length(operand) - length(fuzz)), '*', 'ǂ'));
+    words text[] := array_remove(_words(lowered, analyzer), '');
+    steps _step[] := '{}';
+    word text;
+    term text;
+BEGIN
+    FOR place IN 1 .. cardinality(words) LOOP
+        word := replace(words[place], 'ǂ', '*');
+        IF place = cardinality(words) AND word = words[place] THEN
+            word := word || fuzz;
+        END IF;
+        term := CASE WHEN word = words[place] THEN _term(word, analyzer) END;
+        steps := steps || ROW(clause, side, place, cardinality(words), term,
+                              CASE WHEN term IS NULL THEN word END, weight)::_step;
+    END LOOP;
+    RETURN steps;
+END
+$$;
+
+-- Reads a word or phrase, or a chain of them joined by /n.
+CREATE OR REPLACE FUNCTION _parse_operands(
+    tokens text[], INOUT at int, INOUT parsed _parsed, field int, negated boolean, analyzer _analyzer
+)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    operand text;
+    previous text;
+    distance int;
+    clause int;
+    steps _step[];
+    trees jsonb[];
+    weight float8 := CASE WHEN NOT negated THEN 1 END;
+BEGIN
+    LOOP
+        operand := _bare(tokens[at]);
+        IF operand IS NULL OR operand ~ '^([()^]|/[0-9]+$|(AND|OR|NOT)$)' THEN
+            PERFORM _syntax_error(tokens, at, 'expected a word, not ' || coalesce(operand, 'the end'));
+        ELSIF operand ~ '^"([^"]*)$' THEN
+            PERFORM _syntax_error(tokens, at, 'this quotation mark is never closed');
+        ELSIF operand ~ '~([3-9]|[0-9]{2,})$' THEN
+            PERFORM _syntax_error(tokens, at, 'a fuzzy word may differ by at most 2 edits');
+        ELSIF tokens[at] ~ '"$' AND tokens[at + 1] ^@ '~' THEN
+            PERFORM _syntax_error(tokens, at + 1, 'a phrase cannot be fuzzy; for nearby words write a /5 b');
+        END IF;
+        at := at + 1;
+        IF distance IS NOT NULL OR (tokens[at] ~ '^/[0-9]+\s*$') IS NOT TRUE THEN
+            clause := coalesce(cardinality(parsed.clauses), 0) + 1;
+            steps := _phrase_steps(operand, clause, 1, weight, analyzer);
+            IF distance IS NOT NULL THEN
+                steps := steps || _phrase_steps(previous, clause, 2, weight, analyzer);
+            END IF;
+            -- A lone stop word is dropped, unless it is quoted.
+            IF cardinality(steps) > 1 OR steps[1].term IS NOT NULL OR steps[1].word ~ '[*~]'
+               OR operand ^@ '"' AND cardinality(steps) = 1 THEN
+                parsed.clauses := parsed.clauses || ROW(
+                    field, CASE WHEN steps[1].side < steps[cardinality(steps)].side THEN distance END, negated,
+                    _long_cjk_runs(concat_ws(' ', operand, previous), analyzer))::_clause;
+                parsed.steps := parsed.steps || steps;
+                trees := trees || to_jsonb(clause);
+            END IF;
+        END IF;
+        EXIT WHEN (tokens[at] ~ '^/[0-9]+\s*$') IS NOT TRUE;
+        distance := least(substr(_bare(tokens[at]), 2)::numeric, 1000000000);
+        previous := operand;
+        at := at + 1;
+    END LOOP;
+    parsed.tree := _combined('and', trees);
+END
+$$;
+
+-- Reads one "level" of the grammar from tokens[at], adding its clauses to "parsed" and setting its tree.
+CREATE OR REPLACE FUNCTION _parse(
+    level text, tokens text[], INOUT at int, INOUT parsed _parsed,
+    field int, negated boolean, depth int, field_names text[], analyzer _analyzer
+)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    token text := _bare(tokens[at]);
+    start int := at;
+    first_clause int := coalesce(cardinality(parsed.clauses), 0) + 1;
+    inner_part record;
+    required jsonb[];
+    optional jsonb[];
+    excluded jsonb[];
+    alternatives jsonb[];
+    factors jsonb[];
+    parts int;
+BEGIN
+    IF depth > 64 THEN
+        PERFORM _syntax_error(tokens, at, 'the limit for nesting is 64');
+    END IF;
+
+    IF level = 'group' THEN
+        LOOP
+            token := _bare(tokens[at]);
+            alternatives := '{}';
+            factors := '{}';
+            parts := 0;
+            LOOP
+                inner_part := _parse('unary', tokens, at, parsed, field, negated, depth, field_names, analyzer);
+                at := inner_part.at;
+                parsed := inner_part.parsed;
+                parts := parts + 1;
+                factors := array_append(factors, parsed.tree);
+                IF _bare(tokens[at]) IS DISTINCT FROM 'AND' THEN
+                    alternatives := array_append(alternatives, _combined('and', factors));
+                    factors := '{}';
+                    EXIT WHEN _bare(tokens[at]) IS DISTINCT FROM 'OR';
+                END IF;
+                at := at + 1;
+            END LOOP;
+            -- Side by side, any part may match, unless some are marked as required or excluded.
+            IF parts = 1 AND token = '+' THEN
+                required := array_append(required, parsed.tree);
+            ELSIF parts = 1 AND token IN ('-', 'NOT') THEN
+                excluded := array_append(excluded, parsed.tree);
+            ELSE
+                optional := array_append(optional, _combined('or', alternatives));
+            END IF;
+            EXIT WHEN coalesce(_bare(tokens[at]), ')') = ')';
+        END LOOP;
+        parsed.tree := _combined('and', array_prepend(
+            coalesce(_combined('and', required), _combined('or', optional)), excluded));
+        RETURN;
+    END IF;
+
+    IF token IN ('NOT', '-', '+') AND tokens[at] !~ '^[+-]\s' AND (token = 'NOT' OR tokens[at + 1] !~ '^[)^]')
+       OR token ~ '^[^"].*:$' AND tokens[at] !~ '\s$' AND at < cardinality(tokens) THEN
+        IF token ~ ':$' THEN
+            field := coalesce(array_position(field_names, left(token, -1)),
+                              (SELECT min(number) FROM unnest(field_names) WITH ORDINALITY AS f (name, number)
+                               WHERE _lower(name) = _lower(left(token, -1))));
+            IF field IS NULL THEN
+                PERFORM _syntax_error(tokens, at, format('%L is not one of the fields %s', left(token, -1), field_names));
+            END IF;
+        END IF;
+        inner_part := _parse('unary', tokens, at + 1, parsed, field, negated <> (token IN ('NOT', '-')),
+                             depth + 1, field_names, analyzer);
+    ELSIF token = '(' THEN
+        inner_part := _parse('group', tokens, at + 1, parsed, field, negated, depth + 1, field_names, analyzer);
+        IF tokens[inner_part.at] IS NULL THEN
+            PERFORM _syntax_error(tokens, start, 'this parenthesis is never closed');
+        END IF;
+        inner_part.at := inner_part.at + 1;
+    ELSE
+        inner_part := _parse_operands(tokens, at, parsed, field, negated, analyzer);
+        token := NULL;
+    END IF;
+    at := inner_part.at;
+    parsed := inner_part.parsed;
+    IF token IN ('NOT', '-') AND parsed.tree IS NOT NULL THEN
+        parsed.tree := jsonb_build_object('not', parsed.tree);
+    END IF;
+
+    IF tokens[at] ^@ '^' THEN
+        IF _bare(tokens[at]) !~ '^\^([0-9]{1,3}|[0-9]{0,3}[.][0-9]{1,9})$' THEN
+            PERFORM _syntax_error(tokens, at, 'expected a boost below 1000, as in word^2');
+        END IF;
+        parsed.steps := ARRAY(
+            SELECT ROW(clause, side, place, size, term, word,
+                       weight * CASE WHEN clause >= first_clause THEN substr(tokens[at], 2)::float8 ELSE 1 END)::_step
+            FROM unnest(parsed.steps));
+        at := at + 1;
+    END IF;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _parse_query(query text, field_names text[], analyzer _analyzer) RETURNS _parsed
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    tokens text[];
+    whole record;
+BEGIN
+    IF length(query) > 10000 THEN
+        PERFORM _syntax_error(ARRAY[left(query, 10000)], 2, 'the limit for a query is 10,000 characters');
+    ELSIF (_bare(translate(query, E'\u00A0\u3000', '')) <> '') IS NOT TRUE THEN
+        RETURN NULL;
+    END IF;
+    tokens := _query_tokens(query);
+    whole := _parse('group', tokens, CASE WHEN _bare(tokens[1]) = '' THEN 2 ELSE 1 END, NULL, NULL, false, 0,
+                    field_names, analyzer);
+    IF tokens[whole.at] IS NOT NULL THEN
+        PERFORM _syntax_error(tokens, whole.at, 'this parenthesis was never opened');
+    END IF;
+    RETURN whole.parsed;
+END
+$$;

@@ -1,0 +1,95 @@
+-- Deciding what a parsed query matches.
+
+-- Bigrams that follow one another could come from two runs. So a phrase's own runs are looked for too.
+CREATE OR REPLACE FUNCTION _long_cjk_runs(phrase text, analyzer _analyzer) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN (analyzer).stemmer IS NOT NULL AND NOT _is_ascii(phrase) THEN ARRAY(
+    SELECT run[1] FROM regexp_matches(regexp_replace(normalize(phrase, NFKC) COLLATE "C",
+                                                     '[' || _separators() || ']', ' ', 'g'),
+                                      '[' || _cjk() || ']{3,}', 'g') AS run) END;
+
+-- The set that a tree selects, given each clause's: "members", or if "inverted" all but those.
+CREATE OR REPLACE FUNCTION _evaluate(tree jsonb, sets _int_list[], OUT members int[], OUT inverted boolean)
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    is_or boolean := tree ? 'or';
+    part record;
+    excluded int[] := '{}';
+BEGIN
+    IF jsonb_typeof(tree) = 'number' THEN
+        members := coalesce(sets[tree::int], '{}');
+        inverted := sets[tree::int] IS NULL;  -- NULL stands for everything
+    ELSIF tree ? 'not' THEN
+        SELECT e.members, NOT e.inverted INTO members, inverted FROM _evaluate(tree -> 'not', sets) AS e;
+    ELSE
+        -- Smallest first, which keeps the running intersection small. By De Morgan, OR is the same with
+        -- every side inverted.
+        FOR part IN SELECT e.* FROM jsonb_array_elements(coalesce(tree -> 'and', tree -> 'or')) AS child,
+                                    _evaluate(child, sets) AS e
+                    ORDER BY cardinality(e.members) LOOP
+            IF part.inverted = is_or THEN
+                members := _within(part.members, members);
+            ELSE
+                excluded := excluded | part.members;
+            END IF;
+        END LOOP;
+        inverted := (members IS NULL) <> is_or;
+        members := coalesce(members - excluded, excluded);
+    END IF;
+END
+$$;
+
+-- Whether the posting lists alone decide a clause.
+CREATE OR REPLACE FUNCTION _is_plain(step _step, clause _clause) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (step).size = 1 AND (step).word IS NULL AND (clause).field IS NULL AND (clause).distance IS NULL;
+
+-- The terms that score: all but those under NOT, each at its highest boost.
+CREATE OR REPLACE FUNCTION _scoring_terms(parsed _parsed) RETURNS TABLE (terms text[], weights float8[])
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT coalesce(array_agg(term), '{}'), coalesce(array_agg(weight), '{}')
+    FROM (SELECT term, least(max(weight), 1000000) AS weight FROM unnest((parsed).steps)
+          WHERE term IS NOT NULL AND weight IS NOT NULL GROUP BY term) AS boosted;
+END;
+
+-- A document's words in order, each field counted from 1 as tokenize does.
+CREATE OR REPLACE FUNCTION _placed_words(fields text[], analyzer _analyzer)
+RETURNS TABLE (field int, place int, word text)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT field, generate_series(1, cardinality(words)), unnest(words)
+    FROM (SELECT field, array_remove(_words(lowered, analyzer), '') AS words
+          FROM (SELECT field, _lower(fields[field]) AS lowered
+                FROM (SELECT generate_series(1, cardinality(fields)) AS field) AS numbered OFFSET 0) AS texts
+          OFFSET 0) AS split;
+END;
+
+-- A regular expression that ASCII text must match to hold a phrase, far cheaper than analysing it. An
+-- English stem differs from its word in at most its last two letters; other analyzers get no such test.
+CREATE OR REPLACE FUNCTION _phrase_pattern(steps _step[], of_clause int, analyzer _analyzer) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (SELECT string_agg(start, '\w*\W+' ORDER BY place)
+        FROM (SELECT place, CASE WHEN count(*) = 1 AND min(coalesce(word, term)) ~ '^[a-z0-9_]+$' THEN min(
+                         coalesce(word, left(term, greatest(length(term) - 2, 1)))) ELSE '\w' END AS start
+              FROM unnest(steps) WHERE clause = of_clause AND side = 1 GROUP BY place) AS starts
+        WHERE (analyzer).custom IS NULL AND NOT (analyzer).han_bigram
+          AND ((analyzer).fold_first OR (analyzer).stemmer IS NULL));
+
+-- Whether a document with none of the scoring terms could match.
+CREATE OR REPLACE FUNCTION _may_match_unscored(parsed _parsed) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN parsed.tree IS NOT NULL AND (_evaluate(parsed.tree, (
+        SELECT _concatenation(ARRAY[CASE WHEN NOT is_termless THEN '{}' END::_int_list] ORDER BY clause)
+        FROM (SELECT clause, count(term) = 0 AND count(weight) > 0 AS is_termless
+              FROM unnest(parsed.steps) GROUP BY clause) AS clauses))).inverted;
+END
+$$;
+
+-- The steps of one character that a bigram fills: its end can start a phrase, and its start can end one.
+CREATE OR REPLACE FUNCTION _character_steps(bigram text, steps _step[]) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (SELECT coalesce(jsonb_agg(ordinality), '[]') FROM unnest(steps) WITH ORDINALITY
+        WHERE word IS NULL AND bigram ~ ('^[' || _cjk() || ']{2}$')
+          AND (place = 1 AND term = right(bigram, 1) OR place = size AND term = left(bigram, 1)));

@@ -1,0 +1,112 @@
+-- Describing results: a passage of one, and the words of many.
+
+CREATE OR REPLACE FUNCTION snippet(
+    query text, id KEY_TYPE, mode text DEFAULT 'any', words int DEFAULT 30, field text DEFAULT NULL,
+    html boolean DEFAULT true, start_mark text DEFAULT NULL, stop_mark text DEFAULT NULL
+) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off
+AS $$
+#variable_conflict use_column
+DECLARE
+    lowered text := _lower(query);
+    steps _step[];
+    clauses _clause[];
+    only_field int;
+    marks text[] := ARRAY[coalesce(start_mark, CASE WHEN html THEN '<mark>' ELSE '[' END),
+                          coalesce(stop_mark, CASE WHEN html THEN '</mark>' ELSE ']' END)];
+BEGIN
+    IF _check_search(query, pgir.bm25(), mode) AND (words >= 1 AND html IS NOT NULL) IS NOT TRUE THEN
+        PERFORM _refuse(format('words must be 1 or more and html true or false, not %L and %L', words, html));
+    ELSIF field IS NOT NULL THEN
+        only_field := array_position(_field_names(), field);
+        IF only_field IS NULL THEN
+            PERFORM _refuse(format('%L is not one of the fields %s', field, _field_names()));
+        END IF;
+    END IF;
+    IF mode = 'query' THEN
+        SELECT parsed.steps, parsed.clauses INTO steps, clauses FROM _read_query(query) AS parsed;
+        lowered := NULL;
+    END IF;
+
+    RETURN (
+        -- {term, or a space and a spelling: the fields that it counts in, 0 for any}
+        WITH wanted AS MATERIALIZED (
+            SELECT jsonb_object_agg(key, fields)
+            FROM (SELECT key, array_agg(number) AS fields
+                  FROM (SELECT term, 0 FROM _query_terms(lowered, _analysis(), pgir.bm25())
+                        UNION ALL
+                        SELECT coalesce(' ' || word, term), coalesce((clauses[clause]).field, 0)
+                        FROM unnest(steps) WHERE weight IS NOT NULL AND term IS NOT NULL) AS keys (key, number)
+                  GROUP BY key) AS grouped
+        ),
+        pieces AS MATERIALIZED (
+            SELECT number, place, gap, piece,
+                   (SELECT min(key) FROM _piece_keys(previous, piece, next, _analysis())
+                    WHERE (TABLE wanted) -> key @> ANY (ARRAY['0', to_jsonb(number)])) AS hit
+            FROM _source, generate_series(1, cardinality(fields)) AS number, _pieces(fields[number], _analysis())
+            WHERE _source.id = snippet.id AND number = coalesce(only_field, number)
+        ),
+        -- The most distinct terms, then the most matches, then the longest field.
+        best AS (
+            SELECT number, size, greatest(1, least(place - (words - (last - place + 1)) / 2, size - words + 1)) AS first
+            FROM (SELECT number, place, max(place) OVER ahead AS last, array_agg(hit) OVER ahead AS hits
+                  FROM pieces WHERE hit IS NOT NULL OR place = 1
+                  WINDOW ahead AS (PARTITION BY number ORDER BY place
+                                   RANGE BETWEEN CURRENT ROW AND words - 1 FOLLOWING)) AS windows
+            JOIN (SELECT number, max(place) FILTER (WHERE piece <> '') AS size FROM pieces GROUP BY number) AS sizes
+            USING (number),
+            LATERAL (SELECT count(DISTINCT h) AS terms, count(h) AS matches FROM unnest(hits) AS h) AS counted
+            ORDER BY terms DESC, matches DESC, size DESC NULLS LAST, number, last - place, place LIMIT 1
+        )
+        SELECT CASE WHEN first > 1 THEN '…' ELSE '' END || replace(string_agg(
+                   CASE WHEN place = first AND first > 1 THEN '' ELSE _escaped(gap, html) END
+                   || CASE WHEN hit IS NULL THEN _escaped(piece, html)
+                           ELSE marks[1] || _escaped(piece, html) || marks[2] END, '' ORDER BY place),
+                   marks[2] || marks[1], '')
+               || CASE WHEN first + words <= size THEN '…' ELSE '' END
+        FROM best JOIN pieces USING (number)
+        WHERE place >= first AND (place - first < words OR piece = '' AND size - first < words)
+        GROUP BY first, size
+        UNION ALL
+        SELECT '' FROM _source WHERE _source.id = snippet.id
+        LIMIT 1);
+END
+$$;
+COMMENT ON FUNCTION snippet IS 'A document''s best passage, with the matches marked. As HTML, the text is escaped.';
+
+CREATE OR REPLACE FUNCTION top_terms(
+    k bigint DEFAULT 10, filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}'
+) RETURNS TABLE (term text, word text, documents bigint, df bigint, score float8)
+LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT SET jit = off SET work_mem = '64MB' AS $$
+#variable_conflict use_column
+DECLARE
+    whole stats := (SELECT stats FROM stats WHERE _check_search(NULL, pgir.bm25(), 'any', k));
+    chosen KEY_TYPE[];
+BEGIN
+    IF filter IS NOT NULL OR _is_given(among) THEN
+        chosen := _passing(coalesce(filter, '{}'), CASE WHEN _is_given(among) THEN coalesce(among, '{}') END);
+    END IF;
+    RETURN QUERY
+    WITH here AS MATERIALIZED (
+        SELECT key COLLATE "C" AS term, count(*) AS documents, sum(value::int) AS cf
+        FROM _source, _analysed(fields), jsonb_each(terms)
+        WHERE id = ANY (chosen) AND cardinality(chosen) < whole.documents GROUP BY 1
+    ),
+    best AS MATERIALIZED (
+        -- Each term's part in how far these rows' language is from the collection's.
+        SELECT term, documents, df, share * ln(share * whole.tokens / everywhere.cf) AS score
+        FROM (SELECT *, cf / sum(cf) OVER ()::float8 AS share FROM here) AS shares
+        JOIN (SELECT term, df, cf FROM terms WHERE term = ANY (ARRAY(SELECT term FROM here))) AS everywhere
+        USING (term)
+        UNION ALL
+        -- All the rows differ from nothing, so there it is tf-idf.
+        SELECT term, df, df, cf * _smart_df('t', df, whole.documents) / whole.tokens FROM terms
+        WHERE chosen IS NULL OR cardinality(chosen) >= whole.documents
+        ORDER BY score DESC, term LIMIT k
+    )
+    SELECT term COLLATE "default", word COLLATE "default", documents, df, score
+    FROM best JOIN (SELECT term, word FROM terms WHERE term = ANY (ARRAY(SELECT term FROM best))) AS w USING (term)
+    ORDER BY score DESC, best.term;
+END
+$$;
+COMMENT ON FUNCTION top_terms IS 'The terms that set some rows apart from the rest.';
