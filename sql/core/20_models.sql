@@ -104,7 +104,8 @@ $$;
 COMMENT ON FUNCTION jelinek_mercer IS 'Log query likelihood, with weight lambda on the collection.';
 
 CREATE OR REPLACE FUNCTION model(specification text) RETURNS ranking
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT
+SET standard_conforming_strings = on AS $$
 DECLARE
     parts text[] := regexp_match(specification COLLATE "C", '^\s*(\w+)\s*(?:\((.*)\))?\s*$');
     family text := lower(parts[1] COLLATE "C");

@@ -42,6 +42,7 @@ DECLARE
     kind text := jsonb_typeof(value);
     is_json boolean := type = 'jsonb'::regtype;
     is_array boolean := type::text LIKE '%[]';
+    is_integer boolean := type = ANY ('{int2, int4, int8}'::regtype[]);
     listed jsonb := CASE WHEN kind = 'array' THEN value ELSE jsonb_build_array(value) END;
 BEGIN
     IF operator IN ('!=', '<>', 'not in') THEN
@@ -60,9 +61,12 @@ BEGIN
                          CASE WHEN is_json THEN format('jsonb_typeof(%s) = %L', operand, kind) END);
     ELSIF operator = 'in' THEN
         RETURN concat_ws(' OR ',
-            format('%s %s ANY (%L)', operand, _operator('=', type), ARRAY(
-                SELECT CASE WHEN is_json THEN item::text ELSE item #>> '{}' END
-                FROM jsonb_array_elements(listed) AS item WHERE item <> 'null')),
+            format('%s %s ANY (%L%s)', operand, _operator('=', type), ARRAY(
+                SELECT CASE WHEN is_json THEN item::text
+                            WHEN is_integer AND jsonb_typeof(item) = 'number' THEN trim_scale(item::numeric)::text
+                            ELSE item #>> '{}' END
+                FROM jsonb_array_elements(listed) AS item WHERE item <> 'null'),
+                CASE WHEN is_integer THEN '::bigint[]' END),
             CASE WHEN listed @> '[null]' THEN _comparison(operand, type, '=', 'null') END);
     ELSIF operator IN ('contains', '@>', 'overlaps', '&&') THEN
         IF is_array THEN
@@ -144,16 +148,18 @@ BEGIN
 END
 $$;
 
--- The planner's guess, which only chooses between exact plans. VOLATILE because EXPLAIN demands it.
+-- The planner's guess, which only chooses between exact plans. VOLATILE because EXPLAIN demands it,
+-- and under the caller's search path because it plans the table's policies.
 CREATE OR REPLACE FUNCTION _estimate(source regclass, filter jsonb, OUT passing_rows float8,
                                      OUT all_rows float8)
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql AS $$
 DECLARE
     plan json;
 BEGIN
-    EXECUTE format('EXPLAIN (FORMAT JSON) SELECT FROM ONLY %s WHERE %s', source, _condition(source, filter))
+    EXECUTE format('EXPLAIN (FORMAT JSON) SELECT FROM ONLY %s WHERE %s', source,
+                   pgir._condition(source, filter))
     INTO plan;
     passing_rows := greatest((plan #>> '{0, Plan, Plan Rows}')::float8, 1);
-    all_rows := greatest((SELECT reltuples FROM pg_class WHERE oid = source), passing_rows);
+    all_rows := greatest((SELECT reltuples FROM pg_catalog.pg_class WHERE oid = source), passing_rows);
 END
 $$;

@@ -63,7 +63,8 @@ $$;
 CREATE OR REPLACE FUNCTION _parse_operands(
     tokens text[], INOUT at int, INOUT parsed _parsed, field int, negated boolean, analyzer _analyzer
 )
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
+SET standard_conforming_strings = on AS $$
 DECLARE
     operand text;
     previous text;
@@ -115,7 +116,8 @@ CREATE OR REPLACE FUNCTION _parse(
     level text, tokens text[], INOUT at int, INOUT parsed _parsed,
     field int, negated boolean, depth int, field_names text[], analyzer _analyzer
 )
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
+SET standard_conforming_strings = on AS $$
 DECLARE
     token text := _bare(tokens[at]);
     start int := at;
@@ -208,7 +210,8 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION _parse_query(query text, field_names text[], analyzer _analyzer) RETURNS _parsed
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
+SET standard_conforming_strings = on AS $$
 DECLARE
     tokens text[];
     whole record;

@@ -88,6 +88,12 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (SELECT string_agg(leaf #>> '{}', ' ')
         FROM jsonb_path_query(value, 'strict $.** ? (@.type() == "string" || @.type() == "number")') AS leaf);
 
+-- json accepts escapes that jsonb refuses: NUL, and half a surrogate pair.
+CREATE OR REPLACE FUNCTION _as_jsonb(value json) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN regexp_replace(value::text COLLATE "C",
+                      '(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\u(?:0000|d[89a-f]..)', '\1', 'gi')::jsonb;
+
 -- How to read a column as text: a format string that takes the column.
 CREATE OR REPLACE FUNCTION _field_reader(source regclass, field text) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
@@ -98,8 +104,10 @@ BEGIN
         RETURN '%s::text';
     ELSIF type.typcategory = 'A' AND (SELECT typcategory = 'S' FROM pg_type WHERE oid = type.typelem) THEN
         RETURN 'array_to_string(%s::text[], '' '')';
-    ELSIF type.oid = ANY ('{json, jsonb}'::regtype[]) THEN
+    ELSIF type.oid = 'jsonb'::regtype THEN
         RETURN '_json_text(%s::jsonb)';
+    ELSIF type.oid = 'json'::regtype THEN
+        RETURN '_json_text(_as_jsonb(%s::json))';
     ELSIF type.typcategory IN ('D', 'T', 'B', 'I')
           OR type.oid = ANY ('{int2, int4, int8, float4, float8, numeric, uuid}'::regtype[]) THEN
         RETURN '_as_text(%s)';

@@ -1,5 +1,19 @@
 -- What the index is made of. create_index has already bound _table, _source, _id and _fields.
 
+CREATE OR REPLACE FUNCTION _name() RETURNS text
+LANGUAGE sql STABLE SET search_path FROM CURRENT
+RETURN current_schema();
+
+-- Takes the lock that must come before any on our own tables, without planning the table's policies.
+CREATE OR REPLACE FUNCTION _lock_source() RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF has_table_privilege(_table(), 'SELECT') THEN
+        EXECUTE format('LOCK ONLY %s IN ACCESS SHARE MODE', _table());
+    END IF;
+END
+$$;
+
 -- IMMUTABLE, as an index's analyzer never changes, so that plans are made for this one alone.
 CREATE OR REPLACE FUNCTION _analysis() RETURNS _analyzer
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
@@ -24,7 +38,7 @@ $$;
 CREATE OR REPLACE FUNCTION _summary() RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM FROM _reader;
+    PERFORM _lock_source();
     RETURN jsonb_build_object('analyzer', _analyzer_name(), 'weights', _weights())
            || coalesce((SELECT jsonb_build_object('documents', documents, 'pending', entries)
                         FROM _all_totals WHERE EXISTS (SELECT FROM _definition)), '{}');
@@ -35,7 +49,7 @@ $$;
 CREATE OR REPLACE FUNCTION _refresh() RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM FROM _reader;
+    PERFORM _lock_source();
     PERFORM _run_index_files(current_schema(), with_tables => false);
     RETURN NULL;
 END

@@ -20,7 +20,7 @@ CREATE OR REPLACE VIEW _in_snapshot AS
 SELECT WHERE EXISTS (SELECT FROM _definition) OR _refuse_old_snapshot();
 
 CREATE OR REPLACE FUNCTION _analysed(fields text[], OUT length int, OUT terms jsonb)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE COST 1 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     SELECT * INTO length, terms FROM _bag(fields, _weights(), _analysis());
 END
@@ -88,6 +88,5 @@ CREATE OR REPLACE VIEW _slots_by_key WITH (security_barrier) AS
 SELECT unnest(slots) AS slot FROM _reader, _all_key_ranges WHERE NOT restricted ORDER BY first_id;
 
 CREATE OR REPLACE VIEW _key_ranges WITH (security_barrier) AS
-SELECT _all_key_ranges.* FROM _reader, _all_key_ranges
-WHERE NOT restricted OR has_table_privilege('_keys'::regclass, 'UPDATE')  -- the maintainer
+SELECT _all_key_ranges.* FROM _reader, _all_key_ranges WHERE NOT restricted
 ORDER BY first_id DESC;  -- lets "the last range before this key" use the index through the barrier

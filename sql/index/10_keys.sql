@@ -1,12 +1,19 @@
 -- The map from keys to slots.
 
--- A key's slot and fingerprint; NULL, or no row, if it has none.
+-- A key's slot and fingerprint, for the maintainer; NULL, or no row, if it has none.
 CREATE OR REPLACE FUNCTION _stored(id _key) RETURNS TABLE (slot int, fingerprint bigint)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT slots[place], fingerprints[place]
     FROM (SELECT slots, fingerprints, _place(id, ids) AS place
-          FROM _key_ranges WHERE first_id <= id ORDER BY first_id DESC LIMIT 1) AS nearest;
+          FROM _keys WHERE first_id <= id ORDER BY first_id DESC LIMIT 1) AS nearest;
+END;
+
+-- A key's slot, for a reader.
+CREATE OR REPLACE FUNCTION _slot_of(id _key) RETURNS TABLE (slot int)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT slots[_place(id, ids)] FROM _key_ranges WHERE first_id <= id ORDER BY first_id DESC LIMIT 1;
 END;
 
 -- Sets each key's slot and fingerprint. A NULL slot removes the key.
@@ -33,7 +40,9 @@ BEGIN
         SELECT (array_agg(id))[1], array_agg(id), array_agg(slot), array_agg(fingerprint)
         FROM (SELECT *, (row_number() OVER (ORDER BY id) - 1)
                         -- Equal parts, so that a split never leaves a row of one key.
-                        * ceil(count(*) OVER () / 240.0)::int / count(*) OVER () AS part
+                        -- Long keys get fewer to a row, which keeps it in its page.
+                        * ceil(greatest(count(*) OVER () / 240.0, sum(pg_column_size(id)) OVER () / 4000.0))::int
+                        / count(*) OVER () AS part
               FROM (SELECT DISTINCT ON (id) id, slot, fingerprint
                     FROM unnest(changed.ids || old.ids, changed.slots || old.slots,
                                 changed.fingerprints || old.fingerprints)

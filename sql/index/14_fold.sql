@@ -74,5 +74,9 @@ BEGIN
              LATERAL (SELECT id, fields FROM _log WHERE ctid = entry OFFSET 0) AS logged;
     PERFORM _apply(changes);
     DELETE FROM _log WHERE ctid = ANY (taken);
+    -- Or the planner would take the log's dead pages for entries, until the next VACUUM.
+    IF cardinality(taken) > 4096 THEN
+        ANALYZE (SKIP_LOCKED) _log (seq), _terms (term), _documents (block), _keys (first_id);
+    END IF;
 END
 $$;

@@ -3,7 +3,7 @@
 CREATE OR REPLACE FUNCTION maintain() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM _require_read_committed('maintain'), restricted FROM _reader;
+    PERFORM _require_read_committed('maintain'), _lock_source();
     LOCK _definition IN SHARE UPDATE EXCLUSIVE MODE;
     PERFORM _become_maintainer();
     PERFORM _fold(NULL);

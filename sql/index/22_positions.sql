@@ -2,7 +2,8 @@
 
 CREATE OR REPLACE FUNCTION _document_positions(fields text[], field_names text[])
 RETURNS TABLE (term text, field text, "position" int)
-LANGUAGE plpgsql STABLE COST 1 ROWS 1 SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE COST 1 ROWS 1 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
+AS $$
 BEGIN
     RETURN QUERY
     SELECT * FROM (SELECT _term(word, _analysis()), field_names[placed.field], place

@@ -4,7 +4,6 @@
 CREATE OR REPLACE FUNCTION _passing(filter jsonb, candidates KEY_TYPE[], most bigint DEFAULT NULL)
 RETURNS KEY_TYPE[]
 LANGUAGE plpgsql STABLE
-SET search_path FROM CURRENT
 SET enable_seqscan = on SET enable_bitmapscan = on
 AS $$
 DECLARE

@@ -3,7 +3,7 @@
 -- {word: count} for the text that the stored words do not cover: the log, or under row-level security
 -- every visible row.
 CREATE OR REPLACE FUNCTION _loose_counts() RETURNS jsonb
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN (SELECT jsonb_object_agg(word, total)
             FROM (SELECT word COLLATE "C", sum(sign * (_weights())[field]) AS total
@@ -25,7 +25,7 @@ BEGIN ATOMIC
     FROM (SELECT unnest(words)
           FROM unnest(starts) AS start,
                LATERAL (SELECT words FROM _stored_words
-                        WHERE gram BETWEEN start AND start || U&'\+10FFFF' AND size BETWEEN shortest AND longest
+                        WHERE gram BETWEEN start AND start || chr(1114111) AND size BETWEEN shortest AND longest
                         OFFSET 0) AS stored
           UNION ALL
           SELECT jsonb_object_keys(loose)) AS found (word);
@@ -34,7 +34,7 @@ END;
 -- Those of the words that occur now, and how often.
 CREATE OR REPLACE FUNCTION _real_words(candidates text[], loose jsonb)
 RETURNS TABLE (word text, term text, occurrences bigint)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY

@@ -4,7 +4,7 @@
 -- that depend on a document's other terms take a pass over all the postings.
 CREATE OR REPLACE FUNCTION _tfidf_shares(terms text[], emphasis float8[], is_weighted boolean, scheme text)
 RETURNS TABLE (id KEY_TYPE, term text, points float8)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
     letters text := left(scheme, 3);
@@ -47,7 +47,6 @@ CREATE OR REPLACE FUNCTION _scores(
     model ranking, mode text, filter jsonb, among KEY_TYPE[]
 ) RETURNS TABLE (id KEY_TYPE, score float8)
 LANGUAGE plpgsql STABLE
-SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_per_gather = 0
 SET enable_seqscan = on SET enable_bitmapscan = on SET work_mem = '64MB'
 AS $$

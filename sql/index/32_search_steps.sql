@@ -47,7 +47,7 @@ BEGIN
         GROUP BY id, length
         HAVING mode = 'any' OR count(*) = cardinality(q.terms)
     )
-    SELECT dfs, cfs, (SELECT _sorted(array_agg(slot)) FROM versions, _stored(id) WHERE slot IS NOT NULL),
+    SELECT dfs, cfs, (SELECT _sorted(array_agg(slot)) FROM versions, _slot_of(id) WHERE slot IS NOT NULL),
            logged.*, whole.background, whole.length_weight
     INTO logged_df, logged_cf, dropped, ids, points, background, length_weight
     FROM whole,
@@ -64,7 +64,7 @@ DECLARE
     kept int[];
 BEGIN
     IF _is_given(among) THEN
-        kept := _sorted(ARRAY(SELECT slot FROM unnest(among) AS id, _stored(id) WHERE slot IS NOT NULL));
+        kept := _sorted(ARRAY(SELECT slot FROM unnest(among) AS id, _slot_of(id) WHERE slot IS NOT NULL));
     END IF;
     IF mode = 'all' THEN
         SELECT CASE WHEN count(*) = cardinality(terms) THEN _intersection(slots) ELSE '{}' END INTO kept

@@ -7,7 +7,6 @@ CREATE OR REPLACE FUNCTION _search(
     candidates int[] DEFAULT NULL  -- slots outside these may be passed over
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE plpgsql STABLE ROWS 10
-SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_per_gather = 0
 SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$

@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION _restricted_search(
     query text, terms text[], weights float8[],
     k bigint, model ranking, mode text, filter jsonb, among KEY_TYPE[], skip bigint, candidates int[]
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
     wanted bigint := least(k, 1000000000) + least(skip, 1000000000);

@@ -4,7 +4,6 @@ CREATE OR REPLACE FUNCTION explain(
     query text, id KEY_TYPE, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any'
 ) RETURNS TABLE (word text, term text, tf int, df bigint, length int, idf float8, score float8)
 LANGUAGE plpgsql STABLE
-SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_per_gather = 0
 AS $$
 #variable_conflict use_column
@@ -30,11 +29,11 @@ BEGIN
     ),
     query_terms AS MATERIALIZED (SELECT * FROM _query_terms(lowered, _analysis(), model, given, weights)),
     counts AS MATERIALIZED (
-        SELECT term, df, cf FROM terms WHERE term = ANY (ARRAY(SELECT term FROM query_terms))
+        SELECT term, df, cf FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM query_terms))
     ),
     document AS MATERIALIZED (
         SELECT bag.*, documents, tokens, _slope(model, documents, tokens) AS slope
-        FROM _source, _analysed(fields) AS bag, stats
+        FROM _source, _analysed(fields) AS bag, _reader_stats
         WHERE _source.id = explain.id
     ),
     under_tfidf AS MATERIALIZED (

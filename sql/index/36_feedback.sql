@@ -3,7 +3,7 @@
 -- The terms of some visible documents, with their df.
 CREATE OR REPLACE FUNCTION _bags(ids KEY_TYPE[])
 RETURNS TABLE (id KEY_TYPE, term text, tf int, length int, df bigint)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
 SET jit = off AS $$
 #variable_conflict use_column
 BEGIN
@@ -23,12 +23,12 @@ CREATE OR REPLACE FUNCTION expand(
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}',
     method text DEFAULT 'rm3', documents int DEFAULT 10, terms int DEFAULT 10, query_weight float8 DEFAULT 0.5
 ) RETURNS TABLE (term text, weight float8)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
 SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
     lowered text := _lower(query);
-    size float8 := (SELECT stats.documents FROM stats);
+    size float8 := (SELECT s.documents FROM _reader_stats AS s);
     beliefs float8[];  -- how likely each document is to be relevant, up to a constant
 BEGIN
     PERFORM _check_search(query, model, 'any'),
@@ -81,7 +81,7 @@ BEGIN
         SELECT term, share * value / nullif(greatest(_idf(model, df, size), 0), 0)
         FROM (SELECT term, counts.df, 1 AS share,
                      coalesce(value, _rsj(0, coalesce(cardinality(relevant), 0), counts.df, size)) AS value
-              FROM (SELECT term, df FROM terms WHERE term = ANY (ARRAY(SELECT term FROM asked))) AS counts
+              FROM (SELECT term, df FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM asked))) AS counts
               LEFT JOIN valued USING (term)
               UNION ALL
               SELECT term, df, 1 - query_weight, value FROM taken) AS reweighed
@@ -99,7 +99,7 @@ CREATE OR REPLACE FUNCTION feedback(
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', skip bigint DEFAULT 0,
     method text DEFAULT 'rm3', documents int DEFAULT 10, terms int DEFAULT 10, query_weight float8 DEFAULT 0.5
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
-LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE ROWS 10 AS $$
 BEGIN
     IF mode = 'query' THEN
         PERFORM _refuse('feedback takes plain words', 'Pass the matches of such a query as "among".');

@@ -3,7 +3,7 @@
 
 -- Parses a query, and puts the index's words in place of each wildcard and fuzzy word.
 CREATE OR REPLACE FUNCTION _read_query(query text) RETURNS _parsed
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off
 AS $$
 DECLARE
     parsed _parsed := _parse_query(query, CASE WHEN strpos(query, ':') > 0 THEN _field_names() END, _analysis());
@@ -31,7 +31,7 @@ BEGIN
                                             THEN '$' || left(split_part(pattern, '*', 1), 2)
                                             ELSE right(pattern, 3) || '$' END],
                                  length(replace(pattern, '*', '')), 1000, loose)
-                WHERE plain COLLATE "C" LIKE replace(replace(pattern, '_', '\_'), '*', '%'));
+                WHERE plain COLLATE "C" LIKE replace(replace(pattern, '_', E'\\_'), '*', '%'));
         ELSE
             most := CASE WHEN length(pattern) > 100 THEN 0
                          WHEN step.word ~ '[0-9]$' THEN right(step.word, 1)::int
@@ -58,7 +58,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION _words_within(typed text, most int, loose jsonb) RETURNS text[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
         WITH near AS MATERIALIZED (
@@ -113,7 +113,7 @@ $$;
 -- Those of some documents that match, by reading them.
 CREATE OR REPLACE FUNCTION _satisfying(parsed _parsed, ids KEY_TYPE[]) RETURNS KEY_TYPE[]
 LANGUAGE plpgsql STABLE
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off SET work_mem = '64MB'
+SET plan_cache_mode = force_generic_plan SET jit = off SET work_mem = '64MB'
 AS $$
 #variable_conflict use_column
 DECLARE
@@ -175,7 +175,7 @@ BEGIN
                GROUP BY clause) AS found USING (clause);
 
     RETURN ARRAY(
-        SELECT ids[unnest(CASE WHEN inverted THEN ARRAY(SELECT generate_series(1, cardinality(ids))) - members
+        SELECT ids[unnest(CASE WHEN inverted THEN _edited(ARRAY(SELECT generate_series(1, cardinality(ids))), members, NULL)
                                ELSE members END)]
         FROM _evaluate(parsed.tree, sets));
 END
@@ -184,7 +184,7 @@ $$;
 -- The matches that hold none of the terms that score, as under NOT, or for a phrase of stop words.
 CREATE OR REPLACE FUNCTION _unscored(parsed _parsed, filter jsonb, among KEY_TYPE[], wanted bigint)
 RETURNS KEY_TYPE[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
+LANGUAGE plpgsql STABLE
 SET enable_seqscan = on SET enable_bitmapscan = on SET enable_nestloop = off
 AS $$
 #variable_conflict use_column
@@ -218,7 +218,7 @@ $$;
 CREATE OR REPLACE FUNCTION _query_search(
     query text, given_terms text[], k bigint, model ranking, filter jsonb, among KEY_TYPE[], skip bigint
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
     parsed _parsed := _read_query(query);

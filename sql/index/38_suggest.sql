@@ -3,7 +3,7 @@
 -- The words that someone may have meant by "typed", itself included, with the cost of each slip.
 CREATE OR REPLACE FUNCTION _corrections(typed text, loose jsonb)
 RETURNS TABLE (word text, distance int, cost float8, occurrences bigint)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
     plain_typed text := _plain(typed, (_analysis()).folds);
@@ -61,7 +61,7 @@ $$;
 CREATE OR REPLACE FUNCTION suggest(query text, k bigint DEFAULT 5)
 RETURNS TABLE (suggestion text, distance int, df bigint)
 LANGUAGE plpgsql STABLE ROWS 5
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
 AS $$
 #variable_conflict use_column
 DECLARE
@@ -114,7 +114,7 @@ COMMENT ON FUNCTION suggest IS
     'Likelier spellings of a query, best first, and how many documents hold all their words. None if it is fine.';
 
 CREATE OR REPLACE FUNCTION _documents_with(wanted text[]) RETURNS bigint
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF row_security_active(_table()) OR cardinality(wanted) > 1 THEN
         RETURN (SELECT count(*) FROM search_terms(wanted, k => 1000000000, mode => 'all'));
@@ -126,7 +126,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION complete(prefix text, k bigint DEFAULT 10) RETURNS TABLE (suggestion text, df bigint)
 LANGUAGE plpgsql STABLE ROWS 10
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
 AS $$
 #variable_conflict use_column
 DECLARE

@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION snippet(
     query text, id KEY_TYPE, mode text DEFAULT 'any', words int DEFAULT 30, field text DEFAULT NULL,
     html boolean DEFAULT true, start_mark text DEFAULT NULL, stop_mark text DEFAULT NULL
 ) RETURNS text
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off
 AS $$
 #variable_conflict use_column
 DECLARE
@@ -77,10 +77,10 @@ COMMENT ON FUNCTION snippet IS 'A document''s best passage, with the matches mar
 CREATE OR REPLACE FUNCTION top_terms(
     k bigint DEFAULT 10, filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}'
 ) RETURNS TABLE (term text, word text, documents bigint, df bigint, score float8)
-LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT SET jit = off SET work_mem = '64MB' AS $$
+LANGUAGE plpgsql STABLE ROWS 10 SET jit = off SET work_mem = '64MB' AS $$
 #variable_conflict use_column
 DECLARE
-    whole stats := (SELECT stats FROM stats WHERE _check_search(NULL, pgir.bm25(), 'any', k));
+    whole _reader_stats := (SELECT s FROM _reader_stats AS s WHERE _check_search(NULL, pgir.bm25(), 'any', k));
     chosen KEY_TYPE[];
 BEGIN
     IF filter IS NOT NULL OR _is_given(among) THEN
@@ -96,16 +96,16 @@ BEGIN
         -- Each term's part in how far these rows' language is from the collection's.
         SELECT term, documents, df, share * ln(share * whole.tokens / everywhere.cf) AS score
         FROM (SELECT *, cf / sum(cf) OVER ()::float8 AS share FROM here) AS shares
-        JOIN (SELECT term, df, cf FROM terms WHERE term = ANY (ARRAY(SELECT term FROM here))) AS everywhere
+        JOIN (SELECT term, df, cf FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM here))) AS everywhere
         USING (term)
         UNION ALL
         -- All the rows differ from nothing, so there it is tf-idf.
-        SELECT term, df, df, cf * _smart_df('t', df, whole.documents) / whole.tokens FROM terms
+        SELECT term, df, df, cf * _smart_df('t', df, whole.documents) / whole.tokens FROM _reader_terms
         WHERE chosen IS NULL OR cardinality(chosen) >= whole.documents
         ORDER BY score DESC, term LIMIT k
     )
     SELECT term COLLATE "default", word COLLATE "default", documents, df, score
-    FROM best JOIN (SELECT term, word FROM terms WHERE term = ANY (ARRAY(SELECT term FROM best))) AS w USING (term)
+    FROM best JOIN (SELECT term, word FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM best))) AS w USING (term)
     ORDER BY score DESC, best.term;
 END
 $$;

@@ -41,6 +41,9 @@ SELECT 'totals', NULL, NULL,
 FROM (SELECT count(*) AS size, coalesce(sum(length), 0) AS total FROM expected) AS summed, _current_totals
 WHERE (size, total) <> (documents, tokens)
 UNION ALL
+SELECT 'table', NULL, NULL, 'it is unlogged, so a crash would empty it but not its index'
+FROM pg_class WHERE oid = _table() AND relpersistence = 'u'
+UNION ALL
 SELECT 'trigger', NULL, NULL, format('%s of the 4 triggers are enabled', count(*))
 FROM _triggers
 WHERE enabled = 'A' OR enabled = 'O' AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = _table())

@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION _nearest_exactly(
     distance text, condition text, vector text, among KEY_TYPE[], k bigint,
     OUT ids KEY_TYPE[], OUT distances float8[]
 )
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE AS $$
 BEGIN
     -- Adding 0 hides the distance from the vector index. NaN, for a zero vector, and NULL sort last.
     EXECUTE format($sql$
@@ -24,7 +24,7 @@ CREATE OR REPLACE FUNCTION _nearest_by_index(
     distance text, condition text, vector text, among KEY_TYPE[], k bigint, candidates bigint, settings jsonb,
     OUT ids KEY_TYPE[], OUT distances float8[]
 )
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
+LANGUAGE plpgsql STABLE
 SET enable_sort = off SET enable_indexscan = on SET max_parallel_workers_per_gather = 0
 AS $$
 DECLARE
@@ -48,7 +48,7 @@ CREATE OR REPLACE FUNCTION _nearest_approximately(
     attached _attachments, distance text, condition text, vector text, filter jsonb, among KEY_TYPE[],
     k bigint, ef_search int, probes int, OUT ids KEY_TYPE[], OUT distances float8[]
 )
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
     restricted boolean := row_security_active(_table());
     insisted boolean := CASE attached.method WHEN 'hnsw' THEN ef_search ELSE probes END IS NOT NULL;
@@ -106,11 +106,11 @@ CREATE OR REPLACE FUNCTION nearest(
     exact boolean DEFAULT false, ef_search int DEFAULT NULL, probes int DEFAULT NULL
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, distance float8)
 LANGUAGE plpgsql STABLE ROWS 10
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off SET extra_float_digits = 1
+SET plan_cache_mode = force_generic_plan SET jit = off SET extra_float_digits = 1
 AS $$
 #variable_conflict use_column
 DECLARE
-    attached _attachments := _attachment(current_schema());
+    attached _attachments := _attachment(_name());
     vector text := _vector_text(attached, embedding::text);
     to_query text := _distance(attached, '$1::' || attached.declared_type);
     condition text := CASE WHEN filter IS NULL THEN 'true' ELSE _condition(_table(), filter) END;

@@ -9,7 +9,7 @@ CREATE OR REPLACE FUNCTION hybrid(
     exact boolean DEFAULT false, ef_search int DEFAULT NULL, probes int DEFAULT NULL
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8, lexical_rank bigint, dense_rank bigint)
 LANGUAGE plpgsql STABLE ROWS 10
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off
+SET plan_cache_mode = force_generic_plan SET jit = off
 AS $$
 #variable_conflict use_column
 BEGIN

@@ -12,15 +12,15 @@ $$;
 -- The next k rows, in key order, that have text but no embedding.
 CREATE OR REPLACE FUNCTION _unembedded(k bigint, after KEY_TYPE DEFAULT NULL)
 RETURNS TABLE (id KEY_TYPE, fingerprint bigint, passage text)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY EXECUTE format($sql$
         SELECT r.%1$I::KEY_TYPE, _fingerprint(_fields(r.*)), array_to_string(_fields(r.*), ' ')
         FROM ONLY %2$s AS r
         WHERE r.%3$I IS NULL AND ($2 IS NULL OR r.%1$I::KEY_TYPE > $2)
-          AND array_to_string(_fields(r.*), '') ~ '\S'
+          AND array_to_string(_fields(r.*), '') ~ '[^[:space:]]'
         ORDER BY r.%1$I LIMIT $1
-        $sql$, _key_column(), _table(), (_attachment(current_schema())).embedding)
+        $sql$, _key_column(), _table(), (_attachment(_name())).embedding)
     USING k, after;
 END
 $$;
@@ -29,17 +29,17 @@ $$;
 CREATE OR REPLACE FUNCTION _store_embeddings(
     model text, ids KEY_TYPE[], fingerprints bigint[], embeddings text[]
 ) RETURNS bigint
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql AS $$
 DECLARE
     attached _attachments;
     stored bigint;
 BEGIN
     -- Keeps set_embedding_model out between the check and the write.
     EXECUTE format('LOCK ONLY %s IN ROW EXCLUSIVE MODE', _table());
-    attached := _attachment(current_schema());
+    attached := _attachment(_name());
     IF (attached.settings ->> 'model' = model) IS NOT TRUE THEN
         PERFORM _refuse(format('the model of index %L is %L, not %L',
-                               current_schema(), attached.settings ->> 'model', model));
+                               _name(), attached.settings ->> 'model', model));
     ELSIF cardinality(ids) <> ANY (ARRAY[cardinality(fingerprints), cardinality(embeddings)]) THEN
         PERFORM _refuse(format('there are %s keys, %s fingerprints and %s embeddings',
                                cardinality(ids), cardinality(fingerprints), cardinality(embeddings)));

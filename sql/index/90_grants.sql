@@ -34,7 +34,7 @@ END
 $$;
 
 GRANT SELECT ON
-    stats, documents, terms, postings, bm25, positions, _stored_words,
+    stats, documents, terms, postings, bm25, positions, _reader_stats, _reader_terms, _stored_words,
     _source, _entries, _lists, _stored_df, _collection, _blocks, _key_ranges, _slots_by_key,
     _postings_by_term
 TO PUBLIC;
@@ -42,11 +42,11 @@ TO PUBLIC;
 GRANT EXECUTE ON FUNCTION
     search, scores, matches, explain, search_terms, expand, feedback, more_like_this,
     suggest, complete, snippet, top_terms,
-    _analyzer_definition, _field_names, _prefer_documents, _document_positions, _loose_counts, _vocabulary,
+    _name, _analyzer_definition, _field_names, _prefer_documents, _document_positions, _loose_counts, _vocabulary,
     _real_words, _documents_with, _words_within, _united, _corrections, _read_query, _candidate_slots, _satisfying, _unscored, _query_search,
     _search, _scores, _tfidf_shares, _bags, _first_by_key,
     _table, _weights, _analyzer_name, _analysis, _key_column, _summary, _id, _fields,
     _refuse_old_snapshot, _analysed, _seldom, _visible_keys, _visible_documents, _spellings, _frequencies,
-    _stored, _prefer, _passing,
+    _slot_of, _prefer, _passing,
     _best_slots, _beyond_lists, _kept_slots, _restricted_search
 TO PUBLIC;

@@ -120,7 +120,7 @@ def test_fields_of_other_types_do_not_depend_on_settings(db):
         CREATE TABLE docs (id smallint PRIMARY KEY, tags varchar[], meta json, at timestamptz);
         SELECT pgir.create_index('docs', '{tags,meta,at}', analyzer => 'simple');
         SET DateStyle = 'Postgres'; SET TimeZone = 'Asia/Tokyo';
-        INSERT INTO docs VALUES (1, '{red,"dark blue"}', '{"k": ["one\\ntwo"]}',
+        INSERT INTO docs VALUES (1, '{red,"dark blue"}', '{"k": ["one\\ntwo \\u0000\\ud83d"]}',
                                  '2020-12-31 23:00Z');
         RESET ALL""")
     assert [found(db, word) for word in ["blue", "two", "2020", "k"]] == [[1], [1], [1], []]
@@ -162,3 +162,11 @@ def test_a_parallel_build_equals_the_oracle(db):
     assert one(db, "SELECT pg_table_size('docs')") > 2_000_000
     assert_exact(db, "w3 w5", "w96 pad")
     assert_healthy(db)
+
+
+def test_odd_session_settings_change_nothing(db):
+    db.execute("SET standard_conforming_strings = off; SET array_nulls = off")
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text); SET search_path = ''")
+    db.execute("SELECT pgir.create_index('public.docs', '{body}')")
+    db.execute("INSERT INTO public.docs VALUES (1, 'Cafés, cats_1')")
+    assert found(db, 'cafe /1 cats_*^2', mode="query", model="bm25(k1 = 0.9)") == [1]

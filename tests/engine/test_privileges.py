@@ -55,6 +55,7 @@ def test_a_stranger_learns_nothing_whatever_the_default_privileges(db, guest):
         "docs.scores('secret')",
         "docs.explain('secret', 1)",
         "docs._stored(1)",
+        "docs._slot_of(1)",
         "docs._fold(1)",
         "docs._append(3, 1, '{x}')",
         "docs.maintain()",
@@ -216,3 +217,37 @@ def test_forced_row_security_binds_the_owners_searches_but_not_the_index(db, adm
     assert_exact(db, "cat")
     assert_exact(admin, "cat")
     assert one(db, "SELECT relforcerowsecurity FROM pg_class WHERE oid = 'docs'::regclass")
+
+
+@pytest.mark.parametrize("body", ["sql AS 'SELECT {}'", "plpgsql AS 'BEGIN RETURN {}; END'"])
+def test_a_policys_functions_see_the_callers_search_path(db, guest, body):
+    make_docs(db, ["cat mine", "cat secret"])
+    # Named like one of the index's own views.
+    allowed = body.format("$1 IN (SELECT id FROM documents JOIN members USING (id))")
+    db.execute(f"""CREATE SCHEMA app; GRANT USAGE ON SCHEMA app TO PUBLIC; SET search_path = app, public;
+                   CREATE TABLE documents AS SELECT 1 AS id; CREATE TABLE members AS VALUES (1), (2);
+                   ALTER TABLE members RENAME column1 TO id; GRANT SELECT ON documents, members TO PUBLIC;
+                   CREATE FUNCTION allowed(int) RETURNS bool STABLE LANGUAGE {allowed}""")
+    restrict(db, guest, "allowed(id)")
+    guest.execute("SET search_path = app, public")
+    for call in [
+        *VIEWS,
+        *["positions", "bm25 WHERE id = 1", "search('cat')", "search('cat', filter => '{}')"],
+        *["scores('cat', pgir.tfidf())", "explain('cat', 1)", "expand('cat')", "feedback('cat')"],
+        *["search('\"cat m*\" OR NOT cot~', mode => 'query')", "suggest('cot mine')", "complete('c')"],
+        *["snippet('cat', 1)", "top_terms()"],
+    ]:
+        rows = guest.execute(f"SELECT * FROM docs.{call}").fetchall()
+        assert rows and "secret" not in repr(rows), call
+    assert found(guest, "cat secret") == [1]
+
+
+def test_folding_never_reads_the_users_table(db, admin, guest):
+    make_docs(db, [])
+    db.execute("""ALTER TABLE docs ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+                  CREATE POLICY everyone ON docs USING (true)""")
+    admin.execute("SET row_security = off; INSERT INTO docs SELECT generate_series(1, 99), 'a'")
+    admin.execute(f"ALTER TABLE docs OWNER TO {guest.info.user}")
+    guest.execute("DELETE FROM docs WHERE id > 3")
+    assert one(admin, "SELECT pending FROM pgir.indexes") == 0
+    assert_exact(guest, "a")

@@ -10,7 +10,7 @@ from oracle import Collection, assert_same_hits, ranking
 KEYS = {
     "int": lambda rng: rng.randint(-3000, 3000),
     "bigint": lambda rng: rng.randint(-3000, 3000) * 10**12,
-    "text": lambda rng: "".join(rng.choices("aAbBzZéß 09", k=4)),
+    "text": lambda rng: "".join(rng.choices("aAbBzZéß 09", k=4)) * rng.choice([1, 30]),
     "uuid": lambda rng: uuid.UUID(int=rng.randint(0, 6000) * 2**115),
 }
 
