@@ -59,6 +59,16 @@ CREATE TABLE _keys (
     fingerprints bigint[] NOT NULL
 ) WITH (toast_tuple_target = 8160);
 
+-- The words that people wrote, each under two k-grams: "$ab" for its start and "xyz$" for its end. A
+-- word stays until its term goes, so _terms has the last word on what is still there.
+CREATE TABLE _words (
+    gram  text COLLATE "C",
+    size  int,  -- in characters
+    words text[] NOT NULL,
+    PRIMARY KEY (gram, size)
+);
+ALTER TABLE _words ALTER words SET STORAGE EXTERNAL;
+
 -- Versions of rows that came (+1) and went (-1). Triggers do not always fire in the order of the
 -- writes, so only the sum of a version's signs has a meaning.
 CREATE SEQUENCE _log_position;
@@ -88,6 +98,7 @@ ALTER TABLE _terms
 ALTER TABLE _totals
     ALTER first_slots SET STORAGE EXTERNAL, ALTER lengths SET STORAGE EXTERNAL,
     ALTER shortest SET STORAGE EXTERNAL, ALTER longest SET STORAGE EXTERNAL;
+ALTER TABLE _documents ALTER ids SET STORAGE EXTERNAL;
 ALTER TABLE _log ALTER terms SET STORAGE EXTERNAL, ALTER fields SET STORAGE EXTERNAL;
 
 -- Under a publication FOR ALL TABLES, a table without a key would refuse DELETE.
