@@ -57,10 +57,10 @@ DECLARE
     missing text;
 BEGIN
     FOR missing IN SELECT unnest('{intarray, fuzzystrmatch}'::text[]) EXCEPT SELECT extname FROM pg_extension LOOP
-        IF to_regnamespace('pgir_intarray') IS NULL THEN
-            CREATE SCHEMA pgir_intarray;
+        IF to_regnamespace('pgir_modules') IS NULL THEN
+            CREATE SCHEMA pgir_modules;
         END IF;
-        EXECUTE format('CREATE EXTENSION %I SCHEMA pgir_intarray', missing);
+        EXECUTE format('CREATE EXTENSION %I SCHEMA pgir_modules', missing);
     END LOOP;
 END
 $$;

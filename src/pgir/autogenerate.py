@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # Followed by a role's name, the schema of that role's evaluations.
 EVALUATION_PREFIX = "pgir_eval_"
-_SCHEMAS = ("pgir", "pgir_intarray")
+_SCHEMAS = ("pgir", "pgir_modules")
 _VECTOR_INDEX = re.compile(r"pgir_[0-9a-f]{1,8}_vectors_[0-9]+")
 
 
