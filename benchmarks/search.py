@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import mean
 
 import harness
+import page
 import psycopg
 from harness import one, percentile, print_table, seconds
 
@@ -69,7 +70,7 @@ def check(db, statements, queries):
             name: db.execute(sql, {"query": query}).fetchall() for name, sql in statements.items()
         }
         ours, plain = rows["pgir"], rows["row per posting"]
-        # The plain query's float sums break ties at random, so ids must agree only above the cut.
+        # The plain query's float sums break ties at random, so ids agree only above the cut.
         certain = {key for key, score in plain if score > plain[-1][1] + 1e-9}
         if (
             len(ours) != len(plain)
@@ -82,7 +83,10 @@ def check(db, statements, queries):
     return {name: mean(shares) for name, shares in shared.items()}
 
 
-MODELS = ["bm25", *(f"bm25(variant={v})" for v in ["lucene", "robertson", "atire", "bm25l", "bm25+"])]
+MODELS = [
+    "bm25",
+    *(f"bm25(variant={v})" for v in ["lucene", "robertson", "atire", "bm25l", "bm25+"]),
+]
 MODELS += ["dirichlet", "jelinek_mercer", "bim", "tfidf"]
 
 
@@ -99,6 +103,7 @@ def main():
     parser.add_argument("--analyzer", choices=["english", "simple"], default="english")
     parser.add_argument("--ts-rank-queries", type=int, default=50, help="0 leaves ts_rank out")
     parser.add_argument("--models", action="store_true", help="also time the other models")
+    parser.add_argument("--page", action="store_true", help="also the tools of a search page")
     arguments = parser.parse_args()
     sets = harness.query_sets(arguments)
 
@@ -149,6 +154,8 @@ def main():
             | harness.latencies(reader, slow, queries[: arguments.ts_rank_queries], rounds=1)
             for label, queries in sets.items()
         }
+        if arguments.page:
+            page.report(reader, arguments)
         if arguments.models:
             print_table(["mean ms", *sets], compare_models(reader, sets, arguments.k))
     rows = [

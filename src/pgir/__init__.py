@@ -9,7 +9,7 @@ from pgir.errors import DatabaseError, Error, InputError, ServerError
 from pgir.index import Index
 from pgir.install import install
 from pgir.models import bim, bm25, dirichlet, jelinek_mercer, tfidf
-from pgir.results import Hit, HybridHit, Neighbour, Problem, Stats, TermScore
+from pgir.results import Hit, HybridHit, Neighbour, Problem, Stats, Suggestion, TermScore, TopTerm
 from pgir.vectors.attachment import Attachment
 from pgir.vectors.pretrained import load_model
 
@@ -38,8 +38,10 @@ __all__ = [
     "Problem",
     "ServerError",
     "Stats",
+    "Suggestion",
     "TermScore",
     "Token",
+    "TopTerm",
     "bim",
     "bm25",
     "connect",

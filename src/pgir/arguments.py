@@ -22,10 +22,10 @@ def named_arguments(**arguments: Any) -> tuple[str, list[object]]:
     for name, value in arguments.items():
         if value is None:
             continue
-        if name == "filter":
+        if name in ("filter", "synonyms", "lemmas"):
             value = filter_json(value)
         # Sent as untyped text, which the server reads as the parameter's own type.
-        elif name in ("among", "relevant", "weights"):
+        elif name in ("among", "relevant", "weights", "stop_words"):
             value = [str(item) for item in as_list(name, value)]
         elif name in ("id", "k", "skip"):
             value = str(value)

@@ -209,6 +209,34 @@ class Database:
         with self._cursor() as cursor:
             cursor.execute("SELECT pgir.drop_index($1, if_exists => $2)", [name, if_exists])
 
+    def create_analyzer(
+        self,
+        name: str,
+        language: str | None = None,
+        *,
+        stop_words: Iterable[str] | None = None,
+        fold_accents: bool | None = None,
+        synonyms: Mapping[str, str | Sequence[str]] | Sequence[Sequence[str]] | None = None,
+        lemmas: Mapping[str, str] | None = None,
+    ) -> None:
+        """Define an analyzer for `load` and `create_index` to use by name."""
+        arguments, values = named_arguments(
+            name=name,
+            language=language,
+            stop_words=stop_words,
+            fold_accents=fold_accents,
+            synonyms=synonyms,
+            lemmas=lemmas,
+        )
+        with transaction_on(self.connection) as cursor:
+            install_if_needed(cursor)
+            cursor.execute(f"SELECT pgir.create_analyzer({arguments})", values)
+
+    def drop_analyzer(self, name: str, *, if_exists: bool = False) -> None:
+        """Remove an analyzer that no index uses."""
+        with self._cursor() as cursor:
+            cursor.execute("SELECT pgir.drop_analyzer($1, if_exists => $2)", [name, if_exists])
+
     def tokenize(self, text: str, analyzer: str | None = None) -> list[Token]:
         """The terms that an analyzer makes of a text."""
         arguments, values = named_arguments(text=text, analyzer=analyzer)

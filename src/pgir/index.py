@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 from pgir.arguments import Filter, Vector, as_list, named_arguments, vector_text
 from pgir.connections import Connectable, cursor_on, fetch_all, quote_name
-from pgir.results import Hit, HybridHit, Key, Neighbour, Problem, Stats, TermScore
+from pgir.results import (
+    Hit,
+    HybridHit,
+    Key,
+    Neighbour,
+    Problem,
+    Stats,
+    Suggestion,
+    TermScore,
+    TopTerm,
+)
 from pgir.rows import RowReader
 from pgir.vectors.attachment import Attachment, find_attachment
 
@@ -213,11 +223,73 @@ class Index:
         call, values = self._call("matches", query, mode=mode, filter=filter, among=among)
         return [key for (key,) in self._fetch(f"SELECT * FROM {call}", values)]
 
-    def explain(self, query: str, id: Key, *, model: str | None = None) -> list[TermScore]:
+    def explain(
+        self, query: str, id: Key, *, model: str | None = None, mode: str | None = None
+    ) -> list[TermScore]:
         """A document's score, word by word."""
-        call, values = self._call("explain", query, id=id, model=model)
+        call, values = self._call("explain", query, id=id, model=model, mode=mode)
         rows = self._fetch(f"SELECT word, term, tf, df, length, idf, score FROM {call}", values)
         return [TermScore(*row) for row in rows]
+
+    def expand(
+        self,
+        query: str,
+        relevant: Iterable[Key] | None = None,
+        *,
+        model: str | None = None,
+        filter: Filter | None = None,
+        among: Iterable[Key] | None = None,
+        method: str | None = None,
+        documents: int | None = None,
+        terms: int | None = None,
+        query_weight: float | None = None,
+    ) -> dict[str, float]:
+        """The terms that `feedback` searches with, and their weights."""
+        options = {"model": model, "filter": filter, "among": among, "method": method}
+        sizes = {"documents": documents, "terms": terms, "query_weight": query_weight}
+        call, values = self._call("expand", query, relevant=relevant, **options, **sizes)
+        return dict(self._fetch(f"SELECT term, weight FROM {call}", values))
+
+    def snippet(
+        self,
+        query: str,
+        id: Key,
+        *,
+        mode: str | None = None,
+        words: int | None = None,
+        field: str | None = None,
+        html: bool | None = None,
+        start_mark: str | None = None,
+        stop_mark: str | None = None,
+    ) -> str | None:
+        """A document's best passage, with the matches marked; None if there is no such document."""
+        marks = {"html": html, "start_mark": start_mark, "stop_mark": stop_mark}
+        call, values = self._call(
+            "snippet", query, id=id, mode=mode, words=words, field=field, **marks
+        )
+        passage: str | None = self._fetch(f"SELECT {call}", values)[0][0]
+        return passage
+
+    def suggest(self, query: str, k: int | None = None) -> list[Suggestion]:
+        """Likelier spellings of a query, best first; none if it looks right."""
+        call, values = self._call("suggest", query, k=k)
+        return [Suggestion(*row) for row in self._fetch(f"SELECT * FROM {call}", values)]
+
+    def complete(self, prefix: str, k: int | None = None) -> dict[str, int]:
+        """Ways to finish the last word, best first, and how many documents each finds."""
+        call, values = self._call("complete", prefix=prefix, k=k)
+        return dict(self._fetch(f"SELECT suggestion, df FROM {call}", values))
+
+    def top_terms(
+        self,
+        k: int | None = None,
+        *,
+        filter: Filter | None = None,
+        among: Iterable[Key] | None = None,
+    ) -> list[TopTerm]:
+        """The terms that set some rows apart from the rest."""
+        call, values = self._call("top_terms", k=k, filter=filter, among=among)
+        return [TopTerm(*row) for row in self._fetch(f"SELECT * FROM {call}", values)]
 
     def evaluate(
         self,

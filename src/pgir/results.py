@@ -54,6 +54,26 @@ class TermScore:
 
 
 @dataclass(slots=True)
+class Suggestion:
+    """Another spelling of a query, its edit distance, and how many documents have all its words."""
+
+    suggestion: str
+    distance: int
+    df: int
+
+
+@dataclass(slots=True)
+class TopTerm:
+    """A term, in how many of the chosen documents it occurs, and in how many of all."""
+
+    term: str
+    word: str
+    documents: int
+    df: int
+    score: float
+
+
+@dataclass(slots=True)
 class Problem:
     """A disagreement between an index and its table."""
 

@@ -114,16 +114,21 @@ class Index:
         columns = ("word", "term", "tf", "df", "length", "idf", "score")
         return self._call("explain", columns, query=query, id=id, **options)
 
+    def snippet(self, query: str | Expression, id: Key | Expression, **options: Any) -> Expression:
+        """A column: the best passage of the row with that id."""
+        return self._function("snippet", query=query, id=id, **options)
+
     def _call(self, function: str, columns: Sequence[str], /, **given: Any) -> TableValuedAlias:
+        call = self._function(function, **given)
+        return call.table_valued(*(column(name, _TYPES[name]) for name in columns))
+
+    def _function(self, function: str, /, **given: Any) -> Function[Any]:
         arguments = [
             column(name).op("=>")(_argument(name, value))
             for name, value in given.items()
             if value is not None
         ]
-        call: Function[Any] = Function(
-            function, *arguments, packagenames=(quoted_name(self.name, quote=True),)
-        )
-        return call.table_valued(*(column(name, _TYPES[name]) for name in columns))
+        return Function(function, *arguments, packagenames=(quoted_name(self.name, quote=True),))
 
 
 def index(name: str) -> Index:

@@ -4,7 +4,9 @@ import datetime
 import math
 import uuid
 
+import psycopg
 import pytest
+import sqlalchemy
 
 import pgir
 
@@ -118,3 +120,29 @@ def test_bad_calls_raise_one_clear_error(client, pets):
             call()
         assert "PL/pgSQL" not in str(raised.value)
     assert ids(pets.search("cat")) == [1]
+
+
+def test_the_tools_of_a_search_page(client):
+    client.create_analyzer("mine", stop_words=["big"], synonyms={"cat": ["feline"]})
+    index = client.load("docs", ["big <felines> purr", "kittens purr", "dogs"], analyzer="mine")
+    assert ids(index.search("+purr -kit*", mode="query")) == [1]
+    assert index.snippet("cat", 1) == "big &lt;<mark>felines</mark>&gt; purr"
+    assert index.snippet("cat", 1, html=False, words=1) == "…[felines]…"
+    assert index.suggest("kitens") == [pgir.Suggestion("kittens", 1, 1)]
+    assert index.complete("pu") == {"purr": 2}
+    assert [row.word for row in index.top_terms(1, among=[2])] == ["kittens"]
+    assert index.expand("dogs") == {"dog": 1}
+    client.drop("docs")
+    client.drop_analyzer("mine")
+    with pytest.raises(pgir.DatabaseError, match="unknown analyzer"):
+        client.tokenize("a", "mine")
+
+
+def test_a_snippet_in_a_sqlalchemy_statement(pets, dsn):
+    index = pgir.sa.index("pets")
+    hits = index.search("cat")
+    engine = sqlalchemy.create_engine("postgresql+psycopg://", creator=lambda: psycopg.connect(dsn))
+    with engine.connect() as connection:
+        passage = connection.scalar(sqlalchemy.select(index.snippet("dog", hits.c.id, html=False)))
+    engine.dispose()
+    assert passage == "cat cat [dog]"

@@ -169,4 +169,4 @@ def test_odd_session_settings_change_nothing(db):
     db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text); SET search_path = ''")
     db.execute("SELECT pgir.create_index('public.docs', '{body}')")
     db.execute("INSERT INTO public.docs VALUES (1, 'Cafés, cats_1')")
-    assert found(db, 'cafe /1 cats_*^2', mode="query", model="bm25(k1 = 0.9)") == [1]
+    assert found(db, "cafe /1 cats_*^2", mode="query", model="bm25(k1 = 0.9)") == [1]

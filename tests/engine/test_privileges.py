@@ -224,9 +224,11 @@ def test_a_policys_functions_see_the_callers_search_path(db, guest, body):
     make_docs(db, ["cat mine", "cat secret"])
     # Named like one of the index's own views.
     allowed = body.format("$1 IN (SELECT id FROM documents JOIN members USING (id))")
-    db.execute(f"""CREATE SCHEMA app; GRANT USAGE ON SCHEMA app TO PUBLIC; SET search_path = app, public;
-                   CREATE TABLE documents AS SELECT 1 AS id; CREATE TABLE members AS VALUES (1), (2);
-                   ALTER TABLE members RENAME column1 TO id; GRANT SELECT ON documents, members TO PUBLIC;
+    db.execute(f"""CREATE SCHEMA app; GRANT USAGE ON SCHEMA app TO PUBLIC;
+                   SET search_path = app, public;
+                   CREATE TABLE documents AS SELECT 1 AS id;
+                   CREATE TABLE members (id) AS VALUES (1), (2);
+                   GRANT SELECT ON documents, members TO PUBLIC;
                    CREATE FUNCTION allowed(int) RETURNS bool STABLE LANGUAGE {allowed}""")
     restrict(db, guest, "allowed(id)")
     guest.execute("SET search_path = app, public")
@@ -234,7 +236,11 @@ def test_a_policys_functions_see_the_callers_search_path(db, guest, body):
         *VIEWS,
         *["positions", "bm25 WHERE id = 1", "search('cat')", "search('cat', filter => '{}')"],
         *["scores('cat', pgir.tfidf())", "explain('cat', 1)", "expand('cat')", "feedback('cat')"],
-        *["search('\"cat m*\" OR NOT cot~', mode => 'query')", "suggest('cot mine')", "complete('c')"],
+        *[
+            "search('\"cat m*\" OR NOT cot~', mode => 'query')",
+            "suggest('cot mine')",
+            "complete('c')",
+        ],
         *["snippet('cat', 1)", "top_terms()"],
     ]:
         rows = guest.execute(f"SELECT * FROM docs.{call}").fetchall()

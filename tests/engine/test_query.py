@@ -51,7 +51,9 @@ def random_tree(rng, depth):
             return any(0 < max(b[0] - a[1], a[0] - b[1]) <= distance for a, b in pairs)
 
         text += f" /{distance} {other}" if distance else ""
-        return prefix + text + rng.choice(["", "", "^2"]), lambda d: any(holds(d[n]) for n in numbers)
+        return prefix + text + rng.choice(["", "", "^2"]), lambda d: any(
+            holds(d[n]) for n in numbers
+        )
     (a, is_a), (b, is_b), (c, is_c) = (random_tree(rng, depth - 1) for _ in range(3))
     return rng.choice(
         [
@@ -108,7 +110,15 @@ def test_wildcards_and_fuzzy_words_go_by_spelling_not_by_stem(db):
 
 
 def test_phrases(db):
-    texts = ["book of life", "book in life", "to be or not to be", "上海东边", "上海，海东", "ha ha", "ha"]
+    texts = [
+        "book of life",
+        "book in life",
+        "to be or not to be",
+        "上海东边",
+        "上海，海东",
+        "ha ha",
+        "ha",
+    ]
     make_docs(db, texts, "english")
     assert query(db, '"books of life"') == query(db, "“book of li*”") == [1]
     assert query(db, '"not to be"') == [3]
@@ -122,7 +132,9 @@ def test_phrases(db):
 def test_boosts_multiply_shares_and_excluded_words_add_nothing(db):
     make_docs(db, ["a b", "a", "a c", "b"])
     a, b = scores(db, "a"), scores(db, "b")
-    assert scores(db, "+a (b^1.5)^2 -c", mode="query") == pytest.approx({1: a[1] + 3 * b[1], 2: a[2]})
+    assert scores(db, "+a (b^1.5)^2 -c", mode="query") == pytest.approx(
+        {1: a[1] + 3 * b[1], 2: a[2]}
+    )
     explained = "SELECT sum(score) FROM docs.explain('+a b^3 -c', %s, mode => 'query')"
     assert [one(db, explained, [key]) for key in (1, 3)] == pytest.approx([a[1] + 3 * b[1], 0])
 
@@ -147,7 +159,19 @@ def test_syntax_errors_give_the_position(db):
 def test_any_string_gives_a_result_or_a_positioned_error(db):
     make_docs(db, ["a b 海", "the c"], "english")
     rng, outcomes = random.Random(4), set()
-    pieces = [*'ab海é()"+-*~^:/.\\%_ \t\u0301', " ", " ", "AND", "OR", "NOT", "the", "body:", "/2", "^2", "9" * 30]
+    pieces = [
+        *'ab海é()"+-*~^:/.\\%_ \t\u0301',
+        " ",
+        " ",
+        "AND",
+        "OR",
+        "NOT",
+        "the",
+        "body:",
+        "/2",
+        "^2",
+        "9" * 30,
+    ]
     for _ in range(2500):
         text = "".join(rng.choices(pieces, k=rng.randint(0, 9)))
         try:
@@ -171,6 +195,11 @@ def test_positions(db):
     db.execute("""CREATE TABLE docs (id int PRIMARY KEY, title text, body text);
                   INSERT INTO docs VALUES (1, 'Cats', 'the cat and a dog'), (2, NULL, 'dog');
                   SELECT pgir.create_index('docs', '{title,body}')""")
-    rows = [("cat", 1, "body", 2), ("cat", 1, "title", 1), ("dog", 1, "body", 5), ("dog", 2, "body", 1)]
+    rows = [
+        ("cat", 1, "body", 2),
+        ("cat", 1, "title", 1),
+        ("dog", 1, "body", 5),
+        ("dog", 2, "body", 1),
+    ]
     for where, expected in {"true": rows, "term = 'dog'": rows[2:], "id = 1": rows[:3]}.items():
         assert sorted(db.execute(f"SELECT * FROM docs.positions WHERE {where}")) == expected

@@ -41,7 +41,12 @@ def test_completion(db):
 
 def test_snippets_mark_the_words_as_written(db):
     filler = " ".join(f"x{n}" for n in range(40))
-    texts = [f"Cats {filler} a dog met Cats here {filler}.", '<b>"Cafés"</b> & more!', "我家在上海东边。", None]
+    texts = [
+        f"Cats {filler} a dog met Cats here {filler}.",
+        '<b>"Cafés"</b> & more!',
+        "我家在上海东边。",
+        None,
+    ]
     make_docs(db, texts, "english")
     for call, expected in {
         "'cat dog', 1, words => 5": "…a <mark>dog</mark> met <mark>Cats</mark> here…",
@@ -83,9 +88,16 @@ def test_no_tool_shows_a_hidden_word(db, make_role):
 
 def test_a_custom_analyzer(db):
     db.execute("""SELECT pgir.create_analyzer('mine', stop_words => '{Very}', fold_accents => false,
-                      synonyms => '{"car": ["automobile"], "auto": "car"}', lemmas => '{"Mice": "mouse"}')""")
+                      synonyms => '{"car": ["automobile"], "auto": "car"}',
+                      lemmas => '{"Mice": "mouse"}')""")
     tokens = "SELECT array_agg(term) FROM pgir.tokenize(%s, 'mine')"
-    assert one(db, tokens, ["The very automobiles autos mice café"]) == ["the", "car", "car", "mous", "café"]
+    assert one(db, tokens, ["The very automobiles autos mice café"]) == [
+        "the",
+        "car",
+        "car",
+        "mous",
+        "café",
+    ]
     make_docs(db, ["blind mice", "an automobile"], "mine")
     db.execute("INSERT INTO docs VALUES (3, 'cars')")
     assert (found(db, "auto"), found(db, '"blind mouse"', mode="query")) == ([3, 2], [1])

@@ -112,11 +112,12 @@ def similar(name: str, id: str, **settings: Any) -> None:
 @click.argument("query")
 @click.argument("id")
 @model_option
+@options.mode_option
 @database_options
-def explain(name: str, query: str, id: str, model: str | None) -> None:
+def explain(name: str, query: str, id: str, **settings: Any) -> None:
     """Show what each word of QUERY adds to the score of document ID."""
     with connect(chosen_dsn()) as db:
-        words = [asdict(word) for word in db.index(name).explain(query, id, model=model)]
+        words = [asdict(word) for word in db.index(name).explain(query, id, **settings)]
     show(words, table(words) if words else "Nothing to explain.")
 
 

@@ -30,7 +30,9 @@ format_option = click.option(
     help="With json, standard output holds only JSON.",
 )
 model_option = click.option("--model", help="A ranking model, such as 'bm25(k1=0.9, b=0.4)'.")
-mode_option = click.option("--mode", help="any (the default) or all of the words.")
+mode_option = click.option(
+    "--mode", help="any (the default) or all of the words, or query for its language."
+)
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -85,9 +87,11 @@ def json_object(text: str) -> dict[str, Any]:
     return value
 
 
+k_option = click.option("-k", type=int, help="How many results.")
+filter_option = click.option("--filter", metavar="JSON", type=json_object, help="Rows to keep.")
 ranking_options = together(
-    click.option("-k", type=int, help="How many results. Default: 10."),
+    k_option,
     model_option,
-    click.option("--filter", metavar="JSON", type=json_object, help="Rows to keep."),
+    filter_option,
     click.option("--skip", type=int, help="How many results to pass over, for paging."),
 )
