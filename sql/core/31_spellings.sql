@@ -1,12 +1,15 @@
 -- The spellings of a term, kept as {word: count}. The term's own spelling is the rest of its cf.
 
--- Adds up an array of {word: count} objects, dropping the words that come to zero.
-CREATE OR REPLACE FUNCTION _tally(counts jsonb[]) RETURNS TABLE (words jsonb)
+-- Adds up {word: count} objects and two parallel arrays, dropping the words that come to zero.
+CREATE OR REPLACE FUNCTION _tally(objects jsonb[], spellings text[], counts bigint[]) RETURNS TABLE (words jsonb)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT jsonb_object_agg(word, total)
-    FROM (SELECT (entry).key COLLATE "C" AS word, sum((entry).value::bigint) AS total
-          FROM (SELECT jsonb_each(unnest(counts)) AS entry) AS entries
+    FROM (SELECT word COLLATE "C", sum(count) AS total
+          FROM (SELECT unnest(spellings), unnest(counts)
+                UNION ALL
+                SELECT (entry).key, (entry).value::bigint
+                FROM (SELECT jsonb_each(unnest(objects)) AS entry) AS entries) AS parts (word, count)
           GROUP BY 1) AS totals
     WHERE total <> 0;
 END;
@@ -14,7 +17,7 @@ END;
 CREATE OR REPLACE FUNCTION _commonest_word(term text, cf bigint, counts jsonb[]) RETURNS TABLE (word text)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    WITH others AS (SELECT key AS word, value::bigint AS total FROM _tally(counts), jsonb_each(words))
+    WITH others AS (SELECT key AS word, value::bigint AS total FROM _tally(counts, NULL, NULL), jsonb_each(words))
     SELECT word
     FROM (SELECT word, total FROM others
           UNION ALL

@@ -112,7 +112,7 @@ CREATE TYPE _document AS (doc int, id _key, sign int, fingerprint bigint, length
 -- What a batch changes for one term; or, with no term, the batch's documents.
 CREATE TYPE _run AS (
     term text COLLATE "C", removed int[], once int[], twice int[], more int[], tfs int[],
-    df int, cf bigint, words jsonb[], documents _document[]
+    df int, cf bigint, words text[], counts bigint[], documents _document[]
 );
 
 -- A query, with all that ranking it needs to know about the model and the collection.

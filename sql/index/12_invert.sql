@@ -10,7 +10,8 @@ BEGIN
     WITH documents AS MATERIALIZED (SELECT * FROM unnest(batch) WHERE sign = direction),
     chunks AS (
         SELECT chunk, weight, array_agg(doc) AS docs
-        FROM (SELECT doc, weight, unnest(_chunks(field, _analysis()) COLLATE "C") AS chunk
+        FROM (SELECT doc, unnest(_chunks(field, _analysis()) COLLATE "C") AS chunk,
+                     CASE WHEN 1 = ALL (_weights()) THEN 1 ELSE weight END AS weight  -- a constant is not hashed
               FROM (SELECT doc, unnest(fields) AS field, unnest(_weights()) AS weight
                     FROM documents) AS fields) AS occurrences
         GROUP BY chunk, weight
@@ -25,20 +26,23 @@ BEGIN
     ),
     grouped AS (
         SELECT term, array_agg(ARRAY[docs::_int_list]) AS lists, array_agg(weight) AS weights,
-               sum(weight::bigint * cardinality(docs))::bigint AS cf,
                -- ORDER BY rules out hashing, which would hold every term's arrays at once.
-               array_agg(jsonb_build_object(word, direction * weight::bigint * cardinality(docs))
-                         ORDER BY term) FILTER (WHERE _is_spelling(word, term)) AS spellings
+               sum(weight::bigint * cardinality(docs) ORDER BY term)::bigint AS cf,
+               array_agg(word) FILTER (WHERE _is_spelling(word, term)) AS spellings,
+               array_agg(direction * weight::bigint * cardinality(docs))
+                   FILTER (WHERE _is_spelling(word, term)) AS counts
         FROM words GROUP BY term
     ),
     -- Each term's documents, once for each occurrence.
     terms AS (
         SELECT *, CASE WHEN cardinality(lists) = 1 THEN lists[1][1]::int[]
+                       WHEN cardinality(lists) < 200
+                           THEN _sorted((SELECT _concatenation(list::int[]) FROM (SELECT unnest(lists)) AS l (list)))
                        ELSE _sorted(ARRAY(SELECT unnest(unnest(lists)::int[]))) END AS docs
         FROM grouped OFFSET 0
     ),
     postings AS MATERIALIZED (
-        SELECT term, cf, spellings, distinct_docs, repeats.*
+        SELECT term, cf, spellings, counts, distinct_docs, repeats.*
         FROM (SELECT *, _distinct(docs) AS distinct_docs FROM terms OFFSET 0) AS terms
         -- Nine postings in ten have a tf of 1, so only the others are counted.
         LEFT JOIN LATERAL (
@@ -56,10 +60,18 @@ BEGIN
             HAVING direction > 0 AND cf > cardinality(distinct_docs)
         ) AS repeats ON true
     ),
+    -- Counted by sorting, since a hash table of all the documents would not fit the processor's cache.
+    sorted_tokens AS MATERIALIZED (
+        SELECT weight, _sorted(ARRAY(SELECT unnest(docs) FROM words
+                                     WHERE weight = used.weight AND NOT _is_extra(word))) AS tokens
+        FROM (SELECT DISTINCT unnest(_weights()) AS weight WHERE direction > 0) AS used
+    ),
     lengths AS (
-        SELECT doc, sum(weight)::int AS length
-        FROM (SELECT unnest(docs) AS doc, weight FROM words WHERE direction > 0 AND NOT _is_extra(word))
-            AS tokens
+        SELECT doc, sum(part)::int AS length
+        FROM (SELECT doc, weight::bigint * (width_bucket(doc, tokens) - width_bucket(doc - 1, tokens)) AS part
+              FROM (SELECT weight, tokens, unnest(ARRAY(SELECT doc FROM documents)) AS doc
+                    FROM sorted_tokens) AS pairs
+              OFFSET 0) AS parts
         GROUP BY doc
     ),
     -- A vector's square would equal the length, but for repeats and extra words.
@@ -75,15 +87,16 @@ BEGIN
         GROUP BY doc
     )
     SELECT NULL::text COLLATE "C", NULL::int[], NULL::int[], NULL::int[], NULL::int[], NULL::int[],
-           NULL::int, NULL::bigint, NULL::jsonb[],
-           array_agg(ROW(doc, id, sign, _fingerprint(fields), coalesce(length, 0),
+           NULL::int, NULL::bigint, NULL::text[], NULL::bigint[],
+           array_agg(ROW(doc, id, sign, fingerprint, coalesce(length, 0),
                          length + coalesce(correction, 0))::_document)
-    FROM documents FULL JOIN lengths USING (doc) FULL JOIN corrections USING (doc)
+    FROM (SELECT doc, id, sign, _fingerprint(fields) AS fingerprint FROM documents OFFSET 0) AS listed
+    FULL JOIN lengths USING (doc) FULL JOIN corrections USING (doc)
     UNION ALL
     SELECT term,
            CASE WHEN direction < 0 THEN distinct_docs END,
            CASE WHEN direction > 0 THEN _edited(distinct_docs, repeated, NULL) END,
-           twice, more, tfs, direction * cardinality(distinct_docs), direction * cf, spellings, NULL
+           twice, more, tfs, direction * cardinality(distinct_docs), direction * cf, spellings, counts, NULL
     FROM postings;
 END
 $$;

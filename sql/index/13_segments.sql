@@ -63,23 +63,27 @@ BEGIN
         LATERAL (SELECT coalesce(stored.df, 0) + change.df <= 0 AS gone) AS fate,
         LATERAL (SELECT term WHERE gone OR stored.df IS NULL
                  UNION ALL
-                 SELECT jsonb_object_keys(unnest(change.words || CASE WHEN gone THEN stored.words END))
+                 SELECT unnest(change.words)
+                 UNION ALL
+                 SELECT jsonb_object_keys(stored.words) WHERE gone
                 ) AS spellings (word)
         WHERE gone OR (stored.words ? word) IS NOT TRUE
     ),
     combined AS (
         SELECT term, _concatenation(removed) AS removed, _concatenation(once) AS once,
                _concatenation(twice) AS twice, _concatenation(more) AS more, _concatenation(tfs) AS tfs,
-               sum(df)::int AS df, sum(cf)::bigint AS cf, _concatenation(words ORDER BY term) AS words
+               _concatenation(words) AS words, _concatenation(counts) AS counts,
+               sum(df ORDER BY term)::int AS df, sum(cf)::bigint AS cf
         FROM runs WHERE term IS NOT NULL
         GROUP BY term
     )
     MERGE INTO _terms AS stored
     USING (
-        SELECT term, df, cf, words, frequent.*,
+        SELECT term, df, cf, words, counts, frequent.*,
                CASE WHEN removed IS NOT NULL
                     THEN _sorted(ARRAY(SELECT ((TABLE slot_of))[unnest(removed)])) END AS removed,
-               CASE WHEN once IS NOT NULL
+               CASE WHEN cardinality(once) = 1 THEN ARRAY[((TABLE slot_of))[once[1]]]
+                    WHEN once IS NOT NULL
                     THEN _sorted(ARRAY(SELECT ((TABLE slot_of))[unnest(once)])) END AS once,
                CASE WHEN twice IS NOT NULL
                     THEN _sorted(ARRAY(SELECT ((TABLE slot_of))[unnest(twice)])) END AS twice
@@ -87,7 +91,7 @@ BEGIN
              LATERAL (SELECT array_agg(slot) AS more, array_agg(tf) AS tfs, max(tf) AS max_tf
                       FROM (SELECT ((TABLE slot_of))[unnest(combined.more)] AS slot,
                                    unnest(combined.tfs) AS tf
-                            ORDER BY 1) AS in_order) AS frequent
+                            WHERE combined.more IS NOT NULL ORDER BY 1) AS in_order) AS frequent
         WHERE (TABLE slot_of) IS NOT NULL AND (TABLE spelled)  -- runs both first, even with no term
         OFFSET 0
     ) AS change ON stored.term = change.term
@@ -95,8 +99,9 @@ BEGIN
         INSERT (term, df, cf, once, twice, more, tfs, max_tf, words)
         VALUES (change.term, change.df, change.cf, change.once, change.twice, change.more, change.tfs,
                 change.max_tf,
-                CASE WHEN change.words[2] IS NULL THEN change.words[1]
-                     ELSE (SELECT words FROM _tally(change.words)) END)
+                CASE WHEN cardinality(change.words) = 1
+                         THEN jsonb_build_object(change.words[1], change.counts[1])
+                     WHEN change.words IS NOT NULL THEN (SELECT * FROM _tally(NULL, change.words, change.counts)) END)
     WHEN MATCHED AND stored.df + change.df <= 0 THEN
         DELETE
     WHEN MATCHED THEN UPDATE SET
@@ -112,7 +117,10 @@ BEGIN
                        ELSE _tfs_of(_edited(stored.new_more, change.removed, change.more),
                                     stored.new_more || change.more, stored.new_tfs || change.tfs) END,
         words = CASE WHEN change.words IS NULL THEN stored.words
-                     ELSE (SELECT words FROM _tally(change.words || stored.words)) END,
+                     WHEN cardinality(change.words) = 1 AND change.counts[1] > 0
+                         THEN coalesce(stored.words, '{}') || jsonb_build_object(
+                             change.words[1], change.counts[1] + coalesce((stored.words -> change.words[1])::bigint, 0))
+                     ELSE (SELECT * FROM _tally(ARRAY[stored.words], change.words, change.counts)) END,
         -- A merge rewrites the whole list and a fold the recent part: a square root balances the two.
         merge_due = _count(stored.removed) + _count(stored.new_once) + _count(stored.new_twice)
                     + _count(stored.new_more) + _count(change.removed) + _count(change.once)
