@@ -7,7 +7,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 
 def test_the_sql_examples_run_and_their_queries_return_rows(db):
-    for page in ["sql", "analyzers", "ranking", "production"]:
+    for page in ["sql", "analyzers", "ranking", "queries", "search-page", "production"]:
         text = (DOCS / f"{page}.md").read_text(encoding="utf-8")
         examples = re.findall(r"```sql\n(.*?)```", text, re.DOTALL)
         assert examples

@@ -15,7 +15,8 @@ GRANT SELECT ON analyzers, _stemmers TO PUBLIC;
 CREATE OR REPLACE FUNCTION _definition_of(analyzer text) RETURNS jsonb
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    found jsonb := (SELECT definition FROM analyzers WHERE name = analyzer ORDER BY owner NULLS FIRST LIMIT 1);
+    found jsonb := (SELECT definition FROM analyzers WHERE name = analyzer ORDER BY owner NULLS FIRST
+                    LIMIT 1);
 BEGIN
     IF found IS NULL THEN
         RAISE invalid_parameter_value USING

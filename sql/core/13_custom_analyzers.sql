@@ -25,17 +25,20 @@ BEGIN
     FOR written IN
         SELECT jsonb_array_elements(synonyms) WHERE jsonb_typeof(synonyms) = 'array'
         UNION ALL
-        SELECT CASE jsonb_typeof(value) WHEN 'array' THEN to_jsonb(key) || value ELSE value || to_jsonb(key) END
+        SELECT CASE jsonb_typeof(value) WHEN 'array' THEN to_jsonb(key) || value ELSE value
+               || to_jsonb(key) END
         FROM jsonb_each(CASE WHEN jsonb_typeof(synonyms) <> 'array' THEN synonyms END)
     LOOP
         IF jsonb_typeof(written) <> 'array' THEN
             PERFORM _refuse(format('a group of synonyms must be a list of words, not %s', written));
         END IF;
-        members := array_remove(ARRAY(SELECT _term(word, analyzer) FROM jsonb_array_elements_text(written) AS w,
+        members := array_remove(ARRAY(SELECT _term(word, analyzer)
+                                      FROM jsonb_array_elements_text(written) AS w,
                                                   _single_word(w, analyzer) AS word), NULL);
         -- Groups that share a word are one group.
         IF chosen ?| members THEN
-            members := ARRAY(SELECT chosen ->> term FROM unnest(members) AS term WHERE chosen ? term) || members;
+            members := ARRAY(SELECT chosen ->> term FROM unnest(members) AS term WHERE chosen ? term)
+                || members;
             members := members || ARRAY(SELECT key FROM jsonb_each_text(chosen) WHERE value = ANY (members));
         END IF;
         chosen := chosen || jsonb_object(members, array_fill(members[1], ARRAY[cardinality(members)]));
@@ -76,10 +79,12 @@ BEGIN
         'lemmas', (SELECT jsonb_object_agg(_plain(word, analyzer.folds), _single_word(value, analyzer))
                    FROM jsonb_each_text(lemmas), _single_word(key, analyzer) AS word)));
     analyzer.custom := analyzer.custom || jsonb_build_object('synonyms', _synonym_terms(synonyms, analyzer));
-    INSERT INTO _analyzers (name, definition) VALUES (name, jsonb_set(definition, '{custom}', analyzer.custom));
+    INSERT INTO _analyzers (name, definition) VALUES (name,
+                                                      jsonb_set(definition, '{custom}', analyzer.custom));
 END
 $$;
-COMMENT ON FUNCTION create_analyzer IS 'Defines an analyzer: a language, stop words, accents, synonyms and lemmas.';
+COMMENT ON FUNCTION create_analyzer
+    IS 'Defines an analyzer: a language, stop words, accents, synonyms and lemmas.';
 
 CREATE OR REPLACE FUNCTION drop_analyzer(name text, if_exists boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -91,9 +96,11 @@ BEGIN
             MESSAGE = format('analyzer %L is in use by: %s', name, users), HINT = 'Drop those indexes first.';
     END IF;
     DELETE FROM _analyzers AS a WHERE a.name = drop_analyzer.name;
-    IF NOT FOUND AND (NOT if_exists OR EXISTS (SELECT FROM analyzers AS a WHERE a.name = drop_analyzer.name)) THEN
+    IF NOT FOUND AND (NOT if_exists
+                      OR EXISTS (SELECT FROM analyzers AS a WHERE a.name = drop_analyzer.name)) THEN
         PERFORM _definition_of(name);
-        RAISE insufficient_privilege USING MESSAGE = format('only the owner of analyzer %L can drop it', name);
+        RAISE insufficient_privilege USING MESSAGE = format('only the owner of analyzer %L can drop it',
+                                                            name);
     END IF;
 END
 $$;

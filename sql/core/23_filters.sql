@@ -63,7 +63,8 @@ BEGIN
         RETURN concat_ws(' OR ',
             format('%s %s ANY (%L%s)', operand, _operator('=', type), ARRAY(
                 SELECT CASE WHEN is_json THEN item::text
-                            WHEN is_integer AND jsonb_typeof(item) = 'number' THEN trim_scale(item::numeric)::text
+                            WHEN is_integer AND jsonb_typeof(item) = 'number'
+                                THEN trim_scale(item::numeric)::text
                             ELSE item #>> '{}' END
                 FROM jsonb_array_elements(listed) AS item WHERE item <> 'null'),
                 CASE WHEN is_integer THEN '::bigint[]' END),

@@ -34,7 +34,8 @@ RETURN CASE WHEN cardinality(array_remove(trees, NULL)) > 1
             ELSE (array_remove(trees, NULL))[1] END;
 
 -- The steps of a word or phrase. One with * or ~ has no term yet: the index's words will replace it.
-CREATE OR REPLACE FUNCTION _phrase_steps(operand text, clause int, side int, weight float8, analyzer _analyzer)
+CREATE OR REPLACE FUNCTION _phrase_steps(operand text, clause int, side int, weight float8,
+                                         analyzer _analyzer)
 RETURNS _step[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -96,7 +97,8 @@ BEGIN
             IF cardinality(steps) > 1 OR steps[1].term IS NOT NULL OR steps[1].word ~ '[*~]'
                OR operand ^@ '"' AND cardinality(steps) = 1 THEN
                 parsed.clauses := parsed.clauses || ROW(
-                    field, CASE WHEN steps[1].side < steps[cardinality(steps)].side THEN distance END, negated,
+                    field, CASE WHEN steps[1].side < steps[cardinality(steps)].side THEN distance END,
+                    negated,
                     _long_cjk_runs(concat_ws(' ', operand, previous), analyzer))::_clause;
                 parsed.steps := parsed.steps || steps;
                 trees := trees || to_jsonb(clause);
@@ -141,7 +143,8 @@ BEGIN
             factors := '{}';
             parts := 0;
             LOOP
-                inner_part := _parse('unary', tokens, at, parsed, field, negated, depth, field_names, analyzer);
+                inner_part := _parse('unary', tokens, at, parsed, field, negated, depth, field_names,
+                                     analyzer);
                 at := inner_part.at;
                 parsed := inner_part.parsed;
                 parts := parts + 1;
@@ -175,13 +178,15 @@ BEGIN
                               (SELECT min(number) FROM unnest(field_names) WITH ORDINALITY AS f (name, number)
                                WHERE _lower(name) = _lower(left(token, -1))));
             IF field IS NULL THEN
-                PERFORM _syntax_error(tokens, at, format('%L is not one of the fields %s', left(token, -1), field_names));
+                PERFORM _syntax_error(tokens, at,
+                                      format('%L is not one of the fields %s', left(token, -1), field_names));
             END IF;
         END IF;
         inner_part := _parse('unary', tokens, at + 1, parsed, field, negated <> (token IN ('NOT', '-')),
                              depth + 1, field_names, analyzer);
     ELSIF token = '(' THEN
-        inner_part := _parse('group', tokens, at + 1, parsed, field, negated, depth + 1, field_names, analyzer);
+        inner_part := _parse('group', tokens, at + 1, parsed, field, negated, depth + 1, field_names,
+                             analyzer);
         IF tokens[inner_part.at] IS NULL THEN
             PERFORM _syntax_error(tokens, start, 'this parenthesis is never closed');
         END IF;
@@ -202,7 +207,8 @@ BEGIN
         END IF;
         parsed.steps := ARRAY(
             SELECT ROW(clause, side, place, size, term, word,
-                       weight * CASE WHEN clause >= first_clause THEN substr(tokens[at], 2)::float8 ELSE 1 END)::_step
+                       weight * CASE WHEN clause >= first_clause THEN substr(tokens[at], 2)::float8
+                           ELSE 1 END)::_step
             FROM unnest(parsed.steps));
         at := at + 1;
     END IF;

@@ -76,6 +76,16 @@ RETURN (SELECT string_agg(start, '\w*\W+' ORDER BY place)
         WHERE (analyzer).custom IS NULL AND NOT (analyzer).han_bigram
           AND ((analyzer).fold_first OR (analyzer).stemmer IS NULL));
 
+-- Text in which every word that the analyzers would bring to ASCII is in ASCII, for that test.
+CREATE OR REPLACE FUNCTION _roughly_ascii(written text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    written := normalize(regexp_replace(written COLLATE "C", '[' || _separators() || ']+', ' ', 'g'), NFKC);
+    written := _lower(written);
+    RETURN _unaccented(written) COLLATE "C";
+END
+$$;
+
 -- Whether a document with none of the scoring terms could match.
 CREATE OR REPLACE FUNCTION _may_match_unscored(parsed _parsed) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$

@@ -14,7 +14,8 @@ BEGIN ATOMIC
 END;
 
 -- Edit distances, counting a swap of neighbours as one edit. Those above "most" are not exact.
-CREATE OR REPLACE FUNCTION _distances(typed text, words text[], most int) RETURNS TABLE (word text, distance int)
+CREATE OR REPLACE FUNCTION _distances(typed text, words text[], most int)
+    RETURNS TABLE (word text, distance int)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     WITH variants AS MATERIALIZED (SELECT * FROM _swaps(typed))

@@ -8,7 +8,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT place, parts[1], parts[2],
            CASE WHEN parts[1] = '' OR (analyzer).han_bigram THEN lag(parts[2]) OVER in_order END,
-           CASE WHEN lead(parts[1]) OVER in_order = '' OR (analyzer).han_bigram THEN lead(parts[2]) OVER in_order END
+           CASE WHEN lead(parts[1]) OVER in_order = '' OR (analyzer).han_bigram
+               THEN lead(parts[2]) OVER in_order END
     FROM regexp_matches(field COLLATE "C", CASE
              WHEN _is_ascii(field) THEN '(\W*)(\w+|$)'
              WHEN (analyzer).stemmer IS NULL AND NOT (analyzer).han_bigram
@@ -25,7 +26,8 @@ LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT unnest(ARRAY[_term(word, analyzer), ' ' || word])
     FROM (SELECT unnest(CASE WHEN _is_ascii(piece) THEN ARRAY[lower(piece COLLATE "C")]
-                             ELSE _words(lowered, analyzer) || ARRAY[previous || piece, piece || next] END) AS word
+                             ELSE _words(lowered, analyzer)
+                                 || ARRAY[previous || piece, piece || next] END) AS word
           FROM (SELECT _lower(piece) AS lowered OFFSET 0) AS l) AS words;
 END;
 

@@ -1,7 +1,8 @@
 -- The spellings of a term, kept as {word: count}. The term's own spelling is the rest of its cf.
 
 -- Adds up {word: count} objects and two parallel arrays, dropping the words that come to zero.
-CREATE OR REPLACE FUNCTION _tally(objects jsonb[], spellings text[], counts bigint[]) RETURNS TABLE (words jsonb)
+CREATE OR REPLACE FUNCTION _tally(objects jsonb[], spellings text[], counts bigint[])
+    RETURNS TABLE (words jsonb)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT jsonb_object_agg(word, total)
@@ -17,7 +18,8 @@ END;
 CREATE OR REPLACE FUNCTION _commonest_word(term text, cf bigint, counts jsonb[]) RETURNS TABLE (word text)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    WITH others AS (SELECT key AS word, value::bigint AS total FROM _tally(counts, NULL, NULL), jsonb_each(words))
+    WITH others AS (SELECT key AS word, value::bigint AS total FROM _tally(counts, NULL, NULL),
+                    jsonb_each(words))
     SELECT word
     FROM (SELECT word, total FROM others
           UNION ALL

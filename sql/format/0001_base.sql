@@ -56,7 +56,8 @@ DO $$
 DECLARE
     missing text;
 BEGIN
-    FOR missing IN SELECT unnest('{intarray, fuzzystrmatch}'::text[]) EXCEPT SELECT extname FROM pg_extension LOOP
+    FOR missing IN SELECT unnest('{intarray, fuzzystrmatch}'::text[]) EXCEPT SELECT extname
+        FROM pg_extension LOOP
         IF to_regnamespace('pgir_modules') IS NULL THEN
             CREATE SCHEMA pgir_modules;
         END IF;

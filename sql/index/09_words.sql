@@ -11,7 +11,8 @@ BEGIN
         FROM (SELECT word, gone, length(plain) AS size,
                      unnest(ARRAY['$' || left(plain, 2), right(plain, 3) || '$']) COLLATE "C" AS gram
               FROM (SELECT word, gone, _plain(word, (_analysis()).folds) AS plain
-                    FROM (SELECT unnest(added), false UNION ALL SELECT unnest(removed), true) AS w (word, gone)
+                    FROM (SELECT unnest(added), false UNION ALL SELECT unnest(removed), true)
+                        AS w (word, gone)
                     WHERE strpos(word, '#') = 0  -- the digest of an overlong word
                     OFFSET 0) AS words) AS entries
         GROUP BY gram, size

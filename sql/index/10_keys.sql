@@ -41,7 +41,8 @@ BEGIN
         FROM (SELECT *, (row_number() OVER (ORDER BY id) - 1)
                         -- Equal parts, so that a split never leaves a row of one key.
                         -- Long keys get fewer to a row, which keeps it in its page.
-                        * ceil(greatest(count(*) OVER () / 240.0, sum(pg_column_size(id)) OVER () / 4000.0))::int
+                        * ceil(greatest(count(*) OVER () / 240.0, sum(pg_column_size(id)) OVER ()
+                                        / 4000.0))::int
                         / count(*) OVER () AS part
               FROM (SELECT DISTINCT ON (id) id, slot, fingerprint
                     FROM unnest(changed.ids || old.ids, changed.slots || old.slots,

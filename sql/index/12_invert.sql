@@ -11,7 +11,8 @@ BEGIN
     chunks AS (
         SELECT chunk, weight, array_agg(doc) AS docs
         FROM (SELECT doc, unnest(_chunks(field, _analysis()) COLLATE "C") AS chunk,
-                     CASE WHEN 1 = ALL (_weights()) THEN 1 ELSE weight END AS weight  -- a constant is not hashed
+                     CASE WHEN 1 = ALL (_weights()) THEN 1
+                         ELSE weight END AS weight  -- a constant is not hashed
               FROM (SELECT doc, unnest(fields) AS field, unnest(_weights()) AS weight
                     FROM documents) AS fields) AS occurrences
         GROUP BY chunk, weight
@@ -37,7 +38,8 @@ BEGIN
     terms AS (
         SELECT *, CASE WHEN cardinality(lists) = 1 THEN lists[1][1]::int[]
                        WHEN cardinality(lists) < 200
-                           THEN _sorted((SELECT _concatenation(list::int[]) FROM (SELECT unnest(lists)) AS l (list)))
+                           THEN _sorted((SELECT _concatenation(list::int[])
+                                         FROM (SELECT unnest(lists)) AS l (list)))
                        ELSE _sorted(ARRAY(SELECT unnest(unnest(lists)::int[]))) END AS docs
         FROM grouped OFFSET 0
     ),

@@ -101,7 +101,8 @@ BEGIN
                 change.max_tf,
                 CASE WHEN cardinality(change.words) = 1
                          THEN jsonb_build_object(change.words[1], change.counts[1])
-                     WHEN change.words IS NOT NULL THEN (SELECT * FROM _tally(NULL, change.words, change.counts)) END)
+                     WHEN change.words IS NOT NULL
+                         THEN (SELECT * FROM _tally(NULL, change.words, change.counts)) END)
     WHEN MATCHED AND stored.df + change.df <= 0 THEN
         DELETE
     WHEN MATCHED THEN UPDATE SET
@@ -119,7 +120,8 @@ BEGIN
         words = CASE WHEN change.words IS NULL THEN stored.words
                      WHEN cardinality(change.words) = 1 AND change.counts[1] > 0
                          THEN coalesce(stored.words, '{}') || jsonb_build_object(
-                             change.words[1], change.counts[1] + coalesce((stored.words -> change.words[1])::bigint, 0))
+                             change.words[1], change.counts[1]
+                                 + coalesce((stored.words -> change.words[1])::bigint, 0))
                      ELSE (SELECT * FROM _tally(ARRAY[stored.words], change.words, change.counts)) END,
         -- A merge rewrites the whole list and a fold the recent part: a square root balances the two.
         merge_due = _count(stored.removed) + _count(stored.new_once) + _count(stored.new_twice)
@@ -128,7 +130,8 @@ BEGIN
 
     PERFORM _merge(ARRAY(SELECT term FROM _terms WHERE merge_due));
     IF changes IS NULL THEN
-        PERFORM _edit_words(ARRAY(SELECT term FROM _terms UNION ALL SELECT jsonb_object_keys(words) FROM _terms),
+        PERFORM _edit_words(ARRAY(SELECT term FROM _terms UNION ALL SELECT jsonb_object_keys(words)
+                                  FROM _terms),
                             NULL);
     END IF;
 END

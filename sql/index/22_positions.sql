@@ -36,4 +36,5 @@ FROM _reader, (
                              (SELECT _field_names())) AS found
     WHERE NOT (TABLE route) AND found.term = posting.term
 ) AS routes;
-COMMENT ON VIEW positions IS 'Each occurrence of each term: its field, and its place among that field''s words.';
+COMMENT ON VIEW positions
+    IS 'Each occurrence of each term: its field, and its place among that field''s words.';

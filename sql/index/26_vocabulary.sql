@@ -9,7 +9,8 @@ BEGIN
             FROM (SELECT word COLLATE "C", sum(sign * (_weights())[field]) AS total
                   FROM (SELECT sign, fields FROM _entries
                         UNION ALL
-                        SELECT 1, fields FROM _visible_documents() AS fields WHERE row_security_active(_table())
+                        SELECT 1, fields FROM _visible_documents() AS fields
+                               WHERE row_security_active(_table())
                        ) AS documents, _placed_words(fields, _analysis())
                   WHERE octet_length(word) <= 1000
                   GROUP BY 1) AS counted);
@@ -25,7 +26,8 @@ BEGIN ATOMIC
     FROM (SELECT unnest(words)
           FROM unnest(starts) AS start,
                LATERAL (SELECT words FROM _stored_words
-                        WHERE gram BETWEEN start AND start || chr(1114111) AND size BETWEEN shortest AND longest
+                        WHERE gram BETWEEN start AND start || chr(1114111) AND size BETWEEN shortest
+                            AND longest
                         OFFSET 0) AS stored
           UNION ALL
           SELECT jsonb_object_keys(loose)) AS found (word);

@@ -57,7 +57,8 @@ DECLARE
     weights float8[];
 BEGIN
     IF _check_search(query, model, mode) AND mode = 'query' THEN
-        RETURN QUERY SELECT id, score FROM _search(query, NULL, NULL, 1000000000, model, mode, filter, among, 0);
+        RETURN QUERY SELECT id, score
+            FROM _search(query, NULL, NULL, 1000000000, model, mode, filter, among, 0);
         RETURN;
     END IF;
     SELECT array_agg(term), array_agg(emphasis) INTO wanted, weights

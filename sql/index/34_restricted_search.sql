@@ -54,6 +54,7 @@ BEGIN
             depth := depth * 4;
         END LOOP;
     END IF;
-    RETURN QUERY SELECT * FROM _search(query, terms, weights, k, model, mode, NULL, passing, skip, candidates);
+    RETURN QUERY SELECT *
+        FROM _search(query, terms, weights, k, model, mode, NULL, passing, skip, candidates);
 END
 $$;

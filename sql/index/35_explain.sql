@@ -24,7 +24,8 @@ BEGIN
         FROM unnest(array_remove(_words(lowered, _analysis()), '')) WITH ORDINALITY AS w (word, place)
         UNION ALL
         SELECT place, coalesce(word, term), term
-        FROM unnest(parsed.steps) WITH ORDINALITY AS steps (clause, side, step, size, term, word, weight, place)
+        FROM unnest(parsed.steps) WITH ORDINALITY
+            AS steps (clause, side, step, size, term, word, weight, place)
         WHERE weight IS NOT NULL
     ),
     query_terms AS MATERIALIZED (SELECT * FROM _query_terms(lowered, _analysis(), model, given, weights)),

@@ -81,7 +81,8 @@ BEGIN
         SELECT term, share * value / nullif(greatest(_idf(model, df, size), 0), 0)
         FROM (SELECT term, counts.df, 1 AS share,
                      coalesce(value, _rsj(0, coalesce(cardinality(relevant), 0), counts.df, size)) AS value
-              FROM (SELECT term, df FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM asked))) AS counts
+              FROM (SELECT term, df FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM asked)))
+                  AS counts
               LEFT JOIN valued USING (term)
               UNION ALL
               SELECT term, df, 1 - query_weight, value FROM taken) AS reweighed

@@ -6,7 +6,8 @@ CREATE OR REPLACE FUNCTION _read_query(query text) RETURNS _parsed
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off
 AS $$
 DECLARE
-    parsed _parsed := _parse_query(query, CASE WHEN strpos(query, ':') > 0 THEN _field_names() END, _analysis());
+    parsed _parsed := _parse_query(query, CASE WHEN strpos(query, ':') > 0 THEN _field_names() END,
+                                   _analysis());
     step _step;
     loose jsonb;
     pattern text;
@@ -70,7 +71,8 @@ BEGIN
         )
         SELECT word FROM near
         WHERE plain = typed OR plain IN (
-            SELECT d.word FROM _distances(left(typed, 100), ARRAY(SELECT plain FROM near WHERE most > 0), most) AS d
+            SELECT d.word FROM _distances(left(typed, 100), ARRAY(SELECT plain FROM near WHERE most > 0),
+                                          most) AS d
             WHERE distance <= most));
 END
 $$;
@@ -103,10 +105,12 @@ CREATE OR REPLACE FUNCTION _united(terms text[]) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     IF cardinality(terms) < 8 THEN
-        RETURN (SELECT coalesce(_union(_edited(slots, stale, NULL)), '{}') FROM _lists WHERE term = ANY (terms));
+        RETURN (SELECT coalesce(_union(_edited(slots, stale, NULL)), '{}') FROM _lists
+                WHERE term = ANY (terms));
     END IF;
     -- One sort, where merging each list into the rest would be quadratic.
-    RETURN _distinct(_sorted(ARRAY(SELECT unnest(_edited(slots, stale, NULL)) FROM _lists WHERE term = ANY (terms))));
+    RETURN _distinct(_sorted(ARRAY(SELECT unnest(_edited(slots, stale, NULL)) FROM _lists
+                                   WHERE term = ANY (terms))));
 END
 $$;
 
@@ -125,6 +129,7 @@ DECLARE
                             FROM unnest(parsed.steps) WITH ORDINALITY GROUP BY 1) AS keyed);
     steps _step[] := parsed.steps;
     clauses _clause[] := parsed.clauses;
+    is_ascii_query boolean := (SELECT every(_is_ascii(concat(term, word))) FROM unnest(steps));
     has_characters boolean := EXISTS (SELECT FROM unnest(steps) WHERE term ~ ('^[' || _cjk() || ']$'));
 BEGIN
     -- Every match must hold a phrase that is the whole query, or one side of its AND.
@@ -137,12 +142,15 @@ BEGIN
         FROM unnest(ids) WITH ORDINALITY AS given (key, doc),
              LATERAL (SELECT fields FROM _source WHERE id = key LIMIT 1) AS found,
              LATERAL (SELECT array_to_string(fields, ' ') AS whole OFFSET 0) AS joined
-        WHERE pattern IS NULL OR whole ~* pattern OR NOT _is_ascii(whole)
+        WHERE CASE WHEN pattern IS NULL OR whole ~* pattern THEN true
+                   WHEN _is_ascii(whole) THEN false
+                   ELSE NOT is_ascii_query OR _roughly_ascii(whole) COLLATE "C" ~ pattern END
     ),
     hits AS (
         SELECT doc, field, place, (steps[number::int]) AS step
         FROM (SELECT doc, field, place, jsonb_array_elements_text(
-                         coalesce(by_term -> (' ' || word), '[]') || coalesce(by_term -> _term(word, _analysis()), '[]')
+                         coalesce(by_term -> (' ' || word), '[]')
+                             || coalesce(by_term -> _term(word, _analysis()), '[]')
                          || CASE WHEN has_characters AND (_analysis()).stemmer IS NOT NULL
                                  THEN _character_steps(word, steps) ELSE '[]' END) AS number
               FROM documents, _placed_words(fields, _analysis())) AS filled
@@ -175,7 +183,8 @@ BEGIN
                GROUP BY clause) AS found USING (clause);
 
     RETURN ARRAY(
-        SELECT ids[unnest(CASE WHEN inverted THEN _edited(ARRAY(SELECT generate_series(1, cardinality(ids))), members, NULL)
+        SELECT ids[unnest(CASE WHEN inverted
+                          THEN _edited(ARRAY(SELECT generate_series(1, cardinality(ids))), members, NULL)
                                ELSE members END)]
         FROM _evaluate(parsed.tree, sets));
 END
@@ -259,7 +268,8 @@ BEGIN
         WHILE NOT is_decided AND checked < cardinality(hit.ids) AND cardinality(passing) < wanted LOOP
             -- Read as many as the rate so far says are still needed.
             lot := least(2000, cardinality(hit.ids) - checked,
-                         ceil((wanted - cardinality(passing)) * (checked + 1.0) / (cardinality(passing) + 1)));
+                         ceil((wanted - cardinality(passing)) * (checked + 1.0)
+                              / (cardinality(passing) + 1)));
             passing := passing || _satisfying(parsed, hit.ids[checked + 1:checked + lot]);
             checked := checked + lot;
         END LOOP;

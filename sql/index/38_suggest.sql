@@ -28,7 +28,8 @@ BEGIN
 
     RETURN QUERY
     WITH near AS MATERIALIZED (
-        SELECT word, plain FROM _vocabulary(grams, length(typed) - least(most, 2), length(typed) + most, loose)
+        SELECT word, plain FROM _vocabulary(grams, length(typed) - least(most, 2), length(typed) + most,
+                                            loose)
         WHERE CASE WHEN length(plain) <= 64 THEN
             CASE _levenshtein(plain_typed, plain, greatest(most, 2) + 1) - most
                 WHEN 2 THEN false
@@ -67,7 +68,8 @@ AS $$
 DECLARE
     lowered text := _lower(query);
     -- Chinese, Japanese and Korean have no spelling to mend, and stay as they are.
-    typed text[] := array_remove(regexp_split_to_array(lowered COLLATE "C", '[' || _separators() || ']+'), '');
+    typed text[] := array_remove(regexp_split_to_array(lowered COLLATE "C", '[' || _separators() || ']+'),
+                                 '');
     loose jsonb;
     next_word text;
     -- The best readings so far, the one as typed among them.
@@ -85,13 +87,15 @@ BEGIN
         INTO phrases, distances, costs, rarities
         FROM (SELECT ltrim(phrase || ' ' || word) AS phrase, edits + distance AS edits, spent + cost AS spent,
                      -- A word that no document has is all but surely a slip.
-                     rarity - CASE WHEN occurrences = 0 THEN -20 ELSE coalesce(ln(occurrences), 0) END AS rarity
+                     rarity - CASE WHEN occurrences = 0 THEN -20
+                         ELSE coalesce(ln(occurrences), 0) END AS rarity
               FROM unnest(phrases, distances, costs, rarities) AS beam (phrase, edits, spent, rarity),
                    (SELECT * FROM _corrections(next_word, loose) WHERE next_word !~ ('[' || _cjk() || ']')
                     UNION ALL
                     SELECT next_word, 0, 0, NULL WHERE next_word ~ ('[' || _cjk() || ']')) AS options
               ORDER BY spent + cost > 0,
-                       spent + cost + rarity - CASE WHEN occurrences = 0 THEN -20 ELSE coalesce(ln(occurrences), 0) END, 1
+                       spent + cost + rarity - CASE WHEN occurrences = 0 THEN -20
+                           ELSE coalesce(ln(occurrences), 0) END, 1
               LIMIT 12 + least(k, 100)) AS best;
     END LOOP;
 
@@ -99,10 +103,13 @@ BEGIN
     RETURN QUERY
     WITH readings AS MATERIALIZED (
         SELECT phrase, edits, spent, df,
-               spent + CASE WHEN cardinality(wanted) > 1 THEN 0.5 * rarity - 2 * ln(df + 0.02) ELSE rarity END AS cost
+               spent + CASE WHEN cardinality(wanted) > 1 THEN 0.5 * rarity - 2 * ln(df + 0.02)
+                   ELSE rarity END AS cost
         FROM unnest(phrases, distances, costs, rarities) AS beam (phrase, edits, spent, rarity),
-             LATERAL (SELECT array_agg(term) AS wanted FROM _query_terms(phrase, _analysis(), pgir.bm25())) AS t,
-             LATERAL (SELECT CASE WHEN cardinality(typed) > 1 THEN _documents_with(wanted) END AS df OFFSET 0) AS d
+             LATERAL (SELECT array_agg(term) AS wanted FROM _query_terms(phrase, _analysis(), pgir.bm25()))
+                 AS t,
+             LATERAL (SELECT CASE WHEN cardinality(typed) > 1
+                      THEN _documents_with(wanted) END AS df OFFSET 0) AS d
     )
     SELECT phrase, edits, coalesce(df, _documents_with(ARRAY(
                SELECT term FROM _query_terms(phrase, _analysis(), pgir.bm25()))))
@@ -124,7 +131,8 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION complete(prefix text, k bigint DEFAULT 10) RETURNS TABLE (suggestion text, df bigint)
+CREATE OR REPLACE FUNCTION complete(prefix text, k bigint DEFAULT 10)
+    RETURNS TABLE (suggestion text, df bigint)
 LANGUAGE plpgsql STABLE ROWS 10
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
 AS $$
@@ -145,7 +153,8 @@ BEGIN
           FROM (SELECT * FROM _real_words(ARRAY(
                     SELECT word FROM _vocabulary(ARRAY['$' || left(start, 2)], length(start), 1000, loose)
                     WHERE plain ^@ start), loose)
-                ORDER BY occurrences DESC, word LIMIT least(k, 1000000) + 20 * (before <> '')::int) AS commonest
+                ORDER BY occurrences DESC, word LIMIT least(k, 1000000)
+                    + 20 * (before <> '')::int) AS commonest
           OFFSET 0) AS counted
     WHERE df > 0
     ORDER BY CASE WHEN before <> '' THEN df END DESC, occurrences DESC, word LIMIT k;

@@ -36,24 +36,28 @@ BEGIN
                   FROM (SELECT term, 0 FROM _query_terms(lowered, _analysis(), pgir.bm25())
                         UNION ALL
                         SELECT coalesce(' ' || word, term), coalesce((clauses[clause]).field, 0)
-                        FROM unnest(steps) WHERE weight IS NOT NULL AND term IS NOT NULL) AS keys (key, number)
+                        FROM unnest(steps) WHERE weight IS NOT NULL
+                            AND term IS NOT NULL) AS keys (key, number)
                   GROUP BY key) AS grouped
         ),
         pieces AS MATERIALIZED (
             SELECT number, place, gap, piece,
                    (SELECT min(key) FROM _piece_keys(previous, piece, next, _analysis())
                     WHERE (TABLE wanted) -> key @> ANY (ARRAY['0', to_jsonb(number)])) AS hit
-            FROM _source, generate_series(1, cardinality(fields)) AS number, _pieces(fields[number], _analysis())
+            FROM _source, generate_series(1, cardinality(fields)) AS number,
+            _pieces(fields[number], _analysis())
             WHERE _source.id = snippet.id AND number = coalesce(only_field, number)
         ),
         -- The most distinct terms, then the most matches, then the longest field.
         best AS (
-            SELECT number, size, greatest(1, least(place - (words - (last - place + 1)) / 2, size - words + 1)) AS first
+            SELECT number, size, greatest(1,
+                least(place - (words - (last - place + 1)) / 2, size - words + 1)) AS first
             FROM (SELECT number, place, max(place) OVER ahead AS last, array_agg(hit) OVER ahead AS hits
                   FROM pieces WHERE hit IS NOT NULL OR place = 1
                   WINDOW ahead AS (PARTITION BY number ORDER BY place
                                    RANGE BETWEEN CURRENT ROW AND words - 1 FOLLOWING)) AS windows
-            JOIN (SELECT number, max(place) FILTER (WHERE piece <> '') AS size FROM pieces GROUP BY number) AS sizes
+            JOIN (SELECT number, max(place) FILTER (WHERE piece <> '') AS size FROM pieces GROUP BY number)
+                AS sizes
             USING (number),
             LATERAL (SELECT count(DISTINCT h) AS terms, count(h) AS matches FROM unnest(hits) AS h) AS counted
             ORDER BY terms DESC, matches DESC, size DESC NULLS LAST, number, last - place, place LIMIT 1
@@ -72,7 +76,8 @@ BEGIN
         LIMIT 1);
 END
 $$;
-COMMENT ON FUNCTION snippet IS 'A document''s best passage, with the matches marked. As HTML, the text is escaped.';
+COMMENT ON FUNCTION snippet
+    IS 'A document''s best passage, with the matches marked. As HTML, the text is escaped.';
 
 CREATE OR REPLACE FUNCTION top_terms(
     k bigint DEFAULT 10, filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}'
@@ -80,7 +85,8 @@ CREATE OR REPLACE FUNCTION top_terms(
 LANGUAGE plpgsql STABLE ROWS 10 SET jit = off SET work_mem = '64MB' AS $$
 #variable_conflict use_column
 DECLARE
-    whole _reader_stats := (SELECT s FROM _reader_stats AS s WHERE _check_search(NULL, pgir.bm25(), 'any', k));
+    whole _reader_stats := (SELECT s FROM _reader_stats AS s
+                            WHERE _check_search(NULL, pgir.bm25(), 'any', k));
     chosen KEY_TYPE[];
 BEGIN
     IF filter IS NOT NULL OR _is_given(among) THEN
@@ -96,7 +102,8 @@ BEGIN
         -- Each term's part in how far these rows' language is from the collection's.
         SELECT term, documents, df, share * ln(share * whole.tokens / everywhere.cf) AS score
         FROM (SELECT *, cf / sum(cf) OVER ()::float8 AS share FROM here) AS shares
-        JOIN (SELECT term, df, cf FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM here))) AS everywhere
+        JOIN (SELECT term, df, cf FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM here)))
+            AS everywhere
         USING (term)
         UNION ALL
         -- All the rows differ from nothing, so there it is tf-idf.
@@ -105,7 +112,8 @@ BEGIN
         ORDER BY score DESC, term LIMIT k
     )
     SELECT term COLLATE "default", word COLLATE "default", documents, df, score
-    FROM best JOIN (SELECT term, word FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM best))) AS w USING (term)
+    FROM best JOIN (SELECT term, word FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM best)))
+        AS w USING (term)
     ORDER BY score DESC, best.term;
 END
 $$;

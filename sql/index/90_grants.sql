@@ -42,8 +42,10 @@ TO PUBLIC;
 GRANT EXECUTE ON FUNCTION
     search, scores, matches, explain, search_terms, expand, feedback, more_like_this,
     suggest, complete, snippet, top_terms,
-    _name, _analyzer_definition, _field_names, _prefer_documents, _document_positions, _loose_counts, _vocabulary,
-    _real_words, _documents_with, _words_within, _united, _corrections, _read_query, _candidate_slots, _satisfying, _unscored, _query_search,
+    _name, _analyzer_definition, _field_names, _prefer_documents, _document_positions, _loose_counts,
+    _vocabulary,
+    _real_words, _documents_with, _words_within, _united, _corrections, _read_query, _candidate_slots,
+    _satisfying, _unscored, _query_search,
     _search, _scores, _tfidf_shares, _bags, _first_by_key,
     _table, _weights, _analyzer_name, _analysis, _key_column, _summary, _id, _fields,
     _refuse_old_snapshot, _analysed, _seldom, _visible_keys, _visible_documents, _spellings, _frequencies,

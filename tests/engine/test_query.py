@@ -129,6 +129,19 @@ def test_phrases(db):
     assert query(db, "the AND life") == [1, 2]
 
 
+def test_a_phrase_is_found_however_its_words_are_written(db):
+    texts = [
+        "Café—ﬁnal",
+        "cafe™ ＦＩＮＡＬＳ 海",
+        "cafe\u0301, final",
+        "café é final",
+        "dying skies",
+    ]
+    make_docs(db, texts, "english")
+    assert query(db, '"cafe final"') == [1, 2, 3]
+    assert query(db, '"die sky"') == [5]
+
+
 def test_boosts_multiply_shares_and_excluded_words_add_nothing(db):
     make_docs(db, ["a b", "a", "a c", "b"])
     a, b = scores(db, "a"), scores(db, "b")
