@@ -1,0 +1,31 @@
+-- task: skips
+-- hint: Place i has a pointer when (i - 1) % gap = 0. Landing exactly on the other list's id is allowed.
+SELECT a.term AS a, b.term AS b, gap, merged.*
+FROM samples AS a, samples AS b, generate_series(2, 4) AS gap,
+     skip_and(list_of(a.term), list_of(b.term), gap) AS merged;
+
+-- task: skips
+-- expect: [[[7], 3]]
+SELECT * FROM skip_and('{1,2,3,4,5,6,7}', '{7}', 3);
+
+-- task: biwords
+-- hint: Join tokens to itself within one document. A phrase may repeat a biword.
+SELECT * FROM biwords;
+
+-- task: biwords
+SELECT words, id FROM phrases, biword_search(words);
+
+-- task: positional
+-- hint: Subtract each word's place in the phrase from its position: all must agree.
+SELECT * FROM positional;
+
+-- task: positional
+SELECT words, found.* FROM phrases, phrase_search(words) AS found;
+
+-- task: proximity
+-- hint: Either word may come first, and a token is not near itself.
+SELECT term, k, id FROM samples, generate_series(1, 3) AS k, near(term, 'the', k);
+
+-- task: false_positives
+-- hint: Take what phrase_search finds away from what biword_search finds.
+SELECT * FROM false_positives;

@@ -1,0 +1,28 @@
+-- task: jaccard
+-- hint: Divide by the size of the union, and not in integers.
+SELECT wrong, term, jaccard(wrong, term) FROM typos;
+
+-- task: edit_distance
+-- hint: The first row and column count up from 0. Keeping a character costs nothing.
+SELECT wrong, other.term, edit_distance(wrong, other.term) FROM typos, (SELECT term FROM typos) AS other;
+
+-- task: edit_distance
+-- expect: [[3, 3, 2]]
+SELECT edit_distance('kitten', 'sitting'), edit_distance('', 'sea'), edit_distance('ab', 'ba');
+
+-- task: soundex
+-- hint: Shorten the runs before you drop the zeros: a vowel keeps two equal digits apart.
+SELECT term, soundex_code(term) FROM terms;
+
+-- task: soundex
+-- expect: [["C513", "C513", "T522", "P236"]]
+SELECT soundex_code('computer'), soundex_code('cmputer'), soundex_code('tymczak'), soundex_code('pfister');
+
+-- task: correct
+-- hint: Filter by overlap first, then order by three keys.
+SELECT wrong, correct(wrong) FROM (SELECT wrong FROM typos UNION VALUES ('thn'), ('qqqq')) AS asked;
+
+-- task: context
+-- hint: A pair that never occurs counts 0; it does not rule the term out. "on" is one edit from both "of" and "in".
+SELECT a.term AS before, b.term AS after, in_context(a.term, 'on', b.term)
+FROM samples AS a, (SELECT term FROM samples ORDER BY term LIMIT 2) AS b;

@@ -1,0 +1,2 @@
+CREATE TABLE asked AS SELECT DISTINCT qid, term FROM query_tokens JOIN terms USING (term);
+ANALYZE asked;

@@ -1,0 +1,1 @@
+-- Tables and functions to give the students, besides those that every lab has.

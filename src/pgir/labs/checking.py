@@ -1,0 +1,146 @@
+"""Checking an answer: the same queries run after the solution and after the answer."""
+
+import json
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psycopg
+
+from pgir.connections import Cursor
+from pgir.errors import Error, InputError, from_psycopg
+from pgir.labs.collection import generated
+from pgir.labs.comparing import Row, first_difference
+from pgir.labs.folders import Check, Lab, read_text
+from pgir.labs.session import build, ensure_installed, run_script, scratch
+
+TIME_LIMIT = 30.0
+# These bound the memory that an answer can make its checker use.
+_MOST_ROWS, _LONGEST_ROW = 10_000, 10_000
+
+
+@dataclass(slots=True)
+class TaskResult:
+    task: str
+    passed: bool
+    query: str | None = None
+    columns: list[str] = field(default_factory=list)
+    expected: Row | None = None
+    actual: Row | None = None
+    error: str | None = None
+    hint: str | None = None
+
+
+@dataclass(slots=True)
+class Report:
+    lab: str
+    seed: int
+    tasks: list[TaskResult]
+    error: str | None = None  # what kept the answer from running to its end
+
+    @property
+    def passed(self) -> bool:
+        return all(task.passed for task in self.tasks)
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerKey:
+    """What each check should return on the data of one seed."""
+
+    lab: Lab
+    seed: int
+    rows: list[tuple[Check, list[Row]]]
+
+
+def check(
+    dsn: str, lab: Lab, answer: Path, *, seed: int | None = None, seconds: float = TIME_LIMIT
+) -> Report:
+    """Check your own answer, with your own rights. For other people's, use `grade`."""
+    script = read_text(answer)
+    ensure_installed(dsn)
+    return judge(dsn, answer_key(dsn, lab, seed), script, answer.name, seconds)
+
+
+def answer_key(dsn: str, lab: Lab, seed: int | None = None) -> AnswerKey:
+    """Without a solution, the key holds only the checks that state their own rows."""
+    seed = secrets.randbelow(10**9) if seed is None else seed
+    checks = lab.checks()
+    if not lab.has("solution.sql"):
+        stated = [(check, check.expected) for check in checks if check.expected is not None]
+        if not stated:
+            raise InputError(f"{lab.name} has no solution.sql, and no check with '-- expect:'")
+        return AnswerKey(lab, seed, stated)
+    rows = []
+    with scratch(dsn, 10 * TIME_LIMIT) as cursor:
+        build(cursor, lab, generated(seed))
+        run_script(cursor, lab.read("solution.sql"), "solution.sql")
+        for check in checks:
+            try:
+                _, found = _rows_of(cursor, check)
+            except Error as error:
+                raise InputError(f"the solution fails the task {check.task}: {error}") from None
+            if check.expected is not None and first_difference(check.expected, found):
+                raise InputError(f"for {check.task} the solution gives {found}, not what is stated")
+            rows.append((check, found))
+    return AnswerKey(lab, seed, rows)
+
+
+def judge(
+    dsn: str, key: AnswerKey, script: str, name: str, seconds: float, supervisor: str | None = None
+) -> Report:
+    """Tasks that were passed before a time-out or a lost connection keep their marks."""
+    tasks = list(dict.fromkeys(check.task for check, _ in key.rows))
+    report = Report(key.lab.name, key.seed, [TaskResult(task, False) for task in tasks])
+    started = False
+    try:
+        with scratch(dsn, seconds, supervisor) as cursor:
+            build(cursor, key.lab, generated(key.seed))
+            started = True
+            run_script(cursor, script, name)
+            for n, task in enumerate(tasks):
+                failures = (_failure(cursor, *pair) for pair in key.rows if pair[0].task == task)
+                report.tasks[n] = next(filter(None, failures), TaskResult(task, True))
+    except Error as error:
+        if not started:
+            raise
+        report.error = str(error)[:1000]
+    return report
+
+
+def _failure(cursor: Cursor, check: Check, expected: list[Row]) -> TaskResult | None:
+    result = TaskResult(check.task, False, check.query, hint=check.hint)
+    try:
+        result.columns, actual = _rows_of(cursor, check)
+        difference = first_difference(expected, actual)
+        if difference is None:
+            return None
+        result.expected, result.actual = difference
+    except Error as error:
+        result.error = error.message[:500]
+    except RecursionError:
+        result.error = "a row is too deeply nested to compare"
+    return result
+
+
+def _rows_of(cursor: Cursor, check: Check) -> tuple[list[str], list[Row]]:
+    """Each check starts from the same state, whatever the one before it wrote."""
+    cursor.execute("SAVEPOINT before_check")
+    try:
+        cursor.execute(
+            f"SELECT pg_catalog.left(pg_catalog.row_to_json(checked.*)::pg_catalog.text,"
+            f" {_LONGEST_ROW}) FROM ({check.query}\n) AS checked LIMIT {_MOST_ROWS + 1}"
+        )
+        rows = [json.loads(text, object_pairs_hook=list) for (text,) in cursor]
+    except psycopg.Error as error:
+        if cursor.connection.closed:
+            raise
+        raise from_psycopg(error) from None
+    except ValueError:
+        raise InputError(f"a row is unreadable, or over {_LONGEST_ROW:,} characters") from None
+    finally:
+        if not cursor.connection.closed:
+            cursor.execute("ROLLBACK TO before_check")
+    if len(rows) > _MOST_ROWS:
+        raise InputError(f"the query returns more than {_MOST_ROWS:,} rows")
+    columns = [name for name, _ in rows[0]] if rows else []
+    return columns, [[value for _, value in row] for row in rows]

@@ -1,0 +1,127 @@
+"""Marking a folder of submissions, none of which is trusted."""
+
+import csv
+import io
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from psycopg.conninfo import make_conninfo
+
+from pgir.connections import Cursor, cursor_on, open_connection
+from pgir.errors import InputError, ServerError
+from pgir.labs import accounts
+from pgir.labs.checking import TIME_LIMIT, AnswerKey, answer_key, judge
+from pgir.labs.folders import Lab, read_text
+from pgir.labs.workspace import ANSWER
+from pgir.tables import printable
+
+
+@dataclass(slots=True)
+class Mark:
+    student: str
+    tasks: dict[str, bool]
+    seed: int
+    note: str
+
+    @property
+    def score(self) -> int:
+        return sum(self.tasks.values())
+
+
+def grade(
+    dsn: str, lab: Lab, folder: Path, *, seed: int | None = None, seconds: float = TIME_LIMIT
+) -> list[Mark]:
+    """Each submission runs alone on the same data, as a new role, in a throwaway database."""
+    submissions = _submissions(lab, folder)
+    if not lab.has("solution.sql"):
+        raise InputError(f"{lab.folder} has no solution.sql to grade against")
+    database = f"pgir_grading_{secrets.token_hex(6)}"
+    roles: list[str] = []
+
+    def new_login() -> str:
+        role = f"{database}_{len(roles)}"
+        roles.append(role)
+        with _administrator(dsn) as cursor:
+            password = accounts.create_login(cursor, role)
+            cursor.execute(f"GRANT CONNECT, CREATE, TEMP ON DATABASE {database} TO {role}")
+        return make_conninfo(dsn, dbname=database, user=role, password=password)
+
+    with open_connection(dsn) as connection, cursor_on(connection) as cursor:
+        accounts.require_superuser(cursor, "grading")
+        accounts.create_database(cursor, database)
+    try:
+        accounts.furnish(dsn, database)
+        key = answer_key(new_login(), lab, seed)
+        return [_mark(name, path, key, new_login(), dsn, seconds) for name, path in submissions]
+    finally:
+        with _administrator(dsn) as cursor:
+            accounts.drop(cursor, [database], roles)
+
+
+def write_marks(marks: list[Mark]) -> str:
+    """The marks as CSV, in which no cell can be taken for a formula."""
+
+    def text(cell: str) -> str:
+        cell = printable(" ".join(cell.split()))
+        return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+
+    out = io.StringIO()
+    # Quoted, so that a spreadsheet that splits at semicolons finds no new cell in a note.
+    writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    tasks = marks[0].tasks if marks else {}
+    writer.writerow(["student", "score", "out_of", *map(text, tasks), "seed", "note"])
+    for mark in marks:
+        points = [mark.score, len(mark.tasks), *map(int, mark.tasks.values())]
+        writer.writerow([text(mark.student), *points, mark.seed, text(mark.note)])
+    return out.getvalue()
+
+
+def _submissions(lab: Lab, folder: Path) -> list[tuple[str, Path]]:
+    try:
+        entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"cannot read {folder}: {error.strerror}") from None
+    found = []
+    for entry in entries:
+        if entry.is_dir():
+            nested = entry / lab.schema / ANSWER
+            found.append((entry.name, nested if nested.exists() else entry / ANSWER))
+        elif entry.suffix.lower() == ".sql":
+            found.append((entry.stem, entry))
+    if not found:
+        raise InputError(f"{folder} holds no STUDENT.sql and no STUDENT/{ANSWER}")
+    return [(name, folder.resolve() / path.relative_to(folder)) for name, path in found]
+
+
+def _mark(student: str, path: Path, key: AnswerKey, login: str, dsn: str, seconds: float) -> Mark:
+    try:
+        # A link in an unpacked archive could point at the solution, or at a classmate's file.
+        if not path.is_file() or path.resolve() != path:
+            raise InputError(f"{path.name} is missing, or is a link")
+        script = read_text(path)
+    except InputError as error:
+        return Mark(student, dict.fromkeys(key.lab.tasks, False), key.seed, error.message)
+    report = judge(login, key, script, path.name, seconds, supervisor=dsn)
+    errors = [f"{task.task}: {task.error}" for task in report.tasks if task.error]
+    passed = {task.task: task.passed for task in report.tasks}
+    return Mark(student, passed, key.seed, report.error or "; ".join(errors))
+
+
+@contextmanager
+def _administrator(dsn: str) -> Iterator[Cursor]:
+    """Waits out a restart, such as follows a backend that the system killed for its memory."""
+    deadline = time.monotonic() + 60
+    while True:
+        try:
+            connection = open_connection(dsn)
+            break
+        except ServerError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.5)
+    with connection, cursor_on(connection) as cursor:
+        yield cursor

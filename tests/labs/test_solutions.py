@@ -1,0 +1,139 @@
+"""The solutions against outside oracles, since students are marked by them."""
+
+import math
+from collections import Counter, defaultdict
+
+import ir_measures
+import numpy as np
+import pytest
+from scipy.stats import entropy
+
+from pgir import labs
+
+DATA = labs.generated(7)
+WORDS = {
+    n: f"{title} {body}".lower().split() for n, (_, title, body) in enumerate(DATA.documents, 1)
+}
+QUERIES = {n: DATA.queries[key].split() for n, key in enumerate(sorted(DATA.queries), 1)}
+INDEX = "SELECT pgir.create_index('docs', '{title,body}', name => 'engine', analyzer => 'simple');"
+
+
+def having(*words):
+    return [n for n, text in WORDS.items() if set(words) <= set(text)]
+
+
+def test_lists_intersect_as_sets_do(solved):
+    assert solved(1)("SELECT ids FROM and_query('{the,of,and}')") == [(having("the", "of", "and"),)]
+    assert solved(3)("SELECT ids FROM skip_and(list_of('the'), list_of('in'), 3)") == [
+        (having("the", "in"),)
+    ]
+
+
+def test_phrases_are_substrings(solved):
+    found = solved(3)("SELECT words, ARRAY(SELECT id FROM phrase_search(words)) FROM phrases")
+    assert found
+    for words, ids in found:
+        phrase = f" {' '.join(words)} "
+        assert set(ids) == {n for n, text in WORDS.items() if phrase in f" {' '.join(text)} "}
+
+
+def test_wildcards_match_as_like_does(solved):
+    rows = solved(4)("""
+        SELECT ARRAY(SELECT term FROM terms WHERE term LIKE replace(pattern, '*', '%') ORDER BY 1),
+               ARRAY(SELECT term COLLATE "C" FROM permuterm_search(pattern) ORDER BY 1),
+               ARRAY(SELECT term COLLATE "C" FROM kgram_search(pattern) WHERE matches ORDER BY 1)
+        FROM patterns""")
+    assert rows and all(like and like == permuterm == kgram for like, permuterm, kgram in rows)
+
+
+def test_spelling_agrees_with_fuzzystrmatch(solved):
+    assert solved(5)("""
+        CREATE EXTENSION fuzzystrmatch;
+        SELECT bool_and(edit_distance(wrong, terms.term) = levenshtein(wrong, terms.term)),
+               bool_and(soundex_code(terms.term) = soundex(terms.term))
+        FROM typos, terms""") == [(True, True)]
+
+
+def test_spimi_keeps_every_posting_in_blocks_of_the_given_size(solved):
+    rows = solved(6)("SELECT * FROM spimi(40)")
+    postings = {(word, n) for n, text in WORDS.items() for word in text}
+    assert {(term, n) for _, term, ids in rows for n in ids} == postings
+    assert set(list(Counter(block for block, _, _ in rows).values())[:-1]) == {40}
+
+
+def test_laws_and_entropy_agree_with_numpy(solved):
+    counts = Counter(word for text in WORDS.values() for word in text)
+    ranks = range(1, len(counts) + 1)
+    slope = np.polyfit(np.log(ranks), np.log(sorted(counts.values(), reverse=True)), 1)[0]
+    gaps = Counter(gap for word in counts for gap in np.diff([0, *having(word)]))
+    [found] = solved(7)("SELECT slope, bits FROM zipf, bits_per_gap WHERE code = 'entropy'")
+    assert found == pytest.approx((slope, entropy(list(gaps.values()), base=2)))
+
+
+def test_the_learned_weight_is_a_minimum(solved):
+    [(least, *beside)] = solved(8)(
+        "SELECT squared_error(g), squared_error(g - 1e-4), squared_error(g + 1e-4) FROM best_weight"
+    )
+    assert least < min(beside)
+
+
+@pytest.mark.parametrize(
+    ("number", "scores", "model"),
+    [
+        (9, "smart_scores('lnc.ltc')", "tfidf('lnc.ltc')"),
+        (9, "smart_scores('atc.bnn')", "tfidf('atc.bnn')"),
+        (12, "bim_scores", "bim()"),
+        (14, "query_likelihood(30)", "dirichlet(30)"),
+    ],
+)
+def test_models_agree_with_the_engine(solved, number, scores, model):
+    rows = solved(number)(f"""{INDEX}
+        SELECT engine.score, lab.score
+        FROM queries CROSS JOIN engine.scores(query, pgir.{model}) AS engine
+        LEFT JOIN {scores} AS lab USING (qid, id)""")
+    assert rows and [lab for _, lab in rows] == pytest.approx([engine for engine, _ in rows])
+
+
+def test_document_likelihood_token_by_token(solved):
+    counts = Counter(word for text in WORDS.values() for word in text)
+    query = [word for word in QUERIES[2] if word in counts]
+
+    def probability(word):
+        return 0.4 * query.count(word) / len(query) + 0.6 * counts[word] / counts.total()
+
+    expected = {n: sum(math.log(probability(w)) for w in text) for n, text in WORDS.items() if text}
+    found = solved(14)("SELECT id, score FROM document_likelihood(0.6) WHERE qid = 2")
+    assert dict(found) == pytest.approx(expected)
+
+
+def test_inexact_methods_become_exact_at_their_limits(solved):
+    matches = sum(
+        bool(set(query) & set(text)) for query in QUERIES.values() for text in WORDS.values()
+    )
+    assert solved(10)("""
+        SELECT (SELECT count(*) FROM eliminated(999, 1)), (SELECT count(*) FROM champions(999)),
+               (SELECT count(*) FROM by_impact(999)), (SELECT count(*) FROM tiered(0.4, 0.2, 999)),
+               (SELECT count(*) FROM pruned(999) JOIN exact_scores USING (qid, id))
+        """) == [(matches,) * 5]
+    [(exact, lists, graph)] = solved(15)("""
+        SELECT ARRAY(SELECT id FROM exact_top(embedding, 5)),
+               ARRAY(SELECT ivf_top(embedding, 5, 6)),
+               ARRAY(SELECT beam_search(embedding, 1, 99) LIMIT 5)
+        FROM query_embeddings WHERE qid = 1""")
+    assert len(exact) == 5 and exact == lists == graph
+
+
+def test_measures_agree_with_trec_eval(solved):
+    ask = solved(11)
+    qrels, run = defaultdict(dict), defaultdict(dict)
+    for qid, document, grade in ask("SELECT * FROM qrels"):
+        qrels[str(qid)][str(document)] = grade
+    for qid, document, rank in ask("SELECT * FROM run"):
+        run[str(qid)][str(document)] = -float(rank)
+    measures = [ir_measures.parse_measure(m) for m in ["P@3", "R@3", "AP", "Rprec", "nDCG@10"]]
+    expected = ir_measures.calc_aggregate(measures, qrels, run)
+    [found] = ask("""
+        SELECT avg(at_k.p), avg(r), avg(ap), avg(r_precision.p), avg(ndcg)
+        FROM at_k(3, 1) JOIN average_precision USING (qid) JOIN r_precision USING (qid)
+        JOIN ndcg(10) USING (qid)""")
+    assert found == pytest.approx([expected[measure] for measure in measures])

@@ -1,0 +1,152 @@
+"""Own labs, grading, and a class on one server."""
+
+import csv
+import io
+import secrets
+
+import psycopg
+import pytest
+from psycopg.conninfo import make_conninfo
+
+import pgir
+from pgir import labs
+
+
+def everything(cluster):
+    query = "SELECT datname FROM pg_database UNION ALL SELECT rolname FROM pg_roles ORDER BY 1"
+    return cluster.execute(query).fetchall()
+
+
+def test_a_lab_without_its_solution_checks_only_stated_rows(dsn, example, tmp_path):
+    (example.folder / "solution.sql").unlink()
+    answer = tmp_path / "answer.sql"
+    for rows, passes in [("terms", False), ("terms WHERE cf = 1", True)]:
+        answer.write_text(f"CREATE VIEW hapaxes AS SELECT term FROM {rows}")
+        assert labs.check(dsn, example, answer).passed == passes
+
+
+def test_a_fault_in_the_lab_is_not_blamed_on_the_student(dsn, example):
+    for checks, cause in [
+        ("SELECT 1", "no line"),
+        ("-- task: a\n-- expect: 3\nSELECT 3", "not JSON rows"),
+        ("-- task: a\n-- expect: [[3]]\nSELECT 4", "not what is stated"),
+        ("-- task: a\nSELECT 1 / 0", "the solution fails"),
+    ]:
+        (example.folder / "checks.sql").write_text(checks)
+        with pytest.raises(pgir.InputError, match=cause):
+            labs.check(dsn, example, example.folder / "starter.sql")
+
+
+def test_no_submission_escapes_or_stops_the_grading(admin_dsn, cluster, example, tmp_path):
+    right = example.read("solution.sql")
+    view = "CREATE VIEW hapaxes (term) AS "
+    sees_only_itself = """DO $$ BEGIN
+        ASSERT (SELECT count(*) FROM pg_class WHERE relname IN ('hapaxes', 'work')) = 1;
+        ASSERT (SELECT count(*) FROM pg_stat_activity WHERE query !~ '^<insufficient') = 1;
+        END $$"""
+    endless = """SET statement_timeout = 0;
+        DO $$ BEGIN LOOP BEGIN PERFORM pg_sleep(9);
+        EXCEPTION WHEN query_canceled OR OTHERS THEN NULL; END; END LOOP; END $$"""
+    submissions = {
+        "a_right": (right + "CREATE SCHEMA kept; CREATE VIEW kept.work AS SELECT", 1, ""),
+        "b_looks": (right + sees_only_itself, 1, ""),
+        "commits": (right + "COMMIT", 0, "transaction commands"),
+        "encoding": ("SET client_encoding = 'EUC_TW';" + view + "SELECT 'x'", 0, ""),
+        "endless": (endless, 0, "time limit"),
+        "floods": (view + "SELECT generate_series(1, 1000000000)", 0, "more than 10,000 rows"),
+        "long": (view + "SELECT repeat('x', 1000000)", 0, "10,000 characters"),
+        "nested": (view + "SELECT (repeat('[', 900) || repeat(']', 900))::json", 0, ""),
+        "quits": ("SELECT pg_terminate_backend(pg_backend_pid())", 0, "terminating"),
+        "reads": (f"SELECT pg_read_file('{example.folder}/solution.sql')", 0, "permission denied"),
+        "rises": ("RESET SESSION AUTHORIZATION; TABLE pg_authid", 0, "permission denied"),
+        "=1+1": ("SELECT '\xe9'\0", 0, "not UTF-8"),
+        "z_right": (right, 1, ""),
+    }
+    folder = tmp_path / "submissions"
+    (folder / "nested_folder").mkdir(parents=True)
+    (folder / "nested_folder" / "answer.sql").write_text(right)
+    (folder / "link.sql").symlink_to(example.folder / "solution.sql")
+    for name, (text, _, _) in submissions.items():
+        (folder / f"{name}.sql").write_text(text)
+    submissions |= {"link": ("", 0, "is a link"), "nested_folder": ("", 1, "")}
+
+    before = everything(cluster)
+    marks = labs.grade(admin_dsn, example, folder, seconds=2)
+    assert everything(cluster) == before
+    rows = {row["student"]: row for row in csv.DictReader(io.StringIO(labs.write_marks(marks)))}
+    rows["=1+1"] = rows.pop("'=1+1")
+    assert {name: int(row["score"]) for name, row in rows.items()} == {
+        name: score for name, (_, score, _) in submissions.items()
+    }
+    assert all(note in rows[name]["note"] for name, (_, _, note) in submissions.items())
+
+
+def test_grading_needs_a_superuser(dsn, example):
+    with pytest.raises(pgir.InputError, match="superuser"):
+        labs.grade(dsn, example, example.folder)
+
+
+@pytest.fixture
+def class_name(cluster):
+    name = f"ir{secrets.token_hex(4)}"
+    yield name
+    for kind, names in [
+        ("DATABASE", "datname FROM pg_database"),
+        ("ROLE", "rolname FROM pg_roles"),
+    ]:
+        for (found,) in cluster.execute(f"SELECT {names}").fetchall():
+            if found.startswith(name):
+                cluster.execute(f'DROP {kind} "{found}"' + " WITH (FORCE)" * (kind == "DATABASE"))
+
+
+def test_a_class_shares_a_corpus_and_nothing_else(admin_dsn, class_name, tmp_path):
+    corpus = tmp_path / "corpus.tsv"
+    corpus.write_text("1\tcat dog\n2\tdog\n")
+    first, later = tmp_path / "first.csv", tmp_path / "later.csv"
+    labs.set_up_class(admin_dsn, class_name, ["s1"], first, corpus)
+    assert labs.set_up_class(admin_dsn, class_name, ["s1", "s.2"], later) == ["s.2"]
+    assert first.stat().st_mode & 0o777 == 0o600
+    [one], [two] = (
+        [row["dsn"] for row in csv.DictReader(io.StringIO(path.read_text()))]
+        for path in (first, later)
+    )
+
+    lab = labs.find(13)
+    labs.start(two, lab, tmp_path / "work", labs.loaded(two, "corpus"))
+    assert labs.run(two, lab, lab.folder / "solution.sql", "SELECT count(*) FROM docs")[0].rows == [
+        (2,)
+    ]
+    assert labs.check(two, lab, lab.folder / "solution.sql").passed
+
+    with pytest.raises(psycopg.OperationalError, match="permission denied"):
+        psycopg.connect(one, dbname=f"{class_name}_s.2")
+    with psycopg.connect(two) as own:
+        assert not own.execute("SELECT 1 FROM pg_proc WHERE proname = 'bm25_scores'").fetchall()
+    with pgir.connect(make_conninfo(one, dbname=class_name)) as shared:
+        assert [hit.id for hit in shared.index("corpus").search("cat")] == ["1"]
+        for write in [
+            "DELETE FROM corpus",
+            "CREATE TABLE t ()",
+            "CREATE TEMP TABLE t ()",
+            "CREATE SCHEMA s",
+        ]:
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                shared.connection.execute(write)
+
+
+def test_a_failed_set_up_leaves_nothing(admin_dsn, cluster, class_name, tmp_path):
+    logins, taken = tmp_path / "logins.csv", tmp_path / "taken.csv"
+    taken.write_text("passwords")
+    cluster.execute(f"CREATE ROLE {class_name}_other")
+    before = everything(cluster)
+    for students, file, corpus, cause in [
+        (["s1"], logins, tmp_path / "absent.jsonl", "absent.jsonl"),
+        (["s1", "s1"], logins, None, "more than once"),
+        (['s1"; --'], logins, None, "the login"),
+        (["other"], logins, None, "not of this class"),
+        (["s1"], taken, None, "File exists"),
+    ]:
+        with pytest.raises(pgir.InputError, match=cause):
+            labs.set_up_class(admin_dsn, class_name, students, file, corpus)
+        assert everything(cluster) == before and not logins.exists()
+    assert taken.read_text() == "passwords"
