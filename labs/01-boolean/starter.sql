@@ -19,7 +19,7 @@ SELECT NULL::text, NULL::int, NULL::int[] WHERE false;  -- replace this line
 CREATE FUNCTION merge_and(a int[], b int[])
 RETURNS TABLE (ids int[], steps int) LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN;  -- replace this line
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
 END
 $$;
 
@@ -30,7 +30,7 @@ $$;
 CREATE FUNCTION and_query(words text[])
 RETURNS TABLE (ids int[], steps int) LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN;  -- replace this line
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
 END
 $$;
 

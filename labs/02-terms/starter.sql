@@ -47,6 +47,6 @@ $$;
 CREATE FUNCTION bpe(merges int)
 RETURNS TABLE (step int, a text, b text, occurrences bigint) LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN;  -- replace this line
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
 END
 $$;

@@ -5,8 +5,8 @@ FROM samples AS a, samples AS b, generate_series(2, 4) AS gap,
      skip_and(list_of(a.term), list_of(b.term), gap) AS merged;
 
 -- task: skips
--- expect: [[[7], 3]]
-SELECT * FROM skip_and('{1,2,3,4,5,6,7}', '{7}', 3);
+-- expect: [[[7], 3], [[], 3]]
+SELECT * FROM skip_and('{1,2,3,4,5,6,7}', '{7}', 3) UNION ALL SELECT * FROM skip_and('{1,2,3}', '{9}', 1);
 
 -- task: biwords
 -- hint: Join tokens to itself within one document. A phrase may repeat a biword.

@@ -5,11 +5,12 @@
 -- places 1, 1 + gap, 1 + 2 gap and so on, each to the place gap further on, if that exists. A step
 -- compares the two current ids. If they are equal, both lists move on by one. Otherwise the list
 -- with the smaller id follows its pointer, if it is at one and the id there is at most the other
--- list's; or else it moves on by one. Return one row: the common ids and the number of steps.
+-- list's; or else it moves on by one. Return one row: the common ids ('{}' if none) and the number
+-- of steps.
 CREATE FUNCTION skip_and(a int[], b int[], gap int)
 RETURNS TABLE (ids int[], steps int) LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN;  -- replace this line
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
 END
 $$;
 

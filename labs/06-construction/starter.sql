@@ -22,7 +22,7 @@ $$;
 CREATE FUNCTION spimi(most_terms int)
 RETURNS TABLE (block int, term text, ids int[]) LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN;  -- replace this line
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
 END
 $$;
 

@@ -35,7 +35,7 @@ $$;
 CREATE FUNCTION daat(words text[], k int)
 RETURNS TABLE (id int, kept int[]) LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN;  -- replace this line
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
 END
 $$;
 

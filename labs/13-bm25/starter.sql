@@ -29,7 +29,7 @@ $$;
 CREATE FUNCTION drift(query text, addition text)
 RETURNS TABLE (id int, before float8, after float8) LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN;  -- replace this line
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
 END
 $$;
 
@@ -41,7 +41,7 @@ RETURNS TABLE (recall float8, mrr float8, hit_rate float8) LANGUAGE sql AS $$
     SELECT NULL::float8, NULL::float8, NULL::float8 WHERE false;  -- replace this line
 $$;
 
--- Task 6, zero_hits. The view zero_hits has each query with no relevant document in its top 10 at b
--- = 0.75, and how many of its distinct terms occur in any of its relevant documents.
+-- Task 6, zero_hits. The view zero_hits has each query with no relevant document in its top 10 at
+-- b = 0.75, and how many of its distinct terms occur in any of its relevant documents.
 CREATE VIEW zero_hits (qid, query, shared_terms) AS
 SELECT NULL::int, NULL::text, NULL::int WHERE false;  -- replace this line

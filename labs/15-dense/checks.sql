@@ -15,7 +15,8 @@ SELECT qid, ef, id FROM query_embeddings, unnest('{1,4}'::int[]) AS ef, beam_sea
 
 -- task: indexes
 -- hint: CREATE INDEX ON t USING method (embedding vector_cosine_ops) WITH (...). Recall divides by the exact five.
-SELECT qid, recall(ARRAY(SELECT id FROM lexical WHERE qid = asked.qid), embedding) FROM query_embeddings AS asked;
+SELECT qid, found, recall(found, embedding)
+FROM query_embeddings, LATERAL (SELECT ARRAY(SELECT id FROM docs WHERE chance(qid || ' ' || id) < 0.4 ORDER BY id) AS found) AS drawn;
 
 -- task: indexes
 -- expect: [["hnsw_table", "hnsw", "vector_cosine_ops"], ["ivf_table", "ivfflat", "vector_cosine_ops"]]

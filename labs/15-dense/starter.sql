@@ -26,7 +26,7 @@ $$;
 CREATE FUNCTION beam_search(query vector, entry int, ef int)
 RETURNS TABLE (id int) LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN;  -- replace this line
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
 END
 $$;
 

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from pgir.cli import evaluation, indexes, loading, setup, vectors
+from pgir.cli import evaluation, indexes, labs, loading, setup, vectors
 from pgir.cli.options import database_options
 from pgir.errors import Error
 from pgir.tables import printable
@@ -28,6 +28,7 @@ from pgir.tables import printable
         evaluation.runs,
         indexes.maintain,
         indexes.verify,
+        labs.lab,
         setup.install,
         setup.sql,
         setup.psql,

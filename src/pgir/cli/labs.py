@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -134,7 +135,9 @@ def run(
         lines.append(table(rows) if rows else "No rows.")
         if len(shown) < len(result.rows):
             lines.append(f"... of {len(result.rows):,} rows")
-        if result.plot and result.rows:
+        if result.plot and not find_spec("matplotlib"):
+            lines.append("To draw this: pip install 'pgir[plot]'")
+        elif result.plot and result.rows:
             draw(result, picture := answer.with_name(f"plot{n}.png"))
             lines.append(f"Drawn in {picture}")
         parts.append("\n".join(lines))
