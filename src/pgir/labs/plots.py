@@ -27,7 +27,7 @@ def draw(result: Result, path: Path) -> None:
     if result.plot == "loglog":
         axes.set(xscale="log", yscale="log")
     axes.set(title=result.title, xlabel=result.columns[0])
-    axes.legend()
+    figure.legend(loc="outside lower center", ncols=4)
     try:
         figure.savefig(path)
     except OSError as error:
