@@ -1,11 +1,14 @@
 """Every built-in lab: its solution passes, and what should fail does."""
 
+import json
+
 import nbclient
 import nbformat
 import pytest
 
-import pgir
 from pgir import labs
+from pgir.formats.judgments import read_judgments
+from pgir.formats.queries import read_queries
 from pgir.labs.checking import answer_key, judge
 from pgir.labs.comparing import first_difference
 from pgir.labs.plots import draw
@@ -71,7 +74,6 @@ def test_only_a_right_answer_on_this_data_passes(lab_dsn, number):
 def test_the_measures_run_on_the_built_in_collection(lab_dsn, number, tmp_path):
     lab = labs.find(number)
     labs.start(lab_dsn, lab, tmp_path)
-    labs.reset(lab_dsn, lab)
     results = labs.run(lab_dsn, lab, lab.folder / "solution.sql")
     assert results and all(result.rows for result in results)
     for result in results:
@@ -79,6 +81,13 @@ def test_the_measures_run_on_the_built_in_collection(lab_dsn, number, tmp_path):
         if result.plot:
             draw(result, tmp_path / "plot.png")
             assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_reset_takes_the_labs_index_with_it(dsn, db, tmp_path):
+    labs.start(dsn, labs.find(6), tmp_path)
+    db.execute("DELETE FROM lab06.notes")
+    labs.reset(dsn, labs.find(6))
+    assert db.execute("SELECT name, documents FROM pgir.indexes").fetchall() == [("lab06_docs", 40)]
 
 
 def test_the_notebook_runs(dsn, tmp_path, monkeypatch):
@@ -95,12 +104,14 @@ def test_the_notebook_runs(dsn, tmp_path, monkeypatch):
 
 def test_lab_13_reproduces_the_reference_figures_on_scifact(dsn, shared_data, tmp_path):
     scifact, lab = shared_data / "scifact", labs.find(13)
-    with pgir.connect(dsn) as client:
-        client.load("scifact", scifact)
-    corpus = labs.loaded(dsn, "scifact", queries=scifact, qrels=scifact)
+    with open(scifact / "corpus.jsonl", encoding="utf-8") as lines:
+        documents = [(row["_id"], row["title"], row["text"]) for row in map(json.loads, lines)]
+    judged = read_judgments(scifact, None, None, [])
+    qrels = [(query, *pair) for query, grades in judged.items() for pair in grades.items()]
     # The reference lists the first queries with no hit, by id as text.
-    queries = {key: text for key, text in corpus.queries.items() if key <= "1197"}
-    labs.start(dsn, lab, tmp_path, labs.Collection(corpus.documents, queries, corpus.qrels))
+    texts = read_queries(scifact, None, [])
+    queries = {key: texts[key] for key in judged if key <= "1197"}
+    labs.start(dsn, lab, tmp_path, labs.Collection(documents, queries, qrels))
     query = """SELECT ARRAY(SELECT key FROM zero_hits JOIN queries USING (qid) ORDER BY qid),
                       (SELECT score FROM bm25_scores('vitamin', 1.2, 0.75) JOIN docs USING (id)
                        WHERE key = '12009265')"""

@@ -48,7 +48,8 @@ def test_wildcards_match_as_like_does(solved):
 
 def test_spelling_agrees_with_fuzzystrmatch(solved):
     assert solved(5)("""
-        CREATE EXTENSION fuzzystrmatch;
+        SELECT set_config('search_path', current_schema || ', ' || extnamespace::regnamespace, true)
+        FROM pg_extension WHERE extname = 'fuzzystrmatch';
         SELECT bool_and(edit_distance(wrong, terms.term) = levenshtein(wrong, terms.term)),
                bool_and(soundex_code(terms.term) = soundex(terms.term))
         FROM typos, terms""") == [(True, True)]

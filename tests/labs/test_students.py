@@ -79,7 +79,7 @@ def test_no_command_loses_an_answer(cli, tmp_path, db):
     assert answer.with_suffix(".1.bak").read_text().endswith("mine")
 
 
-def test_a_loaded_corpus(cli, client, db):
+def test_a_loaded_corpus(cli, client, db, tmp_path):
     client.load(
         "pets",
         [
@@ -87,7 +87,11 @@ def test_a_loaded_corpus(cli, client, db):
             {"id": "a", "name": None, "text": "cat"},
         ],
     )
-    cli("start", 1, "--corpus", "pets")
+    (tmp_path / "queries.tsv").write_text("q1\tdog\nq2\tunjudged\n")
+    (tmp_path / "qrels.txt").write_text("q1 0 b 2\nq1 0 absent 1\n")
+    cli("start", 1, "--corpus", "pets", "--queries", "queries.tsv", "--qrels", "qrels.txt")
+    judged = "SELECT query, id, grade FROM lab01.queries LEFT JOIN lab01.qrels USING (qid)"
+    assert db.execute(judged).fetchall() == [("dog", 2, 2)]
     assert db.execute("SELECT * FROM lab01.docs ORDER BY id").fetchall() == [
         (1, "a", "", "cat", 1),
         (2, "b", "Rex", "it's a dog", 5),
