@@ -118,7 +118,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION suggest IS
-    'Likelier spellings of a query, best first, and how many documents hold all their words. None if it is fine.';
+    'Likelier spellings of a query, best first, and how many documents hold all their words.';
 
 CREATE OR REPLACE FUNCTION _documents_with(wanted text[]) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$

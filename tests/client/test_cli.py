@@ -31,6 +31,13 @@ def test_load_search_explain_maintain_verify(run_pgir, dsn, tmp_path):
     assert as_json("search", "docs", "a b", *options) == [{"rank": 2, "id": "007", "score": score}]
     assert as_json("search", "docs", "a", "--filter", '{"id": "8"}') == []
     assert as_json("explain", "docs", "a", "007")[0]["score"] == score
+    assert as_json("suggest", "docs", "bb") == [{"suggestion": "b", "distance": 1, "df": 1}]
+    assert as_json("complete", "docs", "a c") == [{"suggestion": "a c", "df": 1}]
+    assert as_json("snippet", "docs", "a -b", "007", "--mode", "query") == "[a] c"
+    assert as_json("top-terms", "docs", "--filter", '{"id": "8"}')[0]["word"] == "b"
+    as_json("analyzer", "create", "mine", "--lemmas", '{"mice": "mouse"}', "--stop-words", "a,b")
+    assert as_json("tokenize", "b mice", "--analyzer", "mine") == [{"position": 2, "term": "mous"}]
+    as_json("analyzer", "drop", "mine")
     assert as_json("maintain", "docs", "--rebuild")["rebuilt"]
     assert as_json("verify", "docs") == []
 

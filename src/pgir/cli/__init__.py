@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from pgir.cli import evaluation, indexes, labs, loading, setup, vectors
+from pgir.cli import evaluation, indexes, labs, loading, setup, vectors, words
 from pgir.cli.options import database_options
 from pgir.errors import Error
 from pgir.tables import printable
@@ -21,6 +21,12 @@ from pgir.tables import printable
         indexes.search_terms,
         indexes.similar,
         indexes.explain,
+        words.suggest,
+        words.complete,
+        words.snippet,
+        words.top_terms,
+        words.tokenize,
+        words.analyzer,
         vectors.embed,
         vectors.compare_vectors,
         evaluation.evaluate,
