@@ -34,11 +34,18 @@ def restrictions(owner, reader, sets):
         more = f""", filter => '{{"bucket": {condition}}}'"""
         yield compare(reader, sets, f"filter keeps {share}", more=more)
     buckets = round(10_000 / one(owner, "SELECT count(*) FROM docs") * 10_000)
-    for layout, policy in [("scattered", f"bucket < {buckets}"), ("adjacent", "id <= 10000")]:
+    for layout, policy in [
+        ("adjacent rows", "id <= 10000"),
+        ("scattered rows", f"bucket < {buckets}"),
+        ("scattered rows, index with key", f"bucket < {buckets}"),
+    ]:
+        if layout.endswith("key"):
+            owner.execute("CREATE INDEX with_key ON docs (bucket, id)")
         owner.execute("ALTER TABLE docs ENABLE ROW LEVEL SECURITY")
         owner.execute(f"CREATE POLICY tenant ON docs USING ({policy})")
-        yield compare(reader, sets, f"tenant of 10,000 {layout} rows")
+        yield compare(reader, sets, f"tenant of 10,000 {layout}")
         owner.execute("DROP POLICY tenant ON docs; ALTER TABLE docs DISABLE ROW LEVEL SECURITY")
+    owner.execute("DROP INDEX with_key")
 
 
 def single_inserts(owner, tables, texts):

@@ -1,7 +1,7 @@
 """The tools of a search page: suggestions, the query language and snippets."""
 
 import json
-from statistics import mean
+from statistics import mean, median
 
 import harness
 from harness import one, print_table, seconds
@@ -35,8 +35,7 @@ def query_language(db, path):
     for kind in ["intersection", "phrase"]:
         queries = [entry["query"] for entry in entries if entry["tags"][0] == kind]
         times = harness.latencies(db, {"pgir": PGIR, "ts_rank": TS_RANK}, queries, 1)
-        ours, theirs = mean(times["pgir"]), mean(times["ts_rank"])
-        yield [kind, f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.2f}"]
+        yield [kind, *(f"{mean(t):.2f} / {median(t):.2f} / {max(t):.0f}" for t in times.values())]
 
 
 def snippets(db, sets):
@@ -51,5 +50,5 @@ def report(db, arguments):
     rows = suggestions(db, folder.parent / "misspellings")
     print_table(["misspellings", "pairs", "first is right", "mean ms"], list(rows))
     rows = query_language(db, folder / "search-benchmark-game.jsonl")
-    print_table(["mean ms", "pgir", "ts_rank", "ratio"], list(rows))
+    print_table(["mean / median / longest ms", "pgir", "ts_rank"], list(rows))
     print_table(["", "ms for ten snippets"], list(snippets(db, harness.query_sets(arguments))))

@@ -15,9 +15,12 @@ BEGIN
         RETURN QUERY SELECT typed, 0, 0::float8, NULL::bigint;
         RETURN;
     END IF;
-    -- A slip seldom spoils both ends of a word. Also try the starts that sound the same, as "ph" for "f".
+    -- A slip seldom spoils both ends of a word, unless it is so short that they overlap. Also try the
+    -- starts that sound the same, as "ph" for "f".
     grams := ARRAY(
-        SELECT '$' || left(variant, 2) FROM _swaps(plain_typed) WHERE swaps < 2
+        SELECT '$' || left(variant, CASE WHEN length(typed) > 4 THEN 2 WHEN length(typed) = 4 THEN 1
+                           ELSE 0 END)
+        FROM _swaps(plain_typed) WHERE swaps < 2
         UNION
         SELECT right(plain_typed, 3) || '$'
         UNION

@@ -14,7 +14,7 @@ def test_suggestions_are_real_words_and_follow_writes(db):
     assert rows(db, "suggest('recieving')") == [("receiving", 1, 2)]
     assert rows(db, "suggest('Teh Recieving leters')")[0] == ("the receiving letters", 3, 1)
     assert rows(db, "suggest('fonetic')") == [("phonetic", 2, 1)]
-    assert rows(db, "suggest('caffe')") == [("café", 1, 1)]
+    assert rows(db, "suggest('caffe')") == rows(db, "suggest('cofé')") == [("café", 1, 1)]
     for fine in ["'receiving'", "'the'", "'zzzzzz'", "''", "NULL", "'上海 1999'"]:
         assert rows(db, f"suggest({fine})") == []
     db.execute("UPDATE docs SET body = 'received' WHERE id < 3")
