@@ -1,0 +1,77 @@
+-- From a query's text to its tree, clauses and steps, with this index's words filled in.
+
+-- Parses a query, and puts the index's words in place of each wildcard and fuzzy word.
+CREATE OR REPLACE FUNCTION _read_query(query text) RETURNS _parsed
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off
+AS $$
+DECLARE
+    parsed _parsed := _parse_query(query, CASE WHEN strpos(query, ':') > 0 THEN _field_names() END,
+                                   _analysis());
+    step _step;
+    loose jsonb;
+    pattern text;
+    most int;
+    spellings text[];
+    expanded int := 0;
+BEGIN
+    IF (query ~ '[*~]') IS NOT TRUE THEN
+        RETURN parsed;
+    END IF;
+    IF (SELECT count(*) FROM unnest(parsed.steps) WHERE word ~ '[*~]') > 50 THEN
+        RAISE program_limit_exceeded USING MESSAGE = 'the limit is 50 wildcards and fuzzy words in a query';
+    END IF;
+    loose := _loose_counts();
+    FOR step IN SELECT * FROM unnest(parsed.steps) WHERE word ~ '[*~]' LOOP
+        pattern := _plain(split_part(step.word, '~', 1), (_analysis()).folds);
+        IF strpos(pattern, '*') > 0 THEN
+            most := NULL;
+            spellings := ARRAY(
+                SELECT word
+                FROM _vocabulary(ARRAY[CASE WHEN pattern ~ '^[^*]{2}' OR pattern !~ '[^*]{3}$'
+                                            THEN '$' || left(split_part(pattern, '*', 1), 2)
+                                            ELSE right(pattern, 3) || '$' END],
+                                 length(replace(pattern, '*', '')), 1000, loose)
+                WHERE plain COLLATE "C" LIKE replace(replace(pattern, '_', E'\\_'), '*', '%'));
+        ELSE
+            most := CASE WHEN length(pattern) > 100 THEN 0
+                         WHEN step.word ~ '[0-9]$' THEN right(step.word, 1)::int
+                         WHEN length(pattern) > 5 THEN 2 WHEN length(pattern) > 2 THEN 1 ELSE 0 END;
+            spellings := _words_within(pattern, most, loose);
+        END IF;
+        expanded := expanded + cardinality(spellings);
+        IF expanded > 10000 THEN
+            RAISE program_limit_exceeded USING
+                MESSAGE = format('%s stands for too many words: the limit for a query is 10,000', step.word),
+                HINT = 'Spell out more of it.';
+        END IF;
+        -- The step itself stays, matching nothing, in case no word does.
+        parsed.steps := array_remove(parsed.steps, step) || ARRAY(
+            SELECT ROW(step.clause, step.side, step.place, step.size, term, word,
+                       -- A rare misspelling must not outrank the word that was asked for.
+                       step.weight * CASE WHEN most IS NULL OR word = pattern THEN 1 ELSE 0.5 END)::_step
+            FROM (SELECT word, term FROM _real_words(spellings, loose)
+                  UNION ALL
+                  SELECT step.word, '') AS found);
+    END LOOP;
+    RETURN parsed;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _words_within(typed text, most int, loose jsonb) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        WITH near AS MATERIALIZED (
+            SELECT * FROM _vocabulary('{$}', length(typed) - most, length(typed) + most, loose)
+            WHERE CASE WHEN most = 0 OR length(plain) > 200 THEN plain = typed
+                       -- Each edit brings in at most one new letter, and a swap is two plain edits.
+                       WHEN length(translate(plain, typed, '')) <= most
+                           THEN _levenshtein(typed, plain, 2 * most) <= 2 * most END
+        )
+        SELECT word FROM near
+        WHERE plain = typed OR plain IN (
+            SELECT d.word FROM _distances(left(typed, 100), ARRAY(SELECT plain FROM near WHERE most > 0),
+                                          most) AS d
+            WHERE distance <= most));
+END
+$$;

@@ -1,0 +1,77 @@
+-- Matching a parsed query against documents' text, which decides what posting lists cannot.
+
+-- Those of some documents that match, by reading them.
+CREATE OR REPLACE FUNCTION _satisfying(parsed _parsed, ids KEY_TYPE[]) RETURNS KEY_TYPE[]
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET jit = off SET work_mem = '64MB'
+AS $$
+#variable_conflict use_column
+DECLARE
+    sets _int_list[];
+    pattern text;
+    -- {term or word: the steps that it fills}
+    by_term jsonb := (SELECT jsonb_object_agg(key, numbers)
+                      FROM (SELECT coalesce(' ' || word, term) AS key, array_agg(ordinality) AS numbers
+                            FROM unnest(parsed.steps) WITH ORDINALITY GROUP BY 1) AS keyed);
+    steps _step[] := parsed.steps;
+    clauses _clause[] := parsed.clauses;
+    is_ascii_query boolean := (SELECT every(_is_ascii(concat(term, word))) FROM unnest(steps));
+    has_characters boolean := EXISTS (SELECT FROM unnest(steps) WHERE term ~ ('^[' || _cjk() || ']$'));
+BEGIN
+    -- Every match must hold a phrase that is the whole query, or one side of its AND.
+    SELECT _phrase_pattern(steps, clause, _analysis()) INTO pattern
+    FROM unnest(steps) WHERE parsed.tree = to_jsonb(clause) OR parsed.tree -> 'and' @> to_jsonb(clause)
+    ORDER BY size DESC LIMIT 1;
+
+    WITH documents AS MATERIALIZED (
+        SELECT doc::int, fields
+        FROM unnest(ids) WITH ORDINALITY AS given (key, doc),
+             LATERAL (SELECT fields FROM _source WHERE id = key LIMIT 1) AS found,
+             LATERAL (SELECT array_to_string(fields, ' ') AS whole OFFSET 0) AS joined
+        WHERE CASE WHEN pattern IS NULL OR whole ~* pattern THEN true
+                   WHEN _is_ascii(whole) THEN false
+                   ELSE NOT is_ascii_query OR _roughly_ascii(whole) COLLATE "C" ~ pattern END
+    ),
+    hits AS (
+        SELECT doc, field, place, (steps[number::int]) AS step
+        FROM (SELECT doc, field, place, jsonb_array_elements_text(
+                         coalesce(by_term -> (' ' || word), '[]')
+                             || coalesce(by_term -> _term(word, _analysis()), '[]')
+                         || CASE WHEN has_characters AND (_analysis()).stemmer IS NOT NULL
+                                 THEN _character_steps(word, steps) ELSE '[]' END) AS number
+              FROM documents, _placed_words(fields, _analysis())) AS filled
+    ),
+    spans AS MATERIALIZED (
+        SELECT doc, field, (step).clause, (step).side, place - (step).place + 1 AS first, max(place) AS last
+        FROM hits WHERE ((clauses[(step).clause]).field <> field) IS NOT TRUE
+        GROUP BY 1, 2, 3, 4, 5 HAVING count(DISTINCT place) = max((step).size)
+    ),
+    matched AS (
+        SELECT doc, field, clause FROM spans WHERE (clauses[clause]).distance IS NULL
+        UNION
+        SELECT doc, field, clause
+        FROM (SELECT doc, field, clause, side, first, (clauses[clause]).distance,
+                     -- The nearest span of the other side that ends before this one starts.
+                     max(last) FILTER (WHERE side = 1 AND is_end) OVER before AS last_of_1,
+                     max(last) FILTER (WHERE side = 2 AND is_end) OVER before AS last_of_2, is_end
+              FROM spans, (VALUES (false), (true)) AS edges (is_end)
+              WHERE (clauses[clause]).distance IS NOT NULL
+              WINDOW before AS (PARTITION BY doc, field, clause
+                                ORDER BY CASE WHEN is_end THEN last ELSE first END, is_end)) AS neighboured
+        WHERE NOT is_end AND first - CASE side WHEN 1 THEN last_of_2 ELSE last_of_1 END <= distance
+    )
+    SELECT _concatenation(ARRAY[coalesce(docs, '{}')::_int_list] ORDER BY clause) INTO sets
+    FROM generate_series(1, cardinality(clauses)) AS clause
+    LEFT JOIN (SELECT clause, _distinct(_sorted(array_agg(doc))) AS docs FROM matched
+               WHERE (clauses[clause]).runs IS NULL OR (
+                   SELECT every(strpos(normalize(fields[field], NFKC), run) > 0) IS NOT FALSE
+                   FROM unnest((clauses[clause]).runs) AS run, _source WHERE id = ids[doc])
+               GROUP BY clause) AS found USING (clause);
+
+    RETURN ARRAY(
+        SELECT ids[unnest(CASE WHEN inverted
+                          THEN _edited(ARRAY(SELECT generate_series(1, cardinality(ids))), members, NULL)
+                               ELSE members END)]
+        FROM _evaluate(parsed.tree, sets));
+END
+$$;
