@@ -22,10 +22,9 @@ SELECT NULL::int, NULL::int, NULL::text WHERE false;  -- replace this line
 CREATE VIEW forms (term, stem, lemma) AS
 SELECT NULL::text, NULL::text, NULL::text WHERE false;  -- replace this line
 
--- Task 4, bigrams. han_bigrams(input) joins a text's characters across its spaces, as they are
--- really written, and returns every pair of neighbours with its place from 1. false_join is true if
--- a space stood between the two. So 红色 小 圆形 gives 红色, 色小, 小圆, 圆形, and the middle two are false
--- joins.
+-- Task 4, bigrams. han_bigrams(input) drops a text's spaces, since Chinese is written without them,
+-- and returns every pair of neighbouring characters, numbered from 1. false_join is true if a space
+-- stood between the two. So 红色 小 圆形 gives 红色, 色小, 小圆, 圆形, and the middle two are false joins.
 CREATE FUNCTION han_bigrams(input text)
 RETURNS TABLE (place int, bigram text, false_join boolean) LANGUAGE sql AS $$
     SELECT NULL::int, NULL::text, NULL::boolean WHERE false;  -- replace this line
@@ -41,9 +40,10 @@ $$;
 
 -- Task 6, byte_pairs. bpe(merges) learns that many byte-pair merges from terms. Every term starts
 -- as single characters. In each step, from 1, count the pairs of neighbouring symbols, each
--- occurrence weighing its term's cf. Return the commonest pair, with ties going to the lowest a and
--- then b, and join it in every term. The given join_pair(symbols, a, b) does that for one array,
--- and string_to_array(term, NULL) makes the first arrays.
+-- occurrence weighing its term's cf. Return the commonest pair, with that weighted count as
+-- occurrences, and join it in every term. Ties go to the lowest a, then the lowest b. Stop early if
+-- no pair is left. The given join_pair(symbols, a, b) does that for one array, and
+-- string_to_array(term, NULL) makes the first arrays.
 CREATE FUNCTION bpe(merges int)
 RETURNS TABLE (step int, a text, b text, occurrences bigint) LANGUAGE plpgsql AS $$
 BEGIN

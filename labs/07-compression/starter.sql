@@ -2,8 +2,8 @@
 -- To check this file: pgir lab check 7
 
 -- Task 1, heaps. The view growth has a row for each document that has tokens, with the number of
--- tokens and of distinct terms in all documents up to that id. heaps fits terms = k × tokens ^ b to
--- it, by least squares on the logarithms; see regr_slope and regr_intercept.
+-- tokens and of distinct terms in all documents up to and including that id. heaps fits terms = k ×
+-- tokens ^ b to it, by least squares on the logarithms; see regr_slope and regr_intercept.
 CREATE VIEW growth (id, tokens, terms) AS
 SELECT NULL::int, NULL::bigint, NULL::bigint WHERE false;  -- replace this line
 
@@ -38,10 +38,10 @@ $$;
 CREATE VIEW gaps (term, id, gap) AS
 SELECT NULL::text, NULL::int, NULL::int WHERE false;  -- replace this line
 
--- Task 6, variable_byte. vb(n) writes a number seven bits to a byte, the highest first. A byte's
--- first bit is 1 in the number's last byte, else 0. Put a space between bytes: 270 is 00000010
--- 10001110. vb_decode(code) reads any number of such codes, also separated by spaces, into an
--- array.
+-- Task 6, variable_byte. vb(n) writes a number seven bits to a byte, the highest seven first,
+-- padded on the left with zeros. A byte's first bit is 1 in the number's last byte, else 0. Put a
+-- space between bytes: 270 is 00000010 10001110. vb_decode(code) reads any number of such codes,
+-- also separated by spaces, into an array.
 CREATE FUNCTION vb(n int)
 RETURNS text LANGUAGE sql AS $$
     SELECT NULL::text;  -- replace this line
@@ -74,6 +74,7 @@ $$;
 
 -- Task 8, entropy. The view bits_per_gap has four rows. For 'unary', 'gamma' and 'vb' it has the
 -- mean length of a gap's code, without spaces. For 'entropy' it has −Σ p log₂ p over the distinct
--- gaps, where p is the share of all gaps that have that value.
+-- gaps, where p is the share of all gaps that have that value. Write log₂ p as ln(p) / ln(2):
+-- log(2, p) does not take a float8.
 CREATE VIEW bits_per_gap (code, bits) AS
 SELECT NULL::text, NULL::float8 WHERE false;  -- replace this line

@@ -15,7 +15,7 @@ FROM samples JOIN postings USING (term) JOIN docs USING (id) JOIN background USI
 SELECT * FROM query_likelihood(30);
 
 -- task: bigram
--- hint: The first token has only its Dirichlet probability, at full weight.
+-- hint: The first token has only its Dirichlet probability, at full weight. Positions in asked have gaps: use lag().
 SELECT * FROM bigram_likelihood(30, 0.4);
 
 -- task: document_likelihood

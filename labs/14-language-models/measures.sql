@@ -3,7 +3,7 @@ SELECT (SELECT count(*) FROM unsmoothed) AS unsmoothed, (SELECT count(*) FROM qu
 
 -- measure: Mean reciprocal rank by mu
 -- plot: loglog
-SELECT mu, avg(1.0 / first) AS mrr
+SELECT mu, avg(1.0 / first)::float8 AS mrr
 FROM unnest('{1,10,100,1000,10000}'::float8[]) AS mu, LATERAL (
     SELECT min(rank) AS first
     FROM (SELECT *, row_number() OVER (PARTITION BY qid ORDER BY score DESC, id) AS rank FROM query_likelihood(mu)) AS ranked

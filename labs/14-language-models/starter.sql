@@ -32,16 +32,17 @@ $$;
 
 -- Task 4, bigram. bigram_likelihood(mu, beta) is the same sum, but a token that has one before it
 -- in asked gets the probability beta × its bigram probability + (1 − beta) × its Dirichlet
--- probability. The bigram probability is how often it follows that word in the document, divided by
--- that word's tf; or 0 if the word is absent.
+-- probability. The word before is that of the query's previous row in asked, even across a gap in
+-- the positions. The bigram probability is how often the token comes directly after that word in
+-- the document, divided by that word's tf; or 0 if the document lacks that word.
 CREATE FUNCTION bigram_likelihood(mu float8, beta float8)
 RETURNS TABLE (qid int, id int, score float8) LANGUAGE sql AS $$
     SELECT NULL::int, NULL::int, NULL::float8 WHERE false;  -- replace this line
 $$;
 
 -- Task 5, document_likelihood. document_likelihood(lambda) turns the question round. Smooth the
--- query's own model with Jelinek-Mercer, and sum the logarithm of its probability over the
--- document's tokens.
+-- query's own model with Jelinek-Mercer, taking tf and length from the query's rows in asked, and
+-- sum the logarithm of its probability over the document's tokens.
 CREATE FUNCTION document_likelihood(lambda float8)
 RETURNS TABLE (qid int, id int, score float8) LANGUAGE sql AS $$
     SELECT NULL::int, NULL::int, NULL::float8 WHERE false;  -- replace this line
