@@ -68,13 +68,16 @@ BEGIN ATOMIC
                   unnest(characters[2:]));
 END;
 
+CREATE OR REPLACE FUNCTION _normalised(runs text[]) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN lower(normalize(array_to_string(runs, ' '), NFKC) COLLATE "und-x-icu");
+
 -- Puts each run in normal form NFKC and cuts its Chinese, Japanese and Korean parts into bigrams.
 CREATE OR REPLACE FUNCTION _normalised_words(runs text[]) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    spaced text COLLATE "C" := array_to_string(runs, ' ');
+    spaced text COLLATE "C" := _normalised(runs);
 BEGIN
-    spaced := lower(normalize(spaced, NFKC) COLLATE "und-x-icu");
     IF spaced !~ ('[' || _cjk() || ']') THEN
         RETURN string_to_array(spaced, ' ');
     END IF;

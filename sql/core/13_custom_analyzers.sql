@@ -18,32 +18,47 @@ $$;
 CREATE OR REPLACE FUNCTION _synonym_terms(synonyms jsonb, analyzer _analyzer) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    written jsonb;
+    alike record;
     members text[];
     chosen jsonb := '{}';
+    apart jsonb[] := '{}';
 BEGIN
-    FOR written IN
-        SELECT jsonb_array_elements(synonyms) WHERE jsonb_typeof(synonyms) = 'array'
-        UNION ALL
-        SELECT CASE jsonb_typeof(value) WHEN 'array' THEN to_jsonb(key) || value ELSE value
-               || to_jsonb(key) END
-        FROM jsonb_each(CASE WHEN jsonb_typeof(synonyms) <> 'array' THEN synonyms END)
+    FOR alike IN
+        WITH groups AS (
+            SELECT jsonb_array_elements(synonyms) WHERE jsonb_typeof(synonyms) = 'array'
+            UNION ALL
+            SELECT CASE jsonb_typeof(value) WHEN 'array' THEN to_jsonb(key) || value ELSE value
+                   || to_jsonb(key) END
+            FROM jsonb_each(CASE WHEN jsonb_typeof(synonyms) <> 'array' THEN synonyms END)
+        )
+        SELECT array_agg(term ORDER BY place) AS terms, max(uses) > 1 AS overlaps_others,
+               min(written) FILTER (WHERE term IS NULL) AS stop_word
+        FROM (SELECT *, count(*) OVER (PARTITION BY term) AS uses
+              FROM (SELECT number, place, written, _term(word, analyzer) AS term
+                    FROM (SELECT row_number() OVER () AS number, * FROM groups) AS numbered (number, words),
+                         jsonb_array_elements_text(words) WITH ORDINALITY AS listed (written, place),
+                         _single_word(written, analyzer) AS word
+                    WHERE jsonb_typeof(words) = 'array'
+                       OR _refuse(format('a group of synonyms must be a list of words, not %s', words))
+                   ) AS analysed) AS counted
+        GROUP BY number ORDER BY number
     LOOP
-        IF jsonb_typeof(written) <> 'array' THEN
-            PERFORM _refuse(format('a group of synonyms must be a list of words, not %s', written));
+        IF alike.stop_word IS NOT NULL THEN
+            PERFORM _refuse(format('the stop word %L cannot be a synonym', alike.stop_word));
         END IF;
-        members := array_remove(ARRAY(SELECT _term(word, analyzer)
-                                      FROM jsonb_array_elements_text(written) AS w,
-                                                  _single_word(w, analyzer) AS word), NULL);
         -- Groups that share a word are one group.
-        IF chosen ?| members THEN
-            members := ARRAY(SELECT chosen ->> term FROM unnest(members) AS term WHERE chosen ? term)
-                || members;
-            members := members || ARRAY(SELECT key FROM jsonb_each_text(chosen) WHERE value = ANY (members));
+        members := ARRAY(SELECT chosen ->> term FROM unnest(alike.terms) AS term WHERE chosen ? term);
+        members := members || alike.terms
+                   || ARRAY(SELECT key FROM jsonb_each_text(chosen) WHERE members <> '{}'
+                            AND value = ANY (members));
+        apart := array_append(apart,
+                              jsonb_object(members, array_fill(members[1], ARRAY[cardinality(members)])));
+        IF alike.overlaps_others THEN
+            chosen := chosen || apart[cardinality(apart)];
         END IF;
-        chosen := chosen || jsonb_object(members, array_fill(members[1], ARRAY[cardinality(members)]));
     END LOOP;
-    RETURN chosen;
+    RETURN coalesce((SELECT jsonb_object_agg(key, value) FROM unnest(apart) AS one, jsonb_each(one)), '{}')
+        || chosen;
 END
 $$;
 

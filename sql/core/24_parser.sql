@@ -20,7 +20,8 @@ $$;
 CREATE OR REPLACE FUNCTION _query_tokens(query text) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ARRAY(SELECT token[1] FROM regexp_matches(
-    translate(query, E'“”„\u00A0\u3000', '"""  ') COLLATE "C",
+    regexp_replace(translate(query, '“”„', '"""') COLLATE "C",
+                   '[\u0085\u00A0\u1680\u2000-\u200A\u2028\u2029\u202F\u205F\u3000]', ' ', 'g'),
     '^\s+|(?:"[^"]*"?|[()]|\^[0-9.]*|[+-](?=[^\s)^])|[^\s()"^:+-][^\s()"^:]*:?|[:+-])\s*', 'g') AS token);
 
 CREATE OR REPLACE FUNCTION _bare(token text) RETURNS text
@@ -33,26 +34,77 @@ RETURN CASE WHEN cardinality(array_remove(trees, NULL)) > 1
             THEN jsonb_build_object(operator, array_remove(trees, NULL))
             ELSE (array_remove(trees, NULL))[1] END;
 
+CREATE OR REPLACE FUNCTION _group_tree(required jsonb[], optional jsonb[], excluded jsonb[]) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN _combined('and',
+                 array_prepend(coalesce(_combined('and', required), _combined('or', optional)), excluded));
+
+-- Bigrams in a row need not come from one run, so phrases are matched a character at a time. A leading
+-- + marks a character that continues a run.
+CREATE OR REPLACE FUNCTION _character_words(lowered text, han_bigram boolean) RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    spaced text COLLATE "C" := lowered;
+BEGIN
+    IF han_bigram THEN
+        RETURN ARRAY(SELECT (regexp_matches(spaced, '[0-9' || _latin() || ']+|[' || _han() || ']', 'g'))[1]);
+    END IF;
+    spaced := _normalised(regexp_split_to_array(spaced, '[' || _separators() || ']+'));
+    RETURN ARRAY(
+        SELECT CASE WHEN place > 1 THEN '+' ELSE '' END || piece
+        FROM regexp_matches(spaced, '([' || _cjk() || ']+)|([^ ' || _cjk() || ']+)', 'g') AS groups,
+             unnest(coalesce(string_to_array(groups[1], NULL), ARRAY[groups[2]])) WITH ORDINALITY
+                 AS p (piece, place));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _makes_bigrams(analyzer _analyzer) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (analyzer).han_bigram OR (analyzer).stemmer IS NOT NULL;
+
+CREATE OR REPLACE FUNCTION _phrase_words(lowered text, analyzer _analyzer) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN _is_ascii(lowered) OR NOT _makes_bigrams(analyzer) THEN _words(lowered, analyzer)
+            ELSE _character_words(lowered, (analyzer).han_bigram) END;
+
 -- The steps of a word or phrase. One with * or ~ has no term yet: the index's words will replace it.
 CREATE OR REPLACE FUNCTION _phrase_steps(operand text, clause int, side int, weight float8,
                                          analyzer _analyzer)
 RETURNS _step[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET standard_conforming_strings = on AS $$
 DECLARE
-    fuzz text := coalesce(substring(operand FROM '~[0-9]*$'), '');
-    -- A letter that no language uses keeps * inside its word.
-    lowered text := _lower(replace(left(operand, length(operand) - length(fuzz)), '*', 'ǂ'));
-    words text[] := array_remove(_words(lowered, analyzer), '');
+    by_character boolean := NOT _is_ascii(operand) AND _makes_bigrams(analyzer);
+    words text[];
     steps _step[] := '{}';
     word text;
     term text;
+    partner text;
 BEGIN
+    IF by_character THEN
+        -- Characters match anywhere in a run, so * beside one adds nothing.
+        operand := regexp_replace(operand, format('(?<=[%1$s])[*~]+|[*]+(?=[%1$s])', _cjk()), ' ', 'g');
+    END IF;
+    -- Two letters that few languages use keep * and ~ inside their words.
+    IF strpos(operand, '~') > 0 THEN
+        operand := regexp_replace(operand COLLATE "C",
+                                  format('(?<=[^%1$s])~([0-2]?)(?![^%1$s])', _separators()), 'ǃ\1', 'g');
+    END IF;
+    operand := _lower(replace(operand, '*', 'ǂ'));
+    words := array_remove(_phrase_words(operand, analyzer), '');
     FOR place IN 1 .. cardinality(words) LOOP
-        word := replace(words[place], 'ǂ', '*');
-        IF place = cardinality(words) AND word = words[place] THEN
-            word := word || fuzz;
-        END IF;
+        word := regexp_replace(replace(words[place], 'ǂ', '*'), '(.)ǃ([0-2]?)$', '\1~\2');
         term := CASE WHEN word = words[place] THEN _term(word, analyzer) END;
+        IF by_character AND word ~ ('[' || _cjk() || ']') THEN
+            -- A character brings the bigram that it starts, for the posting lists and the score.
+            partner := CASE WHEN analyzer.han_bigram
+                            THEN substring(array_to_string(words[place + 1:], '') FROM '[' || _han() || ']')
+                            ELSE substring(words[place + 1] FROM '^[+](.)') END;
+            IF partner IS NOT NULL OR word ^@ '+' OR analyzer.han_bigram THEN
+                steps := steps || ROW(clause, side, place, cardinality(words),
+                                      _term(right(word, 1) || partner, analyzer), word, weight)::_step;
+                CONTINUE;
+            END IF;
+        END IF;
         steps := steps || ROW(clause, side, place, cardinality(words), term,
                               CASE WHEN term IS NULL THEN word END, weight)::_step;
     END LOOP;
@@ -83,6 +135,9 @@ BEGIN
             PERFORM _syntax_error(tokens, at, 'this quotation mark is never closed');
         ELSIF operand ~ '~([3-9]|[0-9]{2,})$' THEN
             PERFORM _syntax_error(tokens, at, 'a fuzzy word may differ by at most 2 edits');
+        ELSIF NOT _is_ascii(operand) AND _makes_bigrams(analyzer)
+              AND operand ~ format('[%1$s][*]+[%1$s]', _cjk()) THEN
+            PERFORM _syntax_error(tokens, at, '* cannot stand between these characters; write a /5 b');
         ELSIF tokens[at] ~ '"$' AND tokens[at + 1] ^@ '~' THEN
             PERFORM _syntax_error(tokens, at + 1, 'a phrase cannot be fuzzy; for nearby words write a /5 b');
         END IF;
@@ -94,12 +149,11 @@ BEGIN
                 steps := steps || _phrase_steps(previous, clause, 2, weight, analyzer);
             END IF;
             -- A lone stop word is dropped, unless it is quoted.
-            IF cardinality(steps) > 1 OR steps[1].term IS NOT NULL OR steps[1].word ~ '[*~]'
+            IF cardinality(steps) > 1 OR steps[1].term IS NOT NULL OR steps[1].word ~ ('[*~' || _han() || ']')
                OR operand ^@ '"' AND cardinality(steps) = 1 THEN
                 parsed.clauses := parsed.clauses || ROW(
                     field, CASE WHEN steps[1].side < steps[cardinality(steps)].side THEN distance END,
-                    negated,
-                    _long_cjk_runs(concat_ws(' ', operand, previous), analyzer))::_clause;
+                    negated)::_clause;
                 parsed.steps := parsed.steps || steps;
                 trees := trees || to_jsonb(clause);
             END IF;
@@ -148,6 +202,13 @@ BEGIN
                 at := inner_part.at;
                 parsed := inner_part.parsed;
                 parts := parts + 1;
+                -- In "a -b AND c" and "a NOT b OR c", b is taken from what stands before it.
+                IF parts = 1 AND token IN ('-', 'NOT') AND _bare(tokens[at]) IN ('AND', 'OR') THEN
+                    factors := ARRAY[_group_tree(required, optional, excluded)];
+                    required := NULL;
+                    optional := NULL;
+                    excluded := NULL;
+                END IF;
                 factors := array_append(factors, parsed.tree);
                 IF _bare(tokens[at]) IS DISTINCT FROM 'AND' THEN
                     alternatives := array_append(alternatives, _combined('and', factors));
@@ -166,14 +227,15 @@ BEGIN
             END IF;
             EXIT WHEN coalesce(_bare(tokens[at]), ')') = ')';
         END LOOP;
-        parsed.tree := _combined('and', array_prepend(
-            coalesce(_combined('and', required), _combined('or', optional)), excluded));
+        parsed.tree := _group_tree(required, optional, excluded);
         RETURN;
     END IF;
 
     IF token IN ('NOT', '-', '+') AND tokens[at] !~ '^[+-]\s' AND (token = 'NOT' OR tokens[at + 1] !~ '^[)^]')
        OR token ~ '^[^"].*:$' AND tokens[at] !~ '\s$' AND at < cardinality(tokens) THEN
-        IF token ~ ':$' THEN
+        IF token ~ ':$' AND _bare(tokens[at + 1]) IN ('-', '+', 'NOT') THEN
+            PERFORM _syntax_error(tokens, at + 1, 'this belongs before the field''s name');
+        ELSIF token ~ ':$' THEN
             field := coalesce(array_position(field_names, left(token, -1)),
                               (SELECT min(number) FROM unnest(field_names) WITH ORDINALITY AS f (name, number)
                                WHERE _lower(name) = _lower(left(token, -1))));
@@ -206,9 +268,10 @@ BEGIN
             PERFORM _syntax_error(tokens, at, 'expected a boost below 1000, as in word^2');
         END IF;
         parsed.steps := ARRAY(
-            SELECT ROW(clause, side, place, size, term, word,
-                       weight * CASE WHEN clause >= first_clause THEN substr(tokens[at], 2)::float8
-                           ELSE 1 END)::_step
+            SELECT ROW(clause, side, place, size, term, word, CASE
+                       WHEN clause < first_clause THEN weight
+                       WHEN weight < 1e-30 THEN 0
+                       ELSE weight * substr(tokens[at], 2)::float8 END)::_step
             FROM unnest(parsed.steps));
         at := at + 1;
     END IF;
@@ -224,10 +287,11 @@ DECLARE
 BEGIN
     IF length(query) > 10000 THEN
         PERFORM _syntax_error(ARRAY[left(query, 10000)], 2, 'the limit for a query is 10,000 characters');
-    ELSIF (_bare(translate(query, E'\u00A0\u3000', '')) <> '') IS NOT TRUE THEN
-        RETURN NULL;
     END IF;
     tokens := _query_tokens(query);
+    IF _bare(array_to_string(tokens, '')) = '' THEN
+        RETURN NULL;
+    END IF;
     whole := _parse('group', tokens, CASE WHEN _bare(tokens[1]) = '' THEN 2 ELSE 1 END, NULL, NULL, false, 0,
                     field_names, analyzer);
     IF tokens[whole.at] IS NOT NULL THEN

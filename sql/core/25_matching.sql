@@ -1,13 +1,5 @@
 -- Deciding what a parsed query matches.
 
--- Bigrams that follow one another could come from two runs. So a phrase's own runs are looked for too.
-CREATE OR REPLACE FUNCTION _long_cjk_runs(phrase text, analyzer _analyzer) RETURNS text[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN (analyzer).stemmer IS NOT NULL AND NOT _is_ascii(phrase) THEN ARRAY(
-    SELECT run[1] FROM regexp_matches(regexp_replace(normalize(phrase, NFKC) COLLATE "C",
-                                                     '[' || _separators() || ']', ' ', 'g'),
-                                      '[' || _cjk() || ']{3,}', 'g') AS run) END;
-
 -- The set that a tree selects, given each clause's: "members", or if "inverted" all but those.
 CREATE OR REPLACE FUNCTION _evaluate(tree jsonb, sets _int_list[], OUT members int[], OUT inverted boolean)
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
@@ -54,12 +46,13 @@ BEGIN ATOMIC
 END;
 
 -- A document's words in order, each field counted from 1 as tokenize does.
-CREATE OR REPLACE FUNCTION _placed_words(fields text[], analyzer _analyzer)
+CREATE OR REPLACE FUNCTION _placed_words(fields text[], analyzer _analyzer, for_phrases boolean DEFAULT false)
 RETURNS TABLE (field int, place int, word text)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT field, generate_series(1, cardinality(words)), unnest(words)
-    FROM (SELECT field, array_remove(_words(lowered, analyzer), '') AS words
+    FROM (SELECT field, array_remove(CASE WHEN for_phrases THEN _phrase_words(lowered, analyzer)
+                                          ELSE _words(lowered, analyzer) END, '') AS words
           FROM (SELECT field, _lower(fields[field]) AS lowered
                 FROM (SELECT generate_series(1, cardinality(fields)) AS field) AS numbered OFFSET 0) AS texts
           OFFSET 0) AS split;
@@ -97,9 +90,7 @@ BEGIN
 END
 $$;
 
--- The steps of one character that a bigram fills: its end can start a phrase, and its start can end one.
-CREATE OR REPLACE FUNCTION _character_steps(bigram text, steps _step[]) RETURNS jsonb
+-- What a step is known by outside a phrase: its spelling after a space, or else its term.
+CREATE OR REPLACE FUNCTION _step_key(word text, term text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (SELECT coalesce(jsonb_agg(ordinality), '[]') FROM unnest(steps) WITH ORDINALITY
-        WHERE word IS NULL AND bigram ~ ('^[' || _cjk() || ']{2}$')
-          AND (place = 1 AND term = right(bigram, 1) OR place = size AND term = left(bigram, 1)));
+RETURN CASE WHEN word !~ ('^[+]?[' || _cjk() || ']$') THEN ' ' || word ELSE term END;

@@ -11,12 +11,16 @@ BEGIN ATOMIC
            CASE WHEN lead(parts[1]) OVER in_order = '' OR (analyzer).han_bigram
                THEN lead(parts[2]) OVER in_order END
     FROM regexp_matches(field COLLATE "C", CASE
+             WHEN (analyzer).han_bigram
+                 THEN '([_' || _separators() || ']*)([' || _han() || ']|[^_' || _separators() || _han()
+                     || ']+|$)'
              WHEN _is_ascii(field) THEN '(\W*)(\w+|$)'
-             WHEN (analyzer).stemmer IS NULL AND NOT (analyzer).han_bigram
+             WHEN NOT _makes_bigrams(analyzer)
                  THEN '([' || _separators() || ']*)([^' || _separators() || ']+|$)'
              ELSE '([' || _separators() || ']*)([' || _cjk() || ']|[^' || _separators() || _cjk() || ']+|$)'
          END, 'g') WITH ORDINALITY AS found (parts, place)
-    WINDOW in_order AS (ORDER BY place);
+    WINDOW in_order AS (PARTITION BY (analyzer).han_bigram
+                        AND parts[2] ~ ('[' || _han() || ']') ORDER BY place);
 END;
 
 -- What a piece can match by: its terms and its bigrams', and its spelling after a space.

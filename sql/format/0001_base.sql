@@ -41,7 +41,7 @@ CREATE TYPE pgir._step AS (
     word text COLLATE "C",  -- set where the spelling must match, and not just the term
     weight float8           -- NULL under NOT
 );
-CREATE TYPE pgir._clause AS (field int, distance int, negated boolean, runs text[]);
+CREATE TYPE pgir._clause AS (field int, distance int, negated boolean);
 CREATE TYPE pgir._parsed AS (tree jsonb, clauses pgir._clause[], steps pgir._step[]);
 
 -- A sorted set of slots. As a domain it can be an element of an array, where PL/pgSQL keeps it

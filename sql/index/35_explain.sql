@@ -23,10 +23,10 @@ BEGIN
         SELECT place, word, _term(word, _analysis()) COLLATE "C" AS term
         FROM unnest(array_remove(_words(lowered, _analysis()), '')) WITH ORDINALITY AS w (word, place)
         UNION ALL
-        SELECT place, coalesce(word, term), term
+        SELECT place, ltrim(coalesce(_step_key(word, term), term)), term
         FROM unnest(parsed.steps) WITH ORDINALITY
             AS steps (clause, side, step, size, term, word, weight, place)
-        WHERE weight IS NOT NULL
+        WHERE weight IS NOT NULL AND coalesce(_step_key(word, term), term) IS NOT NULL
     ),
     query_terms AS MATERIALIZED (SELECT * FROM _query_terms(lowered, _analysis(), model, given, weights)),
     counts AS MATERIALIZED (

@@ -57,13 +57,14 @@ BEGIN
         )
         SELECT array_agg(id) FILTER (WHERE scores IS NULL AND NOT is_termless) AS sure,
                array_agg(id) FILTER (WHERE NOT scores OR is_termless) AS unsure
-        FROM (SELECT id, scores, row_number() OVER (ORDER BY id::_key) / 2000 AS number
+        FROM (SELECT id, scores, row_number() OVER (ORDER BY id::_key) AS place
               FROM (SELECT unnest(_passing(coalesce(filter, '{}'),
                                            CASE WHEN _is_given(among) THEN coalesce(among, '{}') END)) AS id
                    ) AS allowed
               LEFT JOIN holders USING (id)
               WHERE scores IS NOT TRUE) AS numbered
-        GROUP BY number ORDER BY number
+        -- Lots grow, since the first few rows often do.
+        GROUP BY place / 2000, least(floor(ln(place / 20 + 1)), 5) ORDER BY min(place)
     LOOP
         found := found || lot.sure || _satisfying(parsed, lot.unsure);
         EXIT WHEN cardinality(found) >= wanted;

@@ -1,7 +1,8 @@
 -- From a query's text to its tree, clauses and steps, with this index's words filled in.
 
--- Parses a query, and puts the index's words in place of each wildcard and fuzzy word.
-CREATE OR REPLACE FUNCTION _read_query(query text) RETURNS _parsed
+-- Parses a query, and puts the index's words in place of each wildcard and fuzzy word. Given
+-- {word: count}, it uses those words alone.
+CREATE OR REPLACE FUNCTION _read_query(query text, only_words jsonb DEFAULT NULL) RETURNS _parsed
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off
 AS $$
 DECLARE
@@ -20,14 +21,15 @@ BEGIN
     IF (SELECT count(*) FROM unnest(parsed.steps) WHERE word ~ '[*~]') > 50 THEN
         RAISE program_limit_exceeded USING MESSAGE = 'the limit is 50 wildcards and fuzzy words in a query';
     END IF;
-    loose := _loose_counts();
+    loose := coalesce(only_words, _loose_counts());
     FOR step IN SELECT * FROM unnest(parsed.steps) WHERE word ~ '[*~]' LOOP
         pattern := _plain(split_part(step.word, '~', 1), (_analysis()).folds);
         IF strpos(pattern, '*') > 0 THEN
             most := NULL;
             spellings := ARRAY(
                 SELECT word
-                FROM _vocabulary(ARRAY[CASE WHEN pattern ~ '^[^*]{2}' OR pattern !~ '[^*]{3}$'
+                FROM _vocabulary(ARRAY[CASE WHEN only_words IS NOT NULL THEN NULL
+                                            WHEN pattern ~ '^[^*]{2}' OR pattern !~ '[^*]{3}$'
                                             THEN '$' || left(split_part(pattern, '*', 1), 2)
                                             ELSE right(pattern, 3) || '$' END],
                                  length(replace(pattern, '*', '')), 1000, loose)
@@ -36,7 +38,7 @@ BEGIN
             most := CASE WHEN length(pattern) > 100 THEN 0
                          WHEN step.word ~ '[0-9]$' THEN right(step.word, 1)::int
                          WHEN length(pattern) > 5 THEN 2 WHEN length(pattern) > 2 THEN 1 ELSE 0 END;
-            spellings := _words_within(pattern, most, loose);
+            spellings := _words_within(pattern, most, CASE WHEN only_words IS NULL THEN '$' END, loose);
         END IF;
         expanded := expanded + cardinality(spellings);
         IF expanded > 10000 THEN
@@ -48,7 +50,8 @@ BEGIN
         parsed.steps := array_remove(parsed.steps, step) || ARRAY(
             SELECT ROW(step.clause, step.side, step.place, step.size, term, word,
                        -- A rare misspelling must not outrank the word that was asked for.
-                       step.weight * CASE WHEN most IS NULL OR word = pattern THEN 1 ELSE 0.5 END)::_step
+                       step.weight * CASE WHEN most IS NULL OR _plain(word, (_analysis()).folds) = pattern
+                           THEN 1 ELSE 0.5 END)::_step
             FROM (SELECT word, term FROM _real_words(spellings, loose)
                   UNION ALL
                   SELECT step.word, '') AS found);
@@ -57,12 +60,12 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _words_within(typed text, most int, loose jsonb) RETURNS text[]
+CREATE OR REPLACE FUNCTION _words_within(typed text, most int, start text, loose jsonb) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
         WITH near AS MATERIALIZED (
-            SELECT * FROM _vocabulary('{$}', length(typed) - most, length(typed) + most, loose)
+            SELECT * FROM _vocabulary(ARRAY[start], length(typed) - most, length(typed) + most, loose)
             WHERE CASE WHEN most = 0 OR length(plain) > 200 THEN plain = typed
                        -- Each edit brings in at most one new letter, and a swap is two plain edits.
                        WHEN length(translate(plain, typed, '')) <= most

@@ -16,7 +16,6 @@ DECLARE
     steps _step[] := parsed.steps;
     clauses _clause[] := parsed.clauses;
     is_ascii_query boolean := (SELECT every(_is_ascii(concat(term, word))) FROM unnest(steps));
-    has_characters boolean := EXISTS (SELECT FROM unnest(steps) WHERE term ~ ('^[' || _cjk() || ']$'));
 BEGIN
     -- Every match must hold a phrase that is the whole query, or one side of its AND.
     SELECT _phrase_pattern(steps, clause, _analysis()) INTO pattern
@@ -36,10 +35,9 @@ BEGIN
         SELECT doc, field, place, (steps[number::int]) AS step
         FROM (SELECT doc, field, place, jsonb_array_elements_text(
                          coalesce(by_term -> (' ' || word), '[]')
-                             || coalesce(by_term -> _term(word, _analysis()), '[]')
-                         || CASE WHEN has_characters AND (_analysis()).stemmer IS NOT NULL
-                                 THEN _character_steps(word, steps) ELSE '[]' END) AS number
-              FROM documents, _placed_words(fields, _analysis())) AS filled
+                         || coalesce(by_term -> _term(ltrim(word, '+'), _analysis()), '[]')
+                         || coalesce(by_term -> (' ' || nullif(ltrim(word, '+'), word)), '[]')) AS number
+              FROM documents, _placed_words(fields, _analysis(), for_phrases => true)) AS filled
     ),
     spans AS MATERIALIZED (
         SELECT doc, field, (step).clause, (step).side, place - (step).place + 1 AS first, max(place) AS last
@@ -62,11 +60,8 @@ BEGIN
     )
     SELECT _concatenation(ARRAY[coalesce(docs, '{}')::_int_list] ORDER BY clause) INTO sets
     FROM generate_series(1, cardinality(clauses)) AS clause
-    LEFT JOIN (SELECT clause, _distinct(_sorted(array_agg(doc))) AS docs FROM matched
-               WHERE (clauses[clause]).runs IS NULL OR (
-                   SELECT every(strpos(normalize(fields[field], NFKC), run) > 0) IS NOT FALSE
-                   FROM unnest((clauses[clause]).runs) AS run, _source WHERE id = ids[doc])
-               GROUP BY clause) AS found USING (clause);
+    LEFT JOIN (SELECT clause, _distinct(_sorted(array_agg(doc))) AS docs FROM matched GROUP BY clause)
+        AS found USING (clause);
 
     RETURN ARRAY(
         SELECT ids[unnest(CASE WHEN inverted

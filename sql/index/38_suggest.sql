@@ -142,9 +142,12 @@ AS $$
 #variable_conflict use_column
 DECLARE
     lowered text := _lower(prefix);
-    begun text := substring(lowered COLLATE "C" FROM '[^' || _separators() || ']+$');
+    begun text := substring(lowered COLLATE "C" FROM CASE
+        WHEN _makes_bigrams(_analysis()) THEN '[' || _cjk() || ']$|[^' || _separators() || _cjk() || ']+$'
+        ELSE '[^' || _separators() || ']+$' END);
     before text := left(lowered, -length(begun));
-    start text := _plain(normalize(begun, NFKC), (_analysis()).folds);
+    start text := _plain(CASE WHEN (_analysis()).stemmer IS NULL THEN begun ELSE normalize(begun, NFKC) END,
+                         (_analysis()).folds);
     loose jsonb := _loose_counts();
 BEGIN
     PERFORM _check_search(prefix, pgir.bm25(), 'any', k);

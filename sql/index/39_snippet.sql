@@ -15,8 +15,9 @@ DECLARE
     marks text[] := ARRAY[coalesce(start_mark, CASE WHEN html THEN '<mark>' ELSE '[' END),
                           coalesce(stop_mark, CASE WHEN html THEN '</mark>' ELSE ']' END)];
 BEGIN
-    IF _check_search(query, pgir.bm25(), mode) AND (words >= 1 AND html IS NOT NULL) IS NOT TRUE THEN
-        PERFORM _refuse(format('words must be 1 or more and html true or false, not %L and %L', words, html));
+    IF _check_search(query, pgir.bm25(), mode)
+        AND (words BETWEEN 1 AND 1000 AND html IS NOT NULL) IS NOT TRUE THEN
+        PERFORM _refuse(format('words must be 1 to 1000 and html true or false, not %L and %L', words, html));
     ELSIF field IS NOT NULL THEN
         only_field := array_position(_field_names(), field);
         IF only_field IS NULL THEN
@@ -24,7 +25,10 @@ BEGIN
         END IF;
     END IF;
     IF mode = 'query' THEN
-        SELECT parsed.steps, parsed.clauses INTO steps, clauses FROM _read_query(query) AS parsed;
+        SELECT parsed.steps, parsed.clauses INTO steps, clauses
+        FROM _read_query(query, (SELECT coalesce(jsonb_object_agg(word, 1), '{}')
+                                 FROM _source, _placed_words(fields, _analysis())
+                                 WHERE _source.id = snippet.id AND query ~ '[*~]')) AS parsed;
         lowered := NULL;
     END IF;
 
@@ -35,7 +39,7 @@ BEGIN
             FROM (SELECT key, array_agg(number) AS fields
                   FROM (SELECT term, 0 FROM _query_terms(lowered, _analysis(), pgir.bm25())
                         UNION ALL
-                        SELECT coalesce(' ' || word, term), coalesce((clauses[clause]).field, 0)
+                        SELECT _step_key(word, term), coalesce((clauses[clause]).field, 0)
                         FROM unnest(steps) WHERE weight IS NOT NULL
                             AND term IS NOT NULL) AS keys (key, number)
                   GROUP BY key) AS grouped
@@ -62,14 +66,19 @@ BEGIN
             LATERAL (SELECT count(DISTINCT h) AS terms, count(h) AS matches FROM unnest(hits) AS h) AS counted
             ORDER BY terms DESC, matches DESC, size DESC NULLS LAST, number, last - place, place LIMIT 1
         )
-        SELECT CASE WHEN first > 1 THEN '…' ELSE '' END || replace(string_agg(
-                   CASE WHEN place = first AND first > 1 THEN '' ELSE _escaped(gap, html) END
-                   || CASE WHEN hit IS NULL THEN _escaped(piece, html)
-                           ELSE marks[1] || _escaped(piece, html) || marks[2] END, '' ORDER BY place),
-                   marks[2] || marks[1], '')
-               || CASE WHEN first + words <= size THEN '…' ELSE '' END
-        FROM best JOIN pieces USING (number)
-        WHERE place >= first AND (place - first < words OR piece = '' AND size - first < words)
+        SELECT CASE WHEN first > 1 THEN '…' ELSE '' END || string_agg(concat(
+                   CASE WHEN place > first OR first = 1 THEN _escaped(gap, html) END,
+                   CASE WHEN opens THEN marks[1] END, _escaped(piece, html), CASE WHEN closes
+                       THEN marks[2] END
+               ), '' ORDER BY place) || CASE WHEN first + words <= size THEN '…' ELSE '' END
+        FROM (SELECT first, size, place, gap, piece,
+                     -- Matches that touch share their marks.
+                     hit IS NOT NULL AND (gap <> '' OR lag(hit) OVER shown IS NULL) AS opens,
+                     hit IS NOT NULL AND (lead(gap) OVER shown <> '' OR lead(hit) OVER shown IS NULL)
+                         AS closes
+              FROM best JOIN pieces USING (number)
+              WHERE place >= first AND (place - first < words OR piece = '' AND size - first < words)
+              WINDOW shown AS (ORDER BY place)) AS passage
         GROUP BY first, size
         UNION ALL
         SELECT '' FROM _source WHERE _source.id = snippet.id

@@ -216,3 +216,26 @@ def test_positions(db):
     ]
     for where, expected in {"true": rows, "term = 'dog'": rows[2:], "id = 1": rows[:3]}.items():
         assert sorted(db.execute(f"SELECT * FROM docs.positions WHERE {where}")) == expected
+
+
+@pytest.mark.parametrize("analyzer", ["english", "han_bigram"])
+@pytest.mark.parametrize("folded", [True, False])
+def test_chinese_phrases_beside_other_words(db, analyzer, folded):
+    make_docs(db, [], analyzer)
+    for row in enumerate(["北京 2008 奥运", "北京大学", "foo 上海 bar 海东 bar 上海东"], 1):
+        db.execute("INSERT INTO docs VALUES (%s, %s)", row)
+    if folded:
+        db.execute("SELECT docs.maintain()")
+    assert query(db, '"北京 2008"') == query(db, "北京2008") == [1]
+    assert query(db, "北京*") == query(db, "*京") == [1, 2]
+    assert query(db, '"foo 上海东 bar"') == []
+    assert query(db, '"bar 上海东"') == [3]
+    assert one(db, "SELECT docs.snippet('京大', 2, 'query', html => false)") == "北[京大]学"
+
+
+def test_exclusions_beside_operators(db):
+    make_docs(db, ["cat", "cat dog", "dog sat", "fish", "résumé", "presume"], "english")
+    assert query(db, "cat -dog OR sat") == query(db, "cat NOT dog\u2003OR sat") == [1, 3]
+    assert query(db, "dog -cat AND sat") == query(db, '"dig~ sat"') == [3]
+    assert found(db, "(" * 40 + "fish" + ")^.000000001" * 40, mode="query") == [4]
+    assert scores(db, "résumé~", mode="query")[5] == scores(db, "résumé")[5]

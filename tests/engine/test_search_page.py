@@ -33,9 +33,10 @@ def test_context_chooses_between_equally_near_words(db):
 
 
 def test_completion(db):
-    make_docs(db, ["running water", "running", "runway lights", "rung"], "english")
+    make_docs(db, ["running water", "running", "runway lights", "rung", "北京大学"], "english")
     assert rows(db, "complete('Run')") == [("running", 2), ("rung", 1), ("runway", 1)]
     assert rows(db, "complete('lights r')") == [("lights runway", 1)]
+    assert rows(db, "complete('北京大')") == [("北京大", 1), ("北京大学", 1)]
     assert rows(db, "complete('')") == rows(db, "complete('%')") == []
 
 
@@ -55,6 +56,7 @@ def test_snippets_mark_the_words_as_written(db):
         "'cafe', 2, html => false": '<b>"[Cafés]"</b> & more!',
         "'上海', 3, start_mark => '*', stop_mark => '/'": "我家在*上海/东边。",
         "'do* -cat', 1, mode => 'query', words => 3": "…a <mark>dog</mark> met…",
+        "'cafe', 2, start_mark => '', stop_mark => ' ', html => false": '<b>"Cafés "</b> & more!',
         "'cat', 4": "",
         "'cat', 99": None,
     }.items():
@@ -108,6 +110,8 @@ def test_a_custom_analyzer(db):
         "create_analyzer('english')": "already exists",
         "create_analyzer('x', language => 'klingon')": "unknown language",
         """create_analyzer('x', synonyms => '[["new york", "nyc"]]')""": "single words",
+        """create_analyzer('x', synonyms => '[["it", "tech"]]')""": "stop word 'it'",
+        """create_analyzer('x', synonyms => '["car"]')""": "list of words",
         "drop_analyzer('x')": "unknown analyzer",
     }.items():
         with pytest.raises(psycopg.Error, match=message):
