@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from psycopg.pq import TransactionStatus
+from psycopg.pq import ExecStatus, TransactionStatus
 from psycopg.rows import tuple_row
 
 from pgir.errors import InputError, ServerError, from_psycopg
@@ -91,7 +91,20 @@ def transaction_on(target: Connectable) -> Iterator[Cursor]:
             # Open the caller's transaction, or the block below would be outermost and commit.
             cursor.execute("SELECT")
         with connection.transaction():
-            yield cursor
+            try:
+                yield cursor
+            except KeyboardInterrupt:
+                _abandon_command(connection)
+                raise
+
+
+def _abandon_command(connection: psycopg.Connection[Any]) -> None:
+    """Ctrl-C can land just as a COPY starts or ends, and nothing rolls back until it is over."""
+    if connection.info.transaction_status == TransactionStatus.ACTIVE:
+        connection.cancel_safe()
+        while result := connection.pgconn.get_result():
+            if result.status == ExecStatus.COPY_IN:
+                connection.pgconn.put_copy_end(b"interrupted")
 
 
 @contextmanager

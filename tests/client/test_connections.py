@@ -15,6 +15,7 @@ from psycopg.rows import dict_row
 from sqlalchemy.orm import Session
 
 import pgir
+from pgir.connections import transaction_on
 from pgir.server.host import server_account
 
 
@@ -108,3 +109,11 @@ def test_behind_pgbouncer(pooled_dsn):
         indexes = [one.load("notes", ["a cat", "a dog"]), other.index("notes")]
         # Often enough that psycopg would prepare it, under one name for both clients.
         assert [index.search("dog")[0].id for index in indexes * 10] == [2] * 20
+
+
+def test_ctrl_c_at_the_start_of_a_copy_leaves_the_connection_usable(db):
+    with pytest.raises(KeyboardInterrupt), transaction_on(db) as cursor:
+        cursor.execute("CREATE TABLE half (n int)")
+        db.pgconn.send_query(b"COPY half FROM STDIN")
+        raise KeyboardInterrupt
+    assert db.execute("SELECT to_regclass('half')").fetchone() == (None,)

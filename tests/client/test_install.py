@@ -143,6 +143,7 @@ def test_an_administrator_can_prepare_the_schema(empty, admin_dsn, owner):
         admin.execute(f"CREATE SCHEMA pgir AUTHORIZATION {role}")
         admin.execute("CREATE SCHEMA extensions; GRANT USAGE ON SCHEMA extensions TO PUBLIC")
         admin.execute("CREATE EXTENSION intarray SCHEMA extensions")
+        admin.execute("CREATE EXTENSION fuzzystrmatch SCHEMA extensions")
     with pgir.connect(empty) as client:
         client.install()
         assert client.tokenize("cats")[0].term == "cat"
