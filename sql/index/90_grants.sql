@@ -33,22 +33,28 @@ BEGIN
 END
 $$;
 
-GRANT SELECT ON
-    stats, documents, terms, postings, bm25, positions, _reader_stats, _reader_terms, _stored_words,
-    _source, _entries, _lists, _stored_df, _collection, _blocks, _key_ranges, _slots_by_key,
-    _postings_by_term
-TO PUBLIC;
-
+GRANT SELECT ON stats, documents, terms, postings, positions, bm25 TO PUBLIC;
 GRANT EXECUTE ON FUNCTION
     search, scores, matches, explain, search_terms, expand, feedback, more_like_this,
-    suggest, complete, snippet, top_terms,
-    _name, _analyzer_definition, _field_names, _prefer_documents, _document_positions, _loose_counts,
-    _vocabulary,
-    _real_words, _documents_with, _words_within, _united, _corrections, _read_query, _candidate_slots,
-    _satisfying, _unscored, _query_search,
-    _search, _scores, _tfidf_shares, _bags, _first_by_key,
-    _table, _weights, _analyzer_name, _analysis, _key_column, _summary, _id, _fields,
+    suggest, complete, snippet, top_terms
+TO PUBLIC;
+
+-- Those run with their caller's rights, so the caller needs what they use.
+GRANT SELECT ON
+    _source, _entries, _lists, _stored_df, _stored_words, _collection, _blocks, _key_ranges, _slots_by_key,
+    _postings_by_term, _reader_stats, _reader_terms
+TO PUBLIC;
+GRANT EXECUTE ON FUNCTION
+    -- the index's definition
+    _name, _table, _id, _key_column, _fields, _field_names, _weights, _summary,
+    _analysis, _analyzer_name, _analyzer_definition,
+    -- the views
     _refuse_old_snapshot, _analysed, _seldom, _visible_keys, _visible_documents, _spellings, _frequencies,
-    _slot_of, _prefer, _passing,
-    _best_slots, _beyond_lists, _kept_slots, _restricted_search
+    _prefer, _prefer_documents, _document_positions,
+    -- ranking
+    _search, _restricted_search, _best_slots, _beyond_lists, _kept_slots, _first_by_key, _slot_of, _passing,
+    _scores, _tfidf_shares, _bags,
+    -- the query language and spelling
+    _query_search, _read_query, _candidate_slots, _united, _satisfying, _unscored,
+    _loose_counts, _vocabulary, _real_words, _words_within, _corrections, _documents_with
 TO PUBLIC;
