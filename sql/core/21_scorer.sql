@@ -27,6 +27,11 @@ CREATE OR REPLACE FUNCTION _just_under(points float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN points - abs(points) * 1e-13 - 1;
 
+-- A multiple of "radix" that falls as points rise, for intarray to sort by.
+CREATE OR REPLACE FUNCTION _sort_key(points float8, radix int) RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (1e9::float8 - asinh(points) * 1e7::float8)::int / radix * radix;
+
 -- NULL under the language models.
 CREATE OR REPLACE FUNCTION _idf(model ranking, df float8, documents float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -34,13 +39,20 @@ RETURN ln(greatest((model).idf_least,
                    (documents + (model).idf_plus - (model).idf_minus * df) / (df + (model).df_plus)));
 
 -- A query term's coefficients. "emphasis" is its weight in the query.
+CREATE OR REPLACE FUNCTION _weight(model ranking, emphasis float8, df float8, documents float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN emphasis * coalesce(_idf(model, df, documents), 1);
+
+CREATE OR REPLACE FUNCTION _rarity(model ranking, cf float8, tokens float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN (model).smoothing IS NOT NULL THEN tokens / cf END;
+
 CREATE OR REPLACE FUNCTION _coefficients(
     model ranking, emphasis float8, df float8, cf float8, documents float8, tokens float8
 ) RETURNS TABLE (weight float8, rarity float8)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT emphasis * coalesce(_idf(model, df, documents), 1),
-           CASE WHEN (model).smoothing IS NOT NULL THEN tokens / cf END;
+    SELECT _weight(model, emphasis, df, documents), _rarity(model, cf, tokens);
 END;
 
 -- The model's slope for each token of length.

@@ -60,6 +60,10 @@ FROM (SELECT count(*) AS entries, coalesce(sum(sign), 0) AS added,
 LEFT JOIN _totals ON one_row
 WHERE one_row OR EXISTS (SELECT FROM _in_snapshot);
 
+-- The same, more cheaply; but no row unless the log is empty.
+CREATE OR REPLACE VIEW _all_totals_at_rest AS
+SELECT * FROM _totals WHERE one_row AND NOT EXISTS (SELECT FROM _log WHERE seq > 0);
+
 CREATE OR REPLACE VIEW _all_df AS SELECT term, df, cf, words FROM _terms;
 CREATE OR REPLACE VIEW _all_words AS SELECT * FROM _words;
 CREATE OR REPLACE VIEW _all_blocks AS SELECT block, length, ids FROM _documents;
@@ -80,6 +84,9 @@ SELECT _all_words.* FROM _reader, _all_words WHERE NOT restricted;
 
 CREATE OR REPLACE VIEW _collection WITH (security_barrier) AS
 SELECT _all_totals.* FROM _reader, _all_totals WHERE NOT restricted;
+
+CREATE OR REPLACE VIEW _collection_at_rest WITH (security_barrier) AS
+SELECT _all_totals_at_rest.* FROM _reader, _all_totals_at_rest WHERE NOT restricted;
 
 CREATE OR REPLACE VIEW _blocks WITH (security_barrier) AS
 SELECT _all_blocks.* FROM _reader, _all_blocks WHERE NOT restricted;

@@ -14,12 +14,14 @@ AS $$
 DECLARE
     lowered text := _lower(query);
     wanted int := least(k, 1000000000) + least(skip, 1000000000);
+    word text;
+    terms text[];
     q _query;
     logged_df int[];
     logged_cf bigint[];
     dropped int[];
-    logged_ids _key[];
-    logged_points float8[];
+    keyed_ids _key[];  -- the hits whose keys are known, as those in the log are
+    keyed_points float8[];
     background float8;
     length_weight float8;
     best record;
@@ -33,17 +35,27 @@ BEGIN
         RETURN;
     END IF;
 
-    SELECT terms, emphasis, documents, tokens,
-           _slice(first_slots, 1, 0), _slice(lengths, 1, 0), _slice(shortest, 1, 0), _slice(longest, 1, 0),
-           entries
-    INTO q
-    FROM (SELECT array_agg(term) AS terms, array_agg(emphasis) AS emphasis
-          FROM _query_terms(lowered, _analysis(), model, given_terms, given_weights)) AS analysed,
-         _collection;
-
-    IF q.logged > 0 OR model.smoothing IS NOT NULL THEN
-        SELECT * INTO logged_df, logged_cf, dropped, logged_ids, logged_points, background, length_weight
-        FROM _beyond_lists(q, model, mode, among);
+    -- Most searches weigh every term alike, so their terms need no counting.
+    IF model.k1 IS NOT NULL AND mode = 'any' AND lowered IS NOT NULL THEN
+        FOREACH word IN ARRAY _words(lowered, _analysis()) LOOP
+            terms := array_append(terms, _term(word, _analysis()));
+        END LOOP;
+        SELECT terms, NULL::float8[], documents::float8, tokens::float8, _slice(first_slots, 1, 0),
+               _slice(lengths, 1, 0), _slice(shortest, 1, 0), _slice(longest, 1, 0), 0::bigint
+        INTO q FROM _collection_at_rest;
+    END IF;
+    IF q.documents IS NULL THEN
+        SELECT counted.*, documents, tokens, _slice(first_slots, 1, 0),
+               _slice(lengths, 1, 0), _slice(shortest, 1, 0), _slice(longest, 1, 0), entries
+        INTO q
+        FROM (SELECT array_agg(term), array_agg(emphasis)
+              FROM (SELECT * FROM _query_terms(lowered, _analysis(), model, given_terms, given_weights)
+                    ORDER BY term COLLATE "C") AS in_order) AS counted,
+             _collection;
+        IF q.logged > 0 OR model.smoothing IS NOT NULL THEN
+            SELECT * INTO logged_df, logged_cf, dropped, keyed_ids, keyed_points, background, length_weight
+            FROM _beyond_lists(q, model, mode, among);
+        END IF;
     END IF;
     IF mode = 'all' OR _is_given(among) THEN
         candidates := coalesce(_within(_kept_slots(q.terms, mode, among), candidates), candidates);
@@ -55,6 +67,16 @@ BEGIN
             || _first_by_key(best.best_slots[untied + 1:], wanted - untied);
         best.best_points := best.best_points[:cardinality(best.best_slots)];
     END IF;
+    IF cardinality(best.best_slots) > 30 THEN
+        -- So many keys are sooner read in one pass. FULL rules out a nested loop.
+        SELECT keyed_ids || array_agg(ids[slot % 128 + 1]), keyed_points || array_agg(points)
+        INTO keyed_ids, keyed_points
+        FROM (SELECT * FROM _blocks WHERE block = ANY (ARRAY(SELECT unnest(best.best_slots) / 128))) AS blocks
+        FULL JOIN (SELECT unnest(best.best_slots) AS slot, unnest(best.best_points) AS points) AS stored
+            ON block = slot / 128;
+        best.best_slots := NULL;
+        best.best_points := NULL;
+    END IF;
 
     RETURN QUERY
     SELECT row_number() OVER (ORDER BY points DESC, id ROWS UNBOUNDED PRECEDING), id::KEY_TYPE,
@@ -62,7 +84,7 @@ BEGIN
     FROM (SELECT (SELECT ids[slot % 128 + 1] FROM _blocks WHERE block = slot / 128) AS id, points
           FROM (SELECT unnest(best.best_slots) AS slot, unnest(best.best_points) AS points) AS stored
           UNION ALL
-          SELECT unnest(logged_ids), unnest(logged_points)
+          SELECT unnest(keyed_ids), unnest(keyed_points)
           OFFSET 0) AS found
     WHERE id IS NOT NULL
     OFFSET skip LIMIT k;

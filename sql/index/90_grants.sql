@@ -42,7 +42,7 @@ TO PUBLIC;
 -- Those run with their caller's rights, so the caller needs what they use.
 GRANT SELECT ON
     _source, _entries, _lists, _stored_df, _stored_words, _collection, _blocks, _key_ranges, _slots_by_key,
-    _postings_by_term, _reader_stats, _reader_terms
+    _collection_at_rest, _postings_by_term, _reader_stats, _reader_terms
 TO PUBLIC;
 GRANT EXECUTE ON FUNCTION
     -- the index's definition

@@ -7,6 +7,7 @@ import pytest
 from corpora import assert_healthy, make_docs, one, random_query, random_text, scores, search
 from oracle import Collection, assert_same_hits, ranking
 
+BEST_SLOTS = "docs._best_slots"
 KEYS = {
     "int": lambda rng: rng.randint(-3000, 3000),
     "bigint": lambda rng: rng.randint(-3000, 3000) * 10**12,
@@ -94,30 +95,31 @@ def test_every_route_gives_the_oracles_scores(db, seed, key_type):
 
 
 def rewrite(db, function, old, new):
-    source = one(db, "SELECT pg_get_functiondef(%s::regproc)", [f"docs.{function}"])
+    source = one(db, "SELECT pg_get_functiondef(%s::regproc)", [function])
     assert old in source
     db.execute(source.replace(old, new))
 
 
 def crowd_the_slots(db):
     """Make lengths run into one another, as they otherwise do only with millions of rows."""
-    rewrite(db, "_add_blocks", "1000000 *", "3 *")
+    rewrite(db, "docs._add_blocks", "1000000 *", "3 *")
     db.execute("SELECT docs.rebuild()")
 
 
 @pytest.mark.parametrize(
-    ("sound", "broken"),
+    ("function", "sound", "broken"),
     [
-        (None, None),
-        ("list_max_tf[i], length", "1, length"),
-        ("list_max_tf[i], length", "list_max_tf[i], length + 3"),
-        ("width_bucket(longest, q.shortest)", "width_bucket(longest - 2, q.shortest)"),
-        ("IF reach[j] > threshold", "IF reach[j] * 0.8 > threshold"),
-        ("(threshold - bound[j]) / c", "(threshold - bound[j])"),
-        ("_just_under(to_beat)", "to_beat"),
+        (None, None, None),
+        (BEST_SLOTS, "list_max_tf[i], length", "1, length"),
+        (BEST_SLOTS, "list_max_tf[i], length", "list_max_tf[i], length + 3"),
+        (BEST_SLOTS, "width_bucket(longest, q.shortest)", "width_bucket(longest - 2, q.shortest)"),
+        (BEST_SLOTS, "_just_under(to_beat)", "to_beat"),
+        (BEST_SLOTS, " - seeds", ""),
+        ("pgir._contenders", "IF reach[j] > threshold", "IF reach[j] * 0.8 > threshold"),
+        ("pgir._contenders", "(threshold - bound[j]) / c", "(threshold - bound[j])"),
     ],
 )
-def test_a_broken_bound_is_caught(db, sound, broken):
+def test_a_broken_bound_is_caught(db, function, sound, broken):
     rng = random.Random(7)
     texts = [random_text(rng) for _ in range(3000)]
     make_docs(db, texts)
@@ -130,6 +132,42 @@ def test_a_broken_bound_is_caught(db, sound, broken):
     if sound is None:
         check()
     else:
-        rewrite(db, "_best_slots", sound, broken)
+        rewrite(db, function, sound, broken)
         with pytest.raises(AssertionError):
             check()
+
+
+def test_long_lists_are_pruned_exactly(db):
+    """These shortcuts start only at sizes that the other corpora lack."""
+    rng = random.Random(3)
+    texts = [
+        " ".join(
+            ["all"] * (rng.random() < 0.95)
+            + ["echo"] * int(rng.expovariate(0.6))
+            + [f"rare{rng.randrange(2000)}", f"some{rng.randrange(100)}"]
+            + ["pad"] * rng.choice([0, 1, 1, 2, 8])
+        )
+        for _ in range(60_000)
+    ]
+    make_docs(db, texts)
+    oracle = Collection(dict(enumerate(texts, 1)))
+    queries = ["echo", "rare7 all", "rare8 rare9 echo all", "some3 some4 all", "some5 echo pad"]
+    queries.append(" ".join(f"rare{number}" for number in range(1100)) + " echo")
+    expected = {
+        (query, b): ranking(oracle.scores(query, b=b)) for query in queries for b in [0.1, 0.75]
+    }
+
+    def check():
+        for (query, b), hits in expected.items():
+            for k in [1, 10, 200]:
+                assert_same_hits(search(db, query, k=k, model=f"bm25(b={b})"), hits[:k])
+
+    check()
+    for function, sound, broken in [
+        ("pgir._frequent_enough", "WHEN threshold >=", "WHEN threshold * 1.4 >="),
+        ("pgir._looked_up", "IS NOT NULL", "IS NULL"),
+    ]:
+        with db.transaction(force_rollback=True):
+            rewrite(db, function, sound, broken)
+            with pytest.raises(AssertionError):
+                check()
