@@ -1,6 +1,5 @@
 """The tools of a search page: suggestions, the query language and snippets."""
 
-import json
 from statistics import mean, median
 
 import harness
@@ -31,7 +30,7 @@ def suggestions(db, folder):
 
 
 def query_language(db, path):
-    entries = [json.loads(line) for line in path.read_text().splitlines()]
+    entries = harness.json_lines(path)
     for kind in ["intersection", "phrase"]:
         queries = [entry["query"] for entry in entries if entry["tags"][0] == kind]
         times = harness.latencies(db, {"pgir": PGIR, "ts_rank": TS_RANK}, queries, 1)
@@ -45,10 +44,13 @@ def snippets(db, sets):
         yield [name, f"{mean(times['with']) - mean(times['without']):.2f}"]
 
 
-def report(db, arguments):
-    folder = arguments.query_folder
+def report(bench):
+    """Suggestions, phrases and snippets."""
+    bench.owner.execute("SELECT docs.maintain()")
+    bench.build("ts_rank")
+    db, folder = bench.reader, bench.options.query_folder
     rows = suggestions(db, folder.parent / "misspellings")
     print_table(["misspellings", "pairs", "first is right", "mean ms"], list(rows))
     rows = query_language(db, folder / "search-benchmark-game.jsonl")
     print_table(["mean / median / longest ms", "pgir", "ts_rank"], list(rows))
-    print_table(["", "ms for ten snippets"], list(snippets(db, harness.query_sets(arguments))))
+    print_table(["", "ms for ten snippets"], list(snippets(db, bench.sets)))

@@ -1,0 +1,103 @@
+"""Search libraries that run inside the Python process, so that no query pays for a round trip.
+
+Each is given the server's stop words and the Snowball stemmer, stores no positions, and returns
+keys. Their times include analysing the query. Those that cannot be imported are left out.
+"""
+
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import harness
+import latency
+from harness import one, print_table
+
+STOP_WORDS = """SELECT pg_read_file(setting || '/tsearch_data/english.stop')
+                FROM pg_config WHERE name = 'SHAREDIR'"""
+
+
+def build_tantivy(rows, stop_words, folder):
+    import tantivy
+    from tantivy import Filter, Occur, Query
+
+    analyzer = (
+        tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+        .filter(Filter.lowercase())
+        .filter(Filter.custom_stopword(stop_words))
+        .filter(Filter.stemmer("english"))
+        .build()
+    )
+    fields = tantivy.SchemaBuilder()
+    fields.add_integer_field("id", fast=True)
+    fields.add_text_field("body", tokenizer_name="english", index_option="freq")
+    schema = fields.build()
+    index = tantivy.Index(schema, str(folder))
+    index.register_tokenizer("english", analyzer)
+    writer = index.writer(heap_size=10**9, num_threads=2)
+    for key, text in rows:
+        writer.add_document(tantivy.Document(id=key, body=text))
+    writer.commit()
+    writer.wait_merging_threads()
+    index.reload()
+    searcher = index.searcher()
+
+    def search(query):
+        terms = [
+            (Occur.Should, Query.term_query(schema, "body", term, "freq"))
+            for term in set(analyzer.analyze(query))
+        ]
+        # Counting the matches would turn its pruning off.
+        hits = searcher.search(Query.boolean_query(terms), 10, count=False).hits
+        keys = searcher.fast_field_values("id", [address for _, address in hits])
+        return [(key, score) for key, (score, _) in zip(keys, hits, strict=True)]
+
+    return "tantivy", search
+
+
+def build_bm25s(rows, stop_words, folder):
+    import bm25s
+    import Stemmer
+
+    analysis = {"stopwords": stop_words, "stemmer": Stemmer.Stemmer("english")}
+    # "auto" is numba, its fastest form, if that is installed.
+    index = bm25s.BM25(k1=1.2, b=0.75, backend="auto")
+    texts = [text for _, text in rows]
+    index.index(bm25s.tokenize(texts, show_progress=False, **analysis), show_progress=False)
+    index.save(folder, show_progress=False)
+    keys = [key for key, _ in rows]
+
+    def search(query):
+        (terms,) = bm25s.tokenize(query, return_ids=False, show_progress=False, **analysis)
+        known = [term for term in set(terms) if term in index.vocab_dict]
+        if not known:
+            return []
+        (places,), (scores,) = index.retrieve([known], k=10, show_progress=False)
+        return [(keys[at], score) for at, score in zip(places, scores, strict=True) if score > 0]
+
+    return f"bm25s ({index.backend})", search
+
+
+def report(bench):
+    """tantivy and bm25s, with English stemming and stop words."""
+    stop_words = one(bench.owner, STOP_WORDS).split()
+    rows = bench.owner.execute("SELECT id, body FROM docs").fetchall()
+    searches, builds = harness.searches_on(bench.reader, {"pgir": bench.statement("pgir")}), []
+    with TemporaryDirectory() as temporary:
+        for build in [build_tantivy, build_bm25s]:
+            folder = Path(temporary, build.__name__)
+            folder.mkdir()
+            start = time.perf_counter()
+            try:
+                name, search = build(rows, stop_words, folder)
+            except ImportError as error:
+                print(f"{error}, so a library is left out")
+                continue
+            took = time.perf_counter() - start
+            size = sum(file.stat().st_size for file in folder.iterdir()) / 2**20
+            builds.append([name, f"{took:.1f}", f"{size:.1f}"])
+            searches[name] = search
+        del rows
+        if builds:
+            print_table(["", "build s", "MB"], builds)
+            latency.compare("Top 10", searches, bench.sets, rounds=1)
+            latency.print_overlap(searches, bench.queries(50))
