@@ -4,6 +4,7 @@ import multiprocessing
 import random
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from itertools import count, cycle, islice
 
 import harness
@@ -43,13 +44,18 @@ def write(ready, duration, dsn, table, rows):
         return times
 
 
-def together(jobs, duration):
-    """Each job's result. They start at one moment, each in a process of its own."""
+@contextmanager
+def processes():
+    """together(jobs, duration): each job's result. They start at one moment, a process each."""
     context = multiprocessing.get_context("spawn")
-    with context.Manager() as manager, ProcessPoolExecutor(len(jobs), context) as pool:
-        ready = manager.Barrier(len(jobs), timeout=120)
-        running = [pool.submit(job, ready, duration, *arguments) for job, *arguments in jobs]
-        return [job.result() for job in running]
+    with context.Manager() as manager, ProcessPoolExecutor(3, context) as pool:
+
+        def together(jobs, duration):
+            ready = manager.Barrier(len(jobs), timeout=120)
+            running = [pool.submit(job, ready, duration, *arguments) for job, *arguments in jobs]
+            return [job.result() for job in running]
+
+        yield together
 
 
 def rows_to_write(bench, total):
@@ -61,7 +67,7 @@ def rows_to_write(bench, total):
     return [(sql, next(texts), next(keys)) for sql, keys in kinds]
 
 
-def measure(bench, clients, rate=0):
+def measure(bench, together, clients, rate=0):
     """Table rows. The systems take turns, on the same queries and the same writes."""
     total = bench.options.seconds
     due = round(rate * total / TURNS)
@@ -92,11 +98,14 @@ COLUMNS = ["clients", "searches a second", "p95 ms"]
 
 def readers_alone(bench):
     """Searches a second from one client, and from two."""
-    print_table(["All query sets, mixed", *COLUMNS], [*measure(bench, 1), *measure(bench, 2)])
+    with processes() as together:
+        rows = [*measure(bench, together, 1), *measure(bench, together, 2)]
+    print_table(["All query sets, mixed", *COLUMNS], rows)
 
 
 def beside_a_writer(bench):
     """Searches a second from two clients, while a third inserts and updates."""
     rate = bench.options.write_rate
     header = [f"With {rate} writes a second due", *COLUMNS, "writes a second", "longest write ms"]
-    print_table(header, list(measure(bench, 2, rate)))
+    with processes() as together:
+        print_table(header, list(measure(bench, together, 2, rate)))
