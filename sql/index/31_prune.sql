@@ -21,6 +21,10 @@ CREATE OR REPLACE FUNCTION _best_slots(
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
+    -- A variable is sooner read than a field.
+    gain float8 := model.gain;
+    bonus float8 := model.bonus;
+    base float8 := model.base;
     slope float8 := _slope(model, q.documents, q.tokens);
     list record;
     term text;
@@ -88,7 +92,7 @@ BEGIN
         END IF;
         n := n + 1;
         list_slots[n] := list.slots;
-        list_stale[n] := coalesce(_joined(list.stale, dropped), '{}');
+        list_stale[n] := _joined(list.stale, dropped);
         list_min_tf[n] := list.min_tf;
         list_max_tf[n] := list.max_tf;
         list_weight[n] := weight;
@@ -101,8 +105,8 @@ BEGIN
             list_whole[n] := CASE WHEN list.max_tf > 2 THEN list_slots[n] END;
             list_slots[n] := list_slots[n] & kept;
         END IF;
-        thinness := (model.base + slope * q.tokens / q.documents) / list_max_tf[n];
-        ranked[n] := _sort_key(_points(weight, rarity, thinness, model.gain, model.bonus), radix) + n;
+        thinness := (base + slope * q.tokens / q.documents) / list_max_tf[n];
+        ranked[n] := _sort_key(_points(weight, rarity, thinness, gain, bonus), radix) + n;
     END LOOP;
     IF n = 0 THEN
         RETURN;
@@ -122,48 +126,52 @@ BEGIN
             widest := i;
         END IF;
         -- A list's first k live documents are no longer than this, so k documents score at least so much.
-        length := q.longest[width_bucket((list_slots[i])[k + cardinality(list_stale[i])], q.first_slots)];
-        thinness := _thinness(list_min_tf[i], length, model.base, slope);
-        to_beat := greatest(to_beat, _length_points(length_weight, length, model.base) + _points(
-            list_weight[i], list_rarity[i], thinness, model.gain, model.bonus));
+        length := q.longest[width_bucket((list_slots[i])[k + _count(list_stale[i])], q.first_slots)];
+        thinness := _thinness(list_min_tf[i], length, base, slope);
+        to_beat := greatest(to_beat, _length_points(length_weight, length, base) + _points(
+            list_weight[i], list_rarity[i], thinness, gain, bonus));
     END LOOP;
     IF 0 > ANY (list_weight) THEN
         to_beat := '-Infinity';  -- unless some term lowers scores
     END IF;
 
-    candidates := _sorted(seeds);
-    IF _dwarfs(cardinality(list_slots[widest]), candidates) THEN
-        FOREACH i IN ARRAY merged LOOP
-            CONTINUE WHEN NOT _dwarfs(cardinality(list_slots[i]), candidates);
-            parts[i] := _looked_up(candidates, list_slots, i);
-        END LOOP;
-    END IF;
+    candidates := _distinct(_sorted(seeds));
     LOOP
         IF cardinality(candidates) IS DISTINCT FROM 0 THEN
+            FOR i IN 1 .. n LOOP
+                IF share = 0 THEN
+                    parts[i] := CASE WHEN _dwarfs(cardinality(list_slots[i]), candidates)
+                                     THEN _looked_up(candidates, list_slots, i)
+                                     ELSE list_slots[i] & candidates END;
+                ELSIF parts[i] IS NOT NULL THEN
+                    parts[i] := _within(parts[i], candidates);
+                END IF;
+                IF list_stale[i] IS NOT NULL THEN
+                    parts[i] := parts[i] - list_stale[i];
+                END IF;
+            END LOOP;
+            WITH matches AS (
+                SELECT l, weight, rarity, tf, unnest(parts[l]::int[]) AS slot
+                FROM (SELECT generate_series(1, n), unnest(list_weight), unnest(list_rarity),
+                             nullif(unnest(list_min_tf), 3)) AS lists (l, weight, rarity, tf)
+            ),
+            postings AS (
+                SELECT slot, weight, rarity, _thinness(
+                    coalesce(tf, (list_tfs[l])[width_bucket(slot, coalesce(list_whole[l], list_slots[l]))]),
+                    q.lengths[width_bucket(slot, q.first_slots)], base, slope) AS thinness
+                FROM matches OFFSET 0
+            ),
+            scored AS (
+                SELECT slot, sum(_points(weight, rarity, thinness, gain, bonus)) + _length_points(
+                    length_weight, q.lengths[width_bucket(slot, q.first_slots)], base) AS points
+                FROM postings GROUP BY slot
+            )
             SELECT array_agg(slot), array_agg(points) INTO best_slots, best_points
-            FROM (
-                SELECT * FROM (
-                    SELECT slot, sum(_points(weight, rarity, thinness, model.gain, model.bonus))
-                                 + _length_points(length_weight, q.lengths[width_bucket(slot, q.first_slots)],
-                                                  model.base) AS points
-                    FROM (SELECT slot, weight, rarity, _thinness(
-                              coalesce(tf, (list_tfs[l])[width_bucket(
-                                  slot, coalesce(list_whole[l], list_slots[l])::int[])]),
-                              q.lengths[width_bucket(slot, q.first_slots)], model.base, slope) AS thinness
-                          FROM (SELECT l, weight, rarity, tf,
-                                       unnest(_within(coalesce(parts[l], list_slots[l]), candidates)
-                                              - list_stale[l]) AS slot
-                                FROM (SELECT generate_series(1, n), unnest(list_weight), unnest(list_rarity),
-                                             nullif(unnest(list_min_tf), 3)) AS lists (l, weight, rarity, tf)
-                               ) AS matches
-                          OFFSET 0) AS postings
-                    GROUP BY slot) AS scored
-                WHERE points >= to_beat
-                UNION ALL
-                SELECT unnest(best_slots), unnest(best_points)
-                ORDER BY points DESC
-                FETCH FIRST k ROWS WITH TIES
-            ) AS best;
+            FROM (SELECT slot, points FROM scored WHERE points >= to_beat
+                  UNION ALL
+                  SELECT unnest(best_slots), unnest(best_points)
+                  ORDER BY points DESC
+                  FETCH FIRST k ROWS WITH TIES) AS best;
             to_beat := greatest(to_beat, best_points[k]);
         END IF;
         EXIT WHEN share = 1 OR total = 0;
@@ -181,15 +189,15 @@ BEGIN
             last_slot := (list_slots[widest])[ceil(cardinality(list_slots[widest]) * share)::int];
         END IF;
         length := greatest(q.shortest[greatest(width_bucket(after_slot + 1, q.first_slots), 1)], 1);
-        threshold := _just_under(to_beat) - _length_points(length_weight, length, model.base);
+        threshold := _just_under(to_beat) - _length_points(length_weight, length, base);
 
         j := 0;
         term_bound := NULL;
         candidates := '{}';
         FOREACH i IN ARRAY merged LOOP
             j := j + 1;
-            thinness := _thinness(list_max_tf[i], length, model.base, slope);
-            own_bound := _points(list_weight[i], list_rarity[i], thinness, model.gain, model.bonus);
+            thinness := _thinness(list_max_tf[i], length, base, slope);
+            own_bound := _points(list_weight[i], list_rarity[i], thinness, gain, bonus);
             bound[j] := greatest(0, bound[j - 1], own_bound);
             -- A document is in at most one list of a term, so only the term's highest bound counts.
             reach[j] := coalesce(reach[j - 1], 0) + bound[j] - coalesce(term_bound[list_term[i]], 0);
@@ -199,7 +207,7 @@ BEGIN
             -- In this list alone, a document can score enough only if it is short.
             needed := _score(threshold) / nullif(greatest(list_weight[i], 0), 0);
             longest := least(2e9::float8, _longest_for(needed, list_rarity[i], list_max_tf[i],
-                                                       model.gain, model.base, slope, model.bonus));
+                                                       gain, base, slope, bonus));
             cut := least(last_slot, q.first_slots[width_bucket(longest, q.shortest) + 1] - 1);
             start := width_bucket(after_slot, list_slots[i]::int[]);
             size := width_bucket(cut, list_slots[i]::int[]) - start;

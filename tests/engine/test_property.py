@@ -149,6 +149,7 @@ def test_long_lists_are_pruned_exactly(db):
         )
         for _ in range(60_000)
     ]
+    texts.append("rare8 rare9 all")
     make_docs(db, texts)
     oracle = Collection(dict(enumerate(texts, 1)))
     queries = ["echo", "rare7 all", "rare8 rare9 echo all", "some3 some4 all", "some5 echo pad"]
