@@ -42,30 +42,33 @@ CREATE INDEX ON _terms (merge_due) WHERE merge_due;
 
 -- Slot to key. A block is 128 slots, all for documents of one length; NULL marks a free slot.
 CREATE TABLE _documents (
-    block    int PRIMARY KEY,
-    length   int NOT NULL,
-    has_room boolean NOT NULL,
-    ids      _key[] NOT NULL,
-    squares  float8[] NOT NULL DEFAULT '{}'  -- of each vector's length, for tf-idf's default
+    block     int PRIMARY KEY,
+    length    int NOT NULL,
+    has_room  boolean NOT NULL,
+    ids       _key[] NOT NULL,
+    -- The squares of the vectors' lengths, for tf-idf's default. Few differ, so each is stored once,
+    -- and a byte for each slot says which is its own, counting from 0.
+    squares   float8[] NOT NULL DEFAULT '{}',
+    square_of "char"[] NOT NULL DEFAULT '{}'
 ) WITH (toast_tuple_target = 8160);
 CREATE INDEX ON _documents (length, block);
 CREATE INDEX ON _documents (length) WHERE has_room;
 
--- Key to slot: the keys in order, up to 240 a row.
+-- Key to slot: the keys in order, about 300 a row at most.
 CREATE TABLE _keys (
     first_id     _key PRIMARY KEY,
     ids          _key[] NOT NULL,
     slots        int[] NOT NULL,
-    fingerprints bigint[] NOT NULL
+    fingerprints int[] NOT NULL
 ) WITH (toast_tuple_target = 8160);
 
 -- The words that people wrote, each under two k-grams: "$ab" for its start and "xyz$" for its end. A
 -- word stays until its term goes, so _terms has the last word on what is still there.
 CREATE TABLE _words (
-    gram  text COLLATE "C",
-    size  int,  -- in characters
-    words text[] NOT NULL,
-    PRIMARY KEY (gram, size)
+    shelf text COLLATE "C",  -- see _shelf
+    size  int,               -- see _size_class
+    words text COLLATE "C" NOT NULL,  -- with a space between each two
+    PRIMARY KEY (shelf, size)
 );
 ALTER TABLE _words ALTER words SET STORAGE EXTERNAL;
 
@@ -105,14 +108,18 @@ ALTER TABLE _log ALTER terms SET STORAGE EXTERNAL, ALTER fields SET STORAGE EXTE
 ALTER TABLE _definition REPLICA IDENTITY FULL;
 ALTER TABLE _log REPLICA IDENTITY FULL;
 
--- A document that comes or goes, before and after its analysis.
+-- A document that comes or goes.
 CREATE TYPE _change AS (doc int, id _key, sign int, fields text[]);
-CREATE TYPE _document AS (doc int, id _key, sign int, fingerprint bigint, length int, square float8);
 
--- What a batch changes for one term; or, with no term, the batch's documents.
+-- Analysed documents that all come or all go, as parallel arrays.
+CREATE TYPE _lot AS (
+    sign int, docs int[], ids _key[], fingerprints bigint[], lengths int[], squares float8[]
+);
+
+-- What a batch changes for one term; or, with no term, some of the batch's documents.
 CREATE TYPE _run AS (
     term text COLLATE "C", removed int[], once int[], twice int[], more int[], tfs int[],
-    df int, cf bigint, words text[], counts bigint[], documents _document[]
+    df int, cf bigint, words text[], counts bigint[], lot _lot
 );
 
 -- A query, with all that ranking it needs to know about the model and the collection.

@@ -1,7 +1,18 @@
 -- The map from keys to slots.
 
--- A key's slot and fingerprint, for the maintainer; NULL, or no row, if it has none.
-CREATE OR REPLACE FUNCTION _stored(id _key) RETURNS TABLE (slot int, fingerprint bigint)
+-- The half of a fingerprint that _keys keeps. It only has to tell apart the few versions of one row
+-- that are about at one time.
+CREATE OR REPLACE FUNCTION _short(fingerprint bigint) RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN fingerprint >> 32;
+
+-- A row of _keys has 4,000 units of room. Long keys get fewer to a row, which keeps it in its page.
+CREATE OR REPLACE FUNCTION _room_for(id _key) RETURNS int
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN greatest(pg_column_size(id), 13);
+
+-- A key's slot and short fingerprint, for the maintainer; NULL, or no row, if it has none.
+CREATE OR REPLACE FUNCTION _stored(id _key) RETURNS TABLE (slot int, fingerprint int)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT slots[place], fingerprints[place]
@@ -31,7 +42,8 @@ BEGIN
                     WHEN id >= lowest THEN (SELECT first_id FROM _keys WHERE first_id <= id
                                             ORDER BY first_id DESC LIMIT 1)
                     ELSE lowest END AS first_id,
-               array_agg(id) AS ids, array_agg(slot) AS slots, array_agg(fingerprint) AS fingerprints
+               array_agg(id) AS ids, array_agg(slot) AS slots,
+               array_agg(_short(fingerprint)) AS fingerprints
         FROM unnest(new_ids, new_slots, new_fingerprints) AS given (id, slot, fingerprint)
         GROUP BY 1 ORDER BY 1
     LOOP
@@ -40,9 +52,7 @@ BEGIN
         SELECT (array_agg(id))[1], array_agg(id), array_agg(slot), array_agg(fingerprint)
         FROM (SELECT *, (row_number() OVER (ORDER BY id) - 1)
                         -- Equal parts, so that a split never leaves a row of one key.
-                        -- Long keys get fewer to a row, which keeps it in its page.
-                        * ceil(greatest(count(*) OVER () / 240.0, sum(pg_column_size(id)) OVER ()
-                                        / 4000.0))::int
+                        * ceil(sum(_room_for(id)) OVER () / 4000.0)::int
                         / count(*) OVER () AS part
               FROM (SELECT DISTINCT ON (id) id, slot, fingerprint
                     FROM unnest(changed.ids || old.ids, changed.slots || old.slots,

@@ -1,13 +1,54 @@
 -- Handing out slots. Search is exact wherever a document lands, and fast when slots rise with length.
 
--- Starts new blocks for a length. Each length has a home in the space of slots, with room for about
--- 128 million / (16 + length) documents; past that, it runs on among its neighbours.
+-- The first block of a length's home in the space of slots. A home has room for about
+-- 128 million / (16 + length) documents; past that, the length runs on among its neighbours.
+CREATE OR REPLACE FUNCTION _home(length int) RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN 1000000 * ln(1 + least(length, 4000000) / 16::float8);
+
+-- Slots in new blocks for a batch of a build, without asking anyone. Of every "parts" blocks, one is
+-- this part's own. It counts its own from 0, and "taken" lists those that it has used, in order.
+CREATE OR REPLACE FUNCTION _claim(lengths int[], part int, parts int, taken int[]) RETURNS int[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    -- For each taken block, how many are free below it.
+    free_below int[] := ARRAY(SELECT unnest(taken) - generate_series(0, cardinality(taken) - 1));
+    claimed record;
+    slots int[] := array_fill(0, ARRAY[cardinality(lengths)]);
+    slot int;
+    doc int;
+BEGIN
+    FOR claimed IN
+        WITH blocks AS (
+            SELECT row_number() OVER (ORDER BY length) AS number, _slice(docs, start, 128) AS docs,
+                   home - width_bucket(home - 1, taken) AS free_below_home
+            FROM (SELECT length, _home(length) / parts AS home, array_agg(place::int) AS docs
+                  FROM unnest(lengths) WITH ORDINALITY AS documents (length, place)
+                  GROUP BY length) AS alike,
+                 generate_series(1, cardinality(docs), 128) AS start
+        )
+        -- Each gets the first free block that is past both its home and the block before it.
+        SELECT docs, (rank + width_bucket(rank, free_below)) * parts + part - 1 AS block
+        FROM (SELECT docs, (number + max(free_below_home - number) OVER (ORDER BY number))::int AS rank
+              FROM blocks) AS ranked
+    LOOP
+        slot := claimed.block * 128;
+        FOREACH doc IN ARRAY claimed.docs LOOP
+            slots[doc] := slot;
+            slot := slot + 1;
+        END LOOP;
+    END LOOP;
+    RETURN slots;
+END
+$$;
+
+-- Starts new blocks for a length.
 CREATE OR REPLACE FUNCTION _add_blocks(new_length int, wanted int) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     next_block int := coalesce(
         (SELECT block FROM _documents WHERE length = new_length ORDER BY block DESC LIMIT 1),
-        1000000 * ln(1 + least(new_length, 4000000) / 16::float8));
+        _home(new_length));
 BEGIN
     WHILE wanted > 0 LOOP
         INSERT INTO _documents VALUES (next_block, new_length, true, '{}') ON CONFLICT DO NOTHING;
@@ -24,6 +65,8 @@ DECLARE
     changed record;
     block_ids _key[];
     block_squares float8[];
+    codes "char"[];
+    code int;
     -- After an upgrade changes the analysis, a removal can miss some old postings. Their slot must
     -- then stay empty, or they would count for its next document.
     reusable boolean := (SELECT every(analysis_version = _analysis_version()) FROM _definition);
@@ -34,13 +77,24 @@ BEGIN
         FROM unnest(slots, new_ids, new_squares) AS given (slot, id, square)
         GROUP BY 1
     LOOP
-        SELECT ids, squares INTO block_ids, block_squares FROM _documents WHERE block = changed.block;
+        SELECT ids, squares, square_of INTO block_ids, block_squares, codes
+        FROM _documents WHERE block = changed.block;
         FOR i IN 1 .. cardinality(changed.places) LOOP
             block_ids[changed.places[i]] := changed.ids[i];
-            block_squares[changed.places[i]] := changed.squares[i];
+            codes[changed.places[i]] := NULL;
+            CONTINUE WHEN changed.ids[i] IS NULL;
+            code := coalesce(array_position(block_squares, changed.squares[i]) - 1,
+                             cardinality(block_squares));
+            -- With a slot to spare, one of the 128 squares is no longer anyone's.
+            IF code = 128 THEN
+                code := (SELECT unused FROM generate_series(0, 127) AS unused
+                         WHERE array_position(codes, unused::"char") IS NULL LIMIT 1);
+            END IF;
+            block_squares[code + 1] := changed.squares[i];
+            codes[changed.places[i]] := code::"char";
         END LOOP;
         UPDATE _documents
-        SET ids = block_ids, squares = block_squares,
+        SET ids = block_ids, squares = block_squares, square_of = codes,
             has_room = cardinality(array_remove(block_ids, NULL)) < 128
                        AND (reusable OR changed.ids[1] IS NOT NULL)
         WHERE block = changed.block;

@@ -1,12 +1,17 @@
 -- Turning documents into posting lists. A build, a bulk write and a fold all come through here.
--- Nothing here writes, so it can run in parallel: documents have passing numbers, not yet slots.
+-- Nothing here writes, so it can run in parallel.
 
--- Inverts the documents of a batch that come (direction 1) or go (-1). Returns one row that lists
--- them, and a row for each term.
-CREATE OR REPLACE FUNCTION _invert(batch _change[], direction int) RETURNS SETOF _run
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN QUERY
+CREATE OR REPLACE FUNCTION _number(doc int, slot_of int[]) RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN coalesce(slot_of[doc], doc);
+
+-- Inverts the documents of a batch that come (direction 1) or go (-1). Returns rows that list them, and
+-- a row for each term. A part of a build numbers its documents with slots (see _claim). With no part,
+-- they keep the passing numbers that they came with.
+CREATE OR REPLACE FUNCTION _invert(batch _change[], direction int, part int, parts int, taken int[])
+RETURNS SETOF _run
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
     WITH documents AS MATERIALIZED (SELECT * FROM unnest(batch) WHERE sign = direction),
     chunks AS (
         SELECT chunk, weight, array_agg(doc) AS docs
@@ -25,8 +30,26 @@ BEGIN
             OFFSET 0) AS analysed
         WHERE term IS NOT NULL
     ),
+    -- Counted by sorting, since a hash table of all the documents would not fit the processor's cache.
+    sorted_tokens AS MATERIALIZED (
+        SELECT weight, _sorted(ARRAY(SELECT unnest(docs) FROM words
+                                     WHERE weight = used.weight AND NOT _is_extra(word))) AS tokens
+        FROM (SELECT DISTINCT unnest(_weights()) AS weight WHERE direction > 0) AS used
+    ),
+    -- In the order of the documents.
+    measured AS MATERIALIZED (
+        SELECT ARRAY(
+            SELECT sum(share ORDER BY doc)::int
+            FROM (SELECT doc, weight * (width_bucket(doc, tokens) - width_bucket(doc - 1, tokens)) AS share
+                  FROM (SELECT weight, tokens, unnest(ARRAY(SELECT doc FROM documents)) AS doc
+                        FROM sorted_tokens) AS pairs
+                  OFFSET 0) AS shares
+            GROUP BY doc ORDER BY doc) AS lengths
+    ),
+    slot_of AS MATERIALIZED (SELECT _claim(lengths, part, parts, taken) FROM measured WHERE part IS NOT NULL),
     grouped AS (
-        SELECT term, array_agg(ARRAY[docs::_int_list]) AS lists, array_agg(weight) AS weights,
+        SELECT term, array_agg(ARRAY[docs::_int_list]) AS lists,
+               array_agg(weight) FILTER (WHERE 1 < ANY (_weights())) AS weights,
                -- ORDER BY rules out hashing, which would hold every term's arrays at once.
                sum(weight::bigint * cardinality(docs) ORDER BY term)::bigint AS cf,
                array_agg(word) FILTER (WHERE _is_spelling(word, term)) AS spellings,
@@ -36,15 +59,15 @@ BEGIN
     ),
     -- Each term's documents, once for each occurrence.
     terms AS (
-        SELECT *, CASE WHEN cardinality(lists) = 1 THEN lists[1][1]::int[]
-                       WHEN cardinality(lists) < 200
-                           THEN _sorted((SELECT _concatenation(list::int[])
-                                         FROM (SELECT unnest(lists)) AS l (list)))
-                       ELSE _sorted(ARRAY(SELECT unnest(unnest(lists)::int[]))) END AS docs
+        SELECT *, CASE WHEN cf = 1 THEN ARRAY[_number((lists[1][1])[1], (TABLE slot_of))]
+                       WHEN part IS NULL AND cardinality(lists) = 1 THEN lists[1][1]::int[]
+                       ELSE _sorted(ARRAY(SELECT _number(doc, (TABLE slot_of))
+                                          FROM (SELECT unnest(unnest(lists)::int[])) AS l (doc))) END AS docs
         FROM grouped OFFSET 0
     ),
     postings AS MATERIALIZED (
-        SELECT term, cf, spellings, counts, distinct_docs, repeats.*
+        SELECT term, cf, spellings, counts, cardinality(distinct_docs) AS df, twice, more, tfs,
+               _edited(distinct_docs, repeated, NULL) AS once
         FROM (SELECT *, _distinct(docs) AS distinct_docs FROM terms OFFSET 0) AS terms
         -- Nine postings in ten have a tf of 1, so only the others are counted.
         LEFT JOIN LATERAL (
@@ -55,120 +78,82 @@ BEGIN
                         FROM (SELECT unnest(docs), unnest(_slice(docs, 2, 0))) AS pairs (doc, next)
                         WHERE doc = next
                         UNION ALL
-                        SELECT unnest(list::int[]), weight - 1
-                        FROM (SELECT unnest(lists), unnest(weights)) AS fields (list, weight)
-                        WHERE weight > 1 AND 1 < ANY (_weights())) AS extras
+                        SELECT _number(doc, (TABLE slot_of)), weight - 1
+                        FROM (SELECT unnest(list::int[]) AS doc, weight
+                              FROM (SELECT unnest(lists), unnest(weights)) AS fields (list, weight)
+                              WHERE weight > 1) AS heavy
+                        WHERE 1 < ANY (_weights())) AS extras
                   GROUP BY doc ORDER BY doc) AS counted
             HAVING direction > 0 AND cf > cardinality(distinct_docs)
         ) AS repeats ON true
     ),
-    -- Counted by sorting, since a hash table of all the documents would not fit the processor's cache.
-    sorted_tokens AS MATERIALIZED (
-        SELECT weight, _sorted(ARRAY(SELECT unnest(docs) FROM words
-                                     WHERE weight = used.weight AND NOT _is_extra(word))) AS tokens
-        FROM (SELECT DISTINCT unnest(_weights()) AS weight WHERE direction > 0) AS used
-    ),
-    lengths AS (
-        SELECT doc, sum(part)::int AS length
-        FROM (SELECT doc, weight::bigint * (width_bucket(doc, tokens) - width_bucket(doc - 1, tokens)) AS part
-              FROM (SELECT weight, tokens, unnest(ARRAY(SELECT doc FROM documents)) AS doc
-                    FROM sorted_tokens) AS pairs
-              OFFSET 0) AS parts
-        GROUP BY doc
-    ),
     -- A vector's square would equal the length, but for repeats and extra words.
     corrections AS (
         SELECT doc, sum(correction) AS correction
-        FROM (SELECT unnest(docs), weight FROM words WHERE _is_extra(word)
+        FROM (SELECT _number(doc, (TABLE slot_of)), weight
+              FROM (SELECT unnest(docs) AS doc, weight FROM words WHERE _is_extra(word)) AS extra
               UNION ALL
               SELECT unnest(twice), _lnc_square(2) - 2 FROM postings WHERE twice IS NOT NULL
               UNION ALL
               SELECT doc, _lnc_square(tf) - tf
               FROM (SELECT unnest(more), unnest(tfs) FROM postings WHERE more IS NOT NULL) AS often (doc, tf)
-             ) AS parts (doc, correction)
+             ) AS shares (doc, correction)
         GROUP BY doc
+    ),
+    listed AS (
+        SELECT _number(unnest(docs), (TABLE slot_of)) AS doc, unnest(ids) AS id,
+               unnest(fingerprints) AS fingerprint, unnest((TABLE measured)) AS length
+        FROM (SELECT array_agg(doc) AS docs, array_agg(id) AS ids,
+                     array_agg(_fingerprint(fields)) AS fingerprints FROM documents) AS whole
     )
     SELECT NULL::text COLLATE "C", NULL::int[], NULL::int[], NULL::int[], NULL::int[], NULL::int[],
            NULL::int, NULL::bigint, NULL::text[], NULL::bigint[],
-           array_agg(ROW(doc, id, sign, fingerprint, coalesce(length, 0),
-                         length + coalesce(correction, 0))::_document)
-    FROM (SELECT doc, id, sign, _fingerprint(fields) AS fingerprint FROM documents OFFSET 0) AS listed
-    FULL JOIN lengths USING (doc) FULL JOIN corrections USING (doc)
+           ROW(direction, array_agg(doc), array_agg(id), array_agg(fingerprint), array_agg(length),
+               array_agg(length + coalesce(correction, 0)))::_lot
+    FROM (SELECT doc / 128 AS block, * FROM listed FULL JOIN corrections USING (doc)
+          ORDER BY block, doc) AS in_order
+    GROUP BY block
     UNION ALL
-    SELECT term,
-           CASE WHEN direction < 0 THEN distinct_docs END,
-           CASE WHEN direction > 0 THEN _edited(distinct_docs, repeated, NULL) END,
-           twice, more, tfs, direction * cardinality(distinct_docs), direction * cf, spellings, counts, NULL
+    SELECT term, CASE WHEN direction < 0 THEN once END, CASE WHEN direction > 0 THEN once END,
+           twice, more, tfs, direction * df, direction * cf, spellings, counts, NULL
     FROM postings;
-END
-$$;
+END;
 
--- Reads (id, sign, fields) rows and inverts them in batches of bounded size. They are numbered part,
--- part + parts, ..., so that several readers need not agree on anything.
-CREATE OR REPLACE FUNCTION _runs(changes refcursor, part int, parts int) RETURNS SETOF _run
+-- Reads (id, sign, fields) rows and inverts them in batches of bounded size.
+CREATE OR REPLACE FUNCTION _runs(changes refcursor, part int DEFAULT NULL, parts int DEFAULT NULL)
+RETURNS SETOF _run
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    change _change;
+    change _change := ROW(0, NULL, NULL, NULL);
     batch _change[];
     size bigint;
-    signs int[];
     direction int;
-    more_to_read boolean := true;
+    run _run;
+    taken int[] := '{}';
 BEGIN
-    change.doc := part;
-    WHILE more_to_read LOOP
+    LOOP
         batch := '{}';
-        signs := '{}';
         size := 0;
+        IF part IS NOT NULL THEN
+            change.doc := 0;
+        END IF;
         WHILE size < 48000000 LOOP
             FETCH changes INTO change.id, change.sign, change.fields;
-            more_to_read := FOUND;
-            EXIT WHEN NOT more_to_read;
+            EXIT WHEN NOT FOUND;
+            change.doc := change.doc + 1;
             batch := array_append(batch, change);
-            signs := signs | ARRAY[change.sign];
-            size := size + 64 + _size(change.fields);
-            change.doc := change.doc + parts;
+            size := size + 64 + pg_column_size(change.fields);
         END LOOP;
-        FOREACH direction IN ARRAY signs LOOP
-            RETURN QUERY SELECT * FROM _invert(batch, direction);
+        EXIT WHEN size = 0;
+        FOREACH direction IN ARRAY CASE WHEN part IS NULL THEN ARRAY[-1, 1] ELSE ARRAY[1] END LOOP
+            FOR run IN SELECT * FROM _invert(batch, direction, part, parts, _sorted(taken)) LOOP
+                RETURN NEXT run;
+                IF run.term IS NULL AND part IS NOT NULL THEN
+                    taken := array_append(taken, (run.lot).docs[1] / 128 / parts);
+                END IF;
+            END LOOP;
         END LOOP;
     END LOOP;
     CLOSE changes;
-END
-$$;
-
--- Inverts one of several equal ranges of the table's pages.
-CREATE OR REPLACE FUNCTION _table_part(part int, parts int, pages bigint) RETURNS SETOF _run
-LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1000000 SET search_path FROM CURRENT AS $$
-DECLARE
-    changes refcursor;
-BEGIN
-    IF part <= parts THEN
-        OPEN changes NO SCROLL FOR
-            SELECT id, 1, fields FROM _source_rows
-            WHERE place >= format('(%s,0)', pages * (part - 1) / parts)::tid
-              AND place < format('(%s,0)', pages * part / parts)::tid;
-        RETURN QUERY SELECT * FROM _runs(changes, part, parts);
-    END IF;
-END
-$$;
-
--- Inverts the whole table, with as many workers as CREATE INDEX may use, up to four.
-CREATE OR REPLACE FUNCTION _table_runs() RETURNS SETOF _run
-LANGUAGE plpgsql SET search_path FROM CURRENT
-SET max_parallel_workers_per_gather = 0 SET parallel_leader_participation = off
-SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0
-AS $$
-DECLARE
-    parts int := greatest(1, least(current_setting('max_parallel_maintenance_workers')::int, 4,
-                                   pg_table_size(_table()) / 1000000));
-    pages bigint := pg_relation_size(_table()) / current_setting('block_size')::int;
-BEGIN
-    PERFORM set_config('max_parallel_workers_per_gather', CASE WHEN parts > 1 THEN parts ELSE 0 END::text,
-                       true);
-    -- The planner deals a UNION ALL's branches out to workers, and grants four of them for eight.
-    RETURN QUERY EXECUTE (
-        SELECT string_agg(format('SELECT * FROM _table_part(%s, %s, %s)', part, parts, pages), ' UNION ALL ')
-        FROM generate_series(1, 8) AS part);
 END
 $$;

@@ -18,8 +18,8 @@ BEGIN
 END
 $$;
 
--- Applies a cursor's (id, sign, fields) rows to the index, or with NULL the whole table. The settings
--- hold for all that it calls: these plans suit any size, and must not change with the statistics.
+-- Applies a cursor's (id, sign, fields) rows to the index. The settings hold for all that it calls:
+-- these plans suit any size, and must not change with the statistics.
 CREATE OR REPLACE FUNCTION _apply(changes refcursor) RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
@@ -30,11 +30,7 @@ SET jit = off SET max_parallel_workers_per_gather = 0
 SET work_mem = '96MB' SET hash_mem_multiplier = 8
 AS $$
 BEGIN
-    WITH runs AS MATERIALIZED (
-        SELECT * FROM _runs(changes, 1, 1) WHERE changes IS NOT NULL
-        UNION ALL
-        SELECT * FROM _table_runs() WHERE changes IS NULL
-    ),
+    WITH runs AS MATERIALIZED (SELECT * FROM _runs(changes)),
     -- Evictions come first. In order of key, each row of _keys is written about once.
     placed AS MATERIALIZED (
         SELECT unnest(docs) AS doc,
@@ -43,8 +39,10 @@ BEGIN
         FROM (SELECT sign, array_agg(doc) AS docs, array_agg(id) AS ids, array_agg(square) AS squares,
                      array_agg(fingerprint) AS fingerprints, array_agg(length) AS lengths
               FROM (SELECT *, row_number() OVER (ORDER BY sign, id ROWS UNBOUNDED PRECEDING) / 240000 AS lot
-                    FROM (SELECT (document).* FROM (SELECT unnest(documents) AS document FROM runs
-                                                    WHERE term IS NULL) AS listed) AS documents) AS numbered
+                    FROM (SELECT (lot).sign, unnest((lot).docs) AS doc, unnest((lot).ids) AS id,
+                                 unnest((lot).fingerprints) AS fingerprint, unnest((lot).lengths) AS length,
+                                 unnest((lot).squares) AS square
+                          FROM runs WHERE term IS NULL) AS documents) AS numbered
               GROUP BY sign, lot ORDER BY sign, lot) AS lots
     ),
     slot_of AS MATERIALIZED (
@@ -54,11 +52,10 @@ BEGIN
                            SELECT generate_series(1, max(doc)), 0 FROM placed) AS with_gaps
                      ORDER BY doc, slot DESC) AS slots
     ),
-    -- A build reads its words from _terms afterwards, where each stands once.
     spelled AS MATERIALIZED (
         SELECT _edit_words(array_agg(word) FILTER (WHERE NOT gone), array_agg(word) FILTER (WHERE gone))
         FROM (SELECT term, sum(df) AS df, _concatenation(words) AS words FROM runs
-              WHERE changes IS NOT NULL AND term IS NOT NULL GROUP BY term) AS change
+              WHERE term IS NOT NULL GROUP BY term) AS change
         LEFT JOIN _terms AS stored USING (term),
         LATERAL (SELECT coalesce(stored.df, 0) + change.df <= 0 AS gone) AS fate,
         LATERAL (SELECT term WHERE gone OR stored.df IS NULL
@@ -129,10 +126,5 @@ BEGIN
                     + _count(change.twice) + _count(change.more) > 16 + sqrt(stored.df);
 
     PERFORM _merge(ARRAY(SELECT term FROM _terms WHERE merge_due));
-    IF changes IS NULL THEN
-        PERFORM _edit_words(ARRAY(SELECT term FROM _terms UNION ALL SELECT jsonb_object_keys(words)
-                                  FROM _terms),
-                            NULL);
-    END IF;
 END
 $$;

@@ -37,7 +37,7 @@ BEGIN
     DELETE FROM _definition WHERE true;
     INSERT INTO _definition VALUES (_analysis_version());
 
-    PERFORM _apply(NULL);
+    PERFORM _build();
     ANALYZE _terms (term), _documents (block), _keys (first_id);
     PERFORM _force_row_security(_table()) WHERE forced;
 END

@@ -38,7 +38,7 @@ FROM (SELECT slots, fingerprints, fingerprint, _place(id, ids) AS place
             FROM wanted JOIN _keys AS stored ON first_id = ((SELECT first_ids FROM fences))[number]
            ) AS pairs
       OFFSET 0) AS found
-WHERE place IS NOT NULL AND (fingerprint IS NULL OR fingerprint = fingerprints[place]);
+WHERE place IS NOT NULL AND (fingerprint IS NULL OR _short(fingerprint) = fingerprints[place]);
 
 -- One row: the reader's collection. Under row-level security, slots says which are theirs.
 CREATE OR REPLACE VIEW _current_totals AS
@@ -65,7 +65,7 @@ SELECT term, id, tf, length, square,
        (SELECT documents FROM collection) AS documents, (SELECT tokens FROM collection) AS tokens
 FROM (
     SELECT term, ids[slot % 128 + 1] AS id, coalesce(tf, min_tf) AS tf, length,
-           squares[slot % 128 + 1] AS square
+           squares[square_of[slot % 128 + 1]::int + 1] AS square
     FROM (SELECT term, min_tf, unnest(kept) AS slot,
                  unnest(CASE WHEN tfs IS NULL OR cardinality(kept) = cardinality(slots) THEN tfs
                              ELSE _tfs_of(kept, slots, tfs) END) AS tf
@@ -120,4 +120,4 @@ LEFT JOIN LATERAL (
           FROM _keys WHERE first_id <= visible.id::_key ORDER BY first_id DESC LIMIT 1) AS nearest
 ) AS stored ON true
 WHERE logged.id IS NOT NULL OR stored.length IS NOT NULL AND (
-    (SELECT pg_current_xact_id_if_assigned() IS NULL) OR stored.fingerprint = _fingerprint(fields));
+    (SELECT pg_current_xact_id_if_assigned() IS NULL) OR stored.fingerprint = _short(_fingerprint(fields)));

@@ -50,11 +50,11 @@ GRANT EXECUTE ON FUNCTION
     _analysis, _analyzer_name, _analyzer_definition,
     -- the views
     _refuse_old_snapshot, _analysed, _seldom, _visible_keys, _visible_documents, _spellings, _frequencies,
-    _prefer, _prefer_documents, _document_positions,
+    _short, _prefer, _prefer_documents, _document_positions,
     -- ranking
     _search, _restricted_search, _best_slots, _beyond_lists, _kept_slots, _first_by_key, _slot_of, _passing,
     _scores, _tfidf_shares, _bags,
     -- the query language and spelling
     _query_search, _read_query, _candidate_slots, _united, _satisfying, _unscored,
-    _loose_counts, _vocabulary, _real_words, _words_within, _corrections, _documents_with
+    _shelf, _size_class, _loose_counts, _vocabulary, _real_words, _words_within, _corrections, _documents_with
 TO PUBLIC;

@@ -101,7 +101,7 @@ def rewrite(db, function, old, new):
 
 def crowd_the_slots(db):
     """Make lengths run into one another, as they otherwise do only with millions of rows."""
-    rewrite(db, "_add_blocks", "1000000 *", "3 *")
+    rewrite(db, "_home", "1000000", "3")
     db.execute("SELECT docs.rebuild()")
 
 
