@@ -7,7 +7,7 @@ RETURN ('x' || left(encode(sha256(convert_to(string, 'UTF8')), 'hex'), 16))::bit
 -- Tells one version of a row from another.
 CREATE OR REPLACE FUNCTION _fingerprint(fields text[]) RETURNS bigint
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN _digest(fields::text);
+RETURN _digest(CASE WHEN cardinality(fields) = 1 THEN coalesce(fields[1], '') ELSE fields::text END);
 
 CREATE OR REPLACE FUNCTION _size(fields text[]) RETURNS int
 LANGUAGE sql STABLE PARALLEL SAFE

@@ -1,5 +1,15 @@
 -- The spellings of a term, kept as {word: count}. The term's own spelling is the rest of its cf.
 
+-- As stored: the JSON's text, with control characters, which it never holds, for the parts that recur.
+-- That takes a fifth of the room.
+CREATE OR REPLACE FUNCTION _packed(words jsonb, term text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN replace(replace(left(right(words::text COLLATE "C", -2), -1), '": ', E'\x01'), term, E'\x02');
+
+CREATE OR REPLACE FUNCTION _unpacked(packed text, term text) RETURNS jsonb
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN ('{"' || replace(replace(packed COLLATE "C", E'\x02', term), E'\x01', '": ') || '}')::jsonb;
+
 -- Adds up {word: count} objects and two parallel arrays, dropping the words that come to zero.
 CREATE OR REPLACE FUNCTION _tally(objects jsonb[], spellings text[], counts bigint[])
     RETURNS TABLE (words jsonb)

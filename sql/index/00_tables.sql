@@ -22,10 +22,11 @@ CREATE TABLE _totals (
 -- and more often. The recent one holds the changes since then, so that a write to a common term
 -- does not rewrite its long lists.
 CREATE TABLE _terms (
-    cf         bigint NOT NULL,
+    repeats    bigint,   -- cf - df; NULL takes no room, so it stands for 0
     df         int NOT NULL,
-    merge_due  boolean NOT NULL DEFAULT false,
-    term       text COLLATE "C" PRIMARY KEY,
+    merge_due  boolean,  -- true or NULL
+    unwritten  boolean,  -- true or NULL: a stem that has never stood in a text as a word
+    term       text COLLATE "C" PRIMARY KEY WITH (fillfactor = 97),
     once       int[],
     twice      int[],
     more       int[],
@@ -36,7 +37,7 @@ CREATE TABLE _terms (
     new_twice  int[],
     new_more   int[],
     new_tfs    int[],
-    words      jsonb   -- {word: count}, for the spellings that differ from the term
+    spellings  text COLLATE "C"  -- those that differ from the term, and their counts: see _packed
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 CREATE INDEX ON _terms (merge_due) WHERE merge_due;
 
@@ -54,7 +55,7 @@ CREATE TABLE _documents (
 CREATE INDEX ON _documents (length, block);
 CREATE INDEX ON _documents (length) WHERE has_room;
 
--- Key to slot: the keys in order, about 300 a row at most.
+-- Key to slot: the keys in order, up to about 200 a row.
 CREATE TABLE _keys (
     first_id     _key PRIMARY KEY,
     ids          _key[] NOT NULL,
@@ -70,7 +71,6 @@ CREATE TABLE _words (
     words text COLLATE "C" NOT NULL,  -- with a space between each two
     PRIMARY KEY (shelf, size)
 );
-ALTER TABLE _words ALTER words SET STORAGE EXTERNAL;
 
 -- Versions of rows that came (+1) and went (-1). Triggers do not always fire in the order of the
 -- writes, so only the sum of a version's signs has a meaning.
@@ -97,7 +97,7 @@ ALTER TABLE _terms
     ALTER more SET STORAGE EXTERNAL, ALTER tfs SET STORAGE EXTERNAL,
     ALTER removed SET STORAGE EXTERNAL, ALTER new_once SET STORAGE EXTERNAL,
     ALTER new_twice SET STORAGE EXTERNAL, ALTER new_more SET STORAGE EXTERNAL,
-    ALTER new_tfs SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
+    ALTER new_tfs SET STORAGE EXTERNAL, ALTER spellings SET STORAGE EXTERNAL;
 ALTER TABLE _totals
     ALTER first_slots SET STORAGE EXTERNAL, ALTER lengths SET STORAGE EXTERNAL,
     ALTER shortest SET STORAGE EXTERNAL, ALTER longest SET STORAGE EXTERNAL;
@@ -119,7 +119,7 @@ CREATE TYPE _lot AS (
 -- What a batch changes for one term; or, with no term, some of the batch's documents.
 CREATE TYPE _run AS (
     term text COLLATE "C", removed int[], once int[], twice int[], more int[], tfs int[],
-    df int, cf bigint, words text[], counts bigint[], lot _lot
+    df int, cf bigint, words text[], counts bigint[], written boolean, lot _lot
 );
 
 -- A query, with all that ranking it needs to know about the model and the collection.

@@ -1,31 +1,37 @@
 -- Keeping the list of words that people wrote.
 
--- The shelf of _words for a k-gram, "$ab" or "xyz$". Most endings are rare, and so is most of what
--- follows a Chinese, Japanese or Korean character. Those share shelves, which saves a row for each.
+-- A word stands on two shelves of _words. One is for its first two letters, or in Chinese, Japanese and
+-- Korean, which have thousands, for the first alone.
+CREATE OR REPLACE FUNCTION _start_shelf(plain text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN '$' || left(plain, CASE WHEN ascii(plain) < x'2E80'::int THEN 2 ELSE 1 END);
+
+-- The other is for its last three. Most endings are rare, so the two before the last are hashed.
+CREATE OR REPLACE FUNCTION _end_shelf(plain text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN ascii(right(plain, 1)) >= x'2E80'::int THEN ''
+            ELSE chr(ascii('A') + (ascii(right(plain, 3)) * 7 + ascii(right(plain, 2))) % 17) END
+       || right(plain, 1) || '$';
+
+-- The shelf for a k-gram, "$ab" or "xyz$".
 CREATE OR REPLACE FUNCTION _shelf(gram text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN ascii(gram) = 36 THEN left(gram, CASE WHEN ascii(substr(gram, 2)) < 11904 THEN 3 ELSE 2 END)
-            WHEN ascii(right(gram, 2)) >= 11904 THEN right(gram, 2)
-            ELSE chr(48 + (ascii(gram) * 7 + ascii(substr(gram, 2))) % 31) || right(gram, 2) END;
+RETURN CASE WHEN gram ^@ '$' THEN _start_shelf(substr(gram, 2)) ELSE _end_shelf(left(gram, -1)) END;
 
 -- Long words are few, and share shelves too.
 CREATE OR REPLACE FUNCTION _size_class(letters int) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN least(letters, 10 + letters / 4, 17);
 
--- The two rows of _words where each word belongs.
-CREATE OR REPLACE FUNCTION _shelves(word text) RETURNS TABLE (shelf text, size int)
+-- The form of a word that decides where it belongs. NULL for what no one wrote as a word: the digest
+-- of an overlong one, or a synonym with a space.
+CREATE OR REPLACE FUNCTION _shelved_as(word text) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT unnest(ARRAY[_shelf(start), _shelf(ending)]) COLLATE "C", size
-    FROM (SELECT '$' || left(plain, 2) AS start, right(plain, 3) || '$' AS ending,
-                 _size_class(length(plain)) AS size
-          FROM (SELECT _plain(word, (_analysis()).folds) AS plain
-                -- No one wrote the digest of an overlong word, or a synonym with a space, as a word.
-                WHERE strpos(word, '#') = 0 AND strpos(word, ' ') = 0
-                OFFSET 0) AS plainly
-          OFFSET 0) AS grams;
-END;
+RETURN CASE WHEN strpos(word, '#') + strpos(word, ' ') = 0 THEN _plain(word, (_analysis()).folds) END;
+
+CREATE OR REPLACE FUNCTION _shelves(plain text) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ARRAY[_start_shelf(plain), _end_shelf(plain)];
 
 -- Returns true, so that a query can make it run.
 CREATE OR REPLACE FUNCTION _edit_words(added text[], removed text[]) RETURNS boolean
@@ -35,8 +41,13 @@ BEGIN
     USING (
         SELECT shelf, size, array_agg(word ORDER BY shelf) FILTER (WHERE NOT gone) AS added,
                array_agg(word) FILTER (WHERE gone) AS removed
-        FROM (SELECT unnest(added) COLLATE "C", false UNION SELECT unnest(removed), true) AS w (word, gone),
-             _shelves(word)
+        FROM (SELECT word, gone, unnest(_shelves(plain)) COLLATE "C" AS shelf,
+                     _size_class(length(plain)) AS size
+              FROM (SELECT word, gone, _shelved_as(word) AS plain
+                    FROM (SELECT unnest(added) COLLATE "C", false UNION SELECT unnest(removed), true)
+                        AS w (word, gone)
+                    OFFSET 0) AS plainly
+              WHERE plain IS NOT NULL) AS entries
         GROUP BY shelf, size
     ) AS change ON (stored.shelf, stored.size) = (change.shelf, change.size)
     WHEN NOT MATCHED AND change.added IS NOT NULL THEN

@@ -6,10 +6,10 @@ CREATE OR REPLACE FUNCTION _short(fingerprint bigint) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN fingerprint >> 32;
 
--- A row of _keys has 4,000 units of room. Long keys get fewer to a row, which keeps it in its page.
+-- The bytes that a key takes in _keys. A row gets 2,560, so that three fill a page.
 CREATE OR REPLACE FUNCTION _room_for(id _key) RETURNS int
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN greatest(pg_column_size(id), 13);
+RETURN (pg_column_size(id) + 3) / 4 * 4 + 8;
 
 -- A key's slot and short fingerprint, for the maintainer; NULL, or no row, if it has none.
 CREATE OR REPLACE FUNCTION _stored(id _key) RETURNS TABLE (slot int, fingerprint int)
@@ -52,7 +52,7 @@ BEGIN
         SELECT (array_agg(id))[1], array_agg(id), array_agg(slot), array_agg(fingerprint)
         FROM (SELECT *, (row_number() OVER (ORDER BY id) - 1)
                         -- Equal parts, so that a split never leaves a row of one key.
-                        * ceil(sum(_room_for(id)) OVER () / 4000.0)::int
+                        * ceil(sum(_room_for(id)) OVER () / 2560.0)::int
                         / count(*) OVER () AS part
               FROM (SELECT DISTINCT ON (id) id, slot, fingerprint
                     FROM unnest(changed.ids || old.ids, changed.slots || old.slots,

@@ -54,7 +54,8 @@ BEGIN ATOMIC
                sum(weight::bigint * cardinality(docs) ORDER BY term)::bigint AS cf,
                array_agg(word) FILTER (WHERE _is_spelling(word, term)) AS spellings,
                array_agg(direction * weight::bigint * cardinality(docs))
-                   FILTER (WHERE _is_spelling(word, term)) AS counts
+                   FILTER (WHERE _is_spelling(word, term)) AS counts,
+               NOT every(_is_spelling(word, term)) AS written
         FROM words GROUP BY term
     ),
     -- Each term's documents, once for each occurrence.
@@ -66,7 +67,7 @@ BEGIN ATOMIC
         FROM grouped OFFSET 0
     ),
     postings AS MATERIALIZED (
-        SELECT term, cf, spellings, counts, cardinality(distinct_docs) AS df, twice, more, tfs,
+        SELECT term, cf, spellings, counts, written, cardinality(distinct_docs) AS df, twice, more, tfs,
                _edited(distinct_docs, repeated, NULL) AS once
         FROM (SELECT *, _distinct(docs) AS distinct_docs FROM terms OFFSET 0) AS terms
         -- Nine postings in ten have a tf of 1, so only the others are counted.
@@ -107,7 +108,7 @@ BEGIN ATOMIC
                      array_agg(_fingerprint(fields)) AS fingerprints FROM documents) AS whole
     )
     SELECT NULL::text COLLATE "C", NULL::int[], NULL::int[], NULL::int[], NULL::int[], NULL::int[],
-           NULL::int, NULL::bigint, NULL::text[], NULL::bigint[],
+           NULL::int, NULL::bigint, NULL::text[], NULL::bigint[], NULL::boolean,
            ROW(direction, array_agg(doc), array_agg(id), array_agg(fingerprint), array_agg(length),
                array_agg(length + coalesce(correction, 0)))::_lot
     FROM (SELECT doc / 128 AS block, * FROM listed FULL JOIN corrections USING (doc)
@@ -115,7 +116,7 @@ BEGIN ATOMIC
     GROUP BY block
     UNION ALL
     SELECT term, CASE WHEN direction < 0 THEN once END, CASE WHEN direction > 0 THEN once END,
-           twice, more, tfs, direction * df, direction * cf, spellings, counts, NULL
+           twice, more, tfs, direction * df, direction * cf, spellings, counts, written, NULL
     FROM postings;
 END;
 

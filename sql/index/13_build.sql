@@ -42,7 +42,6 @@ CREATE OR REPLACE FUNCTION _build() RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off SET enable_bitmapscan = off
 SET enable_hashjoin = off SET enable_mergejoin = off SET enable_memoize = off
 SET jit = off SET max_parallel_workers_per_gather = 0
 SET work_mem = '96MB' SET hash_mem_multiplier = 8
@@ -60,7 +59,7 @@ BEGIN
     stored_keys AS (
         INSERT INTO _keys
         SELECT (array_agg(id))[1], array_agg(id), array_agg(slot), array_agg(_short(fingerprint))
-        FROM (SELECT *, sum(_room_for(id)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) / 4000 AS part
+        FROM (SELECT *, sum(_room_for(id)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) / 2560 AS part
               FROM (SELECT unnest(ids) AS id, unnest(docs) AS slot, unnest(fingerprints) AS fingerprint
                     FROM blocks) AS documents
               ORDER BY part, id) AS numbered
@@ -74,27 +73,32 @@ BEGIN
     combined AS (
         SELECT term, count(*) AS batches, _concatenation(once) AS once, _concatenation(twice) AS twice,
                _concatenation(more) AS more, _concatenation(tfs) AS tfs,
-               _concatenation(words) AS words, _concatenation(counts) AS counts,
-               sum(df ORDER BY term)::int AS df, sum(cf)::bigint AS cf
+               _concatenation(words) AS words, _concatenation(counts) AS counts, bool_or(written) AS written,
+               sum(df ORDER BY term)::int AS df, sum(cf - df)::bigint AS repeats
         FROM runs WHERE term IS NOT NULL
         GROUP BY term
     )
-    INSERT INTO _terms (term, df, cf, once, twice, more, tfs, max_tf, words)
-    SELECT term, df, cf, _sorted(once), _sorted(twice), _sorted(more),
+    INSERT INTO _terms (term, df, repeats, once, twice, more, tfs, max_tf, unwritten, spellings)
+    SELECT term, df, nullif(repeats, 0), _sorted(once), _sorted(twice), _sorted(more),
            CASE WHEN batches = 1 OR more IS NULL THEN tfs
                 ELSE ARRAY(SELECT tf FROM (SELECT unnest(more), unnest(tfs)) AS postings (slot, tf)
                            ORDER BY slot) END,
-           CASE WHEN more IS NOT NULL THEN (_sorted(tfs))[cardinality(tfs)] END,
-           CASE WHEN cardinality(words) = 1 THEN jsonb_build_object(words[1], counts[1])
-                WHEN words IS NOT NULL THEN (SELECT * FROM _tally(NULL, words, counts)) END
+           (_sorted(tfs))[cardinality(tfs)], nullif(NOT written, false),
+           _packed(CASE WHEN cardinality(words) = 1 THEN jsonb_build_object(words[1], counts[1])
+                        WHEN words IS NOT NULL THEN (SELECT * FROM _tally(NULL, words, counts)) END, term)
     FROM combined;
 
     PERFORM _chart_lengths();
     INSERT INTO _words
     SELECT shelf, size, string_agg(word, ' ')
-    FROM (SELECT term FROM _terms UNION ALL SELECT jsonb_object_keys(words) FROM _terms
-          WHERE words IS NOT NULL) AS written (word),
-         _shelves(word)
+    FROM (SELECT word, unnest(_shelves(plain)) COLLATE "C" AS shelf, _size_class(length(plain)) AS size
+          FROM (SELECT word, _shelved_as(word) AS plain
+                FROM (SELECT term FROM _terms WHERE unwritten IS NULL
+                      UNION ALL
+                      SELECT jsonb_object_keys(_unpacked(spellings, term)) FROM _terms
+                      WHERE spellings IS NOT NULL) AS written (word)
+                OFFSET 0) AS plainly
+          WHERE plain IS NOT NULL) AS entries
     GROUP BY shelf, size;
 END
 $$;

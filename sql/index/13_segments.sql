@@ -13,7 +13,7 @@ BEGIN
                   FROM (SELECT _edited(more, removed, new_more) AS kept) AS edited
                   OFFSET 0) AS merged),
         removed = NULL, new_once = NULL, new_twice = NULL, new_more = NULL, new_tfs = NULL,
-        merge_due = false
+        merge_due = NULL
     WHERE term = ANY (merged);
 END
 $$;
@@ -54,29 +54,29 @@ BEGIN
     ),
     spelled AS MATERIALIZED (
         SELECT _edit_words(array_agg(word) FILTER (WHERE NOT gone), array_agg(word) FILTER (WHERE gone))
-        FROM (SELECT term, sum(df) AS df, _concatenation(words) AS words FROM runs
-              WHERE term IS NOT NULL GROUP BY term) AS change
+        FROM (SELECT term, sum(df) AS df, _concatenation(words) AS words, bool_or(written) AS written
+              FROM runs WHERE term IS NOT NULL GROUP BY term) AS change
         LEFT JOIN _terms AS stored USING (term),
         LATERAL (SELECT coalesce(stored.df, 0) + change.df <= 0 AS gone) AS fate,
-        LATERAL (SELECT term WHERE gone OR stored.df IS NULL
+        LATERAL (SELECT term WHERE gone OR change.written AND (stored.df IS NULL OR stored.unwritten)
                  UNION ALL
-                 SELECT unnest(change.words)
+                 SELECT word FROM (SELECT unnest(change.words)) AS used (word)
+                 WHERE (_unpacked(stored.spellings, term) ? word) IS NOT TRUE
                  UNION ALL
-                 SELECT jsonb_object_keys(stored.words) WHERE gone
-                ) AS spellings (word)
-        WHERE gone OR (stored.words ? word) IS NOT TRUE
+                 SELECT jsonb_object_keys(_unpacked(stored.spellings, term)) WHERE gone
+                ) AS affected (word)
     ),
     combined AS (
         SELECT term, _concatenation(removed) AS removed, _concatenation(once) AS once,
                _concatenation(twice) AS twice, _concatenation(more) AS more, _concatenation(tfs) AS tfs,
-               _concatenation(words) AS words, _concatenation(counts) AS counts,
-               sum(df ORDER BY term)::int AS df, sum(cf)::bigint AS cf
+               _concatenation(words) AS words, _concatenation(counts) AS counts, bool_or(written) AS written,
+               sum(df ORDER BY term)::int AS df, sum(cf - df)::bigint AS repeats
         FROM runs WHERE term IS NOT NULL
         GROUP BY term
     )
     MERGE INTO _terms AS stored
     USING (
-        SELECT term, df, cf, words, counts, frequent.*,
+        SELECT term, df, repeats, words, counts, written, frequent.*,
                CASE WHEN removed IS NOT NULL
                     THEN _sorted(ARRAY(SELECT ((TABLE slot_of))[unnest(removed)])) END AS removed,
                CASE WHEN cardinality(once) = 1 THEN ARRAY[((TABLE slot_of))[once[1]]]
@@ -93,18 +93,17 @@ BEGIN
         OFFSET 0
     ) AS change ON stored.term = change.term
     WHEN NOT MATCHED AND change.df > 0 THEN
-        INSERT (term, df, cf, once, twice, more, tfs, max_tf, words)
-        VALUES (change.term, change.df, change.cf, change.once, change.twice, change.more, change.tfs,
-                change.max_tf,
-                CASE WHEN cardinality(change.words) = 1
-                         THEN jsonb_build_object(change.words[1], change.counts[1])
-                     WHEN change.words IS NOT NULL
-                         THEN (SELECT * FROM _tally(NULL, change.words, change.counts)) END)
+        INSERT (term, df, repeats, once, twice, more, tfs, max_tf, unwritten, spellings)
+        VALUES (change.term, change.df, nullif(change.repeats, 0), change.once, change.twice, change.more,
+                change.tfs, change.max_tf, nullif(NOT change.written, false),
+                CASE WHEN change.words IS NOT NULL THEN
+                    _packed((SELECT * FROM _tally(NULL, change.words, change.counts)), change.term) END)
     WHEN MATCHED AND stored.df + change.df <= 0 THEN
         DELETE
     WHEN MATCHED THEN UPDATE SET
         df = stored.df + change.df,
-        cf = stored.cf + change.cf,
+        repeats = nullif(coalesce(stored.repeats, 0) + change.repeats, 0),
+        unwritten = CASE WHEN NOT change.written THEN stored.unwritten END,
         max_tf = greatest(stored.max_tf, change.max_tf),
         removed = _joined(stored.removed, change.removed),
         new_once = _edited(stored.new_once, change.removed, change.once),
@@ -114,16 +113,19 @@ BEGIN
                        WHEN change.more IS NULL AND change.removed IS NULL THEN stored.new_tfs
                        ELSE _tfs_of(_edited(stored.new_more, change.removed, change.more),
                                     stored.new_more || change.more, stored.new_tfs || change.tfs) END,
-        words = CASE WHEN change.words IS NULL THEN stored.words
-                     WHEN cardinality(change.words) = 1 AND change.counts[1] > 0
-                         THEN coalesce(stored.words, '{}') || jsonb_build_object(
-                             change.words[1], change.counts[1]
-                                 + coalesce((stored.words -> change.words[1])::bigint, 0))
-                     ELSE (SELECT * FROM _tally(ARRAY[stored.words], change.words, change.counts)) END,
+        spellings = CASE WHEN change.words IS NULL THEN stored.spellings ELSE (
+            SELECT _packed(CASE WHEN cardinality(change.words) = 1 AND change.counts[1] > 0
+                                THEN old || jsonb_build_object(change.words[1], change.counts[1]
+                                                + coalesce((old -> change.words[1])::bigint, 0))
+                                ELSE (SELECT * FROM _tally(ARRAY[old], change.words, change.counts)) END,
+                           change.term)
+            FROM (SELECT coalesce(_unpacked(stored.spellings, stored.term), '{}') AS old OFFSET 0) AS before
+        ) END,
         -- A merge rewrites the whole list and a fold the recent part: a square root balances the two.
-        merge_due = _count(stored.removed) + _count(stored.new_once) + _count(stored.new_twice)
-                    + _count(stored.new_more) + _count(change.removed) + _count(change.once)
-                    + _count(change.twice) + _count(change.more) > 16 + sqrt(stored.df);
+        merge_due = nullif(
+            _count(stored.removed) + _count(stored.new_once) + _count(stored.new_twice)
+            + _count(stored.new_more) + _count(change.removed) + _count(change.once)
+            + _count(change.twice) + _count(change.more) > 16 + sqrt(stored.df), false);
 
     PERFORM _merge(ARRAY(SELECT term FROM _terms WHERE merge_due));
 END
