@@ -44,8 +44,8 @@ SELECT term, df, cf, least(part, 3) AS min_tf, CASE WHEN part < 3 THEN part ELSE
        CASE WHEN part < 4
             THEN removed - coalesce(CASE part WHEN 1 THEN new_once WHEN 2 THEN new_twice END, '{}')
        END AS stale
-FROM (SELECT term, df, cf, max_tf, once, twice, more, tfs, removed, new_once, new_twice, new_more, new_tfs,
-             generate_series(1, 4) AS part
+FROM (SELECT term, df, df + coalesce(repeats, 0) AS cf, max_tf, once, twice, more, tfs,
+             removed, new_once, new_twice, new_more, new_tfs, generate_series(1, 4) AS part
       FROM _terms) AS parts
 WHERE CASE part WHEN 1 THEN coalesce(once, new_once) WHEN 2 THEN coalesce(twice, new_twice)
                 WHEN 3 THEN more ELSE new_more END IS NOT NULL;
@@ -60,7 +60,8 @@ FROM (SELECT count(*) AS entries, coalesce(sum(sign), 0) AS added,
 LEFT JOIN _totals ON one_row
 WHERE one_row OR EXISTS (SELECT FROM _in_snapshot);
 
-CREATE OR REPLACE VIEW _all_df AS SELECT term, df, cf, words FROM _terms;
+CREATE OR REPLACE VIEW _all_df AS
+SELECT term, df, df + coalesce(repeats, 0) AS cf, _unpacked(spellings, term) AS words FROM _terms;
 CREATE OR REPLACE VIEW _all_words AS SELECT * FROM _words;
 CREATE OR REPLACE VIEW _all_blocks AS SELECT block, length, ids FROM _documents;
 CREATE OR REPLACE VIEW _all_key_ranges AS SELECT * FROM _keys;

@@ -87,7 +87,7 @@ SELECT term, sum(df)::bigint AS df, sum(cf)::bigint AS cf,
        array_agg(words) FILTER (WHERE words IS NOT NULL) AS words, bool_or(loose) AS loose
 FROM (
     SELECT * FROM (
-        SELECT term, df, cf, words, false AS loose FROM _terms
+        SELECT term, df, cf, words, false AS loose FROM _all_df
         UNION ALL
         SELECT key COLLATE "C", sign, sign * value::int, NULL, true FROM _all_entries, jsonb_each(terms)
     ) AS everything

@@ -56,5 +56,6 @@ GRANT EXECUTE ON FUNCTION
     _scores, _tfidf_shares, _bags,
     -- the query language and spelling
     _query_search, _read_query, _candidate_slots, _united, _satisfying, _unscored,
-    _shelf, _size_class, _loose_counts, _vocabulary, _real_words, _words_within, _corrections, _documents_with
+    _shelf, _start_shelf, _end_shelf, _size_class,
+    _loose_counts, _vocabulary, _real_words, _words_within, _corrections, _documents_with
 TO PUBLIC;
