@@ -1,37 +1,48 @@
--- The spellings of a term, kept as {word: count}. The term's own spelling is the rest of its cf.
+-- The spellings of a term and their counts. The term's own spelling is the rest of its cf.
+--
+-- Readers see {word: count}. It is stored in a fifth of the room, as ' ~s=3 ~ting=1' for term "cat".
+-- No word holds a space, a tilde, an equals sign or anything that JSON would escape.
 
--- As stored: the JSON's text, with control characters, which it never holds, for the parts that recur.
--- That takes a fifth of the room.
-CREATE OR REPLACE FUNCTION _packed(words jsonb, term text) RETURNS text
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN replace(replace(left(right(words::text COLLATE "C", -2), -1), '": ', E'\x01'), term, E'\x02');
+CREATE OR REPLACE FUNCTION _label(word text, term text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ' ' || replace(word COLLATE "C", term, '~') || '=';
 
 CREATE OR REPLACE FUNCTION _unpacked(packed text, term text) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN ('{"' || replace(replace(packed COLLATE "C", E'\x02', term), E'\x01', '": ') || '}')::jsonb;
+RETURN ('{"' || replace(replace(replace(right(packed COLLATE "C", -1), ' ', ',"'), '=', '":'), '~', term)
+        || '}')::jsonb;
 
--- Adds up {word: count} objects and two parallel arrays, dropping the words that come to zero.
-CREATE OR REPLACE FUNCTION _tally(objects jsonb[], spellings text[], counts bigint[])
-    RETURNS TABLE (words jsonb)
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT jsonb_object_agg(word, total)
-    FROM (SELECT word COLLATE "C", sum(count) AS total
-          FROM (SELECT unnest(spellings), unnest(counts)
-                UNION ALL
-                SELECT (entry).key, (entry).value::bigint
-                FROM (SELECT jsonb_each(unnest(objects)) AS entry) AS entries) AS parts (word, count)
-          GROUP BY 1) AS totals
-    WHERE total <> 0;
-END;
+-- Adds to the counts, dropping the words that come to zero. It runs for most terms of a fold, and so
+-- leaves pinning the search path to its caller.
+CREATE OR REPLACE FUNCTION _recounted(packed text, term text, words text[], counts bigint[]) RETURNS text
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+DECLARE
+    label text;
+    old text;
+    total bigint;
+BEGIN
+    packed := coalesce(packed, '');
+    FOR i IN 1 .. cardinality(words) LOOP
+        label := pgir._label(words[i], term);
+        old := split_part(split_part(packed, label, 2), ' ', 1);
+        total := coalesce(nullif(old, '')::bigint, 0) + counts[i];
+        packed := replace(packed, label || old, '')
+                  || CASE WHEN total = 0 THEN '' ELSE label || total::text END;
+    END LOOP;
+    RETURN nullif(packed, '');
+END
+$$;
 
 CREATE OR REPLACE FUNCTION _commonest_word(term text, cf bigint, counts jsonb[]) RETURNS TABLE (word text)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    WITH others AS (SELECT key AS word, value::bigint AS total FROM _tally(counts, NULL, NULL),
-                    jsonb_each(words))
+    WITH others AS (
+        SELECT (entry).key COLLATE "C" AS word, sum((entry).value::bigint) AS total
+        FROM (SELECT jsonb_each(unnest(counts)) AS entry) AS entries
+        GROUP BY 1
+    )
     SELECT word
-    FROM (SELECT word, total FROM others
+    FROM (SELECT word, total FROM others WHERE total <> 0
           UNION ALL
           SELECT term, cf - coalesce(sum(total), 0) FROM others) AS spellings
     ORDER BY total DESC, word COLLATE "C"

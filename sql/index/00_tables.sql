@@ -37,7 +37,7 @@ CREATE TABLE _terms (
     new_twice  int[],
     new_more   int[],
     new_tfs    int[],
-    spellings  text COLLATE "C"  -- those that differ from the term, and their counts: see _packed
+    spellings  text COLLATE "C"  -- those that differ from the term, with counts: see _unpacked
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 CREATE INDEX ON _terms (merge_due) WHERE merge_due;
 

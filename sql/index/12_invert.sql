@@ -102,10 +102,11 @@ BEGIN ATOMIC
         GROUP BY doc
     ),
     listed AS (
-        SELECT _number(unnest(docs), (TABLE slot_of)) AS doc, unnest(ids) AS id,
-               unnest(fingerprints) AS fingerprint, unnest((TABLE measured)) AS length
-        FROM (SELECT array_agg(doc) AS docs, array_agg(id) AS ids,
-                     array_agg(_fingerprint(fields)) AS fingerprints FROM documents) AS whole
+        SELECT _number(doc, (TABLE slot_of)) AS doc, id, fingerprint, length
+        FROM (SELECT unnest(docs) AS doc, unnest(ids) AS id, unnest(fingerprints) AS fingerprint,
+                     unnest((TABLE measured)) AS length
+              FROM (SELECT array_agg(doc) AS docs, array_agg(id) AS ids,
+                           array_agg(_fingerprint(fields)) AS fingerprints FROM documents) AS whole) AS zipped
     )
     SELECT NULL::text COLLATE "C", NULL::int[], NULL::int[], NULL::int[], NULL::int[], NULL::int[],
            NULL::int, NULL::bigint, NULL::text[], NULL::bigint[], NULL::boolean,

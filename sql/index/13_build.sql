@@ -84,8 +84,12 @@ BEGIN
                 ELSE ARRAY(SELECT tf FROM (SELECT unnest(more), unnest(tfs)) AS postings (slot, tf)
                            ORDER BY slot) END,
            (_sorted(tfs))[cardinality(tfs)], nullif(NOT written, false),
-           _packed(CASE WHEN cardinality(words) = 1 THEN jsonb_build_object(words[1], counts[1])
-                        WHEN words IS NOT NULL THEN (SELECT * FROM _tally(NULL, words, counts)) END, term)
+           CASE WHEN cardinality(words) = 1 THEN _label(words[1], term) || counts[1]
+                WHEN words IS NOT NULL
+                THEN (SELECT string_agg(_label(word, term) || total, '')
+                      FROM (SELECT word COLLATE "C", sum(count) AS total
+                            FROM (SELECT unnest(words), unnest(counts)) AS parts (word, count)
+                            GROUP BY 1) AS totals) END
     FROM combined;
 
     PERFORM _chart_lengths();

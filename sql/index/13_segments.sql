@@ -61,7 +61,7 @@ BEGIN
         LATERAL (SELECT term WHERE gone OR change.written AND (stored.df IS NULL OR stored.unwritten)
                  UNION ALL
                  SELECT word FROM (SELECT unnest(change.words)) AS used (word)
-                 WHERE (_unpacked(stored.spellings, term) ? word) IS NOT TRUE
+                 WHERE strpos(coalesce(stored.spellings, ''), _label(word, term)) = 0
                  UNION ALL
                  SELECT jsonb_object_keys(_unpacked(stored.spellings, term)) WHERE gone
                 ) AS affected (word)
@@ -96,8 +96,8 @@ BEGIN
         INSERT (term, df, repeats, once, twice, more, tfs, max_tf, unwritten, spellings)
         VALUES (change.term, change.df, nullif(change.repeats, 0), change.once, change.twice, change.more,
                 change.tfs, change.max_tf, nullif(NOT change.written, false),
-                CASE WHEN change.words IS NOT NULL THEN
-                    _packed((SELECT * FROM _tally(NULL, change.words, change.counts)), change.term) END)
+                CASE WHEN change.words IS NOT NULL
+                     THEN _recounted(NULL, change.term, change.words, change.counts) END)
     WHEN MATCHED AND stored.df + change.df <= 0 THEN
         DELETE
     WHEN MATCHED THEN UPDATE SET
@@ -113,14 +113,8 @@ BEGIN
                        WHEN change.more IS NULL AND change.removed IS NULL THEN stored.new_tfs
                        ELSE _tfs_of(_edited(stored.new_more, change.removed, change.more),
                                     stored.new_more || change.more, stored.new_tfs || change.tfs) END,
-        spellings = CASE WHEN change.words IS NULL THEN stored.spellings ELSE (
-            SELECT _packed(CASE WHEN cardinality(change.words) = 1 AND change.counts[1] > 0
-                                THEN old || jsonb_build_object(change.words[1], change.counts[1]
-                                                + coalesce((old -> change.words[1])::bigint, 0))
-                                ELSE (SELECT * FROM _tally(ARRAY[old], change.words, change.counts)) END,
-                           change.term)
-            FROM (SELECT coalesce(_unpacked(stored.spellings, stored.term), '{}') AS old OFFSET 0) AS before
-        ) END,
+        spellings = CASE WHEN change.words IS NULL THEN stored.spellings
+                         ELSE _recounted(stored.spellings, change.term, change.words, change.counts) END,
         -- A merge rewrites the whole list and a fold the recent part: a square root balances the two.
         merge_due = nullif(
             _count(stored.removed) + _count(stored.new_once) + _count(stored.new_twice)
