@@ -22,10 +22,11 @@ CREATE TABLE _totals (
 -- and more often. The recent one holds the changes since then, so that a write to a common term
 -- does not rewrite its long lists.
 CREATE TABLE _terms (
-    cf         bigint NOT NULL,
+    repeats    bigint,   -- cf - df; NULL takes no room, so it stands for 0
     df         int NOT NULL,
-    merge_due  boolean NOT NULL DEFAULT false,
-    term       text COLLATE "C" PRIMARY KEY,
+    merge_due  boolean,  -- true or NULL
+    unwritten  boolean,  -- true or NULL: a stem that has never stood in a text as a word
+    term       text COLLATE "C" PRIMARY KEY WITH (fillfactor = 97),
     once       int[],
     twice      int[],
     more       int[],
@@ -36,38 +37,40 @@ CREATE TABLE _terms (
     new_twice  int[],
     new_more   int[],
     new_tfs    int[],
-    words      jsonb   -- {word: count}, for the spellings that differ from the term
+    spellings  text COLLATE "C"  -- those that differ from the term, with counts: see _unpacked
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 CREATE INDEX ON _terms (merge_due) WHERE merge_due;
 
 -- Slot to key. A block is 128 slots, all for documents of one length; NULL marks a free slot.
 CREATE TABLE _documents (
-    block    int PRIMARY KEY,
-    length   int NOT NULL,
-    has_room boolean NOT NULL,
-    ids      _key[] NOT NULL,
-    squares  float8[] NOT NULL DEFAULT '{}'  -- of each vector's length, for tf-idf's default
+    block     int PRIMARY KEY,
+    length    int NOT NULL,
+    has_room  boolean NOT NULL,
+    ids       _key[] NOT NULL,
+    -- The squares of the vectors' lengths, for tf-idf's default. Few differ, so each is stored once,
+    -- and a byte for each slot says which is its own, counting from 0.
+    squares   float8[] NOT NULL DEFAULT '{}',
+    square_of "char"[] NOT NULL DEFAULT '{}'
 ) WITH (toast_tuple_target = 8160);
 CREATE INDEX ON _documents (length, block);
 CREATE INDEX ON _documents (length) WHERE has_room;
 
--- Key to slot: the keys in order, up to 240 a row.
+-- Key to slot: the keys in order, up to about 200 a row.
 CREATE TABLE _keys (
     first_id     _key PRIMARY KEY,
     ids          _key[] NOT NULL,
     slots        int[] NOT NULL,
-    fingerprints bigint[] NOT NULL
+    fingerprints int[] NOT NULL
 ) WITH (toast_tuple_target = 8160);
 
 -- The words that people wrote, each under two k-grams: "$ab" for its start and "xyz$" for its end. A
 -- word stays until its term goes, so _terms has the last word on what is still there.
 CREATE TABLE _words (
-    gram  text COLLATE "C",
-    size  int,  -- in characters
-    words text[] NOT NULL,
-    PRIMARY KEY (gram, size)
+    shelf text COLLATE "C",  -- see _shelf
+    size  int,               -- see _size_class
+    words text COLLATE "C" NOT NULL,  -- with a space between each two
+    PRIMARY KEY (shelf, size)
 );
-ALTER TABLE _words ALTER words SET STORAGE EXTERNAL;
 
 -- Versions of rows that came (+1) and went (-1). Triggers do not always fire in the order of the
 -- writes, so only the sum of a version's signs has a meaning.
@@ -94,7 +97,7 @@ ALTER TABLE _terms
     ALTER more SET STORAGE EXTERNAL, ALTER tfs SET STORAGE EXTERNAL,
     ALTER removed SET STORAGE EXTERNAL, ALTER new_once SET STORAGE EXTERNAL,
     ALTER new_twice SET STORAGE EXTERNAL, ALTER new_more SET STORAGE EXTERNAL,
-    ALTER new_tfs SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
+    ALTER new_tfs SET STORAGE EXTERNAL, ALTER spellings SET STORAGE EXTERNAL;
 ALTER TABLE _totals
     ALTER first_slots SET STORAGE EXTERNAL, ALTER lengths SET STORAGE EXTERNAL,
     ALTER shortest SET STORAGE EXTERNAL, ALTER longest SET STORAGE EXTERNAL;
@@ -105,14 +108,18 @@ ALTER TABLE _log ALTER terms SET STORAGE EXTERNAL, ALTER fields SET STORAGE EXTE
 ALTER TABLE _definition REPLICA IDENTITY FULL;
 ALTER TABLE _log REPLICA IDENTITY FULL;
 
--- A document that comes or goes, before and after its analysis.
+-- A document that comes or goes.
 CREATE TYPE _change AS (doc int, id _key, sign int, fields text[]);
-CREATE TYPE _document AS (doc int, id _key, sign int, fingerprint bigint, length int, square float8);
 
--- What a batch changes for one term; or, with no term, the batch's documents.
+-- Analysed documents that all come or all go, as parallel arrays.
+CREATE TYPE _lot AS (
+    sign int, docs int[], ids _key[], fingerprints bigint[], lengths int[], squares float8[]
+);
+
+-- What a batch changes for one term; or, with no term, some of the batch's documents.
 CREATE TYPE _run AS (
     term text COLLATE "C", removed int[], once int[], twice int[], more int[], tfs int[],
-    df int, cf bigint, words text[], counts bigint[], documents _document[]
+    df int, cf bigint, words text[], counts bigint[], written boolean, lot _lot
 );
 
 -- A query, with all that ranking it needs to know about the model and the collection.
