@@ -60,6 +60,11 @@ def scores(db, query, index="docs", **arguments):
     return dict(db.execute(f"SELECT id, score FROM {sql}", values))
 
 
+def matches(db, query, index="docs", **arguments):
+    sql, values = call(f"{index}.matches", query, **arguments)
+    return sorted(key for (key,) in db.execute(f"SELECT id FROM {sql}", values))
+
+
 def one(db, sql, values=None):
     return db.execute(sql, values).fetchone()[0]
 

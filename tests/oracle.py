@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from collections import Counter, defaultdict
+from functools import cache
 from itertools import groupby
 
 import pytest
@@ -110,6 +111,7 @@ def model_scores(collection, query, name, parameter=None):
     return {key: score(key) for key in {key for term in asked for key in postings[term]}}
 
 
+@cache
 def edit_distance(a, b):
     """With a swap of neighbours as one edit."""
     if not a or not b:

@@ -67,6 +67,10 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN _is_ascii(lowered) OR NOT _makes_bigrams(analyzer) THEN _words(lowered, analyzer)
             ELSE _character_words(lowered, (analyzer).han_bigram) END;
 
+CREATE OR REPLACE FUNCTION _has_synonyms(bigram text, analyzer _analyzer) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (analyzer).custom -> 'synonyms' ? bigram;
+
 -- The steps of a word or phrase. One with * or ~ has no term yet: the index's words will replace it.
 CREATE OR REPLACE FUNCTION _phrase_steps(operand text, clause int, side int, weight float8,
                                          analyzer _analyzer)
@@ -91,6 +95,12 @@ BEGIN
     END IF;
     operand := _lower(replace(operand, '*', 'ǂ'));
     words := array_remove(_phrase_words(operand, analyzer), '');
+    IF cardinality(words) = 2 AND words[2] ^@ '+' THEN
+        word := words[1] || substr(words[2], 2);
+        IF _has_synonyms(word, analyzer) THEN
+            RETURN ARRAY[ROW(clause, side, 1, 1, _term(word, analyzer), NULL, weight)::_step];
+        END IF;
+    END IF;
     FOR place IN 1 .. cardinality(words) LOOP
         word := regexp_replace(replace(words[place], 'ǂ', '*'), '(.)ǃ([0-2]?)$', '\1~\2');
         term := CASE WHEN word = words[place] THEN _term(word, analyzer) END;

@@ -16,8 +16,10 @@ BEGIN
     ELSE
         -- Smallest first, which keeps the running intersection small. By De Morgan, OR is the same with
         -- every side inverted.
-        FOR part IN SELECT e.* FROM jsonb_array_elements(coalesce(tree -> 'and', tree -> 'or')) AS child,
-                                    _evaluate(child, sets) AS e
+        FOR part IN SELECT e.*
+                    FROM (SELECT DISTINCT jsonb_array_elements(coalesce(tree -> 'and', tree -> 'or')))
+                             AS children (child),
+                         _evaluate(child, sets) AS e
                     ORDER BY cardinality(e.members) LOOP
             IF part.inverted = is_or THEN
                 members := _within(part.members, members);
@@ -58,24 +60,50 @@ BEGIN ATOMIC
           OFFSET 0) AS split;
 END;
 
--- A regular expression that ASCII text must match to hold a phrase, far cheaper than analysing it. An
--- English stem differs from its word in at most its last two letters; other analyzers get no such test.
+-- How every ASCII word that has this term begins. An English stem differs from its word in at most its
+-- last two letters; of other analyzers' stems nothing is known, and this is NULL.
+CREATE OR REPLACE FUNCTION _word_start(term text, analyzer _analyzer) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN (analyzer).custom IS NULL AND NOT (analyzer).han_bigram AND term ~ '^[a-z0-9_]+$' THEN
+    CASE WHEN (analyzer).stemmer IS NULL THEN term
+         WHEN (analyzer).fold_first THEN left(term, greatest(length(term) - 2, 1)) END
+END;
+
+-- A regular expression that a text, with its ASCII in lower case, must match to hold a phrase: far cheaper
+-- than analysing it. A word with a letter beyond ASCII may be any word, and the characters at the end
+-- may split one into several.
 CREATE OR REPLACE FUNCTION _phrase_pattern(steps _step[], of_clause int, analyzer _analyzer) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (SELECT string_agg(start, '\w*\W+' ORDER BY place)
-        FROM (SELECT place, CASE WHEN count(*) = 1 AND min(coalesce(word, term)) ~ '^[a-z0-9_]+$' THEN min(
-                         coalesce(word, left(term, greatest(length(term) - 2, 1)))) ELSE '\w' END AS start
+RETURN (SELECT string_agg('(?:' || start || '|\w*[^\x01-\x7F])', '[^ ]*\W+' ORDER BY place)
+               || '|[\u037A\u1100-\u11FF\u2E80-\U0010FFFF]'
+        FROM (SELECT place, CASE WHEN count(*) = 1 AND min(coalesce(word, term)) ~ '^[a-z0-9_]+$'
+                                 THEN min(coalesce(word, _word_start(term, analyzer))) ELSE '\w' END AS start
               FROM unnest(steps) WHERE clause = of_clause AND side = 1 GROUP BY place) AS starts
-        WHERE (analyzer).custom IS NULL AND NOT (analyzer).han_bigram
-          AND ((analyzer).fold_first OR (analyzer).stemmer IS NULL));
+        WHERE _word_start('a', analyzer) IS NOT NULL);
 
--- Text in which every word that the analyzers would bring to ASCII is in ASCII, for that test.
-CREATE OR REPLACE FUNCTION _roughly_ascii(written text) RETURNS text
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+-- A query in which each clause that was written several times is matched only once.
+CREATE OR REPLACE FUNCTION _without_repeats(parsed _parsed) RETURNS _parsed
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 BEGIN
-    written := normalize(regexp_replace(written COLLATE "C", '[' || _separators() || ']+', ' ', 'g'), NFKC);
-    written := _lower(written);
-    RETURN _unaccented(written) COLLATE "C";
+    IF (cardinality(parsed.clauses) > 4) IS NOT TRUE THEN
+        RETURN parsed;
+    END IF;
+    RETURN (
+        WITH numbered AS (
+            SELECT clause, settings, dense_rank() OVER (ORDER BY settings, spelt)::int AS number
+            FROM (SELECT clause, parsed.clauses[clause] AS settings,
+                         array_agg((side, place, term, word)::text COLLATE "C" ORDER BY side, place, word) AS spelt
+                  FROM unnest(parsed.steps) GROUP BY clause) AS clauses
+        )
+        SELECT ROW(
+            -- The only digits in a tree are its clauses' numbers.
+            (SELECT string_agg(coalesce(number::text, piece[1]), '' ORDER BY place)::jsonb
+             FROM regexp_matches(parsed.tree::text, '[0-9]+|[^0-9]+', 'g') WITH ORDINALITY AS t (piece, place)
+             LEFT JOIN numbered ON clause::text = piece[1]),
+            ARRAY(SELECT DISTINCT ON (number) settings FROM numbered ORDER BY number),
+            ARRAY(SELECT ROW(number, side, place, size, term, word, max(weight))::_step
+                  FROM unnest(parsed.steps) JOIN numbered USING (clause)
+                  GROUP BY number, side, place, size, term, word))::_parsed);
 END
 $$;
 

@@ -25,6 +25,16 @@ BEGIN ATOMIC
     FROM (SELECT word, _levenshtein(typed, word, 4) AS plain FROM unnest(words) AS word OFFSET 0) AS measured;
 END;
 
+-- Greek has a second sigma for the end of a word, and where a prefix ends the word need not.
+CREATE OR REPLACE FUNCTION _one_sigma(word text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN replace(word COLLATE "C", 'ς', 'σ');
+
+-- How the k-gram for the start of every word with this prefix begins.
+CREATE OR REPLACE FUNCTION _start_gram(prefix text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN '$' || left(prefix, CASE WHEN _one_sigma(substr(prefix, 2, 1)) = 'σ' THEN 1 ELSE 2 END);
+
 CREATE OR REPLACE FUNCTION _sound(word text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN _is_ascii(word) THEN nullif(_metaphone(word), '') END;

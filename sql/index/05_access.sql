@@ -62,7 +62,7 @@ WHERE one_row OR EXISTS (SELECT FROM _in_snapshot);
 
 CREATE OR REPLACE VIEW _all_df AS SELECT term, df, cf, words FROM _terms;
 CREATE OR REPLACE VIEW _all_words AS SELECT * FROM _words;
-CREATE OR REPLACE VIEW _all_blocks AS SELECT block, length, ids FROM _documents;
+CREATE OR REPLACE VIEW _all_blocks AS SELECT block, length, ids, squares FROM _documents;
 CREATE OR REPLACE VIEW _all_key_ranges AS SELECT * FROM _keys;
 
 -- The packed tables hold every row, so they are empty to a reader under row-level security.

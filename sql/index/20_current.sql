@@ -20,6 +20,11 @@ WHERE net > 0 AND (NOT row_security_active(_table()) OR (
     WHERE id = logged.id KEY_COLLATION))
 ORDER BY id, seq DESC;
 
+CREATE OR REPLACE VIEW _logged_postings AS
+SELECT key COLLATE "C" AS term, id, value::int AS tf, length,
+       (SELECT sum(_lnc_square(other.value::float8)) FROM jsonb_each(terms) AS other) AS square
+FROM _logged_documents, jsonb_each(terms);
+
 -- The slots of the stored documents that row-level security lets through. Keys are looked up a row
 -- of _keys at a time, which costs far less than a B-tree search for each.
 CREATE OR REPLACE VIEW _visible_slots AS
@@ -70,15 +75,15 @@ FROM (
                  unnest(CASE WHEN tfs IS NULL OR cardinality(kept) = cardinality(slots) THEN tfs
                              ELSE _tfs_of(kept, slots, tfs) END) AS tf
           FROM _all_lists,
-               LATERAL (SELECT _edited(_within(slots, (SELECT slots FROM collection)), stale, NULL) AS kept
+               -- A function is not inlined around a subquery, so that comes first.
+               LATERAL (SELECT _edited(_within(slots, visible), stale, NULL) AS kept
+                        FROM (SELECT (SELECT slots FROM collection) AS visible OFFSET 0) AS reader
                         OFFSET 0) AS live
           WHERE _seldom(term IS NOT NULL)) AS stored
     JOIN _documents ON block = slot / 128
     WHERE ids[slot % 128 + 1] NOT IN (SELECT id FROM _pending)
     UNION ALL
-    SELECT key COLLATE "C", id, value::int, length,
-           (SELECT sum(_lnc_square(other.value::float8)) FROM jsonb_each(terms) AS other)
-    FROM _logged_documents, jsonb_each(terms)
+    TABLE _logged_postings
 ) AS postings;
 
 -- Each term's counts. Where they rest on more than the stored lists, "loose" is true.
@@ -121,3 +126,10 @@ LEFT JOIN LATERAL (
 ) AS stored ON true
 WHERE logged.id IS NOT NULL OR stored.length IS NOT NULL AND (
     (SELECT pg_current_xact_id_if_assigned() IS NULL) OR stored.fingerprint = _fingerprint(fields));
+
+-- The same with no lookups, for a reader who may see every row.
+CREATE OR REPLACE VIEW _documents_by_block AS
+SELECT id, length FROM (SELECT unnest(ids) AS id, length FROM _documents) AS stored
+WHERE id IS NOT NULL AND id NOT IN (SELECT id FROM _pending)
+UNION ALL
+SELECT id, length FROM _logged_documents;

@@ -5,17 +5,18 @@ SELECT documents, tokens, tokens::float8 / nullif(documents, 0) AS avg_length
 FROM _reader, _in_snapshot, _current_totals;
 COMMENT ON VIEW stats IS 'One row: the number of documents, their total length and the average.';
 
-CREATE OR REPLACE VIEW documents WITH (security_barrier) AS
-SELECT id, length FROM _reader, _in_snapshot, _current_documents;
-COMMENT ON VIEW documents IS 'Each document''s length in terms, field weights included.';
-
 CREATE OR REPLACE VIEW terms WITH (security_barrier) AS
 WITH loose_words AS MATERIALIZED (SELECT by_term FROM _loose_words)
 SELECT term, df, cf,
-       CASE WHEN words IS NULL AND NOT loose THEN term ELSE (
-           SELECT word FROM _commonest_word(term, cf, words || CASE WHEN loose THEN ARRAY(
-               SELECT jsonb_array_elements((SELECT by_term FROM loose_words) -> term)) END))
-       END AS word
+       coalesce(
+           -- Most terms have one spelling, or one that outnumbers all the others together.
+           CASE WHEN loose THEN NULL WHEN words IS NULL THEN term ELSE (
+               SELECT CASE WHEN 2 * sum((spelling).value::bigint)::bigint < cf THEN term
+                           ELSE min((spelling).key) FILTER (WHERE 2 * (spelling).value::bigint > cf) END
+               FROM (SELECT jsonb_each(words[1]) AS spelling) AS spellings)
+           END,
+           (SELECT word FROM _commonest_word(term, cf, words || CASE WHEN loose THEN ARRAY(
+                SELECT jsonb_array_elements((SELECT by_term FROM loose_words) -> term)) END))) AS word
 FROM _reader, _in_snapshot, _current_terms;
 COMMENT ON VIEW terms IS
     'Each term: in how many documents (df), how often in all (cf), and its commonest spelling.';
@@ -27,6 +28,18 @@ CREATE OR REPLACE VIEW _reader_terms AS TABLE terms;
 CREATE OR REPLACE VIEW _postings_by_term WITH (security_barrier) AS
 SELECT term, id::KEY_TYPE KEY_COLLATION, tf, length, square, documents, tokens
 FROM _reader, _in_snapshot, _current_postings;
+
+-- The postings that the reader cannot get from _lists: the log's, or under row-level security all of
+-- theirs, which come with their collection's totals.
+CREATE OR REPLACE VIEW _loose_postings WITH (security_barrier) AS
+SELECT _logged_postings.*, NULL::bigint AS documents, NULL::bigint AS tokens
+FROM _reader, _logged_postings WHERE NOT restricted
+UNION ALL
+SELECT _current_postings.* FROM _reader, _in_snapshot, _current_postings WHERE restricted;
+
+-- The keys whose postings in _lists no longer count.
+CREATE OR REPLACE VIEW _overridden WITH (security_barrier) AS
+SELECT id FROM _reader, _pending WHERE NOT restricted;
 
 -- The lists cannot be searched by document, but a document can be analysed again.
 CREATE OR REPLACE VIEW _postings_by_document WITH (security_barrier) AS
@@ -65,6 +78,21 @@ FROM (
     SELECT term, id, tf, length, count(*) OVER (PARTITION BY term)
     FROM _postings_by_term WHERE NOT (TABLE route)
 ) AS routes;
+
+-- Goes by document if the query restricts id, in the same way, and otherwise through the blocks.
+CREATE OR REPLACE VIEW documents WITH (security_barrier) AS
+WITH route AS MATERIALIZED (SELECT by_document OR restricted AS by_document FROM _route, _reader)
+SELECT id KEY_COLLATION, length
+FROM _reader, _in_snapshot, (
+    SELECT id KEY_COLLATION, length FROM _prefer('document')
+    UNION ALL
+    SELECT NULL::KEY_TYPE KEY_COLLATION, length FROM _prefer('block')
+    UNION ALL
+    SELECT id, length FROM _current_documents WHERE (TABLE route)
+    UNION ALL
+    SELECT id::KEY_TYPE KEY_COLLATION, length FROM _documents_by_block WHERE NOT (TABLE route)
+) AS routes;
+COMMENT ON VIEW documents IS 'Each document''s length in terms, field weights included.';
 
 CREATE OR REPLACE VIEW postings AS
 SELECT term, id, tf FROM _postings;

@@ -1,43 +1,72 @@
 -- Scoring every match, with no pruning.
 
--- What each term adds to each document under tf-idf. The stored lengths serve "lnc". Other weights
--- that depend on a document's other terms take a pass over all the postings.
-CREATE OR REPLACE FUNCTION _tfidf_shares(terms text[], emphasis float8[], is_weighted boolean, scheme text)
-RETURNS TABLE (id KEY_TYPE, term text, points float8)
-LANGUAGE plpgsql STABLE AS $$
+-- Every match's score, summed over its postings. Under tf-idf that serves the schemes in which a term's
+-- weight needs nothing else from its document, and "lnc", whose vector lengths are stored.
+CREATE OR REPLACE FUNCTION _summed_scores(
+    wanted text[], weights float8[], is_weighted boolean, model ranking, mode text, among KEY_TYPE[]
+) RETURNS TABLE (id KEY_TYPE, score float8)
+LANGUAGE plpgsql STABLE SET enable_mergejoin = off AS $$
 #variable_conflict use_column
 DECLARE
-    letters text := left(scheme, 3);
-    needs_all boolean := letters !~ '^([nlb].n|lnc)$';
+    restricted boolean := row_security_active(_table());
+    is_tfidf boolean := model.name = 'tfidf';
+    tf_letter text := left(model.variant, 1);
+    is_cosine boolean := is_tfidf AND model.variant ^@ 'lnc';
+    -- Only saves work, and finding the slots of many keys would cost more than it saves.
+    kept int[] := CASE WHEN NOT restricted THEN _kept_slots(
+        wanted, mode, CASE WHEN cardinality(among) <= 1000 THEN among ELSE '[-1:-1]={NULL}' END) END;
 BEGIN
     RETURN QUERY
-    WITH found AS MATERIALIZED (SELECT * FROM _postings_by_term WHERE term = ANY (terms)),
-    counted AS (SELECT term, count(*) AS df, min(documents) AS documents FROM found GROUP BY term),
-    query_vector AS MATERIALIZED (
-        SELECT term, weight, _smart_df(substr(letters, 2, 1), df, documents) AS idf
-        FROM (SELECT array_agg(term) AS known, array_agg(given::int) AS tfs, array_agg(df) AS dfs,
-                     min(documents) AS size, array_agg(given) FILTER (WHERE is_weighted) AS weights
-              FROM counted JOIN unnest(terms, emphasis) AS wanted (term, given) USING (term)) AS gathered,
-             _smart_vector(right(scheme, 3), known, tfs, dfs, size, weights) JOIN counted USING (term)
+    WITH loose AS MATERIALIZED (SELECT * FROM _loose_postings WHERE term = ANY (wanted)),
+    counts AS MATERIALIZED (
+        SELECT *, weights[array_position(wanted, term)] AS emphasis
+        FROM (SELECT term, df, cf, documents, tokens FROM _reader_terms, _collection
+              WHERE term = ANY (wanted) AND NOT restricted
+              UNION ALL
+              SELECT term, count(*), sum(tf), min(documents), min(tokens) FROM loose
+              WHERE restricted GROUP BY term) AS counted
     ),
-    vectors AS (
-        SELECT id, term, _smart_tf(left(letters, 1), tf, NULL, NULL) * idf
-                         / CASE WHEN letters = 'lnc' THEN sqrt(square) ELSE 1 END AS weight
-        FROM found JOIN query_vector USING (term)
-        WHERE NOT needs_all
+    query_terms AS MATERIALIZED (
+        SELECT term, weight, rarity, _slope(model, documents, tokens) AS slope
+        FROM counts, _coefficients(model, emphasis, df, cf, documents, tokens)
+        WHERE NOT is_tfidf
         UNION ALL
-        SELECT id, term, weight
-        FROM (SELECT id, array_agg(term) AS its_terms, array_agg(tf) AS tfs, array_agg(df) AS dfs,
-                     min(documents) AS size
-              FROM (SELECT id, term, tf, documents, count(*) OVER (PARTITION BY term) AS df
-                    FROM _postings_by_term WHERE needs_all) AS everything
-              WHERE id IN (SELECT id FROM found)
-              GROUP BY id) AS matched,
-             _smart_vector(letters, its_terms, tfs, dfs, size)
-        WHERE term = ANY (terms)
+        SELECT term, weight, _smart_df(substr(model.variant, 2, 1), df, documents), NULL
+        FROM (SELECT array_agg(term) AS known, array_agg(emphasis) AS given, array_agg(df) AS dfs,
+                     min(documents) AS size FROM counts) AS gathered,
+             _query_vector(model, known, given, is_weighted, dfs, size) JOIN counts USING (term)
+        WHERE is_tfidf
+    ),
+    -- Slicing reads a list into memory once, and not at each use.
+    lists AS MATERIALIZED (
+        SELECT weight, rarity, slope, min_tf, _slice(slots, 1, 0) AS slots, _slice(tfs, 1, 0) AS tfs,
+               _edited(_within(slots, kept), stale, NULL) AS live
+        FROM query_terms, LATERAL (SELECT * FROM _lists WHERE term = query_terms.term OFFSET 0) AS stored
+    ),
+    postings AS (
+        SELECT *
+        FROM (SELECT ids[slot % 128 + 1] AS id, tf, length, squares[slot % 128 + 1] AS square,
+                     weight, rarity, slope
+              FROM (SELECT slot, weight, rarity, slope,
+                           CASE WHEN tfs IS NULL THEN min_tf ELSE tfs[width_bucket(slot, slots)] END AS tf
+                    FROM (SELECT *, unnest(live) AS slot FROM lists) AS unpacked) AS stored
+              FULL JOIN _blocks_of((SELECT _concatenation(live) FROM lists), is_cosine) ON block = slot / 128
+              OFFSET 0) AS placed
+        WHERE id IS NOT NULL AND id NOT IN (TABLE _overridden)
+        UNION ALL
+        SELECT id, tf, length, square, weight, rarity, slope FROM loose JOIN query_terms USING (term)
     )
-    SELECT id, term COLLATE "default", _to_points(vectors.weight * query_vector.weight)
-    FROM vectors JOIN query_vector USING (term);
+    SELECT id::KEY_TYPE, _score(points + _length_points(length_weight, length, model.smoothing) + background)
+    FROM (SELECT sum(_length_weight(model, weight)) AS length_weight,
+                 sum(_background_points(model, weight, rarity)) AS background FROM query_terms) AS whole,
+         (SELECT id, min(length) AS length,
+                 sum(CASE WHEN is_tfidf
+                          THEN _to_points(_smart_tf(tf_letter, tf, NULL, NULL) * rarity
+                                          / CASE WHEN is_cosine THEN sqrt(square) ELSE 1 END * weight)
+                          ELSE _points(weight, rarity, _thinness(tf, length, model.base, slope), model.gain,
+                                       model.bonus) END) AS points
+          FROM postings
+          GROUP BY id HAVING mode = 'any' OR count(*) = cardinality(wanted)) AS summed;
 END
 $$;
 
@@ -53,8 +82,11 @@ AS $$
 #variable_conflict use_column
 DECLARE
     lowered text := _lower(query);
+    is_weighted boolean := given_weights IS NOT NULL;
     wanted text[];
     weights float8[];
+    ids KEY_TYPE[];
+    sums float8[];
 BEGIN
     IF _check_search(query, model, mode) AND mode = 'query' THEN
         RETURN QUERY SELECT id, score
@@ -63,39 +95,19 @@ BEGIN
     END IF;
     SELECT array_agg(term), array_agg(emphasis) INTO wanted, weights
     FROM _query_terms(lowered, _analysis(), model, given_terms, given_weights);
-    RETURN QUERY
-    WITH found AS MATERIALIZED (
-        SELECT term, id, tf, length, documents, tokens FROM _postings_by_term
-        WHERE term = ANY (wanted) AND model.name <> 'tfidf'
-    ),
-    query_terms AS MATERIALIZED (
-        SELECT term, coefficients.*, _slope(model, documents, tokens) AS slope
-        FROM (SELECT term, count(*) AS df, sum(tf) AS cf, min(documents) AS documents, min(tokens) AS tokens
-              FROM found GROUP BY term) AS counted,
-             _coefficients(model, weights[array_position(wanted, term)], df, cf, documents, tokens)
-                 AS coefficients
-    ),
-    scored AS (
-        SELECT id, count(*) AS matched,
-               sum(_points(weight, rarity, _thinness(tf, length, model.base, slope), model.gain, model.bonus))
-               + _length_points((SELECT sum(_length_weight(model, weight)) FROM query_terms), length,
-                                model.smoothing)
-               + (SELECT sum(_background_points(model, weight, rarity)) FROM query_terms) AS points
-        FROM found JOIN query_terms USING (term)
-        GROUP BY id, length
-        UNION ALL
-        SELECT id, count(*), sum(points)
-        FROM _tfidf_shares(wanted, weights, given_weights IS NOT NULL, model.variant)
-        WHERE model.name = 'tfidf'
-        GROUP BY id
-    )
-    SELECT id, _score(points) FROM scored
-    WHERE (mode = 'any' OR matched = cardinality(wanted))
-      AND (NOT _is_given(among) OR id IN (SELECT unnest(among)))
-      AND (filter IS NULL OR id IN (SELECT unnest(_passing(filter, ARRAY(SELECT id FROM scored)))));
-    -- A bad filter is an error even when nothing matches.
-    IF NOT FOUND AND filter IS NOT NULL THEN
-        PERFORM _passing(filter, '{}');
+
+    IF model.name = 'tfidf' AND model.variant !~ '^([nlb].n|lnc)' THEN
+        ids := _allowed(ARRAY(SELECT id FROM _holders(wanted, mode)), filter, among);
+        RETURN QUERY SELECT id, _score(sum(points))
+                     FROM _tfidf_points(wanted, weights, is_weighted, model, ids) GROUP BY id;
+    ELSIF filter IS NULL AND NOT _is_given(among) THEN
+        RETURN QUERY SELECT * FROM _summed_scores(wanted, weights, is_weighted, model, mode, among);
+    ELSE
+        SELECT coalesce(array_agg(id), '{}'), array_agg(score) INTO ids, sums
+        FROM _summed_scores(wanted, weights, is_weighted, model, mode, among);
+        among := _allowed(ids, filter, among);
+        RETURN QUERY SELECT * FROM unnest(ids, sums) AS scored (id, score)
+                     WHERE (id IN (SELECT unnest(among))) IS TRUE;  -- hashed, whatever the planner expects
     END IF;
 END
 $$;
@@ -109,13 +121,3 @@ BEGIN ATOMIC
     SELECT * FROM _scores(query, NULL, NULL, model, mode, filter, among);
 END;
 COMMENT ON FUNCTION scores IS 'Every match and its score, in no order: for joins and aggregates.';
-
-CREATE OR REPLACE FUNCTION matches(
-    query text, mode text DEFAULT 'any',
-    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}'
-) RETURNS TABLE (id KEY_TYPE)
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT id FROM scores(query, mode => mode, filter => filter, among => among);
-END;
-COMMENT ON FUNCTION matches IS 'The keys of all the matches, in no order.';

@@ -39,9 +39,9 @@ BEGIN
     ),
     under_tfidf AS MATERIALIZED (
         SELECT term, points
-        FROM _tfidf_shares(ARRAY(SELECT term FROM query_terms), ARRAY(SELECT emphasis FROM query_terms),
-                           given IS NOT NULL, model.variant) AS shares
-        WHERE model.name = 'tfidf' AND shares.id = explain.id
+        FROM _tfidf_points(ARRAY(SELECT term FROM query_terms), ARRAY(SELECT emphasis FROM query_terms),
+                           given IS NOT NULL, model, ARRAY[explain.id])
+        WHERE model.name = 'tfidf'
     ),
     shares AS (
         SELECT term, df, CASE WHEN model.name = 'tfidf' THEN _smart_df('t', df, documents)

@@ -1,23 +1,5 @@
 -- Searching by example: relevance feedback, and documents like a given one.
 
--- The terms of some visible documents, with their df.
-CREATE OR REPLACE FUNCTION _bags(ids KEY_TYPE[])
-RETURNS TABLE (id KEY_TYPE, term text, tf int, length int, df bigint)
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
-SET jit = off AS $$
-#variable_conflict use_column
-BEGIN
-    RETURN QUERY
-    WITH entries AS MATERIALIZED (
-        SELECT id, key AS term, value::int AS tf, length
-        FROM _source, _analysed(fields), jsonb_each(terms) WHERE id = ANY (ids)
-    )
-    SELECT id, term, tf, length,
-           ((SELECT _frequencies(jsonb_object_agg(term, 0)) FROM entries) -> term)::bigint
-    FROM entries;
-END
-$$;
-
 CREATE OR REPLACE FUNCTION expand(
     query text, relevant KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', model ranking DEFAULT pgir.bm25(),
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}',
@@ -50,7 +32,8 @@ BEGIN
         SELECT term COLLATE "C", id, tf, length, df, belief,
                _smart_tf('l', tf, NULL, NULL)
                    / sqrt(sum(_lnc_square(tf)) OVER (PARTITION BY id)) AS unit_weight
-        FROM _bags(relevant) JOIN unnest(relevant, beliefs) AS judged (id, belief) USING (id)
+        FROM _document_terms(relevant, with_df => method <> 'rm3')
+        JOIN unnest(relevant, beliefs) AS judged (id, belief) USING (id)
     ),
     -- A term's value is its weight before scaling, and its merit decides whether it is taken.
     valued AS (

@@ -24,17 +24,12 @@ BEGIN
 END
 $$;
 
--- The stored documents that hold any of these terms.
-CREATE OR REPLACE FUNCTION _united(terms text[]) RETURNS int[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+-- Whether those slots are exactly the stored matches.
+CREATE OR REPLACE FUNCTION _is_decided(parsed _parsed, candidates int[]) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 BEGIN
-    IF cardinality(terms) < 8 THEN
-        RETURN (SELECT coalesce(_union(_edited(slots, stale, NULL)), '{}') FROM _lists
-                WHERE term = ANY (terms));
-    END IF;
-    -- One sort, where merging each list into the rest would be quadratic.
-    RETURN _distinct(_sorted(ARRAY(SELECT unnest(_edited(slots, stale, NULL)) FROM _lists
-                                   WHERE term = ANY (terms))));
+    RETURN candidates IS NOT NULL AND NOT EXISTS (
+        SELECT FROM unnest(parsed.steps) AS step WHERE NOT _is_plain(step, parsed.clauses[clause]));
 END
 $$;
 
@@ -79,7 +74,7 @@ CREATE OR REPLACE FUNCTION _query_search(
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
-    parsed _parsed := _read_query(query);
+    parsed _parsed := _without_repeats(_read_query(query));
     wanted bigint := least(k, 1000000000) + least(skip, 1000000000);
     asked record;
     candidates int[];
@@ -99,8 +94,7 @@ BEGIN
     SELECT * INTO asked FROM _scoring_terms(parsed);
     IF parsed.tree IS NOT NULL AND NOT row_security_active(_table()) AND model.name <> 'tfidf' THEN
         candidates := _candidate_slots(parsed);
-        is_decided := candidates IS NOT NULL AND NOT EXISTS (
-            SELECT FROM unnest(parsed.steps) AS step WHERE NOT _is_plain(step, parsed.clauses[clause]));
+        is_decided := _is_decided(parsed, candidates);
     END IF;
 
     depth := wanted * CASE WHEN is_decided THEN 1 ELSE 3 END;
@@ -136,5 +130,28 @@ BEGIN
           UNION ALL
           SELECT unnest(unscored), least(0, hit.scores[cardinality(hit.ids)]), NULL) AS found
     OFFSET skip LIMIT k;
+END
+$$;
+
+-- Every match. Nothing needs ranking where the posting lists decide.
+CREATE OR REPLACE FUNCTION _query_matches(query text, filter jsonb, among KEY_TYPE[]) RETURNS KEY_TYPE[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    parsed _parsed := _without_repeats(_read_query(query));
+    candidates int[];
+    stored KEY_TYPE[];
+    logged KEY_TYPE[];
+BEGIN
+    IF parsed.tree IS NOT NULL AND NOT row_security_active(_table()) THEN
+        candidates := _candidate_slots(parsed);
+    END IF;
+    IF NOT _is_decided(parsed, candidates) THEN
+        RETURN ARRAY(SELECT id FROM _query_search(query, NULL, 1000000000, pgir.bm25(), filter, among, 0));
+    END IF;
+    SELECT coalesce(array_agg(id) FILTER (WHERE NOT is_loose), '{}'), array_agg(id) FILTER (WHERE is_loose)
+    INTO stored, logged
+    FROM _holders(ARRAY(SELECT term FROM unnest(parsed.steps)), 'any', candidates);
+    RETURN _allowed(stored || CASE WHEN logged IS NOT NULL THEN _satisfying(parsed, logged) END,
+                    filter, among);
 END
 $$;

@@ -30,10 +30,10 @@ BEGIN
                 SELECT word
                 FROM _vocabulary(ARRAY[CASE WHEN only_words IS NOT NULL THEN NULL
                                             WHEN pattern ~ '^[^*]{2}' OR pattern !~ '[^*]{3}$'
-                                            THEN '$' || left(split_part(pattern, '*', 1), 2)
+                                            THEN _start_gram(split_part(pattern, '*', 1))
                                             ELSE right(pattern, 3) || '$' END],
                                  length(replace(pattern, '*', '')), 1000, loose)
-                WHERE plain COLLATE "C" LIKE replace(replace(pattern, '_', E'\\_'), '*', '%'));
+                WHERE _one_sigma(plain) LIKE replace(replace(_one_sigma(pattern), '_', E'\\_'), '*', '%'));
         ELSE
             most := CASE WHEN length(pattern) > 100 THEN 0
                          WHEN step.word ~ '[0-9]$' THEN right(step.word, 1)::int
@@ -57,24 +57,5 @@ BEGIN
                   SELECT step.word, '') AS found);
     END LOOP;
     RETURN parsed;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _words_within(typed text, most int, start text, loose jsonb) RETURNS text[]
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN ARRAY(
-        WITH near AS MATERIALIZED (
-            SELECT * FROM _vocabulary(ARRAY[start], length(typed) - most, length(typed) + most, loose)
-            WHERE CASE WHEN most = 0 OR length(plain) > 200 THEN plain = typed
-                       -- Each edit brings in at most one new letter, and a swap is two plain edits.
-                       WHEN length(translate(plain, typed, '')) <= most
-                           THEN _levenshtein(typed, plain, 2 * most) <= 2 * most END
-        )
-        SELECT word FROM near
-        WHERE plain = typed OR plain IN (
-            SELECT d.word FROM _distances(left(typed, 100), ARRAY(SELECT plain FROM near WHERE most > 0),
-                                          most) AS d
-            WHERE distance <= most));
 END
 $$;

@@ -15,32 +15,37 @@ DECLARE
                             FROM unnest(parsed.steps) WITH ORDINALITY GROUP BY 1) AS keyed);
     steps _step[] := parsed.steps;
     clauses _clause[] := parsed.clauses;
-    is_ascii_query boolean := (SELECT every(_is_ascii(concat(term, word))) FROM unnest(steps));
 BEGIN
     -- Every match must hold a phrase that is the whole query, or one side of its AND.
     SELECT _phrase_pattern(steps, clause, _analysis()) INTO pattern
     FROM unnest(steps) WHERE parsed.tree = to_jsonb(clause) OR parsed.tree -> 'and' @> to_jsonb(clause)
+                          OR parsed.tree -> 'or' <@ jsonb_build_array(clause)
     ORDER BY size DESC LIMIT 1;
 
     WITH documents AS MATERIALIZED (
         SELECT doc::int, fields
         FROM unnest(ids) WITH ORDINALITY AS given (key, doc),
-             LATERAL (SELECT fields FROM _source WHERE id = key LIMIT 1) AS found,
-             LATERAL (SELECT array_to_string(fields, ' ') AS whole OFFSET 0) AS joined
-        WHERE CASE WHEN pattern IS NULL OR whole ~* pattern THEN true
-                   WHEN _is_ascii(whole) THEN false
-                   ELSE NOT is_ascii_query OR _roughly_ascii(whole) COLLATE "C" ~ pattern END
+             LATERAL (SELECT fields FROM _source WHERE id = key LIMIT 1) AS found
+        WHERE pattern IS NULL OR lower(array_to_string(fields, ' ') COLLATE "C") ~ pattern
     ),
     hits AS (
-        SELECT doc, field, place, (steps[number::int]) AS step
-        FROM (SELECT doc, field, place, jsonb_array_elements_text(
+        SELECT doc, field, place, last, (steps[number::int]) AS step
+        FROM (SELECT doc, field, place, place AS last, jsonb_array_elements_text(
                          coalesce(by_term -> (' ' || word), '[]')
                          || coalesce(by_term -> _term(ltrim(word, '+'), _analysis()), '[]')
                          || coalesce(by_term -> (' ' || nullif(ltrim(word, '+'), word)), '[]')) AS number
-              FROM documents, _placed_words(fields, _analysis(), for_phrases => true)) AS filled
+              FROM documents, _placed_words(fields, _analysis(), for_phrases => true)
+              UNION ALL
+              -- A bigram that has synonyms is matched by its term, and not a character at a time.
+              SELECT doc, field, place - 1, place, jsonb_array_elements_text(by_term -> _term(bigram, _analysis()))
+              FROM (SELECT doc, field, place, word, right(lag(word) OVER in_order, 1) || substr(word, 2) AS bigram
+                    FROM documents, _placed_words(fields, _analysis(), for_phrases => true)
+                    WINDOW in_order AS (PARTITION BY doc, field ORDER BY place)) AS paired
+              WHERE (_analysis()).custom -> 'synonyms' <> '{}' AND word ^@ '+'
+                AND _has_synonyms(bigram, _analysis())) AS filled
     ),
     spans AS MATERIALIZED (
-        SELECT doc, field, (step).clause, (step).side, place - (step).place + 1 AS first, max(place) AS last
+        SELECT doc, field, (step).clause, (step).side, place - (step).place + 1 AS first, max(last) AS last
         FROM hits WHERE ((clauses[(step).clause]).field <> field) IS NOT TRUE
         GROUP BY 1, 2, 3, 4, 5 HAVING count(DISTINCT place) = max((step).size)
     ),

@@ -127,7 +127,7 @@ CREATE OR REPLACE FUNCTION _documents_with(wanted text[]) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF row_security_active(_table()) OR cardinality(wanted) > 1 THEN
-        RETURN (SELECT count(*) FROM search_terms(wanted, k => 1000000000, mode => 'all'));
+        RETURN (SELECT count(*) FROM _holders(wanted, 'all'));
     END IF;
     RETURN coalesce((SELECT df FROM _stored_df WHERE term = wanted[1]), 0)
            + (SELECT coalesce(sum(sign), 0) FROM _entries WHERE terms ? wanted[1]);
@@ -157,8 +157,8 @@ BEGIN
     FROM (SELECT word, occurrences, _documents_with(ARRAY(
                      SELECT term FROM _query_terms(before || word, _analysis(), pgir.bm25()))) AS df
           FROM (SELECT * FROM _real_words(ARRAY(
-                    SELECT word FROM _vocabulary(ARRAY['$' || left(start, 2)], length(start), 1000, loose)
-                    WHERE plain ^@ start), loose)
+                    SELECT word FROM _vocabulary(ARRAY[_start_gram(start)], length(start), 1000, loose)
+                    WHERE _one_sigma(plain) ^@ _one_sigma(start)), loose)
                 ORDER BY occurrences DESC, word LIMIT least(k, 1000000)
                     + 20 * (before <> '')::int) AS commonest
           OFFSET 0) AS counted

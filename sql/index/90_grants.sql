@@ -44,16 +44,21 @@ GRANT SELECT ON
     _source, _entries, _lists, _stored_df, _stored_words, _collection, _blocks, _key_ranges, _slots_by_key,
     _postings_by_term, _reader_stats, _reader_terms
 TO PUBLIC;
+GRANT SELECT ON _loose_postings, _overridden TO PUBLIC;
 GRANT EXECUTE ON FUNCTION
     -- the index's definition
     _name, _table, _id, _key_column, _fields, _field_names, _weights, _summary,
     _analysis, _analyzer_name, _analyzer_definition,
     -- the views
     _refuse_old_snapshot, _analysed, _seldom, _visible_keys, _visible_documents, _spellings, _frequencies,
-    _prefer, _prefer_documents, _document_positions,
+    _prefer, _prefer_documents, _positions_in,
     -- ranking
     _search, _restricted_search, _best_slots, _beyond_lists, _kept_slots, _first_by_key, _slot_of, _passing,
-    _scores, _tfidf_shares, _bags,
+    _scores,
+    -- every match
+    _summed_scores, _query_vector, _tfidf_points, _document_terms,
+    _matches, _holders, _blocks_of, _allowed, _query_matches, _is_decided,
+    _grams_within,
     -- the query language and spelling
     _query_search, _read_query, _candidate_slots, _united, _satisfying, _unscored,
     _loose_counts, _vocabulary, _real_words, _words_within, _corrections, _documents_with

@@ -6,7 +6,7 @@ import re
 
 import psycopg
 import pytest
-from corpora import found, make_docs, one, scores, search
+from corpora import found, make_docs, matches, one, scores, search
 from oracle import edit_distance
 
 WORDS = ["cat", "cats", "cart", "act", "dog", "dogs", "bird", "fish", "the", "of"]
@@ -87,10 +87,11 @@ def test_random_trees_match_what_a_reader_would(db, seed, key_type):
     for writes in [0, 20, 90, 90]:
         write(writes)
         for _ in range(40):
-            query, matches = random_tree(rng, rng.randint(0, 2))
-            expected = {key for key, fields in documents.items() if matches(fields)}
+            query, holds = random_tree(rng, rng.randint(0, 2))
+            expected = {key for key, fields in documents.items() if holds(fields)}
             every_score = scores(db, query, mode="query")
             assert set(map(str, every_score)) == expected, query
+            assert matches(db, query, mode="query") == sorted(every_score), query
             best = sorted(every_score.items(), key=lambda hit: (-hit[1], hit[0]))
             assert search(db, query, mode="query", k=3, skip=1) == best[1:4], query
 
@@ -136,10 +137,13 @@ def test_a_phrase_is_found_however_its_words_are_written(db):
         "cafe\u0301, final",
         "café é final",
         "dying skies",
+        "海cafe海 上final",
+        "the \u212aey海to海be",
     ]
     make_docs(db, texts, "english")
     assert query(db, '"cafe final"') == [1, 2, 3]
     assert query(db, '"die sky"') == [5]
+    assert query(db, '"the key"') == query(db, '"to 海 be"') == [7]
 
 
 def test_boosts_multiply_shares_and_excluded_words_add_nothing(db):
@@ -239,3 +243,62 @@ def test_exclusions_beside_operators(db):
     assert query(db, "dog -cat AND sat") == query(db, '"dig~ sat"') == [3]
     assert found(db, "(" * 40 + "fish" + ")^.000000001" * 40, mode="query") == [4]
     assert scores(db, "résumé~", mode="query")[5] == scores(db, "résumé")[5]
+
+
+@pytest.mark.parametrize("letters", ["abcde", "abя海_"])
+def test_a_fuzzy_word_finds_every_word_within_its_edits(db, letters):
+    rng = random.Random(8)
+
+    def slipped(word):
+        at = rng.randrange(len(word) + 1)
+        start, rest, letter = word[:at], word[at:], rng.choice(letters)
+        ends = [rest[1:], letter + rest, letter + rest[1:], rest[:2][::-1] + rest[2:]]
+        return start + rng.choice(ends) or letter
+
+    typed = ["".join(rng.sample(letters * 2, size)) for size in [1, 2, 3, 4, 5, 6, 6, 6, 7, 7, 9]]
+    words = sorted({slipped(slipped(word)) for word in typed for _ in range(300)})
+    make_docs(db, words)
+    for word in typed:
+        # Swapped letters may be parted again.
+        swaps = [word[:i] + word[i : i + 2][::-1] + word[i + 2 :] for i in range(len(word) - 1)]
+        distances = [
+            min([edit_distance(word, other), *(1 + edit_distance(s, other) for s in swaps)])
+            for other in words
+        ]
+        for most in range(3):
+            expected = [key for key, distance in enumerate(distances, 1) if distance <= most]
+            assert matches(db, f"{word}~{most}", mode="query") == expected, (word, most)
+
+
+def test_a_greek_prefix_may_end_in_either_sigma(db):
+    make_docs(db, ["ΟΔΟΣ", "οδοσήμανση", "ως", "ωστόσο", "οδικός"], "greek")
+    for prefix, keys, words in [
+        *[(typed, [1, 2], ["οδος", "οδοσήμανση"]) for typed in ["ΟΔΟΣ", "οδος", "οδοσ"]],
+        *[(typed, [3, 4], ["ως", "ωστόσο"]) for typed in ["ΩΣ", "ωσ"]],
+    ]:
+        assert query(db, prefix + "*") == keys
+        assert sorted(dict(db.execute("SELECT * FROM docs.complete(%s)", [prefix]))) == words
+
+
+@pytest.mark.parametrize("folded", [True, False])
+def test_chinese_synonyms_apply_in_the_query_language(db, folded):
+    synonyms = '[["北京", "首都", "beijing"]]'
+    db.execute("SELECT pgir.create_analyzer('alike', synonyms => %s)", [synonyms])
+    make_docs(db, [], "alike")
+    for row in enumerate(["北京大学", "在首都 大学", "Beijing", "北 京 首 都"], 1):
+        db.execute("INSERT INTO docs VALUES (%s, %s)", row)
+    if folded:
+        db.execute("SELECT docs.maintain()")
+    for word in ["北京", "首都", "beijing"]:
+        assert scores(db, word, mode="query") == scores(db, word)
+        assert query(db, word) == query(db, f"body:{word}") == [1, 2, 3]
+        assert query(db, f"{word} /1 大学") == [1, 2]
+        assert query(db, f"NOT {word}") == [4]
+    assert query(db, '"北京大学"') == [1]
+
+
+def test_a_repeated_clause_counts_once_at_its_highest_boost(db):
+    make_docs(db, ["a b c", "b a", "a b d", "c", "e"])
+    repeated = '"a b" c "a b"^3 -d ' * 150 + "(e AND NOT c)"
+    assert scores(db, repeated, mode="query") == scores(db, '"a b"^3 c e -d', mode="query")
+    assert query(db, repeated) == [1, 4, 5]
