@@ -1,4 +1,4 @@
-"""The calls that surface.py times. A case's name starts with the function or view that it covers."""
+"""The calls that surface.py times. Each is named first for its function or view."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -101,10 +101,11 @@ def searches(inputs):
     yield search("as a tenant with 1%", "questions", (GIN, ranked_rows("true")), as_tenant=True)
     yield in_query_mode("for +a +b", "intersection", (GIN, page.TS_RANK))
     yield in_query_mode("for a phrase", "phrase", (GIN, page.TS_RANK))
-    yield in_query_mode(
-        "for a phrase of stop words",
-        [{"query": '"to be or not to be"'}],
+    yield Case(
+        "search for a phrase of stop words",
+        """SELECT * FROM docs.search('"to be or not to be"', mode => 'query')""",
         ("ILIKE", "SELECT id FROM docs WHERE body ILIKE '%%to be or not to be%%' LIMIT 10"),
+        [{}],
     )
     by_tsquery = page.TS_RANK.replace("websearch_to_tsquery('english', %(query)s)", "{}")
     yield in_query_mode(
@@ -251,7 +252,8 @@ def page_tools(inputs):
         (
             "ts_stat",
             """SELECT term, nentry * ln(nentry::float8 / cf)
-               FROM ts_stat('SELECT lexemes FROM vectors JOIN docs USING (id) WHERE tenant = 7') AS s
+               FROM ts_stat('SELECT lexemes FROM vectors JOIN docs USING (id)
+                             WHERE tenant = 7') AS s
                JOIN plain_terms ON term = s.word ORDER BY 2 DESC LIMIT 10""",
         ),
         python=lambda index, v: index.top_terms(filter=TENANT),
@@ -336,7 +338,8 @@ def vectors(inputs):
         "SELECT * FROM sample.hybrid(%(query)s, %(embedding)s::text)",
         (
             "search and pgvector",
-            f"SELECT id, score FROM sample.search(%(query)s, 100) UNION ALL ({bare.format('true', 2, 100)})",
+            "SELECT id, score FROM sample.search(%(query)s, 100)"
+            f" UNION ALL ({bare.format('true', 2, 100)})",
         ),
         inputs["hits"],
         lambda index, v: index.hybrid(v["query"], v["vector"]),
@@ -430,7 +433,8 @@ def upkeep():
         "TABLE pgir.indexes",
         (
             "pg_indexes",
-            "SELECT *, pg_relation_size(indexname::text) FROM pg_indexes WHERE schemaname = 'public'",
+            "SELECT *, pg_relation_size(indexname::text) FROM pg_indexes"
+            " WHERE schemaname = 'public'",
         ),
         python=lambda db, v: db.indexes(),
         cli="list",

@@ -31,6 +31,14 @@ def make_docs(db, texts, analyzer="simple", name="docs"):
     db.execute("SELECT pgir.create_index(%s, '{body}', analyzer => %s)", [name, analyzer])
 
 
+def make_written_docs(db, rng):
+    """An index with main lists, recent segments and a log. Returns its texts."""
+    make_docs(db, [random_text(rng) for _ in range(1500)])
+    db.execute("UPDATE docs SET body = body || ' w3 w40' WHERE id % 25 = 0")
+    db.execute("DELETE FROM docs WHERE id % 300 = 1; INSERT INTO docs VALUES (0, 'w1 w1 w7 new')")
+    return dict(db.execute("SELECT id, body FROM docs"))
+
+
 def call(function, query, model=None, **arguments):
     """The SQL and the values for one of an index's functions, with named arguments."""
     if "filter" in arguments:

@@ -92,7 +92,8 @@ BEGIN
         WITH numbered AS (
             SELECT clause, settings, dense_rank() OVER (ORDER BY settings, spelt)::int AS number
             FROM (SELECT clause, parsed.clauses[clause] AS settings,
-                         array_agg((side, place, term, word)::text COLLATE "C" ORDER BY side, place, word) AS spelt
+                         array_agg((side, place, term, word)::text COLLATE "C" ORDER BY side, place, word)
+                             AS spelt
                   FROM unnest(parsed.steps) GROUP BY clause) AS clauses
         )
         SELECT ROW(

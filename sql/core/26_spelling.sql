@@ -20,8 +20,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     WITH variants AS MATERIALIZED (SELECT * FROM _swaps(typed))
     SELECT word, CASE WHEN plain <= 1 THEN plain ELSE (
-               SELECT min(swaps + _levenshtein(variant, word, most)) FROM variants WHERE swaps < plain
-               AND (swaps < 2 OR plain = 4)) END
+               SELECT min(swaps + _levenshtein(variant, word, most)) FROM variants WHERE swaps < plain) END
     FROM (SELECT word, _levenshtein(typed, word, 4) AS plain FROM unnest(words) AS word OFFSET 0) AS measured;
 END;
 

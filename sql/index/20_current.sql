@@ -75,9 +75,12 @@ FROM (
                  unnest(CASE WHEN tfs IS NULL OR cardinality(kept) = cardinality(slots) THEN tfs
                              ELSE _tfs_of(kept, slots, tfs) END) AS tf
           FROM _all_lists,
-               -- A function is not inlined around a subquery, so that comes first.
-               LATERAL (SELECT _edited(_within(slots, visible), stale, NULL) AS kept
-                        FROM (SELECT (SELECT slots FROM collection) AS visible OFFSET 0) AS reader
+               -- In steps, since a function is not inlined around an argument that takes work.
+               LATERAL (SELECT _edited(visible, gone, NULL) AS kept
+                        FROM (SELECT _within(list, theirs) AS visible, gone
+                              FROM (SELECT slots, stale, (SELECT slots FROM collection) OFFSET 0)
+                                  AS given (list, gone, theirs)
+                              OFFSET 0) AS narrowed
                         OFFSET 0) AS live
           WHERE _seldom(term IS NOT NULL)) AS stored
     JOIN _documents ON block = slot / 128

@@ -10,21 +10,29 @@ BEGIN ATOMIC
                                 CASE WHEN is_weighted THEN emphasis END);
 END;
 
+-- That vector as {term: weight}, by the reader's statistics.
+CREATE OR REPLACE FUNCTION _asked_vector(wanted text[], weights float8[], is_weighted boolean, model ranking)
+RETURNS jsonb
+LANGUAGE plpgsql STABLE SET extra_float_digits = 1  -- so that weights pass through jsonb unchanged
+AS $$
+BEGIN
+    RETURN (SELECT jsonb_object_agg(term, weight)
+            FROM (SELECT array_agg(term) AS known, array_agg(weights[array_position(wanted, term)]) AS given,
+                         array_agg(df) AS dfs
+                  FROM _reader_terms WHERE term = ANY (wanted)) AS gathered,
+                 _reader_stats, _query_vector(model, known, given, is_weighted, dfs, documents));
+END
+$$;
+
 -- What each of the query's terms adds to each of some documents, by reading them.
 CREATE OR REPLACE FUNCTION _tfidf_points(
     wanted text[], weights float8[], is_weighted boolean, model ranking, ids KEY_TYPE[]
 ) RETURNS TABLE (id KEY_TYPE, term text, points float8)
-LANGUAGE plpgsql STABLE SET extra_float_digits = 1  -- so that weights pass through jsonb unchanged
-AS $$
+LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
     size float8 := (SELECT documents FROM _reader_stats);
-    asked jsonb := (
-        SELECT jsonb_object_agg(term, weight)
-        FROM (SELECT array_agg(term) AS known, array_agg(weights[array_position(wanted, term)]) AS given,
-                     array_agg(df) AS dfs
-              FROM _reader_terms WHERE term = ANY (wanted)) AS gathered,
-             _query_vector(model, known, given, is_weighted, dfs, size));
+    asked jsonb := _asked_vector(wanted, weights, is_weighted, model);
 BEGIN
     RETURN QUERY
     SELECT id, term, _to_points(weight * (asked -> term)::float8)

@@ -3,16 +3,20 @@
 -- Every match's score, summed over its postings. Under tf-idf that serves the schemes in which a term's
 -- weight needs nothing else from its document, and "lnc", whose vector lengths are stored.
 CREATE OR REPLACE FUNCTION _summed_scores(
-    wanted text[], weights float8[], is_weighted boolean, model ranking, mode text, among KEY_TYPE[]
+    wanted text[], weights float8[], is_weighted boolean, model ranking, mode text, among KEY_TYPE[],
+    candidates int[] DEFAULT NULL  -- documents outside these slots, or outside "among", may be passed over
 ) RETURNS TABLE (id KEY_TYPE, score float8)
-LANGUAGE plpgsql STABLE SET enable_mergejoin = off AS $$
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_per_gather = 0
+SET enable_seqscan = on SET enable_bitmapscan = on SET enable_mergejoin = off SET work_mem = '64MB'
+AS $$
 #variable_conflict use_column
 DECLARE
     restricted boolean := row_security_active(_table());
     is_tfidf boolean := model.name = 'tfidf';
     tf_letter text := left(model.variant, 1);
     is_cosine boolean := is_tfidf AND model.variant ^@ 'lnc';
-    -- Only saves work, and finding the slots of many keys would cost more than it saves.
+    -- Finding the slots of many keys would cost more than it saves.
     kept int[] := CASE WHEN NOT restricted THEN _kept_slots(
         wanted, mode, CASE WHEN cardinality(among) <= 1000 THEN among ELSE '[-1:-1]={NULL}' END) END;
 BEGIN
@@ -40,7 +44,7 @@ BEGIN
     -- Slicing reads a list into memory once, and not at each use.
     lists AS MATERIALIZED (
         SELECT weight, rarity, slope, min_tf, _slice(slots, 1, 0) AS slots, _slice(tfs, 1, 0) AS tfs,
-               _edited(_within(slots, kept), stale, NULL) AS live
+               _edited(_within(slots, coalesce(candidates, kept)), stale, NULL) AS live
         FROM query_terms, LATERAL (SELECT * FROM _lists WHERE term = query_terms.term OFFSET 0) AS stored
     ),
     postings AS (

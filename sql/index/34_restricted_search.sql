@@ -1,4 +1,4 @@
--- The top k in the query language, under a filter or row-level security, or by a model that cannot be pruned.
+-- The top k in the query language, under a filter or row-level security, or by tf-idf.
 
 CREATE OR REPLACE FUNCTION _restricted_search(
     query text, terms text[], weights float8[],
@@ -8,6 +8,7 @@ LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
     wanted bigint := least(k, 1000000000) + least(skip, 1000000000);
+    is_pruned boolean;
     estimate record;
     depth bigint;
     ids KEY_TYPE[];
@@ -20,9 +21,15 @@ BEGIN
     END IF;
     -- Finding a restricted reader's statistics costs more than scoring their few matches.
     IF row_security_active(_table()) OR model.name = 'tfidf' OR k = 0 THEN
+        is_pruned := model.name = 'tfidf' AND model.variant ^@ 'lnc' AND mode = 'any' AND k > 0
+                     AND filter IS NULL AND NOT _is_given(among) AND NOT row_security_active(_table());
         RETURN QUERY
         SELECT skip + row_number() OVER (ORDER BY score DESC, id::_key), id, score
-        FROM (SELECT * FROM _scores(query, terms, weights, model, mode, filter, among)
+        FROM (SELECT *
+              FROM (SELECT * FROM _cosine_scores(query, terms, weights, model, wanted) WHERE is_pruned
+                    UNION ALL
+                    SELECT * FROM _scores(query, terms, weights, model, mode, filter, among)
+                    WHERE NOT is_pruned) AS scored
               ORDER BY score DESC, id::_key OFFSET skip LIMIT k) AS best;
         RETURN;
     END IF;

@@ -17,7 +17,8 @@ BEGIN
         SELECT '$' || letters[1]
         UNION
         SELECT gram FROM _stored_words AS shelves (gram, size)
-        WHERE gram BETWEEN '$' AND '%' AND size BETWEEN least(length(typed) - most, 12) AND length(typed) + most
+        WHERE gram BETWEEN '$' AND '%'
+          AND size BETWEEN least(length(typed) - most, 12) AND length(typed) + most
           AND substr(gram, 2, 1) <> letters[1]
           AND substr(gram, 3) IN (letters[1], letters[2], '')
         UNION

@@ -16,7 +16,7 @@ DECLARE
     steps _step[] := parsed.steps;
     clauses _clause[] := parsed.clauses;
 BEGIN
-    -- Every match must hold a phrase that is the whole query, or one side of its AND.
+    -- Every match must hold a phrase that is the whole query, repeated or not, or one side of its AND.
     SELECT _phrase_pattern(steps, clause, _analysis()) INTO pattern
     FROM unnest(steps) WHERE parsed.tree = to_jsonb(clause) OR parsed.tree -> 'and' @> to_jsonb(clause)
                           OR parsed.tree -> 'or' <@ jsonb_build_array(clause)
@@ -37,8 +37,10 @@ BEGIN
               FROM documents, _placed_words(fields, _analysis(), for_phrases => true)
               UNION ALL
               -- A bigram that has synonyms is matched by its term, and not a character at a time.
-              SELECT doc, field, place - 1, place, jsonb_array_elements_text(by_term -> _term(bigram, _analysis()))
-              FROM (SELECT doc, field, place, word, right(lag(word) OVER in_order, 1) || substr(word, 2) AS bigram
+              SELECT doc, field, place - 1, place,
+                     jsonb_array_elements_text(by_term -> _term(bigram, _analysis()))
+              FROM (SELECT doc, field, place, word,
+                           right(lag(word) OVER in_order, 1) || substr(word, 2) AS bigram
                     FROM documents, _placed_words(fields, _analysis(), for_phrases => true)
                     WINDOW in_order AS (PARTITION BY doc, field ORDER BY place)) AS paired
               WHERE (_analysis()).custom -> 'synonyms' <> '{}' AND word ^@ '+'

@@ -27,7 +27,8 @@ BEGIN
         GROUP BY 1
     ),
     here AS MATERIALIZED (
-        SELECT term COLLATE "C", cardinality(_distinct(_sorted(_union(docs))))::bigint AS documents, sum(weight)::bigint AS cf
+        SELECT term COLLATE "C", cardinality(_distinct(_sorted(_union(docs))))::bigint AS documents,
+               sum(weight)::bigint AS cf
         FROM (SELECT _indexed_term(word, _analysis()) AS term, docs, weight
               FROM (SELECT unnest(_indexed_words(chunk, _analysis())) AS word, docs, weight FROM chunks)
                   AS words

@@ -58,7 +58,7 @@ GRANT EXECUTE ON FUNCTION
     -- every match
     _summed_scores, _query_vector, _tfidf_points, _document_terms,
     _matches, _holders, _blocks_of, _allowed, _query_matches, _is_decided,
-    _grams_within,
+    _grams_within, _asked_vector, _cosine_scores, _cosine_candidates, _slots_reaching,
     -- the query language and spelling
     _query_search, _read_query, _candidate_slots, _united, _satisfying, _unscored,
     _loose_counts, _vocabulary, _real_words, _words_within, _corrections, _documents_with

@@ -5,17 +5,24 @@ import random
 from collections import Counter
 
 import pytest
-from corpora import make_docs, matches, random_query, random_text, scores, search
+from corpora import (
+    VOCABULARY,
+    make_docs,
+    make_written_docs,
+    matches,
+    one,
+    random_query,
+    random_text,
+    scores,
+    search,
+)
 from oracle import Collection, assert_same_hits, model_scores, ranking
 
 
 @pytest.fixture
 def oracle(db):
-    """An index with main lists, recent segments and a log."""
     rng = random.Random(3)
-    make_docs(db, [random_text(rng) for _ in range(1500)])
-    db.execute("UPDATE docs SET body = body || ' w3 w3 w3 w40' WHERE id % 25 = 0")
-    db.execute("DELETE FROM docs WHERE id % 300 = 1; INSERT INTO docs VALUES (0, 'w1 w1 w7 new')")
+    make_written_docs(db, rng)
     for key in range(2, 30):
         db.execute("UPDATE docs SET body = %s WHERE id = %s", [random_text(rng), key])
     return Collection(dict(db.execute("SELECT id, body FROM docs")))
@@ -49,6 +56,30 @@ def test_the_top_k_by_tfidf(db, oracle, scheme):
         assert_same_hits(search(db, query, k=k, model=f"tfidf({scheme})"), best[:k])
         hits = search(db, query, k=k, model=f"tfidf({scheme})", among=among)
         assert_same_hits(hits, [hit for hit in best if hit[0] in among][:k])
+
+
+@pytest.mark.parametrize("shortest", [0, 25])
+def test_the_pruned_top_k_by_tfidf(db, shortest):
+    rng = random.Random(shortest)
+    texts = [
+        random_text(rng) + " " + " ".join(rng.sample(VOCABULARY, shortest)) for _ in range(6000)
+    ]
+    # Long documents with short vectors.
+    make_docs(db, texts + [f"w{n} " * 30 + "w1" for n in range(2, 200, 3)])
+    db.execute("UPDATE docs SET body = body || ' w3 w3 w3 w40' WHERE id % 25 = 0")
+    db.execute("DELETE FROM docs WHERE id % 300 = 1; INSERT INTO docs VALUES (0, 'w1 w1 w7 new')")
+    oracle, pruned = Collection(dict(db.execute("SELECT id, body FROM docs"))), 0
+    for _ in range(20):
+        query, k = random_query(rng) + rng.choice([" w1", " w2 w3"]), rng.choice([1, 10, 30])
+        scheme = rng.choice(["lnc.ltc", "lnc.nnn", "lnc.bpn"])
+        every_score = scores(db, query, model=f"tfidf({scheme})")
+        assert every_score == pytest.approx(model_scores(oracle, query, "tfidf", scheme), abs=1e-9)
+        best = sorted(every_score.items(), key=lambda hit: (-hit[1], hit[0]))
+        assert search(db, query, k=k, skip=2, model=f"tfidf({scheme})") == best[2 : k + 2]
+        candidates = "SELECT docs._cosine_candidates(%s, %s::int[], false, pgir.tfidf(), 10)"
+        terms = list(set(query.split()))
+        pruned += len(one(db, candidates, [terms, [1] * len(terms)]) or texts) < len(best) / 2
+    assert pruned > 10
 
 
 def test_documents_by_either_route(db, oracle):

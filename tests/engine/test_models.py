@@ -6,7 +6,7 @@ import random
 import bm25s
 import psycopg
 import pytest
-from corpora import assert_healthy, make_docs, one, random_query, random_text, scores, search
+from corpora import assert_healthy, make_docs, make_written_docs, one, random_query, scores, search
 from oracle import Collection, assert_same_hits, model_scores, ranking
 
 # Example 12.3 of Manning, Raghavan and Schütze has two documents of eight words, like these.
@@ -35,12 +35,7 @@ def test_worked_examples(db, model, texts, query, expected):
 
 @pytest.fixture
 def written(db):
-    """An index with main lists, recent segments and a log; and its texts."""
-    rng = random.Random(11)
-    make_docs(db, [random_text(rng) for _ in range(1500)])
-    db.execute("UPDATE docs SET body = body || ' w3 w40' WHERE id % 25 = 0")
-    db.execute("DELETE FROM docs WHERE id % 300 = 1; INSERT INTO docs VALUES (0, 'w1 w1 w7 new')")
-    return dict(db.execute("SELECT id, body FROM docs"))
+    return make_written_docs(db, random.Random(11))
 
 
 def test_each_model_agrees_with_the_oracle(db, written):
