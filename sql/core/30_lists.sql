@@ -35,3 +35,8 @@ RETURN ARRAY(SELECT DISTINCT ON (slot) tf
              FROM unnest(slots, tfs) WITH ORDINALITY AS postings (slot, tf, age)
              WHERE _place(slot, kept) IS NOT NULL
              ORDER BY slot, age DESC);
+
+-- The square of a slot's vector length, out of its block's two arrays.
+CREATE OR REPLACE FUNCTION _square(slot int, squares float8[], square_of "char"[]) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN squares[square_of[slot % 128 + 1]::int + 1];

@@ -67,7 +67,7 @@ SELECT * FROM _totals WHERE one_row AND NOT EXISTS (SELECT FROM _log WHERE seq >
 CREATE OR REPLACE VIEW _all_df AS
 SELECT term, df, df + coalesce(repeats, 0) AS cf, _unpacked(spellings, term) AS words FROM _terms;
 CREATE OR REPLACE VIEW _all_words AS SELECT * FROM _words;
-CREATE OR REPLACE VIEW _all_blocks AS SELECT block, length, ids, squares FROM _documents;
+CREATE OR REPLACE VIEW _all_blocks AS SELECT block, length, ids, squares, square_of FROM _documents;
 CREATE OR REPLACE VIEW _all_key_ranges AS SELECT * FROM _keys;
 
 -- The packed tables hold every row, so they are empty to a reader under row-level security.

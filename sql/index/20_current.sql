@@ -70,7 +70,7 @@ SELECT term, id, tf, length, square,
        (SELECT documents FROM collection) AS documents, (SELECT tokens FROM collection) AS tokens
 FROM (
     SELECT term, ids[slot % 128 + 1] AS id, coalesce(tf, min_tf) AS tf, length,
-           squares[square_of[slot % 128 + 1]::int + 1] AS square
+           _square(slot, squares, square_of) AS square
     FROM (SELECT term, min_tf, unnest(kept) AS slot,
                  unnest(CASE WHEN tfs IS NULL OR cardinality(kept) = cardinality(slots) THEN tfs
                              ELSE _tfs_of(kept, slots, tfs) END) AS tf

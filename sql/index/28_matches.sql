@@ -17,15 +17,17 @@ $$;
 -- The blocks that some slots lie in, each read once. Join them with FULL JOIN, which the planner cannot
 -- turn into a loop however few rows it expects.
 CREATE OR REPLACE FUNCTION _blocks_of(slots int[], with_squares boolean DEFAULT false)
-RETURNS TABLE (block int, length int, ids _key[], squares float8[])
+RETURNS TABLE (block int, length int, ids _key[], squares float8[], square_of "char"[])
 LANGUAGE plpgsql STABLE ROWS 1 SET enable_seqscan = off SET enable_bitmapscan = off AS $$
 #variable_conflict use_column
 DECLARE
     -- Slots come in sorted runs, so most repeats go before the sort.
     blocks int[] := _distinct(_sorted(_distinct(ARRAY(SELECT unnest(slots) / 128))));
 BEGIN
-    RETURN QUERY SELECT block, length, ids, CASE WHEN with_squares THEN squares END FROM _blocks
-                 WHERE block = ANY (blocks);
+    RETURN QUERY
+    SELECT block, length, ids,
+           CASE WHEN with_squares THEN squares END, CASE WHEN with_squares THEN square_of END
+    FROM _blocks WHERE block = ANY (blocks);
 END
 $$;
 

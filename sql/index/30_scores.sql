@@ -49,7 +49,7 @@ BEGIN
     ),
     postings AS (
         SELECT *
-        FROM (SELECT ids[slot % 128 + 1] AS id, tf, length, squares[slot % 128 + 1] AS square,
+        FROM (SELECT ids[slot % 128 + 1] AS id, tf, length, _square(slot, squares, square_of) AS square,
                      weight, rarity, slope
               FROM (SELECT slot, weight, rarity, slope,
                            CASE WHEN tfs IS NULL THEN min_tf ELSE tfs[width_bucket(slot, slots)] END AS tf

@@ -62,9 +62,9 @@ BEGIN
     RETURN _slots_reaching(_asked_vector(wanted, weights, is_weighted, model),
                            (to_beat - 1e-7) * (1 - 1e-9) * sqrt(greatest(short, 1)))
            | ARRAY(SELECT slot
-                   FROM (SELECT block * 128 + generate_series(0, 127) AS slot, squares FROM _blocks
-                         WHERE short > ANY (squares)) AS slots
-                   WHERE squares[slot % 128 + 1] < short);
+                   FROM (SELECT block * 128 + generate_series(0, 127) AS slot, squares, square_of
+                         FROM _blocks WHERE short > ANY (squares)) AS slots
+                   WHERE _square(slot, squares, square_of) < short);
 END
 $$;
 
