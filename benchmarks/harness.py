@@ -18,7 +18,7 @@ from psycopg.conninfo import make_conninfo
 import pgir
 
 PGIR_SEARCH = "SELECT id, score FROM docs.search(%(query)s, {k})"
-# Its fastest form: asking for the score as well costs it about 0.35 ms more.
+# Its fastest form: it takes longer to give the score as well.
 TEXTSEARCH = "SELECT id FROM {table} ORDER BY body <@> to_bm25query(%(query)s, 'peer') LIMIT {k}"
 
 

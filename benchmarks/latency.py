@@ -3,7 +3,8 @@
 from statistics import mean
 
 import harness
-from harness import percentile, print_table, searches_on
+import psycopg
+from harness import dsn_of, percentile, print_table, searches_on
 from systems import PEER, PLAIN
 
 MODELS = [
@@ -33,13 +34,24 @@ def top_ten(bench):
         print_overlap(searches, bench.queries(50))
 
 
+def drivers(bench):
+    """The top 10 with no setting for the peer: planned each time, and prepared."""
+    bench.tell_peer("DEFAULT")
+    with psycopg.connect(dsn_of(bench.reader), autocommit=True, prepare_threshold=None) as planning:
+        compare("Planned each time", searches_on(planning, bench.rivals()), bench.sets, rounds=2)
+    compare("Prepared", searches_on(bench.reader, bench.rivals()), bench.sets, rounds=2)
+    bench.tell_peer(10)
+
+
 def deep(bench):
     """The top 100 and 1,000, beside the peer."""
     for k in [100, 1000]:
+        bench.tell_peer(k)
         searches = searches_on(bench.reader, bench.rivals(k))
         compare(f"Top {k:,}", searches, bench.sets, bench.options.deep_queries, rounds=2)
         if PEER in searches:
             print_overlap(searches, bench.queries(10))
+    bench.tell_peer(10)
 
 
 def print_overlap(searches, queries):

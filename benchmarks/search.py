@@ -19,6 +19,7 @@ from systems import Bench
 # Those that time the peer come before any that builds a big table, which would slow it.
 PARTS = {
     "latency": latency.top_ten,
+    "drivers": latency.drivers,
     "deep": latency.deep,
     "scores": exactness.against_scores,
     "client": client.report,

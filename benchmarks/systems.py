@@ -67,10 +67,18 @@ class Bench:
         self.tables = {"pgir": "docs"}
         if harness.has_textsearch(owner):
             self.tables[PEER] = "rival" if "writes" in options.parts else "docs"
+            self.tell_peer(10)
         if self.tables.get(PEER) == "rival":
             owner.execute("CREATE TABLE rival AS TABLE docs")
             owner.execute("ALTER TABLE rival ADD PRIMARY KEY (id)")
             harness.settle(owner)
+
+    def tell_peer(self, k):
+        """It learns a LIMIT while planning. From a cached plan it ranks this many instead."""
+        if PEER in self.tables:
+            setting = f"SET pg_textsearch.default_limit = {k}"
+            self.owner.execute(f"ALTER DATABASE {self.owner.info.dbname} {setting}")
+            self.reader.execute(setting)
 
     def queries(self, each=None):
         return [query for queries in self.sets.values() for query in queries[:each]]
