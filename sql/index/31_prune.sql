@@ -51,7 +51,7 @@ DECLARE
     ranked int[];            -- sort keys, each with its list's number as the last digit
 
     seeds int[] := '{}';
-    room float8;
+    room float8;             -- for so many of them
     merged int[];            -- the other lists, by rising bound
     total float8 := 0;       -- their postings
     widest int;              -- the one with the most
@@ -59,7 +59,7 @@ DECLARE
 
     -- The current band.
     share float8 := 0;       -- of the widest list, up to the band's end
-    most float8;
+    most float8;             -- that one band may add to it
     after_slot int;
     last_slot int := -1;
     threshold float8;        -- what the lists must give a document here, for it to beat to_beat
@@ -67,16 +67,17 @@ DECLARE
     bound float8[];          -- of list merged[j]; never falls as j rises
     reach float8[];          -- the most that the first j add together
     term_bound float8[];
-    needed float8;           -- share of a term's weight
+    needed float8;           -- for each unit of a term's weight
     longest int;
     cut int;
     start int;
     contenders record;
-    parts _int_list[];
+    parts _int_list[];       -- of each list, what the candidates could be in
     candidates int[];        -- NULL for every document
 
     to_beat float8 := '-Infinity';
 BEGIN
+    -- 1. Read the lists.
     FOR list IN SELECT * FROM _lists WHERE term = ANY (q.terms) AND q.tokens > 0 LOOP
         IF list.term IS DISTINCT FROM term THEN
             term := list.term;
@@ -112,6 +113,7 @@ BEGIN
         RETURN;
     END IF;
 
+    -- 2. From the highest bound down, those that fit give the seeds.
     room := CASE WHEN _too_many_to_merge(n) THEN -1 ELSE 120 + 3::float8 * k END;
     FOREACH i IN ARRAY _sorted(ranked) LOOP
         i := i % radix;
@@ -132,11 +134,12 @@ BEGIN
             list_weight[i], list_rarity[i], thinness, gain, bonus));
     END LOOP;
     IF 0 > ANY (list_weight) THEN
-        to_beat := '-Infinity';  -- unless some term lowers scores
+        to_beat := '-Infinity';  -- a term that lowers scores could be in those k documents too
     END IF;
 
     candidates := _distinct(_sorted(seeds));
     LOOP
+        -- 3. Score the round's candidates.
         IF cardinality(candidates) IS DISTINCT FROM 0 THEN
             FOR i IN 1 .. n LOOP
                 IF share = 0 THEN
@@ -176,8 +179,8 @@ BEGIN
         END IF;
         EXIT WHEN share = 1 OR total = 0;
 
-        -- Where a band ends affects only speed. Bands grow fast, and each must be worth a round; but the
-        -- merge keeps a set of the band's documents for each list, and those must fit in memory.
+        -- 4. Choose the next band. Its end affects only speed: bands grow fast, and each must be worth a
+        -- round. But the merge keeps a set of the band's documents for each list, which must fit in memory.
         most := 2e7 / q.documents / n;
         share := share + least(most, greatest(least(3.5 * share, 0.45),
                                               (3000 + 200 * n + 2::float8 * k + 30000 * share) / total));
@@ -191,6 +194,7 @@ BEGIN
         length := greatest(q.shortest[greatest(width_bucket(after_slot + 1, q.first_slots), 1)], 1);
         threshold := _just_under(to_beat) - _length_points(length_weight, length, base);
 
+        -- 5. Find its candidates: documents that one list could carry, and then those that several could.
         j := 0;
         term_bound := NULL;
         candidates := '{}';

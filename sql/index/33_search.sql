@@ -35,7 +35,7 @@ BEGIN
         RETURN;
     END IF;
 
-    -- Most searches weigh every term alike, so their terms need no counting.
+    -- The plainest searches need neither the log nor a count of each term's repeats.
     IF model.k1 IS NOT NULL AND mode = 'any' AND lowered IS NOT NULL THEN
         FOREACH word IN ARRAY _words(lowered, _analysis()) LOOP
             terms := array_append(terms, _term(word, _analysis()));
@@ -68,12 +68,11 @@ BEGIN
         best.best_points := best.best_points[:cardinality(best.best_slots)];
     END IF;
     IF cardinality(best.best_slots) > 30 THEN
-        -- So many keys are sooner read in one pass. FULL rules out a nested loop.
+        -- So many keys are sooner read in one pass.
         SELECT keyed_ids || array_agg(ids[slot % 128 + 1]), keyed_points || array_agg(points)
         INTO keyed_ids, keyed_points
-        FROM (SELECT * FROM _blocks WHERE block = ANY (ARRAY(SELECT unnest(best.best_slots) / 128))) AS blocks
-        FULL JOIN (SELECT unnest(best.best_slots) AS slot, unnest(best.best_points) AS points) AS stored
-            ON block = slot / 128;
+        FROM (SELECT unnest(best.best_slots) AS slot, unnest(best.best_points) AS points) AS stored
+        FULL JOIN _blocks_of(best.best_slots) ON block = slot / 128;
         best.best_slots := NULL;
         best.best_points := NULL;
     END IF;
