@@ -31,12 +31,8 @@ def require_coverage(db, all_cases):
         sys.exit(f"no case times {', '.join(sorted(missing))}")
 
 
-def run_sql(db, sql, values):
-    harness.seconds(db, sql, values)
-
-
 def run_command(db, arguments, values):
-    environment = os.environ | {"PGIR_DSN": db.info.dsn, "PGPASSWORD": db.info.password or ""}
+    environment = os.environ | {"PGIR_DSN": harness.dsn_of(db)}
     command = [sys.executable, "-m", "pgir", *(word.format(**values) for word in arguments)]
     subprocess.run(command, env=environment, check=True, capture_output=True)
 
@@ -46,8 +42,8 @@ def spellings(case, db):
     client = pgir.connect(db)
     target = client.index(case.index) if case.index else client
     ways = {
-        "sql": partial(run_sql, db, case.sql),
-        "baseline": case.baseline and partial(run_sql, db, case.baseline[1]),
+        "sql": partial(harness.seconds, db, case.sql),
+        "baseline": case.baseline and partial(harness.seconds, db, case.baseline[1]),
         "python": case.python and (lambda values: case.python(target, values)),
         "cli": case.cli and partial(run_command, db, case.cli.split()),
     }
@@ -64,9 +60,7 @@ def measure(case, db, budget):
     def timed(way, values):
         if case.before:
             db.execute(case.before)
-        start = time.perf_counter()
-        way(values)
-        took = 1000 * (time.perf_counter() - start)
+        took = harness.milliseconds(way, values)
         if case.after:
             db.execute(case.after)
         return took
@@ -119,6 +113,8 @@ def parser():
 
 def main():
     arguments = parser().parse_args()
+    if arguments.corpus.is_dir():
+        sys.exit("the corpus must be a file of id<TAB>text lines")
     with harness.scratch_database(arguments) as (owner, reader):
         surface_baselines.index_corpus(owner)
         inputs = surface_baselines.choose_inputs(owner, arguments)

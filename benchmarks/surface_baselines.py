@@ -6,7 +6,7 @@ import re
 
 import harness
 from harness import one
-from search import TS_TABLE
+from systems import SYSTEMS
 
 DIMENSIONS = 64
 # Table "sample" serves the vectors, and table "small" whatever reads or builds a whole index.
@@ -104,7 +104,7 @@ def expansion(db, name, call, value):
 def build_baselines(db, inputs):
     text = " ".join(values["query"] for kind in ["web", "questions"] for values in inputs[kind])
     ids = [values["id"] for values in inputs["hits"]]
-    db.execute(TS_TABLE.format(analyzer="english"))
+    db.execute(SYSTEMS["ts_rank"].build.format(analyzer="english"))
     db.execute(
         POSTINGS.format(text=one(db, "SELECT quote_literal(%s::text)", [text]), ids=f"ARRAY{ids}")
     )

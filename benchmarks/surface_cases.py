@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import page
-from search import ROW_PER_POSTING
+from systems import PLAIN, SYSTEMS
 
 
 @dataclass
@@ -29,7 +29,7 @@ def counted(sql):
 
 ROWS, GIN = "row per posting", "tsvector"
 TERMS = "ARRAY(SELECT term FROM pgir.tokenize(%(query)s))"
-TOP_ROWS = ROW_PER_POSTING.format(analyzer="english", k=10)
+TOP_ROWS = SYSTEMS[PLAIN].search.format(analyzer="english", k=10)
 SCORED_ROWS = TOP_ROWS.split(" ORDER BY score")[0]
 TFIDF_ROWS = f"""
     SELECT id, sum((1 + log(tf::float8)) / norm * log(documents::float8 / df)) AS score
