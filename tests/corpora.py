@@ -73,3 +73,15 @@ def assert_exact(db, *queries, table="docs", index="docs", k=10):
 
 def assert_healthy(db, index="docs"):
     assert db.execute(f"SELECT * FROM {index}.verify()").fetchall() == []
+
+
+def rewrite(db, function, old, new):
+    source = one(db, "SELECT pg_get_functiondef(%s::regproc)", [f"docs.{function}"])
+    assert old in source
+    db.execute(source.replace(old, new))
+
+
+def crowd_the_slots(db):
+    """Make lengths run into one another, as they otherwise do only with millions of rows."""
+    rewrite(db, "_home", "1000000", "3")
+    db.execute("SELECT docs.rebuild()")

@@ -19,8 +19,10 @@ CREATE OR REPLACE FUNCTION _chunks(field text, analyzer _analyzer) RETURNS text[
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN (analyzer).han_bigram THEN ARRAY[_lower(field)] ELSE
     string_to_array(
-        replace(replace(replace(replace(replace(replace(replace(_lower(field) COLLATE "C",
-            ', ', ' '), '. ', ' '), '"', ' '), '(', ' '), ')', ' '), '-', ' '), E'\n', ' '),
+        replace(replace(replace(replace(replace(replace(replace(replace(replace(replace(
+            _lower(field) COLLATE "C",
+            ',', ' '), '.', ' '), ':', ' '), '''', ' '), '"', ' '),
+            '(', ' '), ')', ' '), '-', ' '), '/', ' '), E'\n', ' '),
         ' ')
 END;
 

@@ -6,7 +6,12 @@ CREATE OR REPLACE FUNCTION _short(fingerprint bigint) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN fingerprint >> 32;
 
--- The bytes that a key takes in _keys. A row gets 2,560, so that three fill a page.
+-- The bytes of keys in a row of _keys, so that three rows fill a page.
+CREATE OR REPLACE FUNCTION _row_room() RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN 2590;
+
+-- The bytes that a key takes there, with its slot and fingerprint.
 CREATE OR REPLACE FUNCTION _room_for(id _key) RETURNS int
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN (pg_column_size(id) + 3) / 4 * 4 + 8;
@@ -52,7 +57,7 @@ BEGIN
         SELECT (array_agg(id))[1], array_agg(id), array_agg(slot), array_agg(fingerprint)
         FROM (SELECT *, (row_number() OVER (ORDER BY id) - 1)
                         -- Equal parts, so that a split never leaves a row of one key.
-                        * ceil(sum(_room_for(id)) OVER () / 2560.0)::int
+                        * ceil(sum(_room_for(id)) OVER () / _row_room()::float8)::int
                         / count(*) OVER () AS part
               FROM (SELECT DISTINCT ON (id) id, slot, fingerprint
                     FROM unnest(changed.ids || old.ids, changed.slots || old.slots,

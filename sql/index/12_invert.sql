@@ -1,6 +1,7 @@
 -- Turning documents into posting lists. A build, a bulk write and a fold all come through here.
 -- Nothing here writes, so it can run in parallel.
 
+-- A document's slot if it has been given one, or else its passing number.
 CREATE OR REPLACE FUNCTION _number(doc int, slot_of int[]) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN coalesce(slot_of[doc], doc);

@@ -59,7 +59,7 @@ BEGIN
     stored_keys AS (
         INSERT INTO _keys
         SELECT (array_agg(id))[1], array_agg(id), array_agg(slot), array_agg(_short(fingerprint))
-        FROM (SELECT *, sum(_room_for(id)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) / 2560 AS part
+        FROM (SELECT *, sum(_room_for(id)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) / _row_room() AS part
               FROM (SELECT unnest(ids) AS id, unnest(docs) AS slot, unnest(fingerprints) AS fingerprint
                     FROM blocks) AS documents
               ORDER BY part, id) AS numbered
@@ -103,6 +103,6 @@ BEGIN
                       WHERE spellings IS NOT NULL) AS written (word)
                 OFFSET 0) AS plainly
           WHERE plain IS NOT NULL) AS entries
-    GROUP BY shelf, size;
+    GROUP BY shelf, size ORDER BY shelf, size;  -- which fills the B-tree's pages
 END
 $$;

@@ -63,3 +63,12 @@ def test_an_unusable_home_is_named(tmp_path):
     for action in (Server.start, Server.stop):
         with pytest.raises(ServerError, match="cannot use .*file"):
             action(Server(tmp_path / "file"))
+
+
+@pytest.mark.parametrize(("cores", "gigabytes", "workers"), [(6, 16, 6), (64, 16, 8), (6, 4, 3)])
+def test_builds_get_the_cores_that_memory_allows(
+    make_server, monkeypatch, cores, gigabytes, workers
+):
+    monkeypatch.setattr("pgir.server.host.cores", lambda: cores)
+    monkeypatch.setattr("pgir.server.host.memory_bytes", lambda: gigabytes * 2**30)
+    assert ask(make_server().start(), "SHOW max_parallel_maintenance_workers") == (str(workers),)

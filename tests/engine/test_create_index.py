@@ -2,7 +2,7 @@
 
 import psycopg
 import pytest
-from corpora import assert_exact, assert_healthy, found, make_docs, one
+from corpora import assert_exact, assert_healthy, crowd_the_slots, found, make_docs, one, rewrite
 
 CATALOG = """SELECT (SELECT count(*) FROM pg_namespace), (SELECT count(*) FROM pg_class),
                     (SELECT count(*) FROM pg_proc), (SELECT count(*) FROM pg_trigger)"""
@@ -157,10 +157,17 @@ def test_drop_index_never_takes_the_users_objects_along(db, mine):
         db.execute("SELECT pgir.drop_index('docs')")
 
 
-def test_a_parallel_build_equals_the_oracle(db):
-    make_docs(db, [f"w{n % 97} w{n % 13} w{n % 7} " + "pad " * (n % 50) for n in range(20000)])
-    assert one(db, "SELECT pg_table_size('docs')") > 2_000_000
-    assert_exact(db, "w3 w5", "w96 pad")
+@pytest.mark.parametrize(("workers", "crowded"), [(0, True), (2, False), (2, True), (5, True)])
+def test_a_build_in_parts_and_batches_equals_the_oracle(db, workers, crowded):
+    db.execute(f"SET max_parallel_maintenance_workers = {workers}")
+    make_docs(db, [f"w{n % 97} w{n % 13} w{n % 7} " + "padding " * (n % 70) for n in range(20000)])
+    assert one(db, "SELECT pg_table_size('docs')") > 5_000_000
+    if crowded:
+        rewrite(db, "_runs", "48000000", "400000")
+        crowd_the_slots(db)
+    assert_exact(db, "w3 w5", "w96 padding")
+    db.execute("UPDATE docs SET body = body || ' w3' WHERE id % 50 = 0")
+    assert_exact(db, "w3 w5", "w96 padding")
     assert_healthy(db)
 
 

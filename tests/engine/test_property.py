@@ -4,7 +4,17 @@ import random
 import uuid
 
 import pytest
-from corpora import assert_healthy, make_docs, one, random_query, random_text, scores, search
+from corpora import (
+    assert_healthy,
+    crowd_the_slots,
+    make_docs,
+    one,
+    random_query,
+    random_text,
+    rewrite,
+    scores,
+    search,
+)
 from oracle import Collection, assert_same_hits, ranking
 
 KEYS = {
@@ -91,18 +101,6 @@ def test_every_route_gives_the_oracles_scores(db, seed, key_type):
             db.execute("SELECT docs.maintain()")
         check_everything(db, Collection(rows, weights), rng)
     assert_healthy(db)
-
-
-def rewrite(db, function, old, new):
-    source = one(db, "SELECT pg_get_functiondef(%s::regproc)", [f"docs.{function}"])
-    assert old in source
-    db.execute(source.replace(old, new))
-
-
-def crowd_the_slots(db):
-    """Make lengths run into one another, as they otherwise do only with millions of rows."""
-    rewrite(db, "_home", "1000000", "3")
-    db.execute("SELECT docs.rebuild()")
 
 
 @pytest.mark.parametrize(

@@ -167,3 +167,28 @@ def test_building_needs_read_committed(db):
     for call in ["pgir.create_index('docs', '{body}', name => 'b')", "docs.rebuild()"]:
         with pytest.raises(psycopg.errors.InvalidTransactionState, match="READ COMMITTED"):
             db.execute(f"SELECT {call}")
+
+
+def test_a_block_outlives_more_vector_lengths_than_it_has_slots(db):
+    def text(n):
+        return "a " * (n + 1) + "b " * (n // 2) + "c " * (600 - n - n // 2)
+
+    make_docs(db, map(text, range(100)))
+    for start in (100, 200):
+        for key in range(1, 101, 2):
+            db.execute("UPDATE docs SET body = %s WHERE id = %s", [text(start + key), key])
+        db.execute("SELECT docs.maintain()")
+    assert one(db, "SELECT array_agg(cardinality(squares)) FROM docs._documents") == [128]
+    assert_healthy(db)
+
+
+def test_a_stem_is_a_word_once_someone_writes_it(db):
+    def completions():
+        return sorted(word for word, _ in db.execute("SELECT * FROM docs.complete('ca')"))
+
+    make_docs(db, ["cats"], analyzer="english")
+    assert completions() == ["cats"]
+    db.execute("INSERT INTO docs VALUES (2, 'cat'); SELECT docs.maintain()")
+    assert completions() == ["cat", "cats"]
+    db.execute("DELETE FROM docs WHERE id = 1; SELECT docs.maintain()")
+    assert completions() == ["cat"]

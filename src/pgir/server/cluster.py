@@ -186,6 +186,8 @@ class Server:
 
     def _write_settings(self) -> None:
         megabytes = host.memory_bytes() // 2**20
+        # A build's worker can take 600 MB, and together they get up to half of the memory.
+        builders = min(host.cores(), megabytes // 1200, 8)
         settings = {
             "listen_addresses": "",
             "port": str(_PORT),
@@ -194,6 +196,8 @@ class Server:
             "effective_cache_size": f"{megabytes * 3 // 4}MB",
             "maintenance_work_mem": f"{min(megabytes // 16, 1024)}MB",
             "work_mem": f"{min(max(megabytes // 256, 4), 64)}MB",
+            "max_parallel_maintenance_workers": str(builders),
+            "max_worker_processes": "16",
             "max_wal_size": "4GB",
             "random_page_cost": "1.1",
             **self._settings,

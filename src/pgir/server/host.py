@@ -103,3 +103,10 @@ def memory_bytes() -> int:
         if limit.exists() and (text := limit.read_text().strip()).isdigit():
             sizes.append(int(text))
     return min(sizes)
+
+
+def cores() -> int:
+    """How many processors this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
