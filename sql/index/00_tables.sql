@@ -55,12 +55,12 @@ CREATE TABLE _documents (
 CREATE INDEX ON _documents (length, block);
 CREATE INDEX ON _documents (length) WHERE has_room;
 
--- Key to slot: the keys in order, up to about 200 a row.
+-- Key to slot: the keys in order, up to about 160 a row.
 CREATE TABLE _keys (
     first_id     _key PRIMARY KEY,
     ids          _key[] NOT NULL,
     slots        int[] NOT NULL,
-    fingerprints int[] NOT NULL
+    fingerprints bigint[] NOT NULL  -- long enough that no reader can guess a hidden row's
 ) WITH (toast_tuple_target = 8160);
 
 -- The words that people wrote, each under two k-grams: "$ab" for its start and "xyz$" for its end. A

@@ -1,11 +1,5 @@
 -- The map from keys to slots.
 
--- The half of a fingerprint that _keys keeps. It only has to tell apart the few versions of one row
--- that are about at one time.
-CREATE OR REPLACE FUNCTION _short(fingerprint bigint) RETURNS int
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN fingerprint >> 32;
-
 -- The bytes of keys in a row of _keys, so that three rows fill a page.
 CREATE OR REPLACE FUNCTION _row_room() RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -14,10 +8,10 @@ RETURN 2590;
 -- The bytes that a key takes there, with its slot and fingerprint.
 CREATE OR REPLACE FUNCTION _room_for(id _key) RETURNS int
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN (pg_column_size(id) + 3) / 4 * 4 + 8;
+RETURN (pg_column_size(id) + 3) / 4 * 4 + 12;
 
--- A key's slot and short fingerprint, for the maintainer; NULL, or no row, if it has none.
-CREATE OR REPLACE FUNCTION _stored(id _key) RETURNS TABLE (slot int, fingerprint int)
+-- A key's slot and fingerprint, for the maintainer; NULL, or no row, if it has none.
+CREATE OR REPLACE FUNCTION _stored(id _key) RETURNS TABLE (slot int, fingerprint bigint)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT slots[place], fingerprints[place]
@@ -47,8 +41,7 @@ BEGIN
                     WHEN id >= lowest THEN (SELECT first_id FROM _keys WHERE first_id <= id
                                             ORDER BY first_id DESC LIMIT 1)
                     ELSE lowest END AS first_id,
-               array_agg(id) AS ids, array_agg(slot) AS slots,
-               array_agg(_short(fingerprint)) AS fingerprints
+               array_agg(id) AS ids, array_agg(slot) AS slots, array_agg(fingerprint) AS fingerprints
         FROM unnest(new_ids, new_slots, new_fingerprints) AS given (id, slot, fingerprint)
         GROUP BY 1 ORDER BY 1
     LOOP

@@ -58,7 +58,7 @@ BEGIN
     ),
     stored_keys AS (
         INSERT INTO _keys
-        SELECT (array_agg(id))[1], array_agg(id), array_agg(slot), array_agg(_short(fingerprint))
+        SELECT (array_agg(id))[1], array_agg(id), array_agg(slot), array_agg(fingerprint)
         FROM (SELECT *, sum(_room_for(id)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) / _row_room() AS part
               FROM (SELECT unnest(ids) AS id, unnest(docs) AS slot, unnest(fingerprints) AS fingerprint
                     FROM blocks) AS documents

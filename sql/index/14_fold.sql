@@ -57,7 +57,7 @@ BEGIN
     settled AS (
         SELECT * FROM (
             SELECT id, net, entries,
-                   every(net IN (0, 1) OR (net = -1 AND _short(fingerprint) = stored) IS TRUE) OVER same_key
+                   every(net IN (0, 1) OR (net = -1 AND fingerprint = stored) IS TRUE) OVER same_key
                    AND (stored IS NOT NULL)::int + sum(net) OVER same_key <= 1 AS adds_up
             FROM (SELECT *, (SELECT fingerprint FROM _stored(id)) AS stored FROM versions OFFSET 0) AS v
             WINDOW same_key AS (PARTITION BY id)) AS judged

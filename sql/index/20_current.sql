@@ -43,7 +43,7 @@ FROM (SELECT slots, fingerprints, fingerprint, _place(id, ids) AS place
             FROM wanted JOIN _keys AS stored ON first_id = ((SELECT first_ids FROM fences))[number]
            ) AS pairs
       OFFSET 0) AS found
-WHERE place IS NOT NULL AND (fingerprint IS NULL OR _short(fingerprint) = fingerprints[place]);
+WHERE place IS NOT NULL AND (fingerprint IS NULL OR fingerprint = fingerprints[place]);
 
 -- One row: the reader's collection. Under row-level security, slots says which are theirs.
 CREATE OR REPLACE VIEW _current_totals AS
@@ -128,7 +128,7 @@ LEFT JOIN LATERAL (
           FROM _keys WHERE first_id <= visible.id::_key ORDER BY first_id DESC LIMIT 1) AS nearest
 ) AS stored ON true
 WHERE logged.id IS NOT NULL OR stored.length IS NOT NULL AND (
-    (SELECT pg_current_xact_id_if_assigned() IS NULL) OR stored.fingerprint = _short(_fingerprint(fields)));
+    (SELECT pg_current_xact_id_if_assigned() IS NULL) OR stored.fingerprint = _fingerprint(fields));
 
 -- The same with no lookups, for a reader who may see every row.
 CREATE OR REPLACE VIEW _documents_by_block AS

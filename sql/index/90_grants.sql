@@ -51,7 +51,7 @@ GRANT EXECUTE ON FUNCTION
     _analysis, _analyzer_name, _analyzer_definition,
     -- the views
     _refuse_old_snapshot, _analysed, _seldom, _visible_keys, _visible_documents, _spellings, _frequencies,
-    _short, _prefer, _prefer_documents, _positions_in,
+    _prefer, _prefer_documents, _positions_in,
     -- ranking
     _search, _restricted_search, _best_slots, _beyond_lists, _kept_slots, _first_by_key, _slot_of, _passing,
     _scores,
