@@ -146,7 +146,7 @@ BEGIN
     INTO recall;
     PERFORM _swap_settings(former);
     IF recall < 0.9 THEN
-        RAISE WARNING 'index % finds only %%% of the nearest rows', reused, round(100 * recall)
+        RAISE WARNING 'index % finds only % of the nearest rows', reused, round(100 * recall) || '%'
             USING HINT = format('If it was built before the rows were loaded, run: REINDEX INDEX %s', reused);
     END IF;
 END

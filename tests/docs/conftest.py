@@ -12,6 +12,10 @@ from vectors.conftest import pgvector  # noqa: F401
 
 import pgir
 
+GAME = """{"query": "\\"inverted index\\"", "tags": ["phrase"]}
+{"query": "+inverted +index", "tags": ["intersection"]}
+"""
+
 
 @pytest.fixture(scope="package")
 def own_server(new_server, tmp_path_factory):
@@ -58,7 +62,7 @@ def clone(tmp_path):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copy(ROOT / "alembic.ini", tmp_path)
     shutil.copytree(ROOT / "examples/articles", tmp_path / "scifact")
-    for folder in ["queries", "submissions"]:
+    for folder in ["misspellings", "queries", "submissions"]:
         (tmp_path / folder).mkdir()
     notes, questions = (ROOT / "labs/_shared" / name for name in ["documents.tsv", "queries.tsv"])
     for name, text in {
@@ -66,6 +70,8 @@ def clone(tmp_path):
         "debian.tsv": _numbered(notes, -1),
         "queries/trec-mq2009-sample.tsv": _numbered(questions, 1),
         "queries/msmarco-dev-small.tsv": _numbered(questions, 1),
+        "queries/search-benchmark-game.jsonl": 3 * GAME,
+        "misspellings/wikipedia.tsv": "wrong\tright\n" + 3 * "serach\tsearch\n",
         "submissions/ann.sql": (ROOT / "labs/07-compression/starter.sql").read_text(),
     }.items():
         (tmp_path / name).write_text(text)

@@ -28,6 +28,7 @@ STAND_INS = {
     # The other benchmarks run small: of a repeated option, the last counts.
     r"benchmarks/(?!enlarge)\w+\.py[^#>|\n]*": r"\g<0> --queries 3 --query-folder queries ",
     r"benchmarks/search\.py[^#>|\n]*": r"\g<0> --parts latency deep check ts_rank ",
+    r"benchmarks/surface\.py[^#>|\n]*": r"\g<0> --only ^stats ",
     r"benchmarks/live\.py[^#>|\n]*": r"\g<0> --writes 10 ",
 }
 

@@ -1,5 +1,6 @@
 """attach_vectors and detach_vectors, and what may happen to the table afterwards."""
 
+import re
 import subprocess
 
 import psycopg
@@ -102,7 +103,8 @@ def test_ivfflat_on_an_empty_table(db, make_points):
 
 def test_a_poor_ivfflat_index_is_not_reused_silently(db, make_points):
     """Case 23."""
-    points = make_points(0, dimensions=100)
+    # With fewer dimensions, random lists are sometimes good enough.
+    points = make_points(0, dimensions=600)
     db.execute(
         'CREATE INDEX early ON docs USING ivfflat (embedding "Ext s".vector_l2_ops)'
         " WITH (lists = 10000)"
@@ -114,7 +116,7 @@ def test_a_poor_ivfflat_index_is_not_reused_silently(db, make_points):
     points.attach(method="ivfflat")
     assert notices == []
     assert points.attach(method="ivfflat", metric="l2") == "early"
-    assert len(notices) == 1 and "early finds only" in notices[0]
+    assert len(notices) == 1 and re.search(r"early finds only \d+% of", notices[0])
 
 
 def test_a_fitting_index_is_reused_and_only_our_own_are_dropped(db, make_points):
