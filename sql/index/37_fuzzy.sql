@@ -18,7 +18,7 @@ BEGIN
         UNION
         SELECT gram FROM _stored_words AS shelves (gram, size)
         WHERE gram BETWEEN '$' AND '%'
-          AND size BETWEEN least(length(typed) - most, 12) AND length(typed) + most
+          AND size BETWEEN _size_class(length(typed) - most) AND _size_class(length(typed) + most)
           AND substr(gram, 2, 1) <> letters[1]
           AND substr(gram, 3) IN (letters[1], letters[2], '')
         UNION

@@ -42,9 +42,8 @@ TO PUBLIC;
 -- Those run with their caller's rights, so the caller needs what they use.
 GRANT SELECT ON
     _source, _entries, _lists, _stored_df, _stored_words, _collection, _blocks, _key_ranges, _slots_by_key,
-    _collection_at_rest, _postings_by_term, _reader_stats, _reader_terms
+    _collection_at_rest, _postings_by_term, _loose_postings, _overridden, _reader_stats, _reader_terms
 TO PUBLIC;
-GRANT SELECT ON _loose_postings, _overridden TO PUBLIC;
 GRANT EXECUTE ON FUNCTION
     -- the index's definition
     _name, _table, _id, _key_column, _fields, _field_names, _weights, _summary,
@@ -54,13 +53,12 @@ GRANT EXECUTE ON FUNCTION
     _prefer, _prefer_documents, _positions_in,
     -- ranking
     _search, _restricted_search, _best_slots, _beyond_lists, _kept_slots, _first_by_key, _slot_of, _passing,
-    _scores,
     -- every match
-    _summed_scores, _query_vector, _tfidf_points, _document_terms,
-    _matches, _holders, _blocks_of, _allowed, _query_matches, _is_decided,
-    _grams_within, _asked_vector, _cosine_scores, _cosine_candidates, _slots_reaching,
+    _scores, _summed_scores, _matches, _holders, _blocks_of, _allowed, _document_terms,
+    -- tf-idf
+    _query_vector, _asked_vector, _tfidf_points, _cosine_scores, _cosine_candidates, _slots_reaching,
     -- the query language and spelling
-    _query_search, _read_query, _candidate_slots, _united, _satisfying, _unscored,
-    _shelf, _start_shelf, _end_shelf, _size_class,
+    _query_search, _query_matches, _read_query, _candidate_slots, _is_decided, _united, _satisfying,
+    _unscored, _grams_within, _shelf, _start_shelf, _end_shelf, _size_class,
     _loose_counts, _vocabulary, _real_words, _words_within, _corrections, _documents_with
 TO PUBLIC;
