@@ -5,7 +5,7 @@ import os
 import sqlalchemy
 from alembic import context
 
-from pgir.connections import open_connection
+from pgir.client.connections import open_connection
 from pgir.install import preparation, repeatable_files, run_statements
 from pgir.server import Server
 

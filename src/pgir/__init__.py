@@ -4,12 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from pgir.autogenerate import include_name
+from pgir.client.models import bim, bm25, dirichlet, jelinek_mercer, tfidf
+from pgir.client.results import (
+    Hit,
+    HybridHit,
+    Neighbour,
+    Problem,
+    Stats,
+    Suggestion,
+    TermScore,
+    TopTerm,
+)
 from pgir.database import Database, IndexInfo, Token, connect
 from pgir.errors import DatabaseError, Error, InputError, ServerError
 from pgir.index import Index
 from pgir.install import install
-from pgir.models import bim, bm25, dirichlet, jelinek_mercer, tfidf
-from pgir.results import Hit, HybridHit, Neighbour, Problem, Stats, Suggestion, TermScore, TopTerm
 from pgir.vectors.attachment import Attachment
 from pgir.vectors.pretrained import load_model
 

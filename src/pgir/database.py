@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import psycopg
 
-from pgir.arguments import as_list, named_arguments
-from pgir.connections import (
+from pgir.client.arguments import as_list, named_arguments
+from pgir.client.connections import (
     Connectable,
     Cursor,
     cursor_on,
@@ -20,11 +20,11 @@ from pgir.connections import (
     open_connection,
     transaction_on,
 )
+from pgir.client.tables import printable
 from pgir.errors import DatabaseError
 from pgir.index import Index
 from pgir.install import install, install_if_needed, installed_checksum
 from pgir.server import Server
-from pgir.tables import printable
 
 if TYPE_CHECKING:
     from pgir.evaluation import RunStore
@@ -121,9 +121,9 @@ class Database:
         progress: bool = True,
     ) -> Index:
         """Make table and index `name` from a path or from Python objects: all or nothing."""
-        from pgir.formats.documents import open_documents
-        from pgir.formats.records import Reading
         from pgir.loading import Settings, load_table
+        from pgir.loading.formats.documents import open_documents
+        from pgir.loading.formats.records import Reading
 
         columns = None if columns is None else as_list("columns", columns)
         reading = Reading(file_type, encoding, delimiter, skip_lines, header, columns, sheet)

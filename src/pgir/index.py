@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pgir.arguments import Filter, Vector, as_list, named_arguments, vector_text
-from pgir.connections import Connectable, cursor_on, fetch_all, quote_name
-from pgir.results import (
+from pgir.client.arguments import Filter, Vector, as_list, named_arguments, vector_text
+from pgir.client.connections import Connectable, cursor_on, fetch_all, quote_name
+from pgir.client.results import (
     Hit,
     HybridHit,
     Key,
@@ -18,12 +18,12 @@ from pgir.results import (
     TermScore,
     TopTerm,
 )
-from pgir.rows import RowReader
+from pgir.client.rows import RowReader
 from pgir.vectors.attachment import Attachment, find_attachment
 
 if TYPE_CHECKING:
     from pgir.evaluation import Evaluation, Run, Tuning
-    from pgir.formats.cells import FilePath, Source
+    from pgir.loading.formats.cells import FilePath, Source
     from pgir.vectors.comparison import Comparison
     from pgir.vectors.encoders import Encoder, Model
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psycopg
 
-from pgir.connections import (
+from pgir.client.connections import (
     Connectable,
     Cursor,
     fetch_value,
@@ -127,7 +127,7 @@ def preparation() -> list[str]:
 
 def format_steps() -> dict[str, Path]:
     """The forward-only steps, in order, by their number, which is also their Alembic revision."""
-    return {path.name.partition("_")[0]: path for path in _files("format")}
+    return {path.name.partition("_")[0]: path for path in _migrations()}
 
 
 def format_step(revision: str) -> str:
@@ -153,8 +153,8 @@ def repeatable_files() -> str:
         "  DELETE FROM pgir._index_files WHERE true;",
         *(
             "  INSERT INTO pgir._index_files (name, body)"
-            f" VALUES ({_quote(path.name)}, {_quote(_read(path))});"
-            for path in _files("index")
+            f" VALUES ({_quote(f'{place:03} {path.name}')}, {_quote(_read(path))});"
+            for place, path in enumerate(_files("index"))
         ),
         "  PERFORM pgir._refresh_indexes();",
         f"  COMMENT ON TABLE pgir.alembic_version IS '{checksum()}';",
@@ -163,7 +163,7 @@ def repeatable_files() -> str:
 
 def checksum() -> str:
     digest = hashlib.sha256()
-    for path in [*_files("format"), *_files("core"), *_files("index")]:
+    for path in [*_migrations(), *_files("core"), *_files("index")]:
         digest.update(f"{path.name}\0{_read(path)}\0".encode())
     return f"SQL checksum {digest.hexdigest()}"
 
@@ -185,7 +185,7 @@ END """)
 
 
 def _execute(path: Path) -> str:
-    return f"  -- sql/{path.parent.name}/{path.name}\n  EXECUTE {_quote(_read(path))};"
+    return f"  -- sql/{path.relative_to(SQL_FOLDER).as_posix()}\n  EXECUTE {_quote(_read(path))};"
 
 
 def _quote(text: str) -> str:
@@ -196,7 +196,12 @@ def _quote(text: str) -> str:
 
 
 def _files(folder: str) -> list[Path]:
-    return sorted((SQL_FOLDER / folder).glob("*.sql"))
+    listed = _read(SQL_FOLDER / "install_order.txt").splitlines()
+    return [SQL_FOLDER / name for name in listed if name.startswith(f"{folder}/")]
+
+
+def _migrations() -> list[Path]:
+    return sorted((SQL_FOLDER / "migrations" / "core").glob("*.sql"))
 
 
 def _read(path: Path) -> str:

@@ -23,9 +23,9 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.sql.functions import Function
 from sqlalchemy.types import NullType, TypeEngine
 
-from pgir.arguments import Vector, as_list, filter_json, vector_text
+from pgir.client.arguments import Vector, as_list, filter_json, vector_text
+from pgir.client.results import Key
 from pgir.errors import InputError
-from pgir.results import Key
 
 Expression: TypeAlias = SQLColumnExpression[Any]
 

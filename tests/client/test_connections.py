@@ -15,7 +15,7 @@ from psycopg.rows import dict_row
 from sqlalchemy.orm import Session
 
 import pgir
-from pgir.connections import transaction_on
+from pgir.client.connections import transaction_on
 from pgir.server.host import server_account
 
 

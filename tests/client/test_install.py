@@ -73,7 +73,7 @@ def test_every_format_step_has_its_revision():
 
 
 def test_a_failure_in_psql_leaves_nothing(empty, pipe_to_psql, sql_copy):
-    (sql_copy / "core" / "99_broken.sql").write_text("SELECT 1 / 0;")
+    (sql_copy / "core" / "grants.sql").write_text("SELECT 1 / 0;")
     result = pipe_to_psql(empty)
     assert result.returncode != 0
     assert result.stderr == "ERROR:  division by zero\n"
@@ -89,7 +89,7 @@ def test_a_database_that_is_not_utf8_is_refused(make_database, pipe_to_psql):
 
 
 def test_a_new_step_runs_once_and_shuts_older_clients_out(dsn, db, sql_copy):
-    step = sql_copy / "format" / "9999_later.sql"
+    step = sql_copy / "migrations" / "core" / "9999_later.sql"
     step.write_text("DO $pgir0$ BEGIN CREATE TABLE later AS SELECT '50%' AS a; END $pgir0$;")
     install(dsn)
     install(dsn)
@@ -131,7 +131,7 @@ def test_another_role_can_load_but_not_upgrade(db, make_role, sql_copy):
     db.execute(f"GRANT CREATE ON SCHEMA public TO {role}")
     with pgir.connect(role_dsn) as client:
         assert client.load("notes", ["cat"]).matches("cat") == [1]
-        (sql_copy / "core" / "99_newer.sql").write_text("SELECT;")
+        (sql_copy / "core" / "grants.sql").write_text("SELECT;")
         with pytest.raises(pgir.DatabaseError, match=f'only role "{db.info.user}"'):
             client.load("more", ["cat"])
 

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 import pgir
 from pgir.cli import commands
+from pgir.client.models import split_feedback
 from pgir.evaluation import Run, read_run
-from pgir.models import split_feedback
 
 QUERIES, QRELS = {"a": "cat", "b": "dog"}, {"a": [2], "b": [2]}
 

@@ -4,8 +4,8 @@ import pytest
 
 import pgir
 from pgir.evaluation import read_run
-from pgir.formats.judgments import read_judgments
-from pgir.formats.queries import read_queries
+from pgir.loading.formats.judgments import read_judgments
+from pgir.loading.formats.queries import read_queries
 
 
 def queries(path, encoding=None):

@@ -4,9 +4,9 @@ import pytest
 
 import pgir
 from pgir.evaluation import read_run
+from pgir.evaluation.metrics import Judge, parse_metric
 from pgir.evaluation.significance import holm, paired_t_test
-from pgir.formats.judgments import read_judgments
-from pgir.metrics import Judge, parse_metric
+from pgir.loading.formats.judgments import read_judgments
 
 PLAIN = {"map": "AP", "Rprec": "Rprec", "bpref": "Bpref", "recip_rank": "RR", "ndcg": "nDCG"}
 PLAIN |= {"11pt_avg": "11pt", "set_P": "P", "set_recall": "R", "set_F": "F"}

@@ -7,11 +7,11 @@ import nbformat
 import pytest
 
 from pgir import labs
-from pgir.formats.judgments import read_judgments
-from pgir.formats.queries import read_queries
 from pgir.labs.checking import answer_key, judge
 from pgir.labs.comparing import first_difference
 from pgir.labs.plots import draw
+from pgir.loading.formats.judgments import read_judgments
+from pgir.loading.formats.queries import read_queries
 
 # One plausible mistake a lab: the task that it must fail, the right text, and the wrong text.
 MISTAKES = {

@@ -7,8 +7,8 @@ import click
 
 from pgir.cli import evaluation, indexes, labs, loading, setup, vectors, words
 from pgir.cli.options import database_options
+from pgir.client.tables import printable
 from pgir.errors import Error
-from pgir.tables import printable
 
 
 @click.group(

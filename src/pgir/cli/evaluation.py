@@ -12,8 +12,8 @@ import click
 from pgir.cli import options
 from pgir.cli.options import chosen_dsn, database_options, dsn_option, wants_json
 from pgir.cli.output import show
+from pgir.client.tables import printable
 from pgir.database import connect
-from pgir.tables import printable
 
 if TYPE_CHECKING:
     from pgir.evaluation import Evaluation

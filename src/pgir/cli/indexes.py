@@ -12,11 +12,11 @@ from pgir import demo as sample
 from pgir.cli import options
 from pgir.cli.options import chosen_dsn, database_options, model_option, wants_json
 from pgir.cli.output import show
+from pgir.client.models import split_feedback, split_vector_model
+from pgir.client.results import Ranked
+from pgir.client.tables import printable, table
 from pgir.database import connect
 from pgir.index import Index
-from pgir.models import split_feedback, split_vector_model
-from pgir.results import Ranked
-from pgir.tables import printable, table
 
 _NEXT_STEPS = f"""\
 The documents are in table {sample.NAME}, and their index is schema {sample.NAME}.

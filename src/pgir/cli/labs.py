@@ -13,9 +13,9 @@ import click
 
 from pgir.cli.options import Command, chosen_dsn, database_options, format_option, together
 from pgir.cli.output import show
+from pgir.client.tables import printable, table
 from pgir.errors import InputError
 from pgir.server import Server
-from pgir.tables import printable, table
 
 if TYPE_CHECKING:
     from pgir.labs import Collection, Lab, TaskResult

@@ -8,8 +8,8 @@ import click
 from pgir.cli import options
 from pgir.cli.options import chosen_dsn, database_options
 from pgir.cli.output import show
+from pgir.client.tables import printable, table
 from pgir.database import connect
-from pgir.tables import printable, table
 
 
 @click.command()

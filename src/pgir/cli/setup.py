@@ -8,13 +8,13 @@ from psycopg.conninfo import make_conninfo
 
 from pgir.cli.options import chosen_dsn, database_options, dsn_option, format_option
 from pgir.cli.output import show
-from pgir.connections import parse_dsn
+from pgir.client.connections import parse_dsn
+from pgir.client.tables import printable
 from pgir.database import connect
 from pgir.errors import DatabaseError
 from pgir.install import script
 from pgir.server import Server
 from pgir.server.binaries import VERSIONS
-from pgir.tables import printable
 
 
 @click.command()

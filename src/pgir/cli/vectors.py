@@ -7,8 +7,8 @@ import click
 
 from pgir.cli.options import chosen_dsn, database_options
 from pgir.cli.output import show
+from pgir.client.tables import printable
 from pgir.database import connect
-from pgir.tables import printable
 
 
 @click.command()

@@ -5,7 +5,7 @@ from pgir.evaluation.experiment import evaluate
 from pgir.evaluation.store import RunStore
 from pgir.evaluation.test_sets import read_test_set
 from pgir.evaluation.tuning import Tuning, tune
-from pgir.formats.runs import Run, read_run
+from pgir.loading.formats.runs import Run, read_run
 
 __all__ = [
     "Evaluation",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from psycopg.postgres import types
 
-from pgir.connections import cursor_on, fetch_value, quote_name
+from pgir.client.connections import cursor_on, fetch_value, quote_name
 from pgir.index import Index
 
 _TEXT_LENGTH = 300

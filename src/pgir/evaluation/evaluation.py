@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
 
+from pgir.client.tables import Table
 from pgir.errors import InputError
+from pgir.evaluation.metrics import Metric
 from pgir.evaluation.significance import holm, paired_t_test
 from pgir.evaluation.systems import System
 from pgir.evaluation.test_sets import TestSet, some
-from pgir.formats.cells import FilePath
-from pgir.formats.runs import Run, write_text
 from pgir.index import Index
-from pgir.metrics import Metric
-from pgir.tables import Table
+from pgir.loading.formats.cells import FilePath
+from pgir.loading.formats.runs import Run, write_text
 
 if TYPE_CHECKING:
     import pandas

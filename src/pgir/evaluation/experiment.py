@@ -4,17 +4,17 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pgir.arguments import as_list
+from pgir.client.arguments import as_list
+from pgir.client.tables import printable
 from pgir.errors import InputError
 from pgir.evaluation.evaluation import Evaluation
+from pgir.evaluation.metrics import Metric, parse_metric
 from pgir.evaluation.store import RunStore
 from pgir.evaluation.systems import describe_index, open_system, run_system
 from pgir.evaluation.test_sets import TestSet, note, some
-from pgir.formats.cells import FilePath
-from pgir.formats.runs import Run, read_run
 from pgir.index import Index
-from pgir.metrics import Metric, parse_metric
-from pgir.tables import printable
+from pgir.loading.formats.cells import FilePath
+from pgir.loading.formats.runs import Run, read_run
 
 DEFAULT_METRICS = ["nDCG@10", "RR@10", "R@100", "AP@100"]
 FULL_DEPTH = 1000

@@ -10,7 +10,7 @@ import numpy
 
 from pgir.evaluation.documents import find_documents
 from pgir.evaluation.evaluation import Evaluation
-from pgir.metrics import RECALL_LEVELS, Outcome
+from pgir.evaluation.metrics import RECALL_LEVELS, Outcome
 
 _WORST_QUERIES = 5
 _TOP_RESULTS = 3

@@ -7,12 +7,19 @@ import json
 from pathlib import Path
 
 from pgir.autogenerate import EVALUATION_PREFIX
-from pgir.connections import Connectable, Cursor, cursor_on, fetch_value, quote_name, transaction_on
+from pgir.client.connections import (
+    Connectable,
+    Cursor,
+    cursor_on,
+    fetch_value,
+    quote_name,
+    transaction_on,
+)
+from pgir.client.tables import Table
 from pgir.errors import DatabaseError
 from pgir.evaluation.evaluation import Evaluation
-from pgir.formats.headers import LONGEST_NAME
-from pgir.formats.runs import Run
-from pgir.tables import Table
+from pgir.loading.formats.headers import LONGEST_NAME
+from pgir.loading.formats.runs import Run
 
 # A read-only transaction or a standby, and a missing privilege.
 _CANNOT_WRITE = {"25006", "42501"}

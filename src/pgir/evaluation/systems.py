@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
-from pgir.connections import cursor_on, fetch_value, quote_name
+from pgir.client.connections import cursor_on, fetch_value, quote_name
+from pgir.client.models import split_feedback, split_vector_model
+from pgir.client.results import Ranked
 from pgir.errors import InputError
-from pgir.formats.runs import Run
 from pgir.index import Index
-from pgir.models import split_feedback, split_vector_model
-from pgir.results import Ranked
+from pgir.loading.formats.runs import Run
 from pgir.vectors.attachment import require_attachment
 
 

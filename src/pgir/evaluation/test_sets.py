@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from pgir.arguments import as_list
+from pgir.client.arguments import as_list
 from pgir.errors import InputError
 from pgir.evaluation.documents import find_documents
-from pgir.formats.cells import Source
-from pgir.formats.judgments import read_judgments
-from pgir.formats.queries import read_queries
+from pgir.evaluation.metrics import Judge
 from pgir.index import Index
-from pgir.metrics import Judge
+from pgir.loading.formats.cells import Source
+from pgir.loading.formats.judgments import read_judgments
+from pgir.loading.formats.queries import read_queries
 
 _Judgments = dict[str, dict[str, int]]
 

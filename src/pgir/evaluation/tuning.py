@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
 
+from pgir.client.models import bm25
+from pgir.client.tables import Table
 from pgir.errors import InputError
 from pgir.evaluation.evaluation import Evaluation
 from pgir.evaluation.experiment import DEFAULT_METRICS, FULL_DEPTH, evaluate, warn
+from pgir.evaluation.metrics import parse_metric
 from pgir.evaluation.systems import open_system, run_system
 from pgir.evaluation.test_sets import TestSet, some
 from pgir.index import Index
-from pgir.metrics import parse_metric
-from pgir.models import bm25
-from pgir.tables import Table
 
 _K1 = (0.6, 0.9, 1.2, 1.5, 2.0)
 _B = (0.3, 0.5, 0.75, 0.9)

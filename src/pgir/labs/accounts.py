@@ -5,7 +5,7 @@ import secrets
 from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
-from pgir.connections import Cursor, cursor_on, fetch_value, open_connection, quote_name
+from pgir.client.connections import Cursor, cursor_on, fetch_value, open_connection, quote_name
 from pgir.errors import InputError
 from pgir.install import install
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psycopg
 
-from pgir.connections import Cursor
+from pgir.client.connections import Cursor
 from pgir.errors import Error, InputError, from_psycopg
 from pgir.labs.collection import generated
 from pgir.labs.comparing import Row, first_difference

@@ -13,7 +13,14 @@ from pathlib import Path
 
 from psycopg.conninfo import make_conninfo
 
-from pgir.connections import Cursor, cursor_on, fetch_value, open_connection, parse_dsn, quote_name
+from pgir.client.connections import (
+    Cursor,
+    cursor_on,
+    fetch_value,
+    open_connection,
+    parse_dsn,
+    quote_name,
+)
 from pgir.database import connect
 from pgir.errors import InputError
 from pgir.labs import accounts

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from psycopg.conninfo import make_conninfo
 
-from pgir.connections import cursor_on, fetch_value, open_connection, quote_name
+from pgir.client.connections import cursor_on, fetch_value, open_connection, quote_name
 from pgir.errors import InputError
 from pgir.labs.folders import SHARED
 
@@ -85,8 +85,8 @@ def loaded(
     limit: int | None = None,
 ) -> Collection:
     """The text under a pgir index, in this database or in the class's."""
-    from pgir.formats.judgments import read_judgments
-    from pgir.formats.queries import read_queries
+    from pgir.loading.formats.judgments import read_judgments
+    from pgir.loading.formats.queries import read_queries
 
     if (queries is None) != (qrels is None):
         raise InputError("queries and qrels go together: give both or neither")

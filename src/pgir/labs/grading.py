@@ -11,13 +11,13 @@ from pathlib import Path
 
 from psycopg.conninfo import make_conninfo
 
-from pgir.connections import Cursor, cursor_on, open_connection
+from pgir.client.connections import Cursor, cursor_on, open_connection
+from pgir.client.tables import printable
 from pgir.errors import InputError, ServerError
 from pgir.labs import accounts
 from pgir.labs.checking import TIME_LIMIT, AnswerKey, answer_key, judge
 from pgir.labs.folders import Lab, read_text
 from pgir.labs.workspace import ANSWER
-from pgir.tables import printable
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 import psycopg
 from psycopg import sql
 
-from pgir.connections import Cursor, cursor_on, fetch_value, open_connection, quote_name
+from pgir.client.connections import Cursor, cursor_on, fetch_value, open_connection, quote_name
 from pgir.errors import DatabaseError, Error, from_psycopg
 from pgir.install import install, installed_checksum
 from pgir.labs.collection import Collection

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pgir.connections import Cursor, fetch_value, open_connection, quote_name, transaction_on
+from pgir.client.connections import Cursor, fetch_value, open_connection, quote_name, transaction_on
 from pgir.errors import InputError
 from pgir.labs.collection import Collection, built_in, generated
 from pgir.labs.folders import Lab, Measure, read_text

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 
-from pgir.connections import Cursor
+from pgir.client.connections import Cursor
 from pgir.errors import InputError
-from pgir.formats.records import Documents, Record
 from pgir.loading import ownership
 from pgir.loading.appending import STAGING, Target
+from pgir.loading.formats.records import Documents, Record
 from pgir.loading.recipe import PARENT, Recipe, choose_recipe, into_passages, require_column
 from pgir.loading.spellings import allowed_spellings
 from pgir.loading.table import Table

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from pgir.connections import Cursor, fetch_value, quote_name
+from pgir.client.connections import Cursor, fetch_value, quote_name
 from pgir.errors import InputError
-from pgir.formats.headers import find_column
-from pgir.formats.records import Record
 from pgir.loading import ownership, types
+from pgir.loading.formats.headers import find_column
+from pgir.loading.formats.records import Record
 from pgir.loading.recipe import PARENT, Recipe, column_names, require_column
 from pgir.loading.table import Table
 

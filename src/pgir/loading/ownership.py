@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from psycopg import sql
 
-from pgir.connections import Cursor, fetch_value, quote_name
+from pgir.client.connections import Cursor, fetch_value, quote_name
 from pgir.errors import InputError
-from pgir.formats.headers import LONGEST_NAME
+from pgir.loading.formats.headers import LONGEST_NAME
 from pgir.loading.recipe import Recipe
 
 _MARK = "Loaded by pgir."

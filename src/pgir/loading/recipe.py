@@ -8,9 +8,9 @@ from operator import itemgetter
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.formats.headers import find_column
-from pgir.formats.records import KEY_NAMES, Record, place
 from pgir.loading import types
+from pgir.loading.formats.headers import find_column
+from pgir.loading.formats.records import KEY_NAMES, Record, place
 
 PARENT = "parent_id"
 POSITION = "passage_number"

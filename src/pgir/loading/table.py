@@ -6,11 +6,11 @@ from typing import Any, NoReturn
 
 import psycopg
 
-from pgir.connections import Cursor, fetch_value, quote_name
+from pgir.client.connections import Cursor, fetch_value, quote_name
 from pgir.errors import InputError
-from pgir.formats.headers import LONGEST_NAME
-from pgir.formats.records import Documents, Record, place
 from pgir.loading import types
+from pgir.loading.formats.headers import LONGEST_NAME
+from pgir.loading.formats.records import Documents, Record, place
 from pgir.loading.recipe import PARENT, Recipe, column_names
 from pgir.loading.spellings import Guess, Spelling
 

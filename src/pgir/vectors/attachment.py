@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-from pgir.connections import Cursor
+from pgir.client.connections import Cursor
 
 
 @dataclass(slots=True)

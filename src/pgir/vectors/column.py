@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from psycopg import errors
 
-from pgir.connections import Cursor, fetch_value, quote_name
+from pgir.client.connections import Cursor, fetch_value, quote_name
 from pgir.errors import InputError
 from pgir.vectors.attachment import find_attachment, require_attachment
 

@@ -12,12 +12,12 @@ from typing import Any
 from psycopg import errors
 from tqdm import tqdm
 
-from pgir.arguments import Vector, named_arguments, vector_text
-from pgir.connections import Cursor, fetch_value, quote_name, transaction_on
+from pgir.client.arguments import Vector, named_arguments, vector_text
+from pgir.client.connections import Cursor, fetch_value, quote_name, transaction_on
+from pgir.client.tables import Table, printable
 from pgir.errors import InputError
-from pgir.formats.queries import read_queries
 from pgir.index import Index
-from pgir.tables import Table, printable
+from pgir.loading.formats.queries import read_queries
 from pgir.vectors.attachment import Attachment, require_attachment
 from pgir.vectors.queries import embed_queries
 

@@ -5,7 +5,7 @@ import sys
 
 from tqdm import tqdm
 
-from pgir.connections import cursor_on, fetch_value, quote_name, transaction_on
+from pgir.client.connections import cursor_on, fetch_value, quote_name, transaction_on
 from pgir.errors import InputError
 from pgir.index import Index
 from pgir.vectors.attachment import find_attachment, require_attachment

@@ -1,6 +1,6 @@
 """Embedding a query as the index's own rows were embedded."""
 
-from pgir.connections import cursor_on
+from pgir.client.connections import cursor_on
 from pgir.errors import InputError
 from pgir.index import Index
 from pgir.vectors.attachment import require_attachment

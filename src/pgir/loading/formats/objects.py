@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.formats.records import Documents, Record
+from pgir.loading.formats.records import Documents, Record
 
 
 def open_objects(source: Any) -> Documents:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.formats import cells, irds
-from pgir.formats.cells import Row, Source
+from pgir.loading.formats import cells, irds
+from pgir.loading.formats.cells import Row, Source
 
 _COLUMNS = (
     (*cells.QUERY_ID, "query", "topic"),

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from pgir.errors import InputError
-from pgir.formats import files
-from pgir.formats.files import LONGEST_DOCUMENT, File
-from pgir.formats.records import Reading, Record
+from pgir.loading.formats import files
+from pgir.loading.formats.files import LONGEST_DOCUMENT, File
+from pgir.loading.formats.records import Reading, Record
 
 START = re.compile(r"^[ \t]*\.I[ \t]", re.MULTILINE)
 _MARKER = re.compile(r"\s*\.(?:I(?:\s+(.*?))?|([A-Z]))\s*")

@@ -49,7 +49,7 @@ DECLARE
 BEGIN
     PERFORM _enter_schema(schema);
     FOR body IN SELECT file.body FROM pgir._index_files AS file
-                WHERE with_tables OR name <> '00_tables.sql' ORDER BY name LOOP
+                WHERE with_tables OR name NOT LIKE '% tables.sql' ORDER BY name LOOP
         EXECUTE replace(replace(body, 'KEY_TYPE', key.atttypid::regtype::text), 'KEY_COLLATION',
                         key_collation);
     END LOOP;

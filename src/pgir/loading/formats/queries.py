@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.formats import cells, irds, smart
-from pgir.formats.cells import Row, Source
-from pgir.formats.headers import check_id_and_text
+from pgir.loading.formats import cells, irds, smart
+from pgir.loading.formats.cells import Row, Source
+from pgir.loading.formats.headers import check_id_and_text
 
 _COLUMNS = ((*cells.QUERY_ID, "id", "num"), ("text", "query", "query_text", "question", "title"))
 _TOPIC = re.compile(r"<(?:top|topic)(?:\s[^<>]*)?>", re.IGNORECASE)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from pgir.arguments import as_list
-from pgir.connections import Connectable, cursor_on, fetch_all, in_transaction, quote_name
+from pgir.client.arguments import as_list
+from pgir.client.connections import Connectable, cursor_on, fetch_all, in_transaction, quote_name
+from pgir.client.results import Hit, HybridHit, Neighbour
 from pgir.errors import DatabaseError
-from pgir.results import Hit, HybridHit, Neighbour
 
 _Result = TypeVar("_Result", Hit, HybridHit, Neighbour)
 _RANKING_COLUMNS = {

@@ -10,11 +10,11 @@ from decimal import Decimal
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.formats import files
-from pgir.formats.extras import import_extra
-from pgir.formats.files import File
-from pgir.formats.records import Reading, Record
-from pgir.formats.tabular import from_rows
+from pgir.loading.formats import files
+from pgir.loading.formats.extras import import_extra
+from pgir.loading.formats.files import File
+from pgir.loading.formats.records import Reading, Record
+from pgir.loading.formats.tabular import from_rows
 
 # What openpyxl lets through from a broken package or broken XML.
 _DAMAGE = (KeyError, IndexError, ValueError, SyntaxError, zlib.error)

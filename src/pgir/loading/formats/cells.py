@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from pgir.errors import InputError
-from pgir.formats import files
-from pgir.formats.delimited import split_rows, trimmed
-from pgir.formats.json_text import json_values, skip_comments
+from pgir.loading.formats import files
+from pgir.loading.formats.delimited import split_rows, trimmed
+from pgir.loading.formats.json_text import json_values, skip_comments
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = FilePath | Mapping[Any, Any] | Iterable[Any]

@@ -7,10 +7,10 @@ from itertools import islice
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.formats import files
-from pgir.formats.files import File
-from pgir.formats.headers import usual_names
-from pgir.formats.records import Reading, Record
+from pgir.loading.formats import files
+from pgir.loading.formats.files import File
+from pgir.loading.formats.headers import usual_names
+from pgir.loading.formats.records import Reading, Record
 
 # Comments are not JSON, but people head their files with them.
 _GAP = re.compile(r"(?:\s+|(?:#|//)[^\n]*)*")

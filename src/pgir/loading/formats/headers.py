@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from pgir.errors import InputError
-from pgir.formats.delimited import NumberedRow
-from pgir.formats.records import KEY_NAMES, Reading
+from pgir.loading.formats.delimited import NumberedRow
+from pgir.loading.formats.records import KEY_NAMES, Reading
 
 LONGEST_NAME = 63
 _ROWS_ABOVE_HEADER = 20

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from pgir.errors import InputError
-from pgir.formats.files import LONGEST_DOCUMENT
+from pgir.loading.formats.files import LONGEST_DOCUMENT
 
 # The line on which a row starts, and its cells.
 NumberedRow: TypeAlias = tuple[int, list[str]]

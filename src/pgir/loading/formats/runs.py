@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pgir.client.tables import Table
 from pgir.errors import InputError
-from pgir.formats import cells
-from pgir.formats.cells import FilePath
-from pgir.tables import Table
+from pgir.loading.formats import cells
+from pgir.loading.formats.cells import FilePath
 
 
 @dataclass

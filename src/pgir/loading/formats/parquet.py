@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from pgir.errors import InputError
-from pgir.formats import files
-from pgir.formats.extras import import_extra
-from pgir.formats.files import File
-from pgir.formats.records import Reading, Record
+from pgir.loading.formats import files
+from pgir.loading.formats.extras import import_extra
+from pgir.loading.formats.files import File
+from pgir.loading.formats.records import Reading, Record
 
 
 def read_parquet(file: File, reading: Reading) -> Iterator[Record]:

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from pgir.errors import InputError
-from pgir.formats import files, headers, irds, smart, trec
-from pgir.formats.excel import read_excel
-from pgir.formats.files import File
-from pgir.formats.json_text import read_json, read_json_lines, skip_comments
-from pgir.formats.objects import open_objects, read_objects
-from pgir.formats.pages import read_lines, read_page
-from pgir.formats.parquet import read_parquet
-from pgir.formats.records import Documents, Reading, Record
-from pgir.formats.tabular import read_delimited
+from pgir.loading.formats import files, headers, irds, smart, trec
+from pgir.loading.formats.excel import read_excel
+from pgir.loading.formats.files import File
+from pgir.loading.formats.json_text import read_json, read_json_lines, skip_comments
+from pgir.loading.formats.objects import open_objects, read_objects
+from pgir.loading.formats.pages import read_lines, read_page
+from pgir.loading.formats.parquet import read_parquet
+from pgir.loading.formats.records import Documents, Reading, Record
+from pgir.loading.formats.tabular import read_delimited
 
 _READERS: dict[str, Callable[[File, Reading], Iterator[Record]]] = {
     "csv": read_delimited,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.formats.extras import import_extra
+from pgir.loading.formats.extras import import_extra
 
 PREFIX = "irds:"
 

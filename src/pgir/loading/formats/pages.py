@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from pgir.formats import files
-from pgir.formats.files import LONGEST_DOCUMENT, File
-from pgir.formats.records import Reading, Record
+from pgir.loading.formats import files
+from pgir.loading.formats.files import LONGEST_DOCUMENT, File
+from pgir.loading.formats.records import Reading, Record
 
 _HEADING = re.compile(r"(?m)\A\s*(?:---\n(?s:.*?)\n---\n\s*)?(?:# +(.+)|(.+)\n=+$)")
 _FRONT_MATTER_TITLE = re.compile(r"\A---\n(?:(?!---).*\n)*?title: *(.+)")

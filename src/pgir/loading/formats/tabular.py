@@ -6,11 +6,11 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from pgir.errors import InputError
-from pgir.formats import files
-from pgir.formats.delimited import NumberedRow, split_rows, trimmed
-from pgir.formats.files import File
-from pgir.formats.headers import find_layout, usual_names
-from pgir.formats.records import Reading, Record
+from pgir.loading.formats import files
+from pgir.loading.formats.delimited import NumberedRow, split_rows, trimmed
+from pgir.loading.formats.files import File
+from pgir.loading.formats.headers import find_layout, usual_names
+from pgir.loading.formats.records import Reading, Record
 
 _TOP_ROWS = 60
 _TOP_CHARACTERS = 4 * 2**20

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from pgir.errors import InputError
-from pgir.formats import files
-from pgir.formats.files import LONGEST_DOCUMENT, File
-from pgir.formats.headers import column_name
-from pgir.formats.records import Reading, Record
+from pgir.loading.formats import files
+from pgir.loading.formats.files import LONGEST_DOCUMENT, File
+from pgir.loading.formats.headers import column_name
+from pgir.loading.formats.records import Reading, Record
 
 START = re.compile(r"<doc(?:\s[^<>]*)?>", re.IGNORECASE)
 _BOUNDARY = re.compile(r"(</?doc(?:\s[^<>]*)?>)", re.IGNORECASE)

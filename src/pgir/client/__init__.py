@@ -1,0 +1,1 @@
+"""Calling the SQL: connections, arguments, rows and results."""
