@@ -27,7 +27,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _analyzer_from(definition jsonb) RETURNS _analyzer
+CREATE OR REPLACE FUNCTION _analyzer_from(definition jsonb, pins jsonb) RETURNS _analyzer_settings
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     tongue text := definition ->> 'language';
@@ -36,7 +36,8 @@ DECLARE
     folds boolean := stemmer IS NOT NULL AND definition -> 'fold_accents' IS DISTINCT FROM 'false';
 BEGIN
     -- Other languages' stemmers and stop lists need the accents; the English ones know none.
-    RETURN ROW(tongue = 'han_bigram', stemmer, folds AND tongue = 'english', folds, definition -> 'custom');
+    RETURN ROW(tongue = 'han_bigram', stemmer, folds AND tongue = 'english', folds, definition -> 'custom',
+               tongue, definition ? 'custom', false);
 END
 $$;
 
@@ -88,7 +89,7 @@ END
 $$;
 
 -- The words of a lower-cased text, in order. Splitting leaves empty strings, which have no term.
-CREATE OR REPLACE FUNCTION _words(lowered text, analyzer _analyzer) RETURNS text[]
+CREATE OR REPLACE FUNCTION _words(lowered text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
     WHEN (analyzer).han_bigram THEN _han_bigram_words(lowered)
@@ -126,7 +127,7 @@ END
 $$;
 
 -- A word's term, or NULL for a stop word.
-CREATE OR REPLACE FUNCTION _term(word text, analyzer _analyzer) RETURNS text
+CREATE OR REPLACE FUNCTION _term(word text, analyzer _analyzer_settings) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE
     WHEN word = '' THEN NULL
@@ -143,7 +144,7 @@ CREATE OR REPLACE FUNCTION tokenize(text text, analyzer text DEFAULT 'english')
 RETURNS TABLE ("position" int, term text)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    settings _analyzer := _analyzer_from(_definition_of(analyzer));
+    settings _analyzer_settings := _analyzer_from(_definition_of(analyzer), NULL);
     lowered text := _lower(text);
 BEGIN
     RETURN QUERY

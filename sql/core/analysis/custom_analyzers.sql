@@ -1,7 +1,7 @@
 -- Analyzers of the user's own.
 
 -- A word of a stop list, lemma table or synonym group, as the analyzer will meet it.
-CREATE OR REPLACE FUNCTION _single_word(written text, analyzer _analyzer) RETURNS text
+CREATE OR REPLACE FUNCTION _single_word(written text, analyzer _analyzer_settings) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     lowered text := _lower(written);
@@ -15,7 +15,7 @@ END
 $$;
 
 -- {term: the term that stands for it}, from [[word, synonym, ...], ...] or {word: synonym or synonyms}.
-CREATE OR REPLACE FUNCTION _synonym_terms(synonyms jsonb, analyzer _analyzer) RETURNS jsonb
+CREATE OR REPLACE FUNCTION _synonym_terms(synonyms jsonb, analyzer _analyzer_settings) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     alike record;
@@ -70,7 +70,7 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     definition jsonb := jsonb_build_object(
         'language', coalesce(language, 'simple'), 'fold_accents', fold_accents, 'custom', '{}'::jsonb);
-    analyzer _analyzer := _analyzer_from(definition);
+    analyzer _analyzer_settings := _analyzer_from(definition, NULL);
 BEGIN
     IF (name <> '') IS NOT TRUE THEN
         PERFORM _refuse('an analyzer needs a name');

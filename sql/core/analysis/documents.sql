@@ -15,7 +15,7 @@ RETURN octet_length(array_to_string(fields, ''));
 
 -- A cheap first cut that never splits a word, so that the costly analysis can run once for each
 -- distinct chunk of a batch. han_bigram joins across spaces, so it cannot be cut.
-CREATE OR REPLACE FUNCTION _chunks(field text, analyzer _analyzer) RETURNS text[]
+CREATE OR REPLACE FUNCTION _chunks(field text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN (analyzer).han_bigram THEN ARRAY[_lower(field)] ELSE
     string_to_array(
@@ -38,7 +38,7 @@ $$;
 
 -- A chunk's words, and then its extra words: the characters inside Chinese, Japanese and Korean
 -- bigrams. Those let a query of one character match, but add no length. A leading space marks them.
-CREATE OR REPLACE FUNCTION _indexed_words(chunk text, analyzer _analyzer) RETURNS text[]
+CREATE OR REPLACE FUNCTION _indexed_words(chunk text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN _is_ascii(chunk) OR (analyzer).stemmer IS NULL
                  OR chunk COLLATE "C" !~ '[\u1100-\u11FF\u2E80-\U0003FFFF]'
@@ -49,7 +49,7 @@ CREATE OR REPLACE FUNCTION _is_extra(word text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ascii(word) = 32;
 
-CREATE OR REPLACE FUNCTION _indexed_term(word text, analyzer _analyzer) RETURNS text
+CREATE OR REPLACE FUNCTION _indexed_term(word text, analyzer _analyzer_settings) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN _is_extra(word) THEN ltrim(word) ELSE _term(word, analyzer) END;
 
@@ -59,7 +59,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN word COLLATE "C" <> term AND NOT _is_extra(word) AND octet_length(word) <= 1000;
 
 -- One document's words, a row for each occurrence. Stop words are left out.
-CREATE OR REPLACE FUNCTION _occurrences(fields text[], weights int[], analyzer _analyzer)
+CREATE OR REPLACE FUNCTION _occurrences(fields text[], weights int[], analyzer _analyzer_settings)
 RETURNS TABLE (word text, term text, weight int)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
@@ -75,7 +75,7 @@ BEGIN ATOMIC
 END;
 
 -- One document's length, and its terms as {term: tf}.
-CREATE OR REPLACE FUNCTION _bag(fields text[], weights int[], analyzer _analyzer)
+CREATE OR REPLACE FUNCTION _bag(fields text[], weights int[], analyzer _analyzer_settings)
 RETURNS TABLE (length int, terms jsonb)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC

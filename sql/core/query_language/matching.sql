@@ -48,7 +48,7 @@ BEGIN ATOMIC
 END;
 
 -- A document's words in order, each field counted from 1 as tokenize does.
-CREATE OR REPLACE FUNCTION _placed_words(fields text[], analyzer _analyzer, for_phrases boolean DEFAULT false)
+CREATE OR REPLACE FUNCTION _placed_words(fields text[], analyzer _analyzer_settings, for_phrases boolean DEFAULT false)
 RETURNS TABLE (field int, place int, word text)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
@@ -62,7 +62,7 @@ END;
 
 -- How every ASCII word that has this term begins. An English stem differs from its word in at most its
 -- last two letters; of other analyzers' stems nothing is known, and this is NULL.
-CREATE OR REPLACE FUNCTION _word_start(term text, analyzer _analyzer) RETURNS text
+CREATE OR REPLACE FUNCTION _word_start(term text, analyzer _analyzer_settings) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN (analyzer).custom IS NULL AND NOT (analyzer).han_bigram AND term ~ '^[a-z0-9_]+$' THEN
     CASE WHEN (analyzer).stemmer IS NULL THEN term
@@ -72,7 +72,7 @@ END;
 -- A regular expression that a text, with its ASCII in lower case, must match to hold a phrase: far cheaper
 -- than analysing it. A word with a letter beyond ASCII may be any word, and the characters at the end
 -- may split one into several.
-CREATE OR REPLACE FUNCTION _phrase_pattern(steps _step[], of_clause int, analyzer _analyzer) RETURNS text
+CREATE OR REPLACE FUNCTION _phrase_pattern(steps _step[], of_clause int, analyzer _analyzer_settings) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (SELECT string_agg('(?:' || start || '|\w*[^\x01-\x7F])', '[^ ]*\W+' ORDER BY place)
                || '|[\u037A\u1100-\u11FF\u2E80-\U0010FFFF]'

@@ -58,22 +58,22 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _makes_bigrams(analyzer _analyzer) RETURNS boolean
+CREATE OR REPLACE FUNCTION _makes_bigrams(analyzer _analyzer_settings) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (analyzer).han_bigram OR (analyzer).stemmer IS NOT NULL;
 
-CREATE OR REPLACE FUNCTION _phrase_words(lowered text, analyzer _analyzer) RETURNS text[]
+CREATE OR REPLACE FUNCTION _phrase_words(lowered text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN _is_ascii(lowered) OR NOT _makes_bigrams(analyzer) THEN _words(lowered, analyzer)
             ELSE _character_words(lowered, (analyzer).han_bigram) END;
 
-CREATE OR REPLACE FUNCTION _has_synonyms(bigram text, analyzer _analyzer) RETURNS boolean
+CREATE OR REPLACE FUNCTION _has_synonyms(bigram text, analyzer _analyzer_settings) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (analyzer).custom -> 'synonyms' ? bigram;
 
 -- The steps of a word or phrase. One with * or ~ has no term yet: the index's words will replace it.
 CREATE OR REPLACE FUNCTION _phrase_steps(operand text, clause int, side int, weight float8,
-                                         analyzer _analyzer)
+                                         analyzer _analyzer_settings)
 RETURNS _step[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET standard_conforming_strings = on AS $$
 DECLARE
@@ -124,7 +124,7 @@ $$;
 
 -- Reads a word or phrase, or a chain of them joined by /n.
 CREATE OR REPLACE FUNCTION _parse_operands(
-    tokens text[], INOUT at int, INOUT parsed _parsed, field int, negated boolean, analyzer _analyzer
+    tokens text[], INOUT at int, INOUT parsed _parsed, field int, negated boolean, analyzer _analyzer_settings
 )
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
 SET standard_conforming_strings = on AS $$
@@ -180,7 +180,7 @@ $$;
 -- Reads one "level" of the grammar from tokens[at], adding its clauses to "parsed" and setting its tree.
 CREATE OR REPLACE FUNCTION _parse(
     level text, tokens text[], INOUT at int, INOUT parsed _parsed,
-    field int, negated boolean, depth int, field_names text[], analyzer _analyzer
+    field int, negated boolean, depth int, field_names text[], analyzer _analyzer_settings
 )
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
 SET standard_conforming_strings = on AS $$
@@ -288,7 +288,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _parse_query(query text, field_names text[], analyzer _analyzer) RETURNS _parsed
+CREATE OR REPLACE FUNCTION _parse_query(query text, field_names text[], analyzer _analyzer_settings) RETURNS _parsed
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
 SET standard_conforming_strings = on AS $$
 DECLARE

@@ -3,7 +3,7 @@
 -- The distinct terms of a lower-cased query, or of "terms" if it is those that are given. Repeats add
 -- to a term's emphasis, except under BM25 and the binary independence model.
 CREATE OR REPLACE FUNCTION _query_terms(
-    lowered text, analyzer _analyzer, model ranking, terms text[] DEFAULT NULL, weights float8[] DEFAULT NULL
+    lowered text, analyzer _analyzer_settings, model ranking, terms text[] DEFAULT NULL, weights float8[] DEFAULT NULL
 ) RETURNS TABLE (term text, emphasis float8)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC

@@ -60,7 +60,7 @@ END
 $$;
 
 -- The stop words one edit away. No index holds them, and their list cannot be read, only asked.
-CREATE OR REPLACE FUNCTION _stop_words_near(typed text, analyzer _analyzer) RETURNS text[]
+CREATE OR REPLACE FUNCTION _stop_words_near(typed text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN ARRAY(
     SELECT DISTINCT edited

@@ -2,7 +2,7 @@
 
 -- Words, or single characters where the analyzer makes bigrams, each with the gap before it. The last
 -- piece is empty. "previous" and "next" are the pieces that it forms bigrams with.
-CREATE OR REPLACE FUNCTION _pieces(field text, analyzer _analyzer)
+CREATE OR REPLACE FUNCTION _pieces(field text, analyzer _analyzer_settings)
 RETURNS TABLE (place bigint, gap text, piece text, previous text, next text)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
@@ -24,7 +24,7 @@ BEGIN ATOMIC
 END;
 
 -- What a piece can match by: its terms and its bigrams', and its spelling after a space.
-CREATE OR REPLACE FUNCTION _piece_keys(previous text, piece text, next text, analyzer _analyzer)
+CREATE OR REPLACE FUNCTION _piece_keys(previous text, piece text, next text, analyzer _analyzer_settings)
 RETURNS TABLE (key text)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC

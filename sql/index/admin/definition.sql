@@ -15,10 +15,10 @@ END
 $$;
 
 -- IMMUTABLE, as an index's analyzer never changes, so that plans are made for this one alone.
-CREATE OR REPLACE FUNCTION _analysis() RETURNS _analyzer
+CREATE OR REPLACE FUNCTION _analysis() RETURNS _analyzer_settings
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN _analyzer_from(_analyzer_definition());
+    RETURN _analyzer_from(_analyzer_definition(), NULL);
 END
 $$;
 
