@@ -1,5 +1,6 @@
 """The server that the tests run on, and fresh databases and roles on it."""
 
+import os
 import secrets
 from pathlib import Path
 
@@ -204,7 +205,8 @@ def make_role(cluster, dsn, _roles):
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    beside = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("PGIR_TEST_DATA") or beside).resolve()
     if not folder.is_dir():
-        pytest.skip("the public test collections are not in ../shared/data")
+        pytest.skip(f"the public test collections are not in {folder}: set PGIR_TEST_DATA")
     return folder

@@ -58,7 +58,7 @@ def test_generated_and_json_fields(db, pgvector):
         UPDATE docs SET meta = '["d"]' WHERE id = 2;
         UPDATE docs SET other = 1
     """)
-    assert [row[::2] for row in call(db, "docs._unembedded", 9)] == [(1, "c b"), (2, "a d")]
+    assert [row[::2] for row in call(db, "docs.unembedded", 9)] == [(1, "c b"), (2, "a d")]
 
 
 def test_the_users_own_vectors_are_never_cleared(db, points):
@@ -86,19 +86,19 @@ def test_two_models_never_share_a_column(db, points):
     db.execute("UPDATE docs SET embedding = NULL")
     set_model(db, "n")
     with pytest.raises(errors.InvalidParameterValue, match="is 'n', not 'm'"):
-        call(db, "docs._store_embeddings", "m", [], [], [])
+        call(db, "docs.store_embeddings", "m", [], [], [])
 
 
 def test_filling_in_batches_passes_over_text_that_changed_meanwhile(db, points):
     set_model(db, "m")
     db.execute("UPDATE docs SET body = CASE id WHEN 2 THEN ' ' ELSE 'new' END WHERE id <= 5")
-    keys, fingerprints, passages = map(list, zip(*call(db, "docs._unembedded", 3), strict=True))
+    keys, fingerprints, passages = map(list, zip(*call(db, "docs.unembedded", 3), strict=True))
     assert (keys, passages) == ([1, 3, 4], ["new"] * 3)
-    assert [row[0] for row in call(db, "docs._unembedded", 3, after=4)] == [5]
+    assert [row[0] for row in call(db, "docs.unembedded", 3, after=4)] == [5]
 
     db.execute("UPDATE docs SET body = 'newer' WHERE id = 3")
     for vectors, message in [(["[1,2]"] * 3, "expected 4 dimensions"), (["[1]"], "1 embeddings")]:
         with pytest.raises(errors.DataError, match=message):
-            call(db, "docs._store_embeddings", "m", keys, fingerprints, vectors)
-    stored = call(db, "docs._store_embeddings", "m", keys, fingerprints, ["[1,2,3,4]"] * 3)
+            call(db, "docs.store_embeddings", "m", keys, fingerprints, vectors)
+    stored = call(db, "docs.store_embeddings", "m", keys, fingerprints, ["[1,2,3,4]"] * 3)
     assert (stored, cleared(db)) == ([(2,)], [2, 3, 5])

@@ -35,7 +35,7 @@ def test_a_reader_can_change_nothing(db, points, reader):
         "pgir.attach_vectors('docs', 'embedding')",
         "pgir.detach_vectors('docs')",
         "pgir.set_embedding_model('docs', 'other')",
-        "docs._store_embeddings('m', '{}', '{}', '{}')",
+        "docs.store_embeddings('m', '{}', '{}', '{}')",
     ]:
         with pytest.raises(errors.InsufficientPrivilege):
             reader.execute(f"SELECT {statement}")

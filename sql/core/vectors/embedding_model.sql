@@ -96,3 +96,22 @@ END
 $$;
 COMMENT ON FUNCTION set_embedding_model IS
     'Records the model of an index''s vectors; NULL forgets it. A row whose text changes then loses its own.';
+
+CREATE OR REPLACE FUNCTION require_vectors(name text DEFAULT NULL) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM _require_pgvector();
+    PERFORM _attachment(name) WHERE name IS NOT NULL;
+END
+$$;
+COMMENT ON FUNCTION require_vectors IS
+    'Raises an error unless the database has pgvector, and the named index a vector column.';
+
+CREATE OR REPLACE FUNCTION count_embeddings(name text) RETURNS bigint
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN _count_vectors(_attachment(name));
+END
+$$;
+COMMENT ON FUNCTION count_embeddings IS
+    'For the table''s owner: how many rows have an embedding, with those that a forced policy hides.';

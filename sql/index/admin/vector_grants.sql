@@ -1,5 +1,5 @@
 -- All of these run with their caller's rights on the user's table.
 GRANT EXECUTE ON FUNCTION
     nearest, hybrid,
-    _nearest_exactly, _nearest_by_index, _nearest_approximately, _unembedded, _store_embeddings
+    _nearest_exactly, _nearest_by_index, _nearest_approximately, unembedded, store_embeddings
 TO PUBLIC;

@@ -9,8 +9,7 @@ BEGIN
 END
 $$;
 
--- The next k rows, in key order, that have text but no embedding.
-CREATE OR REPLACE FUNCTION _unembedded(k bigint, after KEY_TYPE DEFAULT NULL)
+CREATE OR REPLACE FUNCTION unembedded(k bigint, after KEY_TYPE DEFAULT NULL)
 RETURNS TABLE (id KEY_TYPE, fingerprint bigint, passage text)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -24,9 +23,9 @@ BEGIN
     USING k, after;
 END
 $$;
+COMMENT ON FUNCTION unembedded IS 'The next k rows, in key order, that have text but no embedding.';
 
--- Returns how many were stored. A row is passed over if its text has changed since _unembedded gave it.
-CREATE OR REPLACE FUNCTION _store_embeddings(
+CREATE OR REPLACE FUNCTION store_embeddings(
     model text, ids KEY_TYPE[], fingerprints bigint[], embeddings text[]
 ) RETURNS bigint
 LANGUAGE plpgsql AS $$
@@ -54,3 +53,5 @@ BEGIN
     RETURN stored;
 END
 $$;
+COMMENT ON FUNCTION store_embeddings IS
+    'Stores embeddings and counts them. A row is passed over if its text changed since unembedded gave it.';

@@ -47,7 +47,7 @@ def _open_vector_system(
 ) -> System:
     with cursor_on(index.connection) as cursor:
         attached = require_attachment(cursor, index.name)
-        is_behind = fetch_value(cursor, f"SELECT true FROM {quote_name(index.name)}._unembedded(1)")
+        is_behind = fetch_value(cursor, f"SELECT true FROM {quote_name(index.name)}.unembedded(1)")
     notes = ['Some rows have no embedding; "pgir embed" makes them.'] if is_behind else []
     settings: dict[str, Any] = {kind: options, "vectors": asdict(attached)}
     if kind == "dense":

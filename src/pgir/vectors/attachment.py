@@ -33,5 +33,5 @@ def find_attachment(cursor: Cursor, name: str) -> Attachment | None:
 def require_attachment(cursor: Cursor, name: str) -> Attachment:
     while (attached := find_attachment(cursor, name)) is None:
         # This raises, and says whether pgvector or the column is missing.
-        cursor.execute("SELECT pgir._attachment($1)", [name])
+        cursor.execute("SELECT pgir.require_vectors($1)", [name])
     return attached

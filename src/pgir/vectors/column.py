@@ -72,7 +72,7 @@ def _provide_pgvector(cursor: Cursor) -> str:
         cursor.connection.transaction(),
     ):
         cursor.execute("CREATE EXTENSION IF NOT EXISTS vector")
-    cursor.execute("SELECT pgir._require_pgvector()")
+    cursor.execute("SELECT pgir.require_vectors()")
     query = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
     return str(fetch_value(cursor, query))
 
@@ -81,7 +81,7 @@ def _refuse_a_misfit(cursor: Cursor, target: Target, dimensions: int) -> None:
     attached = require_attachment(cursor, target.index)
     is_other = (attached.model, attached.passage_prefix) != (target.model, target.passage_prefix)
     # Counted in SQL, which also sees the rows that a forced policy hides from the owner.
-    count = "SELECT pgir._count_vectors(pgir._attachment($1))"
+    count = "SELECT pgir.count_embeddings($1)"
     if is_other and fetch_value(cursor, count, target.index):
         if attached.model is None:
             raise InputError(

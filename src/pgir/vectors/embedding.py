@@ -87,7 +87,7 @@ def _fill(index: Index, target: Target, encoder: Encoder, batch_size: int, progr
         while True:
             with cursor_on(index.connection) as cursor:
                 batch = cursor.execute(
-                    f"SELECT id::text, fingerprint, passage FROM {schema}._unembedded($1, $2)",
+                    f"SELECT id::text, fingerprint, passage FROM {schema}.unembedded($1, $2)",
                     [batch_size, last],
                 ).fetchall()
             if not batch:
@@ -97,7 +97,7 @@ def _fill(index: Index, target: Target, encoder: Encoder, batch_size: int, progr
             with cursor_on(index.connection) as cursor:
                 stored += fetch_value(
                     cursor,
-                    f"SELECT {schema}._store_embeddings($1, $2, $3::bigint[], $4::text[])",
+                    f"SELECT {schema}.store_embeddings($1, $2, $3::bigint[], $4::text[])",
                     target.model,
                     ids,
                     fingerprints,

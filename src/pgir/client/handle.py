@@ -1,0 +1,5 @@
+"""An index, for the layers below the public one."""
+
+from typing import Any, TypeAlias
+
+IndexHandle: TypeAlias = Any

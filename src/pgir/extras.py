@@ -1,0 +1,29 @@
+"""The optional parts of the package, and the message for one that is not installed."""
+
+from importlib.util import find_spec
+
+from pgir.errors import InputError
+
+# What each extra of pyproject.toml is for, and the modules that it brings.
+EXTRAS = {
+    "django": ("the Django integration", ["django"]),
+    "embed": ("running a pretrained model", ["fastembed"]),
+    "eval": ("evaluation", ["ir_measures", "jinja2", "numpy", "scipy"]),
+    "excel": ("reading a workbook", ["openpyxl"]),
+    "html": ("reading HTML", ["selectolax"]),
+    "ir-datasets": ("reading from ir_datasets", ["ir_datasets"]),
+    "langchain": ("the LangChain integration", ["langchain_core"]),
+    "llama-index": ("the LlamaIndex integration", ["llama_index"]),
+    "parquet": ("reading Parquet", ["pyarrow"]),
+    "plot": ("a plot", ["matplotlib"]),
+}
+
+
+def require(extra: str) -> None:
+    """Call this before importing a module that only an extra brings."""
+    purpose, modules = EXTRAS[extra]
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise InputError(
+            f"{purpose} needs {missing[0]}, which is not installed",
+            f"Install it: pip install 'pgir[{extra}]'",
+        )
