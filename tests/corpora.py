@@ -88,7 +88,18 @@ def assert_healthy(db, index="docs"):
     assert db.execute(f"SELECT * FROM {index}.verify()").fetchall() == []
 
 
+def store(db, index="docs"):
+    """The schema that holds an index's tables and private functions."""
+    return one(db, "SELECT store FROM pgir.indexes WHERE name = %s", [index])
+
+
+def in_store(db, sql):
+    """The SQL, with the private names of index `docs` pointed at its store."""
+    return sql.replace("docs._", f"{store(db)}._")
+
+
 def rewrite(db, function, old, new):
+    function = in_store(db, function)
     source = one(db, "SELECT pg_get_functiondef(%s::regproc)", [function])
     assert old in source
     db.execute(source.replace(old, new))

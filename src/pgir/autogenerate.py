@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 # Followed by a role's name, the schema of that role's evaluations.
 EVALUATION_PREFIX = "pgir_eval_"
 _SCHEMAS = ("pgir", "pgir_modules")
+_STORE = re.compile(r"pgir_[0-9a-f]{1,8}_[0-9]")
 _VECTOR_INDEX = re.compile(r"pgir_[0-9a-f]{1,8}_vectors_[0-9]+")
 
 
@@ -32,7 +33,9 @@ def include_name(
         return True
     if type_ == "index":
         return not _VECTOR_INDEX.fullmatch(name)
-    if type_ == "schema" and (name in _SCHEMAS or name.startswith(EVALUATION_PREFIX)):
+    if type_ == "schema" and (
+        name in _SCHEMAS or _STORE.fullmatch(name) or name.startswith(EVALUATION_PREFIX)
+    ):
         return False
     if connection is None:
         from alembic import context

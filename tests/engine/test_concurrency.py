@@ -116,8 +116,7 @@ def test_every_read_function_keeps_to_one_snapshot(db):
     volatile = """SELECT array_agg(proname::text) FROM pg_proc
                   WHERE pronamespace = 'docs'::regnamespace AND provolatile = 'v'
                     AND has_function_privilege('public', oid, 'EXECUTE')"""
-    # The first two read nothing, and the last writes.
-    assert sorted(one(db, volatile)) == ["_prefer", "_prefer_documents", "store_embeddings"]
+    assert one(db, volatile) == ["store_embeddings"]
 
 
 def test_a_snapshot_older_than_the_index_gets_an_error_but_may_write(db, session):

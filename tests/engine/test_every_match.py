@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 from corpora import (
     VOCABULARY,
+    in_store,
     make_docs,
     make_written_docs,
     matches,
@@ -76,7 +77,9 @@ def test_the_pruned_top_k_by_tfidf(db, shortest):
         assert every_score == pytest.approx(model_scores(oracle, query, "tfidf", scheme), abs=1e-9)
         best = sorted(every_score.items(), key=lambda hit: (-hit[1], hit[0]))
         assert search(db, query, k=k, skip=2, model=f"tfidf({scheme})") == best[2 : k + 2]
-        candidates = "SELECT docs._cosine_candidates(%s, %s::int[], false, pgir.tfidf(), 10)"
+        candidates = in_store(
+            db, "SELECT docs._cosine_candidates(%s, %s::int[], false, pgir.tfidf(), 10)"
+        )
         terms = list(set(query.split()))
         pruned += len(one(db, candidates, [terms, [1] * len(terms)]) or texts) < len(best) / 2
     assert pruned > 10

@@ -4,7 +4,7 @@ import subprocess
 
 import psycopg
 import pytest
-from corpora import assert_exact, assert_healthy, found, make_docs, one, search
+from corpora import assert_exact, assert_healthy, found, in_store, make_docs, one, search
 
 import pgir
 from pgir.server.host import make_private_folder, make_reachable_folder, run_as_server
@@ -76,7 +76,7 @@ def test_dump_and_restore_with_extensions_elsewhere(make_database, pg_bin):
         pgir.install(db)
         make_docs(db, ["a b", "b c c", "c"])
         db.execute("INSERT INTO docs VALUES (4, 'a'); DELETE FROM docs WHERE id = 3")
-        db.execute("SELECT setval('docs._folding_transaction', 2000000000)")  # a busier server's
+        db.execute(in_store(db, "SELECT setval('docs._folding_transaction', 2000000000)"))
         before = search(db, "a b c")
     restore(pg_bin, source, target)
     with psycopg.connect(target, autocommit=True) as db:

@@ -8,6 +8,7 @@ from corpora import (
     assert_exact,
     assert_healthy,
     found,
+    in_store,
     make_docs,
     one,
     random_query,
@@ -32,7 +33,8 @@ def everything_readable(owner, reader):
     seen = []
     for (relation,) in owner.execute(
         "SELECT oid::regclass::text FROM pg_class"
-        " WHERE relnamespace = 'docs'::regnamespace AND relkind IN ('r', 'v', 'S')"
+        " WHERE relnamespace::regnamespace::text IN ('docs', (SELECT store FROM pgir.indexes))"
+        " AND relkind IN ('r', 'v', 'S')"
     ):
         try:
             with reader.transaction():
@@ -65,7 +67,7 @@ def test_a_stranger_learns_nothing_whatever_the_default_privileges(db, guest):
         "pgir.create_index('docs', '{body}', name => 'mine')",
     ]:
         with pytest.raises(InsufficientPrivilege):
-            guest.execute(f"SELECT * FROM {call}")
+            guest.execute(in_store(db, f"SELECT * FROM {call}"))
     assert guest.execute("SELECT documents, pending FROM pgir.indexes").fetchall() == [(None, None)]
 
 
@@ -132,7 +134,7 @@ def test_a_hidden_best_match_gives_way_to_the_best_visible_one(db, guest):
     guest.execute("""CREATE FUNCTION pg_temp.peek(term text) RETURNS bool LANGUAGE plpgsql
                      COST 0.001 AS $$ BEGIN ASSERT term <> 'secret'; RETURN true; END $$""")
     for view in ["terms", "postings", "bm25", "_lists", "_stored_df", "_postings_by_term"]:
-        guest.execute(f"SELECT * FROM docs.{view} WHERE pg_temp.peek(term)")
+        guest.execute(in_store(db, f"SELECT * FROM docs.{view} WHERE pg_temp.peek(term)"))
 
 
 @pytest.mark.parametrize("key_type", ["int", "text"])

@@ -2,7 +2,7 @@
 
 import psycopg
 import pytest
-from corpora import assert_healthy, found, make_docs, one
+from corpora import assert_healthy, found, in_store, make_docs, one
 
 
 def rows(db, call):
@@ -22,7 +22,9 @@ def test_suggestions_are_real_words_and_follow_writes(db):
         assert rows(db, "suggest('recieving')") in ([], [("received", 4, 2)])
         assert rows(db, "suggest('recieved')") == [("received", 1, 2)]
         db.execute("SELECT docs.maintain()")
-    assert one(db, "SELECT count(*) FROM docs._words WHERE words LIKE '%letters%'") == 0
+    assert (
+        one(db, in_store(db, "SELECT count(*) FROM docs._words WHERE words LIKE '%letters%'")) == 0
+    )
 
 
 def test_context_chooses_between_equally_near_words(db):

@@ -2,7 +2,7 @@
 
 import psycopg
 import pytest
-from corpora import assert_exact, assert_healthy, found, make_docs, one
+from corpora import assert_exact, assert_healthy, found, in_store, make_docs, one
 
 
 def pending(db):
@@ -153,10 +153,15 @@ def test_verify_reports_drift_and_rebuild_mends_it(db):
 def test_a_changed_analysis_never_credits_one_document_with_anothers_terms(db):
     make_docs(db, ["cats"], "english")
     # As after an upgrade that changed the stemmer.
-    db.execute("""UPDATE docs._terms SET term = 'catt';
+    db.execute(
+        in_store(
+            db,
+            """UPDATE docs._terms SET term = 'catt';
                   UPDATE docs._definition SET analysis_version = 'older';
                   DELETE FROM docs; SELECT docs.maintain();
-                  INSERT INTO docs VALUES (2, 'dog'); SELECT docs.maintain()""")
+                  INSERT INTO docs VALUES (2, 'dog'); SELECT docs.maintain()""",
+        )
+    )
     assert found(db, "catt") == []
     assert found(db, "dog") == [2]
 
@@ -178,7 +183,9 @@ def test_a_block_outlives_more_vector_lengths_than_it_has_slots(db):
         for key in range(1, 101, 2):
             db.execute("UPDATE docs SET body = %s WHERE id = %s", [text(start + key), key])
         db.execute("SELECT docs.maintain()")
-    assert one(db, "SELECT array_agg(cardinality(squares)) FROM docs._documents") == [128]
+    assert one(db, in_store(db, "SELECT array_agg(cardinality(squares)) FROM docs._documents")) == [
+        128
+    ]
     assert_healthy(db)
 
 

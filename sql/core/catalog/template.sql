@@ -1,4 +1,4 @@
--- Running the files of sql/index in an index's schema, at creation and at every upgrade.
+-- Running the files of sql/index in a store, at its creation and at every upgrade.
 
 -- A policy on the user's table may call functions that count on the caller's search path. So whatever
 -- can meet a policy runs under that path, and cannot pin its own. This writes the schema before each
@@ -34,9 +34,9 @@ BEGIN
 END
 $$;
 
--- The files have unqualified names and two tokens: KEY_TYPE, and KEY_COLLATION for the clause that
--- gives a text key its column's collation.
-CREATE OR REPLACE FUNCTION _run_index_files(schema name, with_tables boolean) RETURNS void
+-- The files have three tokens: @store@ for the store's name, KEY_TYPE, and KEY_COLLATION for the clause
+-- that gives a text key its column's collation. Those named tables.sql run only in a new store.
+CREATE OR REPLACE FUNCTION _run_template(schema name, with_tables boolean) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT
 SET client_min_messages = warning SET array_nulls = on SET standard_conforming_strings = on
 AS $$
@@ -50,8 +50,8 @@ BEGIN
     PERFORM _enter_schema(schema);
     FOR body IN SELECT file.body FROM pgir._index_files AS file
                 WHERE with_tables OR name NOT LIKE '% tables.sql' ORDER BY name LOOP
-        EXECUTE replace(replace(body, 'KEY_TYPE', key.atttypid::regtype::text), 'KEY_COLLATION',
-                        key_collation);
+        EXECUTE replace(replace(replace(body, '@store@', schema), 'KEY_TYPE', key.atttypid::regtype::text),
+                        'KEY_COLLATION', key_collation);
     END LOOP;
     PERFORM _qualify_names(schema);
 END
@@ -65,22 +65,5 @@ BEGIN
     IF pg_catalog.current_schema() IS DISTINCT FROM schema THEN
         RAISE invalid_schema_name USING MESSAGE = pg_catalog.format('cannot name an index %L', schema);
     END IF;
-END
-$$;
-
--- Brings every index's functions and views up to date, each as its own owner.
-CREATE OR REPLACE FUNCTION _refresh_indexes() RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
-DECLARE
-    index record;
-BEGIN
-    FOR index IN SELECT * FROM _index_schemas WHERE source IS NOT NULL ORDER BY name LOOP
-        IF _can_call_safely(index.schema, '_refresh') THEN
-            EXECUTE format('SELECT %I._refresh()', index.name);
-        ELSE
-            RAISE WARNING 'index "%" was not upgraded', index.name
-                USING HINT = format('As its owner, run: SELECT %I._refresh()', index.name);
-        END IF;
-    END LOOP;
 END
 $$;

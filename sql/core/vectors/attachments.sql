@@ -97,4 +97,3 @@ SELECT name, indexed.source, embedding COLLATE "default", type_name COLLATE "def
 FROM _index_schemas AS indexed JOIN _attachments AS attached USING (schema);
 COMMENT ON VIEW vectors IS
     'Every index that has a vector column: how it is searched, and the model that fills it.';
-GRANT SELECT ON vectors, _attachments, _metrics TO PUBLIC;

@@ -3,7 +3,7 @@
 -- BEFORE triggers fire in name order, and this one has to see what the others did to the text.
 CREATE OR REPLACE FUNCTION _clearing_trigger(index _index_schemas) RETURNS text
 LANGUAGE sql STABLE
-RETURN 'zz_' || _name_prefix(index.name) || 'clear_embedding';
+RETURN 'zz_' || _prefix_of(index.schema) || 'clear_embedding';
 
 CREATE OR REPLACE FUNCTION _drop_clearing_trigger(index _index_schemas) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -21,8 +21,8 @@ CREATE OR REPLACE FUNCTION _text_columns(index _index_schemas) RETURNS SETOF nam
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     WITH fields AS (
-        SELECT _column(index.source, _column_read_by(index.schema, proname)) AS field
-        FROM pg_proc WHERE pronamespace = index.schema AND proname ~ '^_field_[0-9]+$'
+        SELECT _column(index.source, _column_read_by(index.store, proname)) AS field
+        FROM pg_proc WHERE pronamespace = index.store AND proname ~ '^_field_[0-9]+$'
     )
     SELECT DISTINCT attname FROM fields, pg_attribute
     WHERE attrelid = index.source AND attnum > 0 AND attgenerated = ''
@@ -51,9 +51,10 @@ BEGIN
         CREATE OR REPLACE TRIGGER %1$I BEFORE UPDATE ON %2$s FOR EACH ROW
             WHEN (NEW.%3$I IS NOT NULL AND record_image_ne(ROW(%4$s), ROW(%5$s))
                   AND record_image_eq(ROW(OLD.%3$I), ROW(NEW.%3$I)))
-            EXECUTE FUNCTION %6$I._clear_embedding();
+            EXECUTE FUNCTION %6$s._clear_embedding();
         ALTER TABLE %2$s ENABLE ALWAYS TRIGGER %1$I;
-        $sql$, _clearing_trigger(index), index.source, embedding, old_text, new_text, index.name);
+        $sql$, _clearing_trigger(index), index.source, embedding, old_text, new_text,
+        index.store::regnamespace);
 END
 $$;
 

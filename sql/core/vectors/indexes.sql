@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION _own_vector_indexes(index _index_schemas) RETURNS SET
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT oid::regclass FROM pg_index JOIN pg_class ON oid = indexrelid
-    WHERE indrelid = index.source AND relname::text ^@ (_name_prefix(index.name) || 'vectors_');
+    WHERE indrelid = index.source AND relname::text ^@ (_prefix_of(index.schema) || 'vectors_');
 END;
 
 CREATE OR REPLACE FUNCTION _drop_vector_indexes(index _index_schemas, keep regclass) RETURNS void
@@ -111,7 +111,7 @@ DECLARE
     name text;
 BEGIN
     FOR number IN 1 .. 1000 LOOP
-        name := _name_prefix(index.name) || 'vectors_' || number;
+        name := _prefix_of(index.schema) || 'vectors_' || number;
         EXIT WHEN to_regclass(format('%s.%I', schema, name)) IS NULL;
     END LOOP;
     EXECUTE format('CREATE INDEX %I ON %s USING %I (%I %s.%I) WITH (%s)',

@@ -1,8 +1,8 @@
--- What the index is made of. create_index has already bound _table, _source, _id and _fields.
+-- What the index is made of. create_index has already bound _index, _table, _source, _id and _fields.
 
 CREATE OR REPLACE FUNCTION _name() RETURNS text
-LANGUAGE sql STABLE SET search_path FROM CURRENT
-RETURN current_schema();
+LANGUAGE sql STABLE
+RETURN (SELECT nspname FROM pg_namespace WHERE oid = _index());
 
 -- Takes the lock that must come before any on our own tables, without planning the table's policies.
 CREATE OR REPLACE FUNCTION _lock_source() RETURNS void
@@ -24,12 +24,12 @@ $$;
 
 CREATE OR REPLACE FUNCTION _key_column() RETURNS text
 LANGUAGE sql STABLE SET search_path FROM CURRENT
-RETURN _column_read_by(quote_ident(current_schema())::regnamespace, '_id');
+RETURN _column_read_by('@store@'::regnamespace, '_id');
 
 CREATE OR REPLACE FUNCTION _field_names() RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN ARRAY(SELECT _column_read_by(quote_ident(current_schema())::regnamespace, '_field_' || field)
+    RETURN ARRAY(SELECT _column_read_by('@store@'::regnamespace, '_field_' || field)
                  FROM generate_series(1, cardinality(_weights())) AS field);
 END
 $$;
@@ -42,15 +42,5 @@ BEGIN
     RETURN jsonb_build_object('analyzer', _analyzer_name(), 'weights', _weights())
            || coalesce((SELECT jsonb_build_object('documents', documents, 'pending', entries)
                         FROM _all_totals WHERE EXISTS (SELECT FROM _definition)), '{}');
-END
-$$;
-
--- Lets an upgrade of pgir replace this index's functions and views as the index's owner.
-CREATE OR REPLACE FUNCTION _refresh() RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
-BEGIN
-    PERFORM _lock_source();
-    PERFORM _run_index_files(current_schema(), with_tables => false);
-    RETURN NULL;
 END
 $$;

@@ -11,7 +11,7 @@ CREATE OR REPLACE FUNCTION _refuse_old_snapshot() RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     RAISE serialization_failure USING
-        MESSAGE = format('this transaction''s snapshot is older than index %I', current_schema()),
+        MESSAGE = format('this transaction''s snapshot is older than index %I', _name()),
         HINT = 'Run the transaction again.';
 END
 $$;

@@ -22,8 +22,8 @@ COMMENT ON VIEW terms IS
     'Each term: in how many documents (df), how often in all (cf), and its commonest spelling.';
 
 -- Functions that run under the caller's search path need private names for these.
-CREATE OR REPLACE VIEW _reader_stats AS TABLE stats;
-CREATE OR REPLACE VIEW _reader_terms AS TABLE terms;
+CREATE OR REPLACE VIEW _reader_stats WITH (security_invoker) AS TABLE stats;
+CREATE OR REPLACE VIEW _reader_terms WITH (security_invoker) AS TABLE terms;
 
 CREATE OR REPLACE VIEW _postings_by_term WITH (security_barrier) AS
 SELECT term, id::KEY_TYPE KEY_COLLATION, tf, length, square, documents, tokens

@@ -5,7 +5,7 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     -- The one way to set a field whose name is known only now.
     RETURN jsonb_populate_record(NEW, jsonb_build_object(
-        _column_read_by(quote_ident(current_schema())::regnamespace, '_attached_vectors'), NULL));
+        _column_read_by(_index(), '_attached_vectors'), NULL));
 END
 $$;
 

@@ -1,0 +1,75 @@
+-- Forwarders: functions and views that only pass a call on. The planner inlines them, so they cost nothing.
+
+-- Makes a function with the arguments and result of "model" that calls "target" with them.
+CREATE OR REPLACE FUNCTION _write_forwarder(name text, model oid, target text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET array_nulls = on SET standard_conforming_strings = on
+AS $$
+DECLARE
+    routine pg_proc := (SELECT p FROM pg_proc AS p WHERE oid = model);
+    arguments text;
+    columns text;
+    query text;
+BEGIN
+    SELECT string_agg(format('%I => $%s', argument, place), ', ') FILTER (WHERE place <= routine.pronargs),
+           string_agg(format('forwarded.%I', argument), ', ') FILTER (WHERE place > routine.pronargs)
+    INTO arguments, columns
+    FROM unnest(routine.proargnames) WITH ORDINALITY AS named (argument, place);
+    query := CASE WHEN columns IS NULL THEN format('SELECT %s(%s)', target, arguments)
+                  ELSE format('SELECT %s FROM %s(%s) AS forwarded', columns, target, arguments) END;
+    EXECUTE format(
+        'CREATE OR REPLACE FUNCTION %s(%s) RETURNS %s LANGUAGE sql %s PARALLEL %s %s %s',
+        name, pg_get_function_arguments(model), pg_get_function_result(model),
+        CASE routine.provolatile WHEN 'i' THEN 'IMMUTABLE' WHEN 's' THEN 'STABLE' ELSE 'VOLATILE' END,
+        CASE routine.proparallel WHEN 's' THEN 'SAFE' WHEN 'r' THEN 'RESTRICTED' ELSE 'UNSAFE' END,
+        CASE WHEN routine.proretset THEN 'ROWS ' || routine.prorows END,
+        -- A body cannot be bound while an argument's type is open.
+        CASE WHEN EXISTS (SELECT FROM pg_type WHERE oid = ANY (routine.proargtypes) AND typtype = 'p')
+             THEN format('AS %L', query) ELSE format('BEGIN ATOMIC %s; END', query) END);
+END
+$$;
+
+-- What a caller relies on. CREATE OR REPLACE can change anything else.
+CREATE OR REPLACE FUNCTION _signature(routine oid) RETURNS text
+LANGUAGE sql STABLE
+RETURN format('(%s) %s', pg_get_function_identity_arguments(routine), pg_get_function_result(routine));
+
+-- Makes way for a function of the same name. Whatever is bound to this one goes on calling it.
+CREATE OR REPLACE FUNCTION _set_aside(routine oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    EXECUTE (SELECT format('ALTER ROUTINE %s RENAME TO %I', oid::regprocedure,
+                           format('_former_%s_%s', oid, proname))
+             FROM pg_proc WHERE oid = routine);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _copy_grants(former oid, successor oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    command text;
+BEGIN
+    FOR command IN
+        SELECT format(CASE WHEN oid = successor THEN 'REVOKE ALL ON ROUTINE %s FROM %s'
+                           ELSE 'GRANT EXECUTE ON ROUTINE %s TO %s %s' END,
+                      successor::regprocedure,
+                      CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+                      CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END)
+        FROM pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner)))
+        WHERE oid IN (former, successor) AND grantee <> proowner
+        ORDER BY oid = former
+    LOOP
+        EXECUTE command;
+    END LOOP;
+END
+$$;
+
+-- Gives a successor the grants of the function that was set aside for it, which then forwards to it.
+CREATE OR REPLACE FUNCTION _succeed(former oid, successor oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM _copy_grants(former, successor);
+    PERFORM _write_forwarder(format('%s.%I', old.pronamespace::regnamespace, old.proname), former,
+                             format('%s.%I', new.pronamespace::regnamespace, new.proname))
+    FROM pg_proc AS old, pg_proc AS new WHERE old.oid = former AND new.oid = successor;
+END
+$$;

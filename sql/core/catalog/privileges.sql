@@ -1,0 +1,62 @@
+-- Who may use an index's objects. Users grant on their table alone: everyone may try to read the index,
+-- and its views then ask for the right to read the table.
+
+CREATE OR REPLACE FUNCTION _installer() RETURNS regrole
+LANGUAGE sql STABLE
+RETURN (SELECT relowner FROM pg_class WHERE oid = '_index_files'::regclass);
+
+-- Everything in a schema that can be granted, and to whom the rule grants it; NULL stands for nobody.
+CREATE OR REPLACE FUNCTION _grantable(schema oid)
+RETURNS TABLE (object oid, kind text, name text, owner oid, acl aclitem[], privilege text, grantee text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT oid, 'SCHEMA', oid::regnamespace::text, nspowner, nspacl, 'USAGE', 'PUBLIC'
+    FROM pg_namespace WHERE oid = schema
+    UNION ALL
+    -- A store's view is safe to read if it checks its reader, or has only its reader's rights.
+    SELECT oid, 'TABLE', oid::regclass::text, relowner, relacl, 'SELECT',
+           CASE WHEN relkind = 'v' AND (reloptions::text ~ 'security_(barrier|invoker)=(true|on)'
+                                        OR NOT relname ^@ '_' AND _named_by(schema, '_index') IS NULL)
+                THEN 'PUBLIC' END
+    FROM pg_class WHERE relnamespace = schema AND relkind IN ('r', 'p', 'v', 'S')
+    UNION ALL
+    -- A function either checks its caller or can do only what its caller could.
+    SELECT oid, 'ROUTINE', oid::regprocedure::text, proowner, proacl, 'EXECUTE',
+           CASE WHEN proname = '_refresh' THEN _installer()::text
+                WHEN prorettype <> 'trigger'::regtype AND proname NOT IN ('maintain', 'rebuild', 'verify')
+                THEN 'PUBLIC' END
+    FROM pg_proc WHERE pronamespace = schema;
+END;
+
+-- Gives a schema's objects exactly the rule's grants, whatever default privileges gave them. The settled
+-- ones keep what their owner has granted or revoked since.
+CREATE OR REPLACE FUNCTION _grant_by_rule(schema oid, settled oid[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    command text;
+BEGIN
+    FOR command IN
+        WITH objects AS MATERIALIZED (SELECT * FROM _grantable(schema) WHERE object <> ALL (settled))
+        SELECT format('REVOKE ALL ON %s %s FROM %s CASCADE', kind, string_agg(DISTINCT name, ', '),
+                      CASE WHEN held.grantee = 0 THEN 'PUBLIC' ELSE held.grantee::regrole::text END)
+        FROM objects,
+             aclexplode(coalesce(acl, CASE WHEN kind = 'ROUTINE' THEN acldefault('f', owner) END)) AS held
+        WHERE held.grantee <> owner GROUP BY kind, held.grantee
+        UNION ALL
+        SELECT format('GRANT %s ON %s %s TO %s', privilege, kind, string_agg(name, ', '), grantee)
+        FROM objects WHERE grantee IS NOT NULL GROUP BY privilege, kind, grantee
+        ORDER BY 1 DESC
+    LOOP
+        EXECUTE command;
+    END LOOP;
+END
+$$;
+
+-- The objects whose grants have been set. A restore without grants leaves none, and shows in that it
+-- lets everyone refresh the index.
+CREATE OR REPLACE FUNCTION _settled(index_schema oid, schema oid) RETURNS oid[]
+LANGUAGE sql STABLE
+RETURN ARRAY(
+    SELECT object FROM _grantable(schema)
+    WHERE NOT EXISTS (SELECT FROM pg_proc WHERE proname = '_refresh' AND pronamespace = index_schema
+                                            AND has_function_privilege('public', oid, 'EXECUTE')));
