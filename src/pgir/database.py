@@ -113,6 +113,7 @@ class Database:
         encoding: str | None = None,
         delimiter: str | None = None,
         skip_lines: int | None = None,
+        skip_footer: int | None = None,
         header: bool = False,
         columns: Sequence[str] | None = None,
         sheet: str | None = None,
@@ -126,7 +127,9 @@ class Database:
         from pgir.loading.formats.records import Reading
 
         columns = None if columns is None else as_list("columns", columns)
-        reading = Reading(file_type, encoding, delimiter, skip_lines, header, columns, sheet)
+        reading = Reading(
+            file_type, encoding, delimiter, skip_lines, header, columns, sheet, skip_footer
+        )
         settings = Settings(
             key=key,
             fields=None if fields is None else as_list("fields", fields),

@@ -9,7 +9,7 @@ EXTRAS = {
     "django": ("the Django integration", ["django"]),
     "embed": ("running a pretrained model", ["fastembed"]),
     "eval": ("evaluation", ["ir_measures", "jinja2", "numpy", "scipy"]),
-    "excel": ("reading a workbook", ["openpyxl"]),
+    "excel": ("reading a workbook", ["python_calamine", "openpyxl"]),
     "html": ("reading HTML", ["selectolax"]),
     "ir-datasets": ("reading from ir_datasets", ["ir_datasets"]),
     "langchain": ("the LangChain integration", ["langchain_core"]),

@@ -23,6 +23,11 @@ def judgments(path, grades=None):
         ('My queries;\n Query ID ;TEXT\n1;"""café"\n;\n2;"b""\n"\n', "cp1252"),
         ('{"_id": 1, "text": "\\"café"}\n{"_id": "2", "text": "b\\""}', "utf-16"),
         ('# note\n{"id": 1, "text": "\\"café"}\n{"id": 2, "text": "b\\""}', None),
+        ('1:"café\n2:b"\n', None),
+        ('1:4:"café\n2:1:b"\n', None),
+        (' 1. "café\n 2. b"\n', None),
+        ('1 "café\n2 b"\n', None),
+        ('{"1": {"title": "\\"café"}, "2": {"title": "b\\""}}', None),
         ('.I 1\n.W\n"café\n.N\nnote\n.I 2\n.W\nb"\n', None),
         ('<top><num> Number: 1 <title> "café <desc> x</top><top><num>2<title>b&quot;</top>', None),
     ],
@@ -38,6 +43,8 @@ def test_forms_of_queries(tmp_path, text, encoding):
         ("query-id\tcorpus-id\tscore\n1\t007\t2\n1\tb\t1\n", None),
         ("Score;Query ID;Doc ID\r\n2,0;1;007\r\n1;1;b\r\n", None),
         ("# comment\n1 0 007 2\n\n1 0 b 1\n", None),
+        ("  1  0\t007\t2\n1\t0\tb 1\n", None),
+        ("1 1 007 1\n1 2 007 2\n1 1 b 1\n", None),
         ("1 007 1 \n1 b 2 \n", "reversed"),
         ('{"1": {"007": 2, "b": 1}}', None),
     ],
@@ -45,6 +52,39 @@ def test_forms_of_queries(tmp_path, text, encoding):
 def test_forms_of_judgments(tmp_path, text, grades):
     (tmp_path / "f").write_bytes(text.encode())
     assert judgments(tmp_path / "f", grades) == {"1": {"007": 2, "b": 1}}
+
+
+def test_tabs_and_spaces_in_judgments(tmp_path):
+    for text, id in [("     1     28\t0\t0.000000\n", "28"), ("1\tmy notes\t1\n", "my notes")]:
+        (tmp_path / "f").write_text(text)
+        assert judgments(tmp_path / "f") == {"1": {id: 1}}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<top><num>1<title>cats\n<desc> Description:\nDo cats purr?\n<narr>Any.</top>",
+        '<topic number="1"><query>cats</query><description>Do cats purr?</description></topic>',
+        "id,title,description\n1,cats,Do cats purr?\n",
+        '{"qid": 1, "title": "cats", "desc": "Do cats purr?"}',
+    ],
+)
+def test_a_topics_parts(tmp_path, text):
+    path = tmp_path / "f"
+    path.write_text(text)
+    assert read_queries(path, None, [], ["description"]) == {"1": "Do cats purr?"}
+    assert read_queries(path, None, [], ["title", "desc"]) == {"1": "cats Do cats purr?"}
+    with pytest.raises(pgir.InputError, match="summary"):
+        read_queries(path, None, [], ["summary"])
+
+
+def test_a_collection_with_no_default_text(monkeypatch):
+    from ir_datasets.datasets.bright import BrightQuery
+
+    topic = BrightQuery("1", "cats", *["why"] * (len(BrightQuery._fields) - 2))
+    monkeypatch.setattr("pgir.loading.formats.irds.items", lambda *_: [topic])
+    assert queries("irds:bright/biology") == {"1": "cats"}
+    assert read_queries("irds:bright/biology", None, [], ["reasoning"]) == {"1": "why"}
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def test_a_fault_is_named_and_changes_nothing(load, rows):
         ("d.tsv.gz", gzip.compress(many)[:-2000], r"d.tsv.gz, line 8\d\d\d: .*cut short"),
         ("d.zip", zipped({"d.tsv": many})[:-30], "d.zip: .*cut short"),
         ("d.zip", zipped({"1.jsonl": JSONL, "2.jsonl": JSONL}), "2.jsonl, line .*1.jsonl, line"),
-        ("d.xlsx", "id,text\n", "d.xlsx: .*damaged"),
+        ("d.xlsx", "id,text\n", "d.xlsx: not a readable workbook"),
         ("d.parquet", "id,text\n", "d.parquet: not a readable"),
         ("d.tsv.gz", gzip.compress(b"a" * 20_000_000), "200 times its size"),
         ("d.zip", zipped({"d.tsv": b"a" * 20_000_000}), "200 times its size"),

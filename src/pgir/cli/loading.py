@@ -27,6 +27,7 @@ from pgir.database import connect
 @click.option("--encoding", help="Such as utf-16 or cp1252. Default: UTF-8.")
 @click.option("--delimiter", help="One character, or tab. Default: told from the file.")
 @click.option("--skip-lines", metavar="N", type=int, help="Pass over a title above the table.")
+@click.option("--skip-footer", metavar="N", type=int, help="Rows under the table to pass over.")
 @click.option("--header", is_flag=True, help="The first row names the columns.")
 @click.option(
     "--columns", metavar="C,C", type=options.comma_separated, help="Names, if there is no header."

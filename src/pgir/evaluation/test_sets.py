@@ -37,7 +37,7 @@ def read_test_set(
 ) -> TestSet:
     notes: list[str] = []
     texts = read_queries(queries, encoding, notes)
-    judgments = read_judgments(qrels, grades, encoding, notes)
+    judgments: _Judgments = read_judgments(qrels, grades, encoding, notes)
     if number_queries:
         texts = {str(number): text for number, text in enumerate(texts.values(), 1)}
     texts = _spelled_as_judged(texts, judgments)

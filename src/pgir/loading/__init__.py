@@ -12,8 +12,9 @@ from pgir.client.connections import Cursor
 from pgir.errors import InputError
 from pgir.loading import ownership
 from pgir.loading.appending import STAGING, Target
+from pgir.loading.fields import default_fields
 from pgir.loading.formats.records import Documents, Record
-from pgir.loading.recipe import PARENT, Recipe, choose_recipe, into_passages, require_column
+from pgir.loading.recipe import PARENT, choose_recipe, into_passages, require_column
 from pgir.loading.spellings import allowed_spellings
 from pgir.loading.table import Table
 
@@ -102,7 +103,7 @@ def load_table(
         if target:
             yield None
         else:
-            yield NewTable(sql_name, named or _default_fields(table, recipe, documents))
+            yield NewTable(sql_name, named or default_fields(cursor, table, recipe, documents))
 
 
 def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
@@ -116,20 +117,6 @@ def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _default_fields(table: Table, recipe: Recipe, documents: Documents) -> list[str]:
-    """BEIR's title and text, or else all columns that hold text."""
-    keys = (recipe.key, PARENT) if recipe.passages else (recipe.key,)
-    texts = [name for name, kind in table.types.items() if kind == "text" and name not in keys]
-    if (recipe.is_beir or documents.title_and_text) and "text" in texts:
-        return [name for name in ("title", "text") if name in texts]
-    if not texts:
-        raise InputError(
-            "the documents have no column of plain text to index",
-            f"Their columns are: {', '.join(table.types)}.",
-        )
-    return texts
 
 
 def _clear_the_way(cursor: Cursor, name: str, sql_name: str, settings: Settings) -> Target | None:

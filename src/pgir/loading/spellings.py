@@ -1,16 +1,28 @@
 """Telling numbers, truth values and dates from the way that a column of text spells them."""
 
 import re
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from psycopg import sql
+
 from pgir.errors import InputError
+from pgir.loading.formats.records import StoredNumber
 
 _BLANKS = " \t\n\xa0"
-_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
-# Leading zeros mark a code, such as a postcode, and a float keeps only 15 digits.
-_WHOLE = r"-?(?:0|[1-9]\d{0,14})"
+# What people, pandas, R, databases and a spreadsheet's failed formulas write for no value.
+_MISSING = (
+    *("", "-", "--", "–", "—", "?", ".", "..", "NA", "N/A", "n/a", "na", "N.A.", "n.a.", "<NA>"),
+    *("NaN", "nan", "NAN", "NaT", "None", "none", "NULL", "Null", "null", "(null)", "\\N"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
+    *("#ERROR!", "#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#¡DIV/0!", "#¡VALOR!", "#N/D"),
+)
+_MISSING_IN_SQL = sql.SQL(", ").join(map(sql.Literal, _MISSING)).as_string()
+# Leading zeros mark a code, such as a postcode, and a float keeps only 15 digits. A plus before
+# many digits marks a telephone number.
+_WHOLE = r"[-−]?(?:0|[1-9]\d{0,14})|\+(?:0|[1-9]\d{0,5})"
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
 
 
@@ -26,7 +38,7 @@ class Spelling:
     def conversion(self, column: str) -> str:
         value = f"btrim({column}, '{_BLANKS}')"
         converted = f"({self.sql.replace('{}', value)})::{self.kind}"
-        return f"CASE WHEN {value} NOT IN {_MISSING} THEN {converted} END"
+        return f"CASE WHEN {value} NOT IN ({_MISSING_IN_SQL}) THEN {converted} END"
 
 
 def _like(pattern: str) -> Callable[[str], object]:
@@ -53,20 +65,31 @@ def _moment(pattern: str, *formats: str) -> Callable[[str], bool]:
 
 
 def _number(point: str, group: str, choice: str) -> Spelling:
-    grouped = rf"-?[1-9]\d{{0,2}}(?:[{group} \xa0]\d{{3}}){{1,4}}"
-    pattern = rf"(?:{_WHOLE}|{grouped})(?:[{point}]\d+)?" + (
-        r"|-?\d\.\d+e[-+]?\d\d?" * (point == ".")
-    )
-    sql = f"translate({{}}, '{point}{group} \xa0', '.')"
-    return Spelling("double precision", _like(pattern), sql, choice)
+    grouped = rf"[-−+]?[1-9]\d{{0,2}}(?:[{group}'’]\d{{3}}){{1,4}}"
+    spaced = r"[-−]?[1-9]\d{0,2}(?:[ \xa0\u202f]\d{3}){1,4}"
+    plain = rf"(?:{_WHOLE}|{grouped}|{spaced})(?:[{point}]\d+)?|[-−+]?[{point}]\d+"
+    is_plain = _like(rf"{plain}|[-+]?inf(?:inity)?")
+    # 12E3 is more often a code than a number.
+    is_scientific = _like(rf"[-+]?(?:\d+(?:[{point}]\d*)?e[-+]|\d(?:[{point}]\d*)?e)\d{{1,3}}")
+
+    def fits(value: str) -> bool:
+        if not is_scientific(value):
+            return bool(is_plain(value))
+        digits, _, power = value.lower().replace(point, ".").partition("e")
+        size = abs(float(f"{digits}e{power}"))
+        return 0 < size <= sys.float_info.max or not float(digits)
+
+    conversion = f"translate({{}}, '−{point}{group}''’ \xa0\u202f', '-.')"
+    return Spelling("double precision", fits, conversion, choice)
 
 
 _SHORT_DATE = r"\d\d?[-./]\d\d?[-./]\d{4}"
 _NAMED_MONTH = r"to_date(regexp_replace({}, '([A-Za-z]{3})[A-Za-z]*', '\1'), '%s')"
 _CLOCK = ("%Y %m %d %H %M",)
+_WITH_POINT = _number(".", ",", "point")
 _SPELLINGS = (
-    Spelling("bigint", _like(r"0|-?[1-9]\d{0,17}")),
-    _number(".", ",", "point"),
+    Spelling("bigint", _like(r"0|[-−]?[1-9]\d{0,17}|\+[1-9]\d{0,5}"), "translate({}, '−', '-')"),
+    _WITH_POINT,
     _number(",", ".", "comma"),
     Spelling("boolean", _like("true|false")),
     Spelling("date", _moment(r"\d{4}[-/]\d\d?[-/]\d\d?", "%Y %m %d"), "to_date({}, 'YYYY-MM-DD')"),
@@ -97,19 +120,40 @@ def allowed_spellings(**chosen: str | None) -> list[Spelling]:
     return [spelling for spelling in _SPELLINGS if spelling.choice not in ruled_out]
 
 
+def is_missing(text: str) -> bool:
+    return text.strip(_BLANKS) in _MISSING
+
+
+def _stray(values: set[str], spellings: list[Spelling], had_numbers: bool) -> str | None:
+    numbers = [spelling for spelling in spellings if spelling.kind == "double precision"]
+    others = [value for value in values if not any(number.fits(value) for number in numbers)]
+    are_few = had_numbers or len(others) <= len(values) / 2
+    words = [value for value in others if not value.isdigit()]
+    return min(words) if numbers and words and are_few else None
+
+
 class Guess:
     """The spellings that fit every value of a column so far."""
 
     def __init__(self, spellings: list[Spelling]) -> None:
         self._spellings = spellings
         self._example: str | None = None
+        # A value that keeps a column of numbers as text.
+        self.stray: str | None = None
 
-    def see(self, values: Iterable[object]) -> None:
+    def see(self, values: Sequence[object]) -> None:
         if not self._spellings:
             return
+        if StoredNumber in map(type, values):
+            could_be = any(spelling.kind == _WITH_POINT.kind for spelling in self._spellings)
+            seen_a_comma = "," in (self._example or "") and _WITH_POINT not in self._spellings
+            self._spellings = [_WITH_POINT] if could_be and not seen_a_comma else []
         distinct = {str(value).strip(_BLANKS) for value in values if value is not None}
         distinct.difference_update(_MISSING)
-        self._spellings = [s for s in self._spellings if all(map(s.fits, distinct))]
+        before = self._spellings
+        self._spellings = [s for s in before if all(map(s.fits, distinct))]
+        if not self._spellings:
+            self.stray = _stray(distinct, before, had_numbers=not self.is_blank)
         if distinct and (self._example is None or self._example.isdigit()):
             self._example = max(distinct, key=lambda value: (not value.isdigit(), value))
 

@@ -12,7 +12,7 @@ from pgir.loading import types
 from pgir.loading.formats.headers import LONGEST_NAME
 from pgir.loading.formats.records import Documents, Record, place
 from pgir.loading.recipe import PARENT, Recipe, column_names
-from pgir.loading.spellings import Guess, Spelling
+from pgir.loading.spellings import Guess, Spelling, is_missing
 
 
 class Table:
@@ -38,6 +38,8 @@ class Table:
         self._guessed = guessed
         self._numbered = numbered
         self._guesses: dict[str, Guess] = {}
+        # The type that each column would have, but for strings such as "N/A".
+        self._unmarked: dict[str, str] = {}
         self._stored: dict[str, str] = {}
         cursor.execute(f"CREATE TABLE {sql_name} ()")
 
@@ -60,11 +62,11 @@ class Table:
     def settle_types(self, keep_as_text: Collection[str]) -> None:
         """Convert only now: a late "free" must not find 1.50 already turned into 1.5."""
         changes = []
-        for name, guess in self._guesses.items():
-            if self.types[name] != "text" or name in keep_as_text:
+        for name, kind in self.types.items():
+            if kind != "text" or name in keep_as_text:
                 continue
             column = quote_name(name)
-            if spelling := guess.settle(f'{self._documents.name}, column "{name}"'):
+            if spelling := self._spelling_of(name):
                 changes.append(
                     f"ALTER {column} TYPE {spelling.kind} USING {spelling.conversion(column)}"
                 )
@@ -76,6 +78,16 @@ class Table:
                     )
         if changes:
             self._cursor.execute(f"ALTER TABLE {self.sql_name} {', '.join(changes)}")
+
+    def _spelling_of(self, name: str) -> Spelling | None:
+        if (guess := self._guesses.get(name)) is None:
+            kind = "text" if name in (self._recipe.key, PARENT) else self._unmarked[name]
+            return None if kind in ("text", types.UNKNOWN) else Spelling(kind, bool)
+        if guess.stray:
+            self._documents.notes.append(
+                f'Column "{name}" is text, not numbers, because of {guess.stray[:40]!r}.'
+            )
+        return guess.settle(f'{self._documents.name}, column "{name}"')
 
     def is_blank(self, name: str) -> bool:
         guess = self._guesses.get(name)
@@ -107,6 +119,8 @@ class Table:
             )
             if self._guessed(name):
                 self._guesses.setdefault(name, Guess(self._spellings)).see(values)
+            elif (unmarked := self._unmarked.get(name, types.UNKNOWN)) != "text":
+                self._unmarked[name] = types.widen(unmarked, _type_but_for_marks(values, classes))
             if kind == "jsonb" or not classes <= {str, int, type(None)}:
                 form = types.encoder(kind)
                 columns[name] = [None if value is None else form(value) for value in values]
@@ -165,3 +179,9 @@ class Table:
             f'{places[1]}: the key "{key}" was already used at {places[0]}',
             "If another column identifies the documents, name it with --key.",
         )
+
+
+def _type_but_for_marks(values: list[Any], classes: set[type]) -> str:
+    if str in classes:
+        values = [None if isinstance(v, str) and is_missing(v) else v for v in values]
+    return types.type_of_all(values, set(map(type, values)))

@@ -1,12 +1,16 @@
 """The narrowest column type that holds a column's values, and how to write them as it."""
 
 import json
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import reduce
 from typing import Any
 from uuid import UUID
+
+from pgir.loading.formats.records import Literal
 
 # Stand for "only nulls so far" and "only empty lists so far", which any later value may refine.
 UNKNOWN = "unknown"
@@ -15,8 +19,9 @@ UNKNOWN_ARRAY = "unknown[]"
 LONGEST_KEY = 2000
 
 NUMBERS = ("bigint", "double precision", "numeric")
-_OTHER_TYPES = {
+_OTHER_TYPES: dict[type, str] = {
     type(None): UNKNOWN,
+    bytes: "bytea",
     float: "double precision",
     dict: "jsonb",
     date: "date",
@@ -36,6 +41,8 @@ def type_of(value: object) -> str:
         return "bigint" if -(2**63) <= value < 2**63 else "numeric"
     if isinstance(value, datetime):
         return "timestamptz" if value.tzinfo else "timestamp"
+    if isinstance(value, Literal):
+        return value.sql_type
     if isinstance(value, list | tuple):
         kinds = set(map(type_of, value)) - {UNKNOWN}
         if any(map(_is_nested, kinds)) or (len(kinds) > 1 and not kinds <= set(NUMBERS)):
@@ -94,6 +101,8 @@ def encoder(kind: str) -> Callable[[Any], object]:
 def as_text(value: object) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, bytes):
+        return "\\x" + value.hex()
     text = value if isinstance(value, str) else str(value)
     if "\0" in text:
         raise ValueError("PostgreSQL cannot store a NUL character")
@@ -101,10 +110,33 @@ def as_text(value: object) -> str:
 
 
 def _as_json(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=str)
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=_json_string)
+    except (ValueError, TypeError):
+        text = json.dumps(_fit_for_json(value), ensure_ascii=False, default=_json_string)
     if r"\u0000" in text.replace("\\\\", ""):
         raise ValueError("PostgreSQL cannot store a NUL character")
     return text
+
+
+def _json_string(value: object) -> str:
+    """Bytes are the text that they spell, if they do."""
+    if isinstance(value, bytes):
+        with suppress(UnicodeDecodeError):
+            if "".join((text := value.decode()).split()).isprintable():
+                return text
+    return as_text(value)
+
+
+def _fit_for_json(value: object) -> object:
+    """JSON has no NaN or infinity, and only strings for keys."""
+    if isinstance(value, dict):
+        return {_json_string(key): _fit_for_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_fit_for_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else json.dumps(value)
+    return value
 
 
 def _is_nested(kind: str) -> bool:

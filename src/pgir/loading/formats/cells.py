@@ -4,6 +4,7 @@ import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,9 +18,10 @@ Source: TypeAlias = FilePath | Mapping[Any, Any] | Iterable[Any]
 # Where a row stands, for messages, and its cells.
 Row: TypeAlias = tuple[str, Sequence[Any]]
 # The headers by which each wanted column is known, best first.
-Columns: TypeAlias = Sequence[Sequence[str]]
+Columns: TypeAlias = tuple[tuple[str, ...], ...]
 
 QUERY_ID = ("query_id", "qid", "topic_id", "question_id")
+DOCUMENT_ID = ("doc_id", "corpus_id", "docno", "document_id", "pid", "document", "doc")
 _LINES_ABOVE_HEADER = 20
 
 
@@ -80,34 +82,37 @@ def from_json(path: Path, text: str) -> list[tuple[str, Any]]:
     return [(f"{path}, line {line}", value) for line, value, _ in json_values(str(path), text)]
 
 
-def from_objects(items: Any, name: str, columns: Columns) -> Iterator[Row]:
+def from_objects(items: Any, name: str, *layouts: Columns) -> Iterator[Row]:
     """Rows from dicts, tuples or a DataFrame."""
-    if hasattr(items, "to_dict"):
-        items = items.to_dict("records")
+    if hasattr(items, "to_dicts"):  # Polars
+        items = items.to_dicts()
+    elif hasattr(items, "itertuples"):
+        items = (items.reset_index() if any(items.index.names) else items).to_dict("records")
     if not isinstance(items, Iterable):
         raise InputError(f"cannot read {name} from a {type(items).__name__}")
     for number, item in enumerate(items, 1):
-        yield from_object(f"{name}, item {number}", item, columns)
+        yield from_object(f"{name}, item {number}", item, *layouts)
 
 
-def from_object(place: str, item: Any, columns: Columns) -> Row:
+def from_object(place: str, item: Any, *layouts: Columns) -> Row:
+    """The cells of the first layout that the item has all the columns of."""
     item = item._asdict() if hasattr(item, "_asdict") else item
     if isinstance(item, tuple | list):
         return place, item
-    positions = _positions(list(item), columns) if isinstance(item, Mapping) else None
-    if positions is None:
-        raise InputError(f"{place}: expected {' and '.join(names[0] for names in columns)}")
-    values = list(item.values())
-    return place, [values[position] for position in positions]
+    for columns in layouts if isinstance(item, Mapping) else ():
+        if (positions := _positions(item, columns)) is not None:
+            values = list(item.values())
+            return place, [values[position] for position in positions]
+    raise InputError(f"{place}: expected {' and '.join(names[0] for names in layouts[-1])}")
 
 
 def is_record(value: Any, columns: Columns) -> bool:
-    return isinstance(value, Mapping) and _positions(list(value), columns) is not None
+    return isinstance(value, Mapping) and _positions(value, columns) is not None
 
 
 def as_id(place: str, value: object) -> str:
     """Ids are compared as text, whatever their type in Python or in the table."""
-    if isinstance(value, float):
+    if isinstance(value, float):  # pandas' whole numbers, in a column with a gap
         value = int(value) if value.is_integer() else None
     if value is None or isinstance(value, Mapping | list) or not str(value).strip():
         raise InputError(f"{place}: an id is missing")
@@ -136,8 +141,13 @@ def _pick(rows: list[Row], columns: Columns) -> list[Row]:
     return picked
 
 
-def _positions(header: Sequence[object], columns: Columns) -> list[int] | None:
-    names = [_bare(str(name)) for name in header]
+def _positions(header: Iterable[object], columns: Columns) -> list[int] | None:
+    return _positions_in(tuple(map(str, header)), columns)
+
+
+@lru_cache(maxsize=16)
+def _positions_in(header: tuple[str, ...], columns: Columns) -> list[int] | None:
+    names = list(map(_bare, header))
     positions = [[names.index(n) for n in map(_bare, known) if n in names] for known in columns]
     return [found[0] for found in positions] if all(positions) else None
 

@@ -7,7 +7,6 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from pgir.errors import InputError
 from pgir.loading.formats import files, headers, irds, smart, trec
-from pgir.loading.formats.excel import read_excel
 from pgir.loading.formats.files import File
 from pgir.loading.formats.json_text import read_json, read_json_lines, skip_comments
 from pgir.loading.formats.objects import open_objects, read_objects
@@ -15,11 +14,12 @@ from pgir.loading.formats.pages import read_lines, read_page
 from pgir.loading.formats.parquet import read_parquet
 from pgir.loading.formats.records import Documents, Reading, Record
 from pgir.loading.formats.tabular import read_delimited
+from pgir.loading.formats.workbooks import read_workbook
 
 _READERS: dict[str, Callable[[File, Reading], Iterator[Record]]] = {
     "csv": read_delimited,
     "tsv": read_delimited,
-    "excel": read_excel,
+    "excel": read_workbook,
     "json": read_json,
     "jsonl": read_json_lines,
     "parquet": read_parquet,
@@ -34,7 +34,7 @@ _TYPES_BY_SUFFIX = {
     for file_type, suffixes in {
         "csv": ".csv",
         "tsv": ".tsv .tab",
-        "excel": ".xlsx .xlsm",
+        "excel": ".xlsx .xlsm .xlsb .xls .ods",
         "json": ".json",
         "jsonl": ".jsonl .ndjson",
         "parquet": ".parquet .pq",
@@ -44,14 +44,14 @@ _TYPES_BY_SUFFIX = {
     for suffix in suffixes.split()
 }
 _TYPE_HINT = f"Name it with --type: {', '.join(_READERS)}."
-_NOT_READ = ".xls .ods .doc .docx .pdf .tar .tgz .bz2 .xz .zst .7z .rar"
+_NOT_READ = ".doc .docx .pdf .tar .tgz .bz2 .xz .zst .7z .rar"
 
 
 @contextmanager
 def open_documents(source: object, reading: Reading) -> Iterator[Documents]:
     if reading.file_type not in (None, *_READERS):
         raise InputError(f"unknown file type {reading.file_type!r}", _TYPE_HINT)
-    if (reading.skip_lines or 0) < 0:
+    if min(reading.skip_lines or 0, reading.skip_footer or 0) < 0:
         raise InputError("the number of lines to skip cannot be negative")
     if irds.is_named(source):
         yield Documents(
@@ -78,6 +78,7 @@ def open_documents(source: object, reading: Reading) -> Iterator[Documents]:
                 None if any(file.is_gzip for file in found) else sum(file.size for file in found),
                 repeatable=True,
                 untyped=file_type in ("csv", "tsv", "excel"),
+                not_searched=smart.NOT_SEARCHED if file_type == "smart" else (),
                 notes=reading.notes,
             )
     else:
@@ -94,6 +95,8 @@ def _type_of_lone_file(file: File, reading: Reading) -> str:
             f"cannot tell the format of {file.name}: pgir does not read {file.suffix} files",
             "Unpack it, or save it as CSV, .xlsx, text or HTML.",
         )
+    if files.first_bytes(file, 4) in (b"PAR1", b"PARE"):
+        return "parquet"
     start = files.start_of(file, reading.encoding)
     if file_type := _type_by_markup(start):
         return file_type

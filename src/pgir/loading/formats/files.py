@@ -124,6 +124,11 @@ def lines(file: File, encoding: str | None) -> Iterator[str]:
         raise _unreadable(f"{file.name}, line {number + 1}", error) from None
 
 
+def first_bytes(file: File, count: int) -> bytes:
+    with _reading(file.name), file.open() as raw:
+        return raw.read(count)
+
+
 def start_of(file: File, encoding: str | None) -> str:
     """Enough of the text to tell its format by."""
     try:

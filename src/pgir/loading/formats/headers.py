@@ -14,6 +14,9 @@ _USUAL_NAMES = {
     *("text", "title", "body", "content", "contents", "passage", "document", "abstract"),
     *("name", "description", "summary", "url", "author", "year", "date", "question", "answer"),
 }
+_YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
+_CODE = re.compile(r"[^\W\d]{1,3}[-_]?\d+")
+_NEVER_A_NAME = re.compile(r"\n|^[-+\d.,/: ]+$|://|^[0-9a-fA-F-]{24,}$|^\S+@\S+\.\w+$")
 _LAYOUT_HINT = (
     "Pass --header if the first row names the columns, --columns A,B if no row does,"
     " and --skip-lines N to pass over a title."
@@ -47,10 +50,9 @@ def find_layout(
     rows = [cells for _, cells in top]
     at = 0 if reading.header else _usual_header(origin, top)
     if at is None:
-        # Lone cells above wider rows are a title.
-        at = next((n for n, cells in enumerate(rows[:_ROWS_ABOVE_HEADER]) if _filled(cells) > 1), 0)
+        at = _below_the_title(rows)
         width = max(map(len, rows[at:]))
-        if not all(map(_could_be_a_name, rows[at])) or (width <= 2 and not header_is_usual):
+        if not _could_be_names(rows[at:]) or (width <= 2 and not header_is_usual):
             _check_two_columns(f"{origin} {top[0][0]}", rows)
             return None, ["id", "text"]
     if at:
@@ -58,15 +60,25 @@ def find_layout(
     return at, _names(rows[at], reading)
 
 
+def _below_the_title(rows: list[list[str]]) -> int:
+    """A title is rows with a lone cell, or with far fewer cells than a row of names under them."""
+    filled = [_filled(cells) for cells in rows]
+    first = next((at for at, count in enumerate(filled[:_ROWS_ABOVE_HEADER]) if count > 1), 0)
+    full = next(at for at, count in enumerate(filled) if count > max(filled) * 2 / 3)
+    is_header = first < full < _ROWS_ABOVE_HEADER and filled[full] == max(filled)
+    return full if is_header and _could_be_names(rows[full:]) else first
+
+
 def _usual_header(origin: str, top: list[NumberedRow]) -> int | None:
     widest_above = 0
+    rows = [cells for _, cells in top]
     for at, (number, cells) in enumerate(top[:_ROWS_ABOVE_HEADER]):
         found = usual_names(cells)
         # "Title: My documents" above a table is not its header.
         later = (usual_names(row) for _, row in top[at + 1 : _ROWS_ABOVE_HEADER] if _has_key(row))
         outdone = not _has_key(cells) and any(count > max(found, 1) for count in later)
         is_plain = found > 1 or column_name(cells[0]) in KEY_NAMES
-        if found and not outdone and (is_plain or all(map(_could_be_a_name, cells))):
+        if found and not outdone and (is_plain or _could_be_names(rows[at:])):
             if found > 1 or widest_above < len(cells):
                 return at
             if column_name(cells[0]) in KEY_NAMES:
@@ -110,6 +122,7 @@ def check_id_and_text(place: str, rows: list[list[str]], if_swapped: str, if_tit
         (" " in first and not spaced)
         or (numbered and not _has_digit(first))
         or (are_numbers and not first.isdigit())
+        or _is_in_another_style(rows[0], pairs[1:])
     ):
         raise InputError(
             f"{place}: {first[:40]!r} is unlike the ids below it, and may be a title or a header",
@@ -130,12 +143,35 @@ def _names(headers: list[str], reading: Reading) -> list[str]:
     return list(names)
 
 
-def _could_be_a_name(cell: str) -> bool:
-    return (
-        len(cell) < 100
-        and "\n" not in cell
-        and not re.fullmatch(r"[-+\d.,/: ]+|\w{1,3}[-_]?\d+", cell)
-    )
+def _could_be_names(rows: list[list[str]]) -> bool:
+    """Whether the first row could be a header, judging each cell by those below it."""
+    header, *body = rows
+    # With no rows below, "d1, cat" is a document and "x1, x2" a header.
+    lone = [] if all(map(_CODE.fullmatch, header)) else header
+    are_years = sum(bool(_YEAR.fullmatch(cell)) for cell in header) > 1
+    for at, cell in enumerate(header):
+        below = [cells[at] for cells in body if at < len(cells) and cells[at]]
+        if are_years and _YEAR.fullmatch(cell) and below and not any(map(_YEAR.fullmatch, below)):
+            continue
+        if len(cell) >= 100 or _NEVER_A_NAME.search(cell):
+            return False
+        # "iso3" above FRA is a name, but "d1" above d2 is an id.
+        if _CODE.fullmatch(cell) and any(map(_CODE.fullmatch, below if body else lone)):
+            return False
+        if _has_digit(cell) and _shape(cell) in map(_shape, below):
+            return False
+    return True
+
+
+def _is_in_another_style(first: list[str], rest: list[list[str]]) -> bool:
+    """Two names such as a program would write, above values of which none is like one."""
+    is_name = re.compile(r"[a-z_]{3}[a-z_\d]*").fullmatch
+    are_names = len(first) == 2 and all(map(is_name, first)) and _could_be_names([first, *rest])
+    return are_names and len(rest) > 1 and not any(is_name(text) for _, text in rest)
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)
 
 
 def _has_key(cells: list[str]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.loading.formats.extras import import_extra
+from pgir.extras import require
 
 PREFIX = "irds:"
 
@@ -15,8 +15,11 @@ def is_named(source: object) -> bool:
 
 def items(source: object, part: str) -> Iterator[Any]:
     """The named tuples of a collection's docs, queries or qrels."""
+    require("ir-datasets")
+    import ir_datasets
+
     try:
-        dataset = import_extra("ir_datasets", "ir-datasets").load(str(source).removeprefix(PREFIX))
+        dataset = ir_datasets.load(str(source).removeprefix(PREFIX))
     except KeyError:
         raise InputError(f"ir_datasets has no collection {source}") from None
     if not dataset.has(part):

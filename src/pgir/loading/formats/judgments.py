@@ -12,18 +12,49 @@ from pgir.loading.formats.cells import Row, Source
 
 _COLUMNS = (
     (*cells.QUERY_ID, "query", "topic"),
-    ("doc_id", "corpus_id", "docno", "document_id", "pid", "document", "doc"),
+    cells.DOCUMENT_ID,
     ("relevance", "score", "rel", "label", "grade", "judgment", "relevant"),
 )
+_WITH_SUBTOPICS = (_COLUMNS[0], ("subtopic_id", "subtopic", "iteration"), *_COLUMNS[1:])
 _GRADES = ("as-is", "binary", "reversed")
 # trec_eval keeps a counter for every grade up to the highest.
 _HIGHEST_GRADE = 10_000
 
 
+class Judgments(dict[str, dict[str, int]]):
+    """Grades by query and document. Of a document's grades for several subtopics, the best."""
+
+    def __init__(self) -> None:
+        # By query and document, and then by subtopic, where the judgments name any.
+        self.subtopics: dict[tuple[str, str], dict[str, int]] = {}
+
+    def add(self, query: str, id: str, grade: int, subtopic: str = "0") -> bool:
+        """Says whether the judgment is new. Raises ValueError if it contradicts another."""
+        judged = self.setdefault(query, {})
+        if id not in judged and subtopic == "0":
+            judged[id] = grade
+            return True
+        known = self.subtopics[query, id] = self.by_subtopic(query, id)
+        if known.get(subtopic, grade) != grade:
+            raise ValueError(
+                f'document "{id}" is judged twice for query "{query}",'
+                f" as {known[subtopic]} and as {grade}"
+            )
+        is_new = subtopic not in known
+        known[subtopic] = grade
+        judged[id] = max(known.values())
+        return is_new
+
+    def by_subtopic(self, query: str, id: str) -> dict[str, int]:
+        return self.subtopics.get((query, id)) or (
+            {"0": self[query][id]} if id in self[query] else {}
+        )
+
+
 def read_judgments(
     source: Source, grades: str | None, encoding: str | None, notes: list[str]
-) -> dict[str, dict[str, int]]:
-    """Grades by query and document. What was odd is added to `notes`."""
+) -> Judgments:
+    """What was odd is added to `notes`."""
     if grades not in (None, *_GRADES):
         raise InputError(f"grades must be one of {', '.join(_GRADES)}, not {grades!r}")
     is_smart = False
@@ -49,30 +80,30 @@ def read_judgments(
         )
     if grades in ("binary", "reversed"):
         regraded = {old: 1 if grades == "binary" else max(positive) + 1 - old for old in positive}
-        for judged in judgments.values():
+        for judged in [*judgments.values(), *judgments.subtopics.values()]:
             judged.update({id: regraded.get(grade, grade) for id, grade in judged.items()})
     return judgments
 
 
-def _collect(rows: Iterable[Row], notes: list[str]) -> dict[str, dict[str, int]]:
-    judgments: dict[str, dict[str, int]] = {}
+def _collect(rows: Iterable[Row], notes: list[str]) -> Judgments:
+    judgments = Judgments()
     repeats = []
     for place, row in rows:
-        if len(row) not in (2, 3):
+        if len(row) not in (2, 3, 4):
             raise InputError(f"{place}: expected a query, a document and a grade")
+        subtopic = "0"
+        if len(row) == 4:
+            subtopic, row = str(row[1]).removeprefix("Q"), [row[0], *row[2:]]
         query, id = cells.as_id(place, row[0]), cells.as_id(place, row[1])
-        grade = _grade(place, row[2]) if len(row) == 3 else 1
-        judged = judgments.setdefault(query, {})
-        if id in judged:
-            if judged[id] != grade:
-                raise InputError(
-                    f'{place}: document "{id}" is judged twice for query "{query}",'
-                    f" as {judged[id]} and as {grade}"
-                )
-            repeats.append(place)
-        judged[id] = grade
+        try:
+            if not judgments.add(query, id, _grade(place, row[2]) if row[2:] else 1, subtopic):
+                repeats.append(place)
+        except ValueError as error:
+            raise InputError(f"{place}: {error}") from None
     if repeats:
         notes.append(f"Duplicate judgments count once: {len(repeats)}, the first at {repeats[0]}.")
+    if several := sum(len(set(grades.values())) > 1 for grades in judgments.subtopics.values()):
+        notes.append(f"Documents graded for several subtopics take their best grade: {several:,}.")
     return judgments
 
 
@@ -89,7 +120,7 @@ def _grade(place: str, value: object) -> int:
 
 def _from_python(source: Any, name: str) -> Iterator[Row]:
     if not isinstance(source, Mapping):
-        yield from cells.from_objects(source, name, _COLUMNS)
+        yield from cells.from_objects(source, name, _WITH_SUBTOPICS, _COLUMNS)
         return
     for query, judged in source.items():
         place = f"{name}[{query!r}]"
@@ -107,20 +138,28 @@ def _from_file(path: Path, text: str, notes: list[str]) -> tuple[Iterable[Row], 
         values = cells.from_json(path, text)
         if len(values) == 1 and not cells.is_record(values[0][1], _COLUMNS[:1]):
             return _from_python(values[0][1], str(path)), False
-        return [cells.from_object(place, value, _COLUMNS) for place, value in values], False
-    if (rows := cells.under_header(path, text, _COLUMNS, notes)) is not None:
-        return rows, False
+        return [cells.from_object(*value, _WITH_SUBTOPICS, _COLUMNS) for value in values], False
+    for columns in (_WITH_SUBTOPICS, _COLUMNS):
+        if (rows := cells.under_header(path, text, columns, notes)) is not None:
+            return rows, False
     if (rows := cells.under_header(path, text, _COLUMNS[:2], notes)) is not None:
         return _without_grades(path, text, rows), False
     rows = list(cells.split_on_spaces(path, text))
     first = next((line for _, line in cells.lines(path, text) if not line.startswith("#")), "")
     # Ids may hold spaces where tabs part the columns, and commas where spaces do.
-    delimiter = "\t" if first.strip().count("\t") >= 2 else None
+    delimiter = "\t" if first.strip().count("\t") >= 2 and not _are_whole(rows) else None
     if not delimiter and len(re.sub(r"\s*([;,])\s*", r"\1", first).split()) == 1:
         delimiter = next((mark for mark in ";," if mark in first), None)
     if delimiter:
         rows = cells.split_on(delimiter, path, re.sub(r"(?m)^#.*", "", text))
-    return _by_position(rows), not delimiter and len(first.split()) == 3
+    return _by_position(rows), not delimiter and "\t" not in first and len(first.split()) == 3
+
+
+def _are_whole(rows: list[Row]) -> bool:
+    """Whether cutting at any white space gave judgments, as where tabs and spaces are mixed."""
+    if all(len(row) == 4 and re.fullmatch(r"Q?[\d.]+", row[1]) for _, row in rows):
+        return True
+    return all(len(row) == 4 and not "".join(row[2:]).strip("0.") for _, row in rows)
 
 
 def _without_grades(path: Path, text: str, rows: list[Row]) -> list[Row]:
@@ -146,4 +185,4 @@ def _by_position(rows: list[Row]) -> Iterator[Row]:
     # SMART's CACM and CISI list relevant pairs, followed by two zeros.
     if width == 4 and not any("".join(row[2:]).strip("0.") for _, row in rows):
         return ((place, row[:2]) for place, row in rows)
-    return ((place, [row[0], *row[2:]] if width == 4 else row) for place, row in rows)
+    return iter(rows)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from pgir.extras import require
 from pgir.loading.formats import files
 from pgir.loading.formats.files import LONGEST_DOCUMENT, File
 from pgir.loading.formats.records import Reading, Record
@@ -35,6 +36,7 @@ def read_lines(file: File, reading: Reading) -> Iterator[Record]:
 
 
 def _from_html(markup: str) -> tuple[str, str]:
+    require("html")
     from selectolax.lexbor import LexborHTMLParser
 
     page = LexborHTMLParser(markup)

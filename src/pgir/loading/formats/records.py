@@ -12,6 +12,21 @@ KEY_NAMES = ("id", "_id", "doc_id", "docid", "docno", "document_id", "pid")
 Record: TypeAlias = tuple[dict[str, Any], str, int, int]
 
 
+@dataclass(frozen=True)
+class Literal:
+    """A value that Python cannot hold, as PostgreSQL writes it."""
+
+    sql_type: str
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class StoredNumber(str):
+    """The text of a number that a workbook holds as one, so that its point is a decimal point."""
+
+
 def place(record: Record) -> str:
     return f"{record[1]} {record[2]}"
 
@@ -27,6 +42,7 @@ class Reading:
     header: bool = False
     columns: Sequence[str] | None = None
     sheet: str | None = None
+    skip_footer: int | None = None
     notes: list[str] = field(default_factory=list)
 
 
@@ -40,4 +56,5 @@ class Documents:
     repeatable: bool = False
     untyped: bool = False
     title_and_text: bool = False
+    not_searched: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)

@@ -1,10 +1,10 @@
-"""Runs, and TREC's files of them."""
+"""Runs: from TREC's files, from DataFrames and from dicts."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,9 @@ from pgir.client.tables import Table
 from pgir.errors import InputError
 from pgir.loading.formats import cells
 from pgir.loading.formats.cells import FilePath
+
+_IDS = ((*cells.QUERY_ID, "topic"), (*cells.DOCUMENT_ID, "id"))
+_SCORE, _RANK = ("score",), ("rank",)
 
 
 @dataclass
@@ -67,12 +70,7 @@ def read_run(source: FilePath, encoding: str | None = None) -> Run:
         if len(row) < 6:
             raise InputError(f'{place}: expected "query Q0 document rank score name"')
         query, _, id, _, written, *_ = row
-        try:
-            score = float(written)
-        except ValueError:
-            score = math.nan
-        if not math.isfinite(score):
-            raise InputError(f"{place}: the score {written!r} is not a number")
+        score = _score(place, written)
         if id in queries.setdefault(query, {}):
             raise InputError(f'{place}: document "{id}" is listed twice for query "{query}"')
         queries[query][id] = score
@@ -85,8 +83,75 @@ def read_run(source: FilePath, encoding: str | None = None) -> Run:
     return Run(str(source), ordered, {"file": str(source)})
 
 
+def run_from_python(name: str, source: Any) -> Run:
+    """From {query: ranking}, or from a DataFrame or rows of a query, a document and a score."""
+    if not isinstance(source, Mapping):
+        source = _by_query(name, source)
+    if not source:
+        raise InputError(f"there are no results in {name}")
+    places = {query: f"{name}[{query!r}]" for query in source}
+    return Run(name, {cells.as_id(at, q): ranking_from(at, source[q]) for q, at in places.items()})
+
+
+def ranking_from(place: str, results: Any) -> dict[str, float]:
+    """Best first, from {id: score}, or from hits, pairs or ids. Ties stay in the order given."""
+    if hasattr(results, "columns"):
+        layouts = (_IDS[1], _SCORE), (_IDS[1],)
+        results = [row for _, row in cells.from_objects(results, place, *layouts)]
+    elif hasattr(results, "items"):
+        results = results.items()
+    if isinstance(results, str) or not isinstance(results, Iterable):
+        raise InputError(
+            f"{place}: expected results, but found {type(results).__name__}",
+            "Give {id: score}, or a list of hits, of (id, score) pairs or of ids.",
+        )
+    scores: dict[str, float] = {}
+    for rank, result in enumerate(results, 1):
+        if hasattr(result, "id") and hasattr(result, "score"):
+            result = result.id, result.score
+        elif isinstance(result, Mapping):
+            result = cells.from_object(place, result, (_IDS[1], _SCORE))[1]
+        key, *score = result if isinstance(result, tuple | list) else [result]
+        if len(score) > 1:
+            raise InputError(f"{place}: expected an id and a score, but found {result!r}")
+        if (id := cells.as_id(place, key)) in scores:
+            raise InputError(f'{place}: document "{id}" is listed twice')
+        scores[id] = _score(place, score[0]) if score else 1 / rank
+    return dict(sorted(scores.items(), key=lambda item: -item[1]))
+
+
+def _by_query(name: str, items: Any) -> dict[str, list[tuple[Any, Any]]]:
+    """A rank settles ties, and stands in for a missing score."""
+    has_only_ranks = hasattr(items, "columns") and not cells.is_record(
+        dict.fromkeys(items.columns), (_SCORE,)
+    )
+    layouts = (*_IDS, _SCORE, _RANK), (*_IDS, _RANK if has_only_ranks else _SCORE)
+    rows = []
+    for place, row in cells.from_objects(items, name, *layouts):
+        if len(row) not in (3, 4):
+            raise InputError(f"{place}: expected a query, a document and a score")
+        score = _score(place, row[2]) * (-1 if has_only_ranks else 1)
+        rank = _score(place, row[3]) if row[3:] else 0
+        rows.append((rank, cells.as_id(place, row[0]), row[1], score))
+    queries: dict[str, list[tuple[Any, Any]]] = {}
+    for _, query, id, score in sorted(rows, key=lambda row: row[0]):
+        queries.setdefault(query, []).append((id, score))
+    return queries
+
+
+def _score(place: str, written: Any) -> float:
+    try:
+        score = float(written)
+    except (TypeError, ValueError):
+        score = math.nan
+    if not math.isfinite(score):
+        raise InputError(f"{place}: the score {written!r} is not a number")
+    return score
+
+
 def write_text(path: FilePath, text: str) -> None:
     try:
+        Path(path).expanduser().parent.mkdir(parents=True, exist_ok=True)
         Path(path).expanduser().write_text(text, encoding="utf-8", newline="\n")
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

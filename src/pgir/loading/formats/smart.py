@@ -9,6 +9,8 @@ from pgir.loading.formats.files import LONGEST_DOCUMENT, File
 from pgir.loading.formats.records import Reading, Record
 
 START = re.compile(r"^[ \t]*\.I[ \t]", re.MULTILINE)
+# Citations, and the date of entry.
+NOT_SEARCHED = ("x", "n")
 _MARKER = re.compile(r"\s*\.(?:I(?:\s+(.*?))?|([A-Z]))\s*")
 _NAMES = {"T": "title", "A": "author", "B": "bib", "W": "text", "K": "keywords"}
 

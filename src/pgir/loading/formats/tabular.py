@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice, tee
 
 from pgir.errors import InputError
 from pgir.loading.formats import files
 from pgir.loading.formats.delimited import NumberedRow, split_rows, trimmed
 from pgir.loading.formats.files import File
+from pgir.loading.formats.footers import without_footer
 from pgir.loading.formats.headers import find_layout, usual_names
 from pgir.loading.formats.records import Reading, Record
 
@@ -38,17 +39,21 @@ def from_rows(
     ragged: bool = False,
 ) -> Iterator[Record]:
     """`ragged` rows may leave out their empty cells, as a sheet does."""
-    top = list(islice((row for row in rows if trimmed(row[1])), _TOP_ROWS))
+    rows, sampled = tee(rows)
+    top = list(islice((row for row in sampled if trimmed(row[1])), _TOP_ROWS))
+    del sampled  # or the tee would keep every row for it
     if not top:
         return
     at, names = find_layout(origin, [(n, trimmed(c)) for n, c in top], reading, header_is_usual)
     header = [] if at is None else trimmed(top[at][1])
     width, first_header = len(names), header[0] if header else None
     may_be_short = ragged
-    number, cells = top[0]
-    for number, cells in chain(top if at is None else top[at + 1 :], rows):
+    header_line = 0 if at is None else top[at][0]
+    below = dropwhile(lambda row: row[0] <= header_line, rows)
+    first_rows = [row for row in top if row[0] > header_line]
+    for number, cells in without_footer(origin, below, first_rows, width, reading):
         # Files joined end to end repeat the header. The first cell rules most rows out quickly.
-        if not cells or (cells[0].strip() in ("", first_header) and trimmed(cells) in ([], header)):
+        if cells[0].strip() == first_header and trimmed(cells) == header:
             continue
         if len(cells) != width:
             if any(map(str.strip, cells[width:])) or (len(cells) == 1 and not ragged):
@@ -56,17 +61,13 @@ def from_rows(
                     f"{origin} {number}: expected {width} column(s) ({', '.join(names)}),"
                     f" but found {len(trimmed(cells))}",
                     "Quote a text that holds the separator or a line break. If the layout was"
-                    " misjudged, pass --delimiter, --skip-lines or --columns.",
+                    " misjudged, pass --delimiter, --skip-lines, --skip-footer or --columns.",
                 )
             if len(cells) < width and not may_be_short:
                 may_be_short = True
                 reading.notes.append(f"{origin} {number}: this and other short rows end in blanks.")
             cells = cells[:width] + [""] * (width - len(cells))
         yield dict(zip(names, cells)), origin, number, sum(map(len, cells))  # noqa: B905
-    if len(top) > 2 and cells and cells[0].strip().lower() in ("total", "grand total", "sum"):
-        reading.notes.append(
-            f"{origin} {number}: this looks like totals, but loaded as a document."
-        )
 
 
 def _given_delimiter(written: str | None) -> str | None:
