@@ -3,24 +3,30 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from pgir.asynchronous import AsyncDatabase, AsyncIndex, connect_async
 from pgir.autogenerate import include_name
 from pgir.client.models import bim, bm25, dirichlet, jelinek_mercer, tfidf
 from pgir.client.results import (
+    Attachment,
     Hit,
     HybridHit,
+    IndexInfo,
     Neighbour,
+    Page,
+    PageHit,
     Problem,
+    Progress,
     Stats,
     Suggestion,
     TermScore,
+    Token,
     TopTerm,
 )
-from pgir.database import Database, IndexInfo, Token, connect
+from pgir.database import Database, connect
+from pgir.encoders.pretrained import load_model
 from pgir.errors import DatabaseError, Error, InputError, ServerError
 from pgir.index import Index
 from pgir.install import install
-from pgir.vectors.attachment import Attachment
-from pgir.vectors.pretrained import load_model
 
 if TYPE_CHECKING:
     from pgir import sa as sa
@@ -34,6 +40,8 @@ else:
 
 
 __all__ = [
+    "AsyncDatabase",
+    "AsyncIndex",
     "Attachment",
     "Database",
     "DatabaseError",
@@ -44,7 +52,10 @@ __all__ = [
     "IndexInfo",
     "InputError",
     "Neighbour",
+    "Page",
+    "PageHit",
     "Problem",
+    "Progress",
     "ServerError",
     "Stats",
     "Suggestion",
@@ -54,6 +65,7 @@ __all__ = [
     "bim",
     "bm25",
     "connect",
+    "connect_async",
     "dirichlet",
     "include_name",
     "install",

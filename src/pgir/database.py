@@ -4,55 +4,35 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import psycopg
 
 from pgir.client.arguments import as_list, named_arguments
+from pgir.client.catalog import CatalogCalls
 from pgir.client.connections import (
     Connectable,
-    Cursor,
+    Link,
+    borrowed,
+    call_procedure,
     cursor_on,
-    fetch_value,
     open_connection,
     transaction_on,
 )
+from pgir.client.steps import Blocking, run
 from pgir.client.tables import printable
-from pgir.errors import DatabaseError
+from pgir.client.upkeep import Synonyms
 from pgir.index import Index
-from pgir.install import install, install_if_needed, installed_checksum
+from pgir.install import install, install_if_needed
 from pgir.server import Server
 
 if TYPE_CHECKING:
     from pgir.evaluation import RunStore
 
 
-@dataclass(slots=True)
-class IndexInfo:
-    """A row of the view `pgir.indexes`."""
-
-    name: str
-    source: str
-    key: str
-    fields: list[str]
-    weights: list[int]
-    analyzer: str
-    documents: int | None
-    size: int
-    pending: int | None
-
-
-@dataclass(slots=True)
-class Token:
-    position: int
-    term: str
-
-
 def connect(target: str | Connectable | None = None) -> Database:
-    """Use a DSN or the caller's connection; else $PGIR_DSN; else the embedded server."""
+    """Use a DSN, or the caller's connection or pool; else $PGIR_DSN; else the embedded server."""
     if target is not None and not isinstance(target, str):
         return Database(target)
     dsn = target or os.environ.get("PGIR_DSN")
@@ -68,11 +48,12 @@ def connect(target: str | Connectable | None = None) -> Database:
     return Database(connection, closes=True)
 
 
-class Database:
+class Database(CatalogCalls[Index], Blocking):
     """Made by `connect`. It commits and closes only a connection that it opened itself."""
 
     def __init__(self, connection: Connectable, *, closes: bool = False) -> None:
         self.connection = connection
+        self._link = Link(connection)
         self._closes = closes
 
     def __enter__(self) -> Database:
@@ -94,7 +75,8 @@ class Database:
 
     def install(self) -> None:
         """Install or upgrade the SQL layer."""
-        install(self.connection)
+        with borrowed(self.connection) as connection:
+            install(connection)
 
     def load(
         self,
@@ -164,25 +146,11 @@ class Database:
         """Remove an index, and its table if `load` made it. Returns whether the table went."""
         from pgir.loading.ownership import drop
 
+        run(self._require_installed())
         with transaction_on(self.connection) as cursor:
-            _require_installed(cursor)
             return drop(cursor, name)
 
-    def index(self, name: str) -> Index:
-        """An index that exists."""
-        with cursor_on(self.connection) as cursor:
-            _require_installed(cursor)
-        return Index(self.connection, name)
-
-    def indexes(self) -> list[IndexInfo]:
-        with self._cursor() as cursor:
-            cursor.execute(
-                "SELECT name, source::text, key, fields, weights, analyzer, documents, size,"
-                " pending FROM pgir.indexes ORDER BY name"
-            )
-            return [IndexInfo(*row) for row in cursor]
-
-    def create_index(
+    def create_index_concurrently(
         self,
         source: str,
         fields: Sequence[str],
@@ -191,26 +159,54 @@ class Database:
         name: str | None = None,
         analyzer: str | None = None,
         weights: Sequence[int] | None = None,
+        attributes: Sequence[str] | None = None,
+        phrases: bool | None = None,
         if_not_exists: bool = False,
     ) -> Index:
-        """Index a table, named as in SQL: `papers`, or `"My Schema"."Order"`."""
+        """As `create_index`, while writers carry on. It cannot run inside a transaction."""
         arguments, values = named_arguments(
             source=source,
-            fields=as_list("fields", fields),
+            fields=fields,
             key=key,
             name=name,
             analyzer=analyzer,
             weights=weights,
+            attributes=attributes,
+            phrases=phrases,
             if_not_exists=if_not_exists,
         )
-        with self._cursor() as cursor:
-            created = fetch_value(cursor, f"SELECT pgir.create_index({arguments})", *values)
-        return Index(self.connection, created)
+        call = f"pgir.create_index_concurrently({arguments})"
+        created = call_procedure(self.connection, call, values, commits=True)
+        assert created
+        return self._open(created[0])
 
-    def drop_index(self, name: str, *, if_exists: bool = False) -> None:
-        """Remove an index. Its table stays."""
-        with self._cursor() as cursor:
-            cursor.execute("SELECT pgir.drop_index($1, if_exists => $2)", [name, if_exists])
+    def alter_index(
+        self,
+        name: str,
+        *,
+        fields: Sequence[str] | None = None,
+        weights: Sequence[int] | None = None,
+        analyzer: str | None = None,
+        attributes: Sequence[str] | None = None,
+        phrases: bool | None = None,
+        blocking: bool = False,
+    ) -> Index:
+        """Build an index anew beside the old one, then swap. What is left out stays as it is.
+
+        With `blocking`, writers wait, and the call may be part of a transaction.
+        """
+        arguments, values = named_arguments(
+            name=name,
+            fields=fields,
+            weights=weights,
+            analyzer=analyzer,
+            attributes=attributes,
+            phrases=phrases,
+            blocking=blocking,
+        )
+        call = f"pgir.alter_index({arguments})"
+        call_procedure(self.connection, call, values, commits=not blocking)
+        return self._open(name)
 
     def create_analyzer(
         self,
@@ -219,8 +215,9 @@ class Database:
         *,
         stop_words: Iterable[str] | None = None,
         fold_accents: bool | None = None,
-        synonyms: Mapping[str, str | Sequence[str]] | Sequence[Sequence[str]] | None = None,
+        synonyms: Synonyms | None = None,
         lemmas: Mapping[str, str] | None = None,
+        markup: str | None = None,
     ) -> None:
         """Define an analyzer for `load` and `create_index` to use by name."""
         arguments, values = named_arguments(
@@ -230,34 +227,11 @@ class Database:
             fold_accents=fold_accents,
             synonyms=synonyms,
             lemmas=lemmas,
+            markup=markup,
         )
         with transaction_on(self.connection) as cursor:
             install_if_needed(cursor)
             cursor.execute(f"SELECT pgir.create_analyzer({arguments})", values)
 
-    def drop_analyzer(self, name: str, *, if_exists: bool = False) -> None:
-        """Remove an analyzer that no index uses."""
-        with self._cursor() as cursor:
-            cursor.execute("SELECT pgir.drop_analyzer($1, if_exists => $2)", [name, if_exists])
-
-    def tokenize(self, text: str, analyzer: str | None = None) -> list[Token]:
-        """The terms that an analyzer makes of a text."""
-        arguments, values = named_arguments(text=text, analyzer=analyzer)
-        with self._cursor() as cursor:
-            cursor.execute(f'SELECT "position", term FROM pgir.tokenize({arguments})', values)
-            return [Token(*row) for row in cursor]
-
-    @contextmanager
-    def _cursor(self) -> Iterator[Cursor]:
-        with cursor_on(self.connection) as cursor:
-            _require_installed(cursor)
-            yield cursor
-
-
-def _require_installed(cursor: Cursor) -> None:
-    if installed_checksum(cursor) is None:
-        raise DatabaseError(
-            f'pgir is not installed in database "{cursor.connection.info.dbname}"',
-            'Run "pgir install", or call install() from Python.',
-            "3F000",
-        )
+    def _open(self, name: str) -> Index:
+        return Index(self.connection, name)

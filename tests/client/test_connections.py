@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psycopg
@@ -12,6 +13,7 @@ import pytest
 import sqlalchemy
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import dict_row
+from psycopg_pool import ConnectionPool
 from sqlalchemy.orm import Session
 
 import pgir
@@ -60,6 +62,19 @@ def test_each_call_on_an_engine_is_a_transaction(engine, db):
     assert committed_indexes(db) == ["notes"]
     assert index.matches("cat") == [1]
     assert engine.pool.checkedout() == 0
+
+
+def test_each_call_on_a_pool_is_a_transaction(dsn, db):
+    with ConnectionPool(dsn, min_size=1, open=True) as pool:
+        pgir.connect(pool).install()
+        index = pgir.connect(pool).load("notes", ["a cat"])
+        assert committed_indexes(db) == ["notes"]
+        with pytest.raises(pgir.DatabaseError):
+            index.search("cat", k=-1)
+        with ThreadPoolExecutor(4) as threads:
+            assert list(threads.map(index.matches, 8 * ["cat"])) == 8 * [[1]]
+    with pytest.raises(pgir.ServerError, match="closed"):
+        index.matches("cat")
 
 
 def test_an_unreachable_server(tmp_path):

@@ -112,6 +112,7 @@ def test_bad_calls_raise_one_clear_error(client, pets):
         (lambda: pets.search("cat", filter={"colour": 1}), "colour"),
         (lambda: pets.search("cat", columns=["colour"]), "colour"),
         (lambda: pets.search("cat", among="12"), "takes a list"),
+        (lambda: pets.search(["cat", "dog"]), "one string, not a list"),
         (lambda: pets.search("cat\0"), "NUL"),
         (lambda: client.index("pest"), 'no index "pest"\nHint: This database has: pets'),
         (lambda: client.create_index("pets", ["colour"], name="other"), "colour"),

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from pgir.cli import evaluation, indexes, labs, loading, setup, vectors, words
+from pgir.cli import evaluation, indexes, labs, loading, searching, setup, vectors, words
 from pgir.cli.options import database_options
 from pgir.client.tables import printable
 from pgir.errors import Error
@@ -13,14 +13,16 @@ from pgir.errors import Error
 
 @click.group(
     commands=[
-        indexes.demo,
+        searching.demo,
         loading.load,
         loading.list_indexes,
         loading.drop,
-        indexes.search,
-        indexes.search_terms,
-        indexes.similar,
-        indexes.explain,
+        searching.search,
+        searching.search_terms,
+        searching.similar,
+        searching.count,
+        searching.facets,
+        searching.explain,
         words.suggest,
         words.complete,
         words.snippet,
@@ -32,6 +34,10 @@ from pgir.errors import Error
         evaluation.evaluate,
         evaluation.tune,
         evaluation.runs,
+        indexes.create_index,
+        indexes.alter_index,
+        indexes.progress,
+        indexes.set_synonyms,
         indexes.maintain,
         indexes.verify,
         labs.lab,

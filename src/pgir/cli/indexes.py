@@ -1,124 +1,77 @@
-"""The commands that make, search and look after indexes."""
+"""The commands that make, alter and look after indexes."""
 
-import shlex
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from threading import Event
 from typing import Any
 
 import click
 
-from pgir import demo as sample
 from pgir.cli import options
-from pgir.cli.options import chosen_dsn, database_options, model_option, wants_json
+from pgir.cli.options import chosen_dsn, database_options
 from pgir.cli.output import show
-from pgir.client.models import split_feedback, split_vector_model
-from pgir.client.results import Ranked
 from pgir.client.tables import printable, table
-from pgir.database import connect
+from pgir.database import Database, connect
 from pgir.index import Index
 
-_NEXT_STEPS = f"""\
-The documents are in table {sample.NAME}, and their index is schema {sample.NAME}.
-Open psql with "pgir psql" (given the same --dsn, if any) and try:
+_SECONDS_BETWEEN_LOOKS = 0.5
 
-  SELECT s.rank, s.score, d.name, left(d.doc, 50) AS doc
-  FROM {sample.NAME}.search('parse command line options') s
-  JOIN {sample.NAME} d ON d.name = s.id
-  ORDER BY s.rank;
-
-  SELECT * FROM {sample.NAME}.explain('remove a directory tree', 'shutil.rmtree');
-
-  INSERT INTO {sample.NAME} VALUES ('mine', 'mine', 'Searchable at once: aardvark.');
-  SELECT * FROM {sample.NAME}.search('aardvarks');"""
-
-
-@click.command()
-@database_options
-def demo() -> None:
-    """Index and search Python's own docstrings, with no set-up."""
-    with connect(chosen_dsn()) as db:
-        index = db.load(sample.NAME, sample.docstrings(), key="name", fields=["doc"], replace=True)
-        hits = index.search(sample.QUERY, k=5)
-        paragraphs = [
-            f"Indexed {index.stats().documents:,} docstrings from Python's standard library.",
-            f"$ pgir search {sample.NAME} {shlex.quote(sample.QUERY)} -k 5",
-            _hits_as_text(index, hits),
-            _NEXT_STEPS,
-        ]
-    if not chosen_dsn():
-        paragraphs.insert(1, 'The embedded server runs until "pgir server stop".')
-    show(_hits_as_json(hits), "\n\n".join(paragraphs))
-
-
-@click.command()
-@click.argument("name")
-@click.argument("query")
-@options.ranking_options
-@options.mode_option
-@click.option(
-    "--relevant", metavar="ID,ID", type=options.comma_separated, help="Documents for feedback."
+_definition_options = options.together(
+    click.option("--analyzer", help="simple, han_bigram, a language or one of your own."),
+    click.option("--weights", metavar="N,N", type=options.whole_numbers, help="One per field."),
+    options.attributes_option,
+    options.phrases_option,
 )
+
+
+@click.command("create-index")
+@click.argument("source", metavar="TABLE")
+@click.option(
+    "--fields", metavar="C,C", required=True, type=options.comma_separated, help="What to search."
+)
+@click.option("--key", metavar="COLUMN", help="Default: the primary key.")
+@click.option("--name", help="The index's name. Default: the table's.")
+@_definition_options
+@click.option("--concurrently", is_flag=True, help="Let writers carry on meanwhile.")
+@click.option("--if-not-exists", is_flag=True, help="Do nothing if the table has this index.")
 @database_options
-def search(
-    name: str, query: str, model: str | None, relevant: list[str] | None, **settings: Any
-) -> None:
-    """Show the documents that best match QUERY. With embeddings, try --model dense or hybrid."""
-    kind, arguments = split_vector_model(model or "")
-    if kind:
-        unfit = {"relevant": relevant, "skip": settings.pop("skip")}
-        if kind == "dense":
-            unfit["mode"] = settings.pop("mode")
-        for option, value in unfit.items():
-            if value is not None:
-                raise click.UsageError(f"--{option} does not go with --model {kind}")
-        find = Index.nearest if kind == "dense" else Index.hybrid
-        _show_hits(name, find, query, **arguments, **settings)
-        return
-    model, feedback = split_feedback(model or "bm25")
-    if not feedback and relevant is None:
-        _show_hits(name, Index.search, query, model=model, **settings)
-    elif settings.pop("mode"):
-        raise click.UsageError("--mode does not go with feedback")
-    else:
-        _show_hits(name, Index.feedback, query, relevant, model=model, **feedback, **settings)
+def create_index(concurrently: bool, **settings: Any) -> None:
+    """Index a table that you have."""
+    create = Database.create_index_concurrently if concurrently else Database.create_index
+    _build("Created", lambda db: create(db, **settings))
 
 
-@click.command("search-terms")
+@click.command("alter-index")
 @click.argument("name")
-@click.argument("terms", nargs=-1, required=True)
-@click.option("--weights", metavar="X,X", type=options.numbers, help="A weight per term.")
-@options.ranking_options
-@options.mode_option
+@click.option("--fields", metavar="C,C", type=options.comma_separated, help="What to search.")
+@_definition_options
+@click.option("--blocking", is_flag=True, help="Do it in one transaction, while writers wait.")
 @database_options
-def search_terms(name: str, terms: tuple[str, ...], **settings: Any) -> None:
-    """Search by TERMS that are already analysed."""
-    _show_hits(name, Index.search_terms, terms, **settings)
+def alter_index(name: str, **settings: Any) -> None:
+    """Build index NAME anew beside the old one, then swap. What is left out stays as it is."""
+    _build("Altered", lambda db: db.alter_index(name, **settings))
 
 
 @click.command()
-@click.argument("name")
-@click.argument("id")
-@click.option("--terms", type=int, help="How many of the document's terms to search by.")
-@options.ranking_options
 @database_options
-def similar(name: str, id: str, **settings: Any) -> None:
-    """Show the documents most like document ID."""
-    _show_hits(name, Index.more_like_this, id, **settings)
-
-
-@click.command()
-@click.argument("name")
-@click.argument("query")
-@click.argument("id")
-@model_option
-@options.mode_option
-@database_options
-def explain(name: str, query: str, id: str, **settings: Any) -> None:
-    """Show what each word of QUERY adds to the score of document ID."""
+def progress() -> None:
+    """Show what each concurrent build is doing."""
     with connect(chosen_dsn()) as db:
-        words = [asdict(word) for word in db.index(name).explain(query, id, **settings)]
-    show(words, table(words) if words else "Nothing to explain.")
+        builds = [asdict(build) for build in db.progress()]
+    show(builds, table(builds) if builds else "No index is being built.")
+
+
+@click.command("set-synonyms")
+@click.argument("name")
+@click.argument("synonyms", metavar="JSON", type=options.json_value)
+@database_options
+def set_synonyms(name: str, synonyms: Any) -> None:
+    """Replace the synonyms of queries: '[["ml", "machine learning"]]', or '[]' for none."""
+    with connect(chosen_dsn()) as db:
+        db.set_synonyms(name, synonyms)
+    show({"name": name, "synonyms": synonyms}, f"Set the synonyms of {printable(name)}.")
 
 
 @click.command()
@@ -148,22 +101,26 @@ def verify(name: str) -> None:
     sys.exit(1 if problems else 0)
 
 
-def _show_hits(
-    name: str, find: Callable[..., Sequence[Ranked]], *subject: Any, **settings: Any
-) -> None:
-    with connect(chosen_dsn()) as db:
-        index = db.index(name)
-        hits = find(index, *subject, **settings, columns=[] if wants_json() else index.fields)
-    show(_hits_as_json(hits), _hits_as_text(index, hits))
+def _build(done: str, build: Callable[[Database], Index]) -> None:
+    dsn, finished = chosen_dsn(), Event()
+    with connect(dsn) as db, ThreadPoolExecutor() as watcher:
+        if sys.stderr.isatty():
+            watcher.submit(_report_phases, dsn, finished)
+        try:
+            index = build(db)
+        finally:
+            finished.set()
+    show(
+        {"name": index.name, "key": index.key, "fields": index.fields},
+        printable(f"{done} {index.name} (key: {index.key}; fields: {', '.join(index.fields)})."),
+    )
 
 
-def _hits_as_json(hits: Sequence[Ranked]) -> list[dict[str, object]]:
-    names = ("rank", "id", "score", "distance", "lexical_rank", "dense_rank")
-    return [{name: getattr(hit, name) for name in names if hasattr(hit, name)} for hit in hits]
-
-
-def _hits_as_text(index: Index, hits: Sequence[Ranked]) -> str:
-    rows = _hits_as_json(hits)
-    for row, hit in zip(rows, hits, strict=True):
-        row["text"] = " ".join(str(hit.row.get(field) or "")[:1000] for field in index.fields)
-    return table(rows, fit=True) if rows else "No matches."
+def _report_phases(dsn: str | None, finished: Event) -> None:
+    reported = set()
+    with connect(dsn) as db:
+        while not finished.wait(_SECONDS_BETWEEN_LOOKS):
+            for line in (f"{build.name}: {build.phase}" for build in db.progress()):
+                if line not in reported:
+                    reported.add(line)
+                    click.echo(printable(line), err=True)

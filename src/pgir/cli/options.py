@@ -31,7 +31,7 @@ format_option = click.option(
 )
 model_option = click.option("--model", help="A ranking model, such as 'bm25(k1=0.9, b=0.4)'.")
 mode_option = click.option(
-    "--mode", help="any (the default) or all of the words, or query for its language."
+    "--mode", help="any (the default) or all of the words; query, web or instant."
 )
 
 
@@ -77,11 +77,15 @@ def numbers(text: str) -> list[float]:
         raise ValueError(f"{text!r} is not a list of numbers, such as 0.5,1.2") from None
 
 
-def json_object(text: str) -> dict[str, Any]:
+def json_value(text: str) -> Any:
     try:
-        value = json.loads(text)
+        return json.loads(text)
     except ValueError as error:
         raise ValueError(f"not valid JSON: {error}") from None
+
+
+def json_object(text: str) -> dict[str, Any]:
+    value = json_value(text)
     if not isinstance(value, dict):
         raise ValueError('not a JSON object, such as {"year": 2020}')
     return value
@@ -89,6 +93,15 @@ def json_object(text: str) -> dict[str, Any]:
 
 k_option = click.option("-k", type=int, help="How many results.")
 filter_option = click.option("--filter", metavar="JSON", type=json_object, help="Rows to keep.")
+attributes_option = click.option(
+    "--attributes",
+    metavar="C,C",
+    type=lambda text: comma_separated(text) if text else [],
+    help="Columns to keep in the index, for fast filters and facets.",
+)
+phrases_option = click.option(
+    "--phrases/--no-phrases", default=None, help="Store more, so that phrases are fast."
+)
 ranking_options = together(
     k_option,
     model_option,

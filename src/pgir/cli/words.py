@@ -17,22 +17,25 @@ from pgir.errors import InputError
 @click.argument("name")
 @click.argument("query")
 @options.k_option
+@options.filter_option
 @database_options
-def suggest(name: str, query: str, k: int | None) -> None:
+def suggest(name: str, query: str, **settings: Any) -> None:
     """Show likelier spellings of QUERY."""
     with connect(chosen_dsn()) as db:
-        _show_rows([asdict(row) for row in db.index(name).suggest(query, k)], "No suggestions.")
+        found = db.index(name).suggest(query, **settings)
+    _show_rows([asdict(row) for row in found], "No suggestions.")
 
 
 @click.command()
 @click.argument("name")
 @click.argument("prefix")
 @options.k_option
+@options.filter_option
 @database_options
-def complete(name: str, prefix: str, k: int | None) -> None:
+def complete(name: str, prefix: str, **settings: Any) -> None:
     """Show ways to finish the last word of PREFIX."""
     with connect(chosen_dsn()) as db:
-        found = db.index(name).complete(prefix, k)
+        found = db.index(name).complete(prefix, **settings)
     _show_rows([{"suggestion": text, "df": df} for text, df in found.items()], "No completions.")
 
 
@@ -85,8 +88,9 @@ def analyzer() -> None:
 @click.option("--language", help="A Snowball language, or simple for no stemming.")
 @click.option("--stop-words", metavar="W,W", type=options.comma_separated, help="Its whole list.")
 @click.option("--keep-accents", is_flag=True, help="Tell cafe from café.")
-@click.option("--synonyms", metavar="JSON", type=options.json_object, help='{"car": ["auto"]}')
+@click.option("--synonyms", metavar="JSON", type=options.json_value, help='{"car": ["auto"]}')
 @click.option("--lemmas", metavar="JSON", type=options.json_object, help='{"mice": "mouse"}')
+@click.option("--markup", metavar="html", help="Tags are not words, and entities are read.")
 @database_options
 def create(name: str, keep_accents: bool, **settings: Any) -> None:
     """Define analyzer NAME."""

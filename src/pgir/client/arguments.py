@@ -14,25 +14,65 @@ class _PgvectorValue(Protocol):
 Filter: TypeAlias = Mapping[str, Any]
 Vector: TypeAlias = Iterable[float] | _PgvectorValue
 
+JSON_ARGUMENTS = {"filter", "synonyms", "lemmas"}
+LIST_ARGUMENTS = {
+    *("among", "relevant", "weights", "stop_words"),
+    *("fields", "attributes", "columns"),
+}
 
-def named_arguments(**arguments: Any) -> tuple[str, list[object]]:
-    """SQL's `name => $n` list and its values. None is left out, so that SQL's default applies."""
-    parts: list[str] = []
-    values: list[object] = []
-    for name, value in arguments.items():
-        if value is None:
-            continue
-        if name in ("filter", "synonyms", "lemmas"):
-            value = filter_json(value)
-        # Sent as untyped text, which the server reads as the parameter's own type.
-        elif name in ("among", "relevant", "weights", "stop_words"):
-            value = [str(item) for item in as_list(name, value)]
-        elif name in ("id", "k", "skip"):
-            value = str(value)
-        values.append(value)
-        placeholder = f"pgir.model(${len(values)})" if name == "model" else f"${len(values)}"
-        parts.append(f"{name} => {placeholder}")
-    return ", ".join(parts), values
+
+class Arguments:
+    """The values of one statement, which may pass the same one to several functions."""
+
+    def __init__(self) -> None:
+        self.values: list[object] = []
+        self._sent: dict[str, tuple[object, str]] = {}
+
+    def named(self, **arguments: Any) -> str:
+        """SQL's `name => $n` list. None is left out, so that SQL's default applies."""
+        return ", ".join(
+            f"{name} => {self._placeholder(name, value)}"
+            for name, value in arguments.items()
+            if value is not None or name == "query"
+        )
+
+    def add(self, value: object) -> str:
+        self.values.append(value)
+        return f"${len(self.values)}"
+
+    def _placeholder(self, name: str, value: Any) -> str:
+        if name not in self._sent or self._sent[name][0] is not value:
+            placeholder = self.add(_as_sent(name, value))
+            self._sent[name] = (
+                value,
+                f"pgir.model({placeholder})" if name == "model" else placeholder,
+            )
+        return self._sent[name][1]
+
+
+def named_arguments(**options: Any) -> tuple[str, list[object]]:
+    arguments = Arguments()
+    return arguments.named(**options), arguments.values
+
+
+def _as_sent(name: str, value: Any) -> object:
+    """Keys and numbers go as untyped text, which the server reads as the parameter's own type."""
+    if name in JSON_ARGUMENTS:
+        return filter_json(value)
+    if name in LIST_ARGUMENTS:
+        return [str(item) for item in as_list(name, value)]
+    if name in ("id", "k", "skip"):
+        return str(value)
+    return checked_query(value) if name in ("query", "prefix") else value
+
+
+def checked_query(query: object) -> str | None:
+    """A list would otherwise be searched for as the text of an array."""
+    if not isinstance(query, str | None):
+        raise InputError(
+            f"a query is one string, not a {type(query).__name__}", "Search for each in turn."
+        )
+    return query
 
 
 def as_list(argument: str, items: Iterable[Any]) -> list[Any]:
@@ -42,7 +82,7 @@ def as_list(argument: str, items: Iterable[Any]) -> list[Any]:
     return list(items)
 
 
-def filter_json(filter: Filter) -> str:
+def filter_json(filter: object) -> str:
     return json.dumps(filter, default=_to_json)
 
 
@@ -66,4 +106,10 @@ def vector_text(vector: Vector) -> str:
 def _to_json(value: object) -> object:
     if isinstance(value, Mapping):
         return dict(value)
+    if hasattr(value, "tolist"):  # NumPy's arrays and scalars
+        return value.tolist()
+    if hasattr(value, "to_text"):
+        return value.to_text()
+    if isinstance(value, bytes):
+        return f"\\x{value.hex()}"
     return list(value) if isinstance(value, set | frozenset | range) else str(value)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import psycopg
@@ -12,7 +12,9 @@ from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.pq import ExecStatus, TransactionStatus
 from psycopg.rows import tuple_row
+from psycopg_pool import ConnectionPool
 
+from pgir.client.steps import Steps, run
 from pgir.errors import InputError, ServerError, from_psycopg
 
 if TYPE_CHECKING:
@@ -20,9 +22,35 @@ if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
 Connectable: TypeAlias = (
-    "psycopg.Connection[Any] | sqlalchemy.Connection | sqlalchemy.Engine | Session"
+    "psycopg.Connection[Any] | ConnectionPool[Any] | Lender"
+    " | sqlalchemy.Connection | sqlalchemy.Engine | Session"
 )
 Cursor: TypeAlias = psycopg.RawCursor[tuple[Any, ...]]
+
+
+class Lender:
+    """Something other than a pool that lends connections as a pool does."""
+
+    def connection(self) -> AbstractContextManager[psycopg.Connection[Any]]:
+        raise NotImplementedError
+
+
+class Link:
+    """What an operation waits for, on a blocking connection. `AsyncLink` has the same methods."""
+
+    def __init__(self, connection: Connectable) -> None:
+        self.connection = connection
+
+    def fetch(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        return fetch_all(self.connection, query, values)
+
+    def in_transaction(self) -> bool:
+        with cursor_on(self.connection) as cursor:
+            return in_transaction(cursor)
+
+    def compute(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """Run a model."""
+        return function(*arguments)
 
 
 def parse_dsn(dsn: str) -> dict[str, str]:
@@ -36,16 +64,19 @@ def parse_dsn(dsn: str) -> dict[str, str]:
         ) from None
 
 
-def open_connection(dsn: str) -> psycopg.Connection[Any]:
-    """Open a connection of pgir's own, on which each call commits."""
-    options = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", "10")} | parse_dsn(dsn)
+def connection_string(dsn: str) -> str:
+    """The DSN with the settings of a connection of pgir's own."""
+    defaults = {
+        "connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", "10"),
+        "fallback_application_name": "pgir",
+    }
+    return make_conninfo(**defaults | parse_dsn(dsn) | {"client_encoding": "UTF8"})
+
+
+@contextmanager
+def connecting() -> Iterator[None]:
     try:
-        connection = psycopg.connect(
-            make_conninfo(**options),
-            autocommit=True,
-            client_encoding="UTF8",
-            fallback_application_name="pgir",
-        )
+        yield
     except psycopg.Error as error:
         first_line = " ".join(str(error).partition("\n")[0].split())
         cause = first_line.removeprefix("connection failed: ").removeprefix("connection is bad: ")
@@ -53,18 +84,48 @@ def open_connection(dsn: str) -> psycopg.Connection[Any]:
             f"cannot connect to PostgreSQL: {cause}",
             "Check the DSN, and that the server is running.",
         ) from error
-    connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
-    # A pooler makes up the process id it announces, and may lose prepared statements.
-    with cursor_on(connection) as cursor:
-        if fetch_value(cursor, "SELECT pg_backend_pid()") != connection.info.backend_pid:
-            connection.prepare_threshold = None
+
+
+def open_connection(dsn: str) -> psycopg.Connection[Any]:
+    """Open a connection of pgir's own, on which each call commits."""
+    with connecting():
+        connection = psycopg.connect(connection_string(dsn), autocommit=True)
+    run(prepare_connection(Link(connection), connection))
     return connection
+
+
+def prepare_connection(link: Any, connection: Any) -> Steps[None]:
+    yield connection.set_isolation_level(psycopg.IsolationLevel.READ_COMMITTED)
+    # A pooler makes up the process id it announces, and may lose prepared statements.
+    if (yield link.fetch("SELECT pg_backend_pid()")) != [(connection.info.backend_pid,)]:
+        connection.prepare_threshold = None
+
+
+@contextmanager
+def own_errors() -> Iterator[None]:
+    """Raise pgir's exceptions in place of psycopg's."""
+    try:
+        yield
+    except psycopg.Error as error:
+        raise from_psycopg(error) from error
+    except UnicodeEncodeError as error:
+        raise InputError(f"the text is not valid in the connection's encoding: {error}") from error
+
+
+@contextmanager
+def borrowed(target: Connectable) -> Iterator[Connectable]:
+    """One of a pool's connections, which commits when it goes back. Anything else is itself."""
+    if isinstance(target, ConnectionPool | Lender):
+        with own_errors(), target.connection() as connection:
+            yield connection
+    else:
+        yield target
 
 
 @contextmanager
 def cursor_on(target: Connectable) -> Iterator[Cursor]:
     """A cursor that takes $1 placeholders, gives tuples and raises pgir's exceptions."""
-    try:
+    with own_errors(), borrowed(target) as target:
         if isinstance(target, psycopg.Connection):
             yield psycopg.RawCursor(target, row_factory=tuple_row)
             return
@@ -76,10 +137,27 @@ def cursor_on(target: Connectable) -> Iterator[Cursor]:
                     "Create a synchronous engine from a postgresql+psycopg:// URL.",
                 )
             yield psycopg.RawCursor(driver, row_factory=tuple_row)
-    except psycopg.Error as error:
-        raise from_psycopg(error) from error
-    except UnicodeEncodeError as error:
-        raise InputError(f"the text is not valid in the connection's encoding: {error}") from error
+
+
+def call_procedure(
+    target: Connectable, call: str, values: Sequence[object], commits: bool
+) -> tuple[Any, ...] | None:
+    """Returns its output arguments. One that commits as it goes runs outside any transaction."""
+    with cursor_on(target) as cursor:
+        connection, before = cursor.connection, cursor.connection.autocommit
+        if commits and in_transaction(cursor):
+            raise InputError(
+                "a build beside the writers commits as it goes, so it cannot run in a transaction",
+                "Commit first, or give pgir a DSN, a pool or an engine.",
+            )
+        if commits:
+            connection.autocommit = True
+        try:
+            cursor.execute(f"CALL {call}", values)
+            return cursor.fetchone() if cursor.description else None
+        finally:
+            if commits and not in_transaction(cursor):
+                connection.autocommit = before
 
 
 @contextmanager
@@ -110,7 +188,7 @@ def _abandon_command(connection: psycopg.Connection[Any]) -> None:
 @contextmanager
 def sqlalchemy_connection(target: object) -> Iterator[sqlalchemy.Connection]:
     """The connection behind a SQLAlchemy object. Only one drawn from an Engine is committed."""
-    if not any(kind.__module__.startswith("sqlalchemy.") for kind in type(target).__mro__):
+    if not comes_from(target, "sqlalchemy."):
         raise _not_connectable(target)
     from sqlalchemy import Connection, Engine
     from sqlalchemy.exc import DBAPIError
@@ -137,6 +215,11 @@ def sqlalchemy_connection(target: object) -> Iterator[sqlalchemy.Connection]:
         raise
 
 
+def comes_from(target: object, module: str) -> bool:
+    """Tells a library's objects without importing it, which can take longer than a search."""
+    return any(kind.__module__.startswith(module) for kind in type(target).__mro__)
+
+
 def in_transaction(cursor: Cursor) -> bool:
     return cursor.connection.info.transaction_status != TransactionStatus.IDLE
 
@@ -159,5 +242,6 @@ def quote_name(name: str) -> str:
 def _not_connectable(target: object) -> InputError:
     return InputError(
         f"cannot use a {type(target).__module__}.{type(target).__name__} as a connection",
-        "Pass a synchronous psycopg 3 connection, or a SQLAlchemy Connection, Engine or Session.",
+        "Pass a psycopg 3 connection or pool, or a SQLAlchemy Connection, Engine or Session."
+        " Asynchronous ones go to pgir.connect_async.",
     )

@@ -1,5 +1,19 @@
-"""An index, for the layers below the public one."""
+"""An index, as the layers below the public one call it."""
 
-from typing import Any, TypeAlias
+from pgir.client.connections import Connectable, Link
+from pgir.client.matches import MatchCalls
+from pgir.client.rankings import RankingCalls
+from pgir.client.steps import Blocking
 
-IndexHandle: TypeAlias = Any
+
+class IndexCalls(RankingCalls, MatchCalls):
+    """A method for each SQL function of an index, blocking or not according to the subclass."""
+
+
+class IndexHandle(IndexCalls, Blocking):
+    """Those methods on a blocking connection."""
+
+    def __init__(self, connection: Connectable, name: str) -> None:
+        super().__init__(Link(connection), name)
+        self.connection = connection
+        self.refresh()

@@ -1,6 +1,7 @@
 """The rows that an index returns."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, TypeAlias
 from uuid import UUID
 
@@ -23,6 +24,22 @@ class HybridHit(Hit):
 
     lexical_rank: int | None
     dense_rank: int | None
+
+
+@dataclass(slots=True)
+class PageHit(Hit):
+    """A search result with its best passage."""
+
+    snippet: str | None
+
+
+@dataclass(slots=True)
+class Page:
+    """Some of the hits, with the count and the facets of all the matches."""
+
+    hits: list[PageHit]
+    total: int
+    facets: dict[str, dict[str | None, int]]
 
 
 @dataclass(slots=True)
@@ -88,6 +105,55 @@ class Stats:
     documents: int
     tokens: int
     avg_length: float | None
+
+
+@dataclass(slots=True)
+class Attachment:
+    """A row of the view `pgir.vectors`."""
+
+    source: str
+    embedding: str
+    type: str
+    dimensions: int | None
+    metric: str
+    method: str
+    index: str | None
+    model: str | None
+    query_prefix: str | None
+    passage_prefix: str | None
+    clear_on_change: bool
+
+
+@dataclass(slots=True)
+class IndexInfo:
+    """A row of the view `pgir.indexes`."""
+
+    name: str
+    source: str
+    key: str
+    fields: list[str]
+    weights: list[int]
+    analyzer: str
+    documents: int | None
+    size: int
+    pending: int | None
+    attributes: list[str] | None
+    phrases: bool | None
+
+
+@dataclass(slots=True)
+class Progress:
+    """A row of the view `pgir.progress`: a build that is under way."""
+
+    name: str
+    phase: str
+    since: datetime
+
+
+@dataclass(slots=True)
+class Token:
+    position: int
+    term: str
 
 
 Ranked: TypeAlias = Hit | Neighbour

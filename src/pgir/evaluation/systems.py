@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from pgir.client.connections import cursor_on, fetch_value, quote_name
-from pgir.client.models import split_feedback, split_vector_model
 from pgir.client.results import Ranked
+from pgir.client.systems import read_system
 from pgir.errors import InputError
 from pgir.index import Index
 from pgir.loading.formats.runs import Run
@@ -28,10 +28,10 @@ class System:
 
 def open_system(index: Index, name: str, mode: str | None) -> System:
     """The one place that gives a name such as "bm25(b=0)", "bm25+rm3" or "dense" its meaning."""
-    kind, options = split_vector_model(name)
-    if kind:
-        return _open_vector_system(index, name, kind, options, mode)
-    model, feedback = split_feedback(name)
+    read = read_system(index, name)
+    if kind := {"nearest": "dense", "hybrid": "hybrid"}.get(read.method):
+        return _open_vector_system(index, name, kind, read.options, mode)
+    model, feedback = read.options.pop("model"), read.options
     if feedback and mode:
         raise InputError(f"a mode does not go with the feedback of {name!r}")
     parameters = _parameters(index, model)

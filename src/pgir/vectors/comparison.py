@@ -14,12 +14,12 @@ from tqdm import tqdm
 
 from pgir.client.arguments import Vector, named_arguments, vector_text
 from pgir.client.connections import Cursor, fetch_value, quote_name, transaction_on
+from pgir.client.handle import IndexHandle
+from pgir.client.results import Attachment
 from pgir.client.tables import Table, printable
 from pgir.errors import InputError
-from pgir.index import Index
 from pgir.loading.formats.queries import read_queries
-from pgir.vectors.attachment import Attachment, require_attachment
-from pgir.vectors.queries import embed_queries
+from pgir.vectors.attachment import require_attachment
 
 _BEAMS = (10, 20, 40, 80, 160, 320, 640)
 _WARM_UP = 5
@@ -40,7 +40,7 @@ class Comparison(Table):
 
 
 def compare(
-    index: Index,
+    index: IndexHandle,
     queries: str | os.PathLike[str] | Iterable[str | Vector] | None,
     k: int,
     sample: int,
@@ -62,7 +62,7 @@ def compare(
 
 
 def _given_queries(
-    index: Index, queries: str | os.PathLike[str] | Iterable[str | Vector], sample: int
+    index: IndexHandle, queries: str | os.PathLike[str] | Iterable[str | Vector], sample: int
 ) -> list[str]:
     if isinstance(queries, str | os.PathLike):
         queries = read_queries(queries, None, []).values()
@@ -72,7 +72,7 @@ def _given_queries(
     texts = [query for query in given if isinstance(query, str)]
     vectors: list[Vector] = [query for query in given if not isinstance(query, str)]
     if texts:
-        vectors += embed_queries(index, texts)
+        vectors += index.embed_queries(texts)
     return [vector_text(vector) for vector in vectors]
 
 

@@ -6,20 +6,20 @@ import sys
 from tqdm import tqdm
 
 from pgir.client.connections import cursor_on, fetch_value, quote_name, transaction_on
+from pgir.client.handle import IndexHandle
+from pgir.encoders import Encoder, Model, encode, model_name, open_encoder
+from pgir.encoders.pretrained import DEFAULT_MODEL
 from pgir.errors import InputError
-from pgir.index import Index
 from pgir.vectors.attachment import find_attachment, require_attachment
 from pgir.vectors.column import MOST_AS_HALFVEC, Target, prepare_column
-from pgir.vectors.encoders import Encoder, Model, encode, model_name, open_encoder
 from pgir.vectors.prefixes import known_prefixes
-from pgir.vectors.pretrained import DEFAULT_MODEL
 
 _METHODS = ("hnsw", "ivfflat", "none")
 _BATCH_SIZE = 128
 
 
 def embed(
-    index: Index,
+    index: IndexHandle,
     model: Model | None,
     *,
     name: str | None,
@@ -69,14 +69,16 @@ def embed(
     return stored
 
 
-def _sample_text(index: Index, table: str) -> str:
+def _sample_text(index: IndexHandle, table: str) -> str:
     text = f"concat_ws(' ', {', '.join(map(quote_name, index.fields))})"
     with cursor_on(index.connection) as cursor:
         query = rf"SELECT {text} FROM {table} WHERE {text} ~ '\S' LIMIT 1"
         return fetch_value(cursor, query) or "text"
 
 
-def _fill(index: Index, target: Target, encoder: Encoder, batch_size: int, progress: bool) -> int:
+def _fill(
+    index: IndexHandle, target: Target, encoder: Encoder, batch_size: int, progress: bool
+) -> int:
     """No transaction of ours is open while the model runs."""
     schema, stored, last, total = quote_name(index.name), 0, None, None
     if shown := progress and sys.stderr.isatty():
@@ -107,7 +109,7 @@ def _fill(index: Index, target: Target, encoder: Encoder, batch_size: int, progr
             bar.update(len(batch))
 
 
-def _build_index(index: Index, target: Target, method: str | None) -> None:
+def _build_index(index: IndexHandle, target: Target, method: str | None) -> None:
     with cursor_on(index.connection) as cursor:
         attached = require_attachment(cursor, index.name)
         can_be_indexed = 0 < (attached.dimensions or 0) <= MOST_AS_HALFVEC

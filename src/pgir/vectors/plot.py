@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pgir.errors import InputError
+from pgir.extras import require
 
 _COLOURS = {"exact": "#000000", "ivfflat": "#d55e00", "hnsw": "#0072b2"}
 
@@ -17,13 +18,7 @@ def check_plot(path: str | os.PathLike[str]) -> None:
         raise InputError(f"the name of the plot must end in .png, .svg or .pdf, unlike {file}")
     if not file.parent.is_dir():
         raise InputError(f"there is no folder {file.parent}")
-    try:
-        import matplotlib  # noqa: F401
-    except ImportError:
-        raise InputError(
-            "a plot needs matplotlib, which is not installed",
-            "Install it: pip install 'pgir[plot]'",
-        ) from None
+    require("plot")
 
 
 def write_plot(rows: Sequence[Mapping[str, Any]], title: str, path: str | os.PathLike[str]) -> None:

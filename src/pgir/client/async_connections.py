@@ -1,0 +1,143 @@
+"""Reaching the server through whatever asynchronous object the caller has."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import psycopg
+from psycopg.pq import TransactionStatus
+from psycopg.rows import tuple_row
+from psycopg_pool import AsyncConnectionPool
+
+from pgir.client.connections import (
+    comes_from,
+    connecting,
+    connection_string,
+    own_errors,
+    prepare_connection,
+)
+from pgir.client.steps import run_async
+from pgir.errors import DatabaseError, InputError, ServerError
+
+if TYPE_CHECKING:
+    from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, AsyncSession
+
+AsyncConnectable: TypeAlias = (
+    "psycopg.AsyncConnection[Any] | AsyncConnectionPool[Any]"
+    " | AsyncConnection | AsyncEngine | AsyncSession"
+)
+
+_NUMBER_TYPES = {"int2": int, "int4": int, "int8": int, "float4": float, "float8": float}
+
+
+class AsyncLink:
+    """What an operation waits for, on an asynchronous connection."""
+
+    def __init__(self, connection: AsyncConnectable) -> None:
+        self.connection = connection
+        self._parameter_types: dict[str, list[str]] = {}
+
+    async def fetch(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        with own_errors():
+            async with driver_of(self.connection) as (driver, wrapper):
+                if not isinstance(driver, psycopg.AsyncConnection):
+                    return await self._fetch_with_asyncpg(driver, wrapper, query, values)
+                cursor = psycopg.AsyncRawCursor(driver, row_factory=tuple_row)
+                await cursor.execute(query, values)
+                return await cursor.fetchall()
+
+    async def in_transaction(self) -> bool:
+        async with driver_of(self.connection) as (driver, _):
+            if isinstance(driver, psycopg.AsyncConnection):
+                return driver.info.transaction_status != TransactionStatus.IDLE
+            return bool(driver.is_in_transaction())
+
+    async def compute(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """Run a model without stalling the event loop."""
+        result = await asyncio.to_thread(function, *arguments)
+        return await result if inspect.isawaitable(result) else result
+
+    async def _fetch_with_asyncpg(
+        self, driver: Any, wrapper: Any, query: str, values: Sequence[object]
+    ) -> list[Any]:
+        """asyncpg has no untyped text, so numbers are read here as the server would read them."""
+        from sqlalchemy.exc import DBAPIError
+
+        try:
+            if query not in self._parameter_types:
+                prepared = await driver.prepare(query)
+                self._parameter_types[query] = [kind.name for kind in prepared.get_parameters()]
+            typed = tuple(map(_as_type, values, self._parameter_types[query]))
+            return [tuple(row) for row in await wrapper.exec_driver_sql(query, typed)]
+        except Exception as raised:
+            self._parameter_types.pop(query, None)
+            error: Any = raised.orig.__cause__ if isinstance(raised, DBAPIError) else raised  # type: ignore[union-attr]
+            if not comes_from(error, "asyncpg."):
+                raise
+            message = ": ".join(filter(None, [error.args[0], getattr(error, "detail", None)]))
+            hint, sqlstate = getattr(error, "hint", None), getattr(error, "sqlstate", None)
+            raise DatabaseError(message, hint, sqlstate) from raised
+
+
+def _as_type(value: Any, type_name: str) -> object:
+    read = _NUMBER_TYPES.get(type_name.removesuffix("[]"))
+    if isinstance(value, list):
+        return [_as_type(item, type_name) for item in value]
+    try:
+        return read(value) if read and isinstance(value, str) else value
+    except ValueError:
+        raise InputError(f"{value!r} is not a number of type {type_name}") from None
+
+
+async def open_async_connection(dsn: str) -> psycopg.AsyncConnection[Any]:
+    """Open a connection of pgir's own, on which each call commits."""
+    with connecting():
+        connection = await psycopg.AsyncConnection.connect(connection_string(dsn), autocommit=True)
+    await run_async(prepare_connection(AsyncLink(connection), connection))
+    return connection
+
+
+def is_asynchronous(target: object) -> bool:
+    return isinstance(target, psycopg.AsyncConnection | AsyncConnectionPool) or comes_from(
+        target, "sqlalchemy.ext.asyncio."
+    )
+
+
+@asynccontextmanager
+async def driver_of(target: AsyncConnectable) -> AsyncIterator[tuple[Any, Any]]:
+    """The driver's connection, and SQLAlchemy's around it. One from a pool or an engine commits."""
+    if isinstance(target, psycopg.AsyncConnection):
+        yield target, None
+    elif isinstance(target, AsyncConnectionPool):
+        async with target.connection() as connection:
+            yield connection, None
+    else:
+        async with _sqlalchemy_connection(target) as wrapper:
+            yield (await wrapper.get_raw_connection()).driver_connection, wrapper
+
+
+@asynccontextmanager
+async def _sqlalchemy_connection(target: Any) -> AsyncIterator[AsyncConnection]:
+    from sqlalchemy.exc import OperationalError
+    from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+    try:
+        if isinstance(target, AsyncEngine):
+            async with target.begin() as connection:
+                yield connection
+        elif isinstance(target, AsyncConnection):
+            # SQLAlchemy skips the caller's commit() unless it knows of a transaction.
+            if not target.in_transaction():
+                await target.begin()
+            yield target
+        else:
+            if target.autoflush:
+                await target.flush()
+            yield await target.connection()
+    except (OperationalError, OSError) as error:
+        cause = " ".join(str(getattr(error, "orig", error)).split())
+        raise ServerError(f"cannot reach PostgreSQL: {cause}") from error
