@@ -43,9 +43,10 @@ BEGIN
                 THEN to_jsonb(pair[2]::numeric)
         END;
         IF value IS NULL OR arguments ? name THEN
-            PERFORM _refuse(format('cannot read %L in model %L', written, stage),
-                            concat('Write name=value', ', with these names: ' || (
-                                SELECT string_agg(key, ', ') FROM jsonb_each(kinds)), '.'));
+            RAISE syntax_error USING
+                MESSAGE = format('cannot read %L in model %L', written, stage),
+                HINT = concat('Write name=value', ', with these names: ' || (
+                    SELECT string_agg(key, ', ') FROM jsonb_each(kinds)), '.');
         END IF;
         arguments := arguments || jsonb_build_object(name, value);
     END LOOP;
@@ -97,8 +98,9 @@ BEGIN
         arguments := arguments || jsonb_build_object('method', _stage_name(stages[2]))
                                || _stage_arguments(stages[2], feedback);
     ELSIF cardinality(stages) > 1 THEN
-        PERFORM _refuse(format('cannot read model %L', specification),
-                        'Feedback such as +rm3 follows a lexical model, and +rerank comes last.');
+        RAISE syntax_error USING
+            MESSAGE = format('cannot read model %L', specification),
+            HINT = 'Feedback such as +rm3 follows a lexical model, and +rerank comes last.';
     END IF;
 END
 $$;

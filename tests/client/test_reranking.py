@@ -85,7 +85,7 @@ def test_how_a_system_is_read(notes):
         system = read_system(notes, text)
         assert [system.method, system.options, system.rerank] == expected
     for text in ["", "bm26", "bm25+", "bm25+rm3(term=1)", "dense+rm3", "dense(exact=1)", "sql:a;b"]:
-        with pytest.raises(pgir.DatabaseError):
+        with pytest.raises(pgir.Error, match="unknown model|cannot read|not a valid identifier"):
             read_system(notes, text)
 
 

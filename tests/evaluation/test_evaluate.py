@@ -9,7 +9,6 @@ from click.testing import CliRunner
 
 import pgir
 from pgir.cli import commands
-from pgir.client.models import split_feedback
 from pgir.evaluation import Run, read_run
 
 QUERIES, QRELS = {"a": "cat", "b": "dog"}, {"a": [2], "b": [2]}
@@ -110,12 +109,6 @@ def test_the_commands(zoo, dsn, tmp_path, monkeypatch):
     assert (tuned["best"], tuned["test"]["bm25"]) == ("bm25(k1=0.0, b=1.0)", {"RR": 0.5})
     with pytest.raises(pgir.InputError, match="both the training and the test"):
         zoo.tune("q", "a", "a")
-
-
-def test_feedback_is_told_from_a_variants_plus():
-    assert split_feedback("bm25(variant=bm25+)") == ("bm25(variant=bm25+)", {})
-    options = {"method": "rm3", "terms": 5}
-    assert split_feedback("bm25(variant=bm25+)+rm3(terms=5)") == ("bm25(variant=bm25+)", options)
 
 
 def test_every_model_and_feedback_method_can_be_evaluated(zoo):

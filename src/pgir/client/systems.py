@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from psycopg import errors
+
 from pgir.client.arguments import Arguments, checked_query
 from pgir.client.connections import fetch_all, quote_name
 from pgir.client.handle import IndexHandle
@@ -11,7 +13,7 @@ from pgir.client.reranking import reranked
 from pgir.client.results import Hit, Neighbour, Ranked
 from pgir.client.steps import run
 from pgir.encoders.pretrained import DEFAULT_CROSS_ENCODER
-from pgir.errors import InputError
+from pgir.errors import DatabaseError, InputError
 
 # What each method takes besides the arguments in the system's own text.
 _TAKES = {
@@ -87,7 +89,12 @@ class System:
 
 def read_system(index: IndexHandle, name: str) -> System:
     query = "SELECT method, arguments, rerank FROM pgir.parse_system($1)"
-    ((method, options, rerank),) = fetch_all(index.connection, query, [name])
+    try:
+        ((method, options, rerank),) = fetch_all(index.connection, query, [name])
+    except DatabaseError as error:
+        if error.sqlstate == errors.SyntaxError.sqlstate:
+            raise InputError(error.message, error.hint) from None
+        raise
     if rerank is not None:
         rerank.setdefault("model", DEFAULT_CROSS_ENCODER)
     return System(index, name, method, options, rerank)
