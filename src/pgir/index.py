@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from pgir.client.arguments import Vector
 from pgir.client.handle import IndexHandle
 
 if TYPE_CHECKING:
     from pgir.encoders import Model
-    from pgir.evaluation import Evaluation, Run, Tuning
+    from pgir.evaluation import Evaluation, Tuning
     from pgir.loading.formats.cells import FilePath, Source
     from pgir.vectors.comparison import Comparison
 
@@ -22,26 +22,31 @@ class Index(IndexHandle):
         self,
         queries: Source,
         qrels: Source,
-        models: Sequence[str] | None = None,
-        metrics: Sequence[str] | None = None,
+        models: Iterable[Any] | None = None,
+        metrics: Sequence[Any] | None = None,
         *,
-        runs: Sequence[FilePath | Run] = (),
+        runs: Iterable[Any] = (),
         baseline: str | None = None,
         only: Iterable[object] | None = None,
         depth: int | None = None,
         mode: str | None = None,
+        query_field: str | Sequence[str] | None = None,
         number_queries: bool = False,
         grades: str | None = None,
+        collapse: str | None = None,
+        ignore_identical_ids: bool | None = None,
         encoding: str | None = None,
         store: bool = True,
     ) -> Evaluation:
-        """Measure models, and runs made earlier, against relevance judgments."""
-        from pgir.evaluation import evaluate, read_test_set
+        """Measure models, functions and runs made earlier against relevance judgments."""
+        from pgir.evaluation import TestSetOptions, evaluate, read_test_set
 
-        test_set = read_test_set(self, queries, qrels, only, number_queries, grades, encoding)
+        options = TestSetOptions(
+            query_field, number_queries, grades, collapse, ignore_identical_ids, encoding
+        )
         return evaluate(
             self,
-            test_set,
+            read_test_set(self, queries, qrels, options, only),
             models,
             metrics,
             runs=runs,
@@ -56,25 +61,37 @@ class Index(IndexHandle):
         self,
         queries: Source,
         train: Source,
-        test: Source,
-        metric: str | None = None,
+        test: Source | None = None,
+        metric: Any = None,
         *,
+        model: str | Callable[..., Any] = "bm25",
+        grid: Mapping[str, Sequence[Any]] | None = None,
+        folds: int | None = None,
         k1: Sequence[float] | None = None,
         b: Sequence[float] | None = None,
         variant: str | None = None,
+        mode: str | None = None,
+        query_field: str | Sequence[str] | None = None,
         number_queries: bool = False,
         grades: str | None = None,
+        collapse: str | None = None,
+        ignore_identical_ids: bool | None = None,
         encoding: str | None = None,
         store: bool = True,
     ) -> Tuning:
-        """Choose BM25's k1 and b on the `train` judgments, and measure them on the `test` ones."""
-        from pgir.evaluation import read_test_set, tune
+        """Choose a model's parameters on `train` and measure them on `test`, or cross-validate."""
+        from pgir.evaluation import TestSetOptions, read_test_set, tune
+        from pgir.evaluation.grids import choose_grid
 
-        training, testing = (
-            read_test_set(self, queries, qrels, None, number_queries, grades, encoding)
-            for qrels in (train, test)
+        options = TestSetOptions(
+            query_field, number_queries, grades, collapse, ignore_identical_ids, encoding
         )
-        return tune(self, training, testing, metric, k1, b, variant, store)
+        training = read_test_set(self, queries, train, options)
+        testing = None if test is None else read_test_set(self, queries, test, options)
+        model, grid = choose_grid(model, grid, k1, b, variant)
+        return tune(
+            self, training, testing, model, grid, metric, folds=folds, mode=mode, store=store
+        )
 
     def embed(
         self,

@@ -21,7 +21,7 @@ def test_disagreements_are_reported(zoo, caplog):
     for cause in ("Duplicate judgments", '("lost")', '("c")', '("b")', '("x")'):
         assert cause in caplog.text
     with pytest.raises(pgir.InputError, match="none of the judged documents"):
-        zoo.evaluate(QUERIES, {"a": ["01"]})
+        zoo.evaluate(QUERIES, {"a": ["x1"]})
 
 
 def test_comparison_and_tables(zoo):
@@ -101,10 +101,17 @@ def test_the_commands(zoo, dsn, tmp_path, monkeypatch):
     for name, text in {"q": "a\tcat\nb\tdog\n", "a": "a 0 2 1", "b": "b 0 2 1"}.items():
         (tmp_path / name).write_text(text)
     evaluate = "eval zoo --queries q --qrels a -m RR"
-    assert run(f"{evaluate} --export .") == {"bm25": {"RR": 0.5}}
-    again = run(f"{evaluate} --run 1-bm25.run --stored-run 1 --no-store")
-    assert again == {"1-bm25.run": {"RR": 0.5}, "bm25#1": {"RR": 0.5}}
+    assert run(f"{evaluate} --export new/runs") == {"bm25": {"RR": 0.5}}
+    again = run(f"{evaluate} --run new/runs/zoo-bm25.run --stored-run 1 --no-store")
+    assert again == {"new/runs/zoo-bm25.run": {"RR": 0.5}, "bm25#1": {"RR": 0.5}}
     assert len(run("runs list")) == 1
+    for _ in range(2):  # another ranking under the same name, and then the same again
+        run("eval zoo --queries q --qrels b --export new/runs --latex new/table.tex --no-store")
+    assert {path.name for path in tmp_path.glob("new/runs/*")} == {"zoo-bm25.run", "zoo-bm25-2.run"}
+    assert "tabular" in (tmp_path / "new/table.tex").read_text()
+    (tmp_path / "both").write_text("a 0 2 1\nb 0 2 1")
+    folded = run("tune zoo --queries q --qrels both --model dirichlet --grid mu=1,10 --folds 2")
+    assert [row["queries"] for row in folded["folds"]] == [1, 1]
     tuned = run("tune zoo --queries q --train b --test a -m RR --k1 1,0 --b 1")
     assert (tuned["best"], tuned["test"]["bm25"]) == ("bm25(k1=0.0, b=1.0)", {"RR": 0.5})
     with pytest.raises(pgir.InputError, match="both the training and the test"):

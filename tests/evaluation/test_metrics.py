@@ -1,11 +1,15 @@
 """Metrics and significance, against trec_eval's own outputs, SciPy and sums worked on paper."""
 
+import random
+
+import ir_measures
 import pytest
 
 import pgir
 from pgir.evaluation import read_run
-from pgir.evaluation.metrics import Judge, parse_metric
-from pgir.evaluation.significance import holm, paired_t_test
+from pgir.evaluation.metric_names import parse_metric
+from pgir.evaluation.metrics import Judge
+from pgir.evaluation.significance import holm, paired_t_test, randomisation_test
 from pgir.loading.formats.judgments import read_judgments
 
 PLAIN = {"map": "AP", "Rprec": "Rprec", "bpref": "Bpref", "recip_rank": "RR", "ndcg": "nDCG"}
@@ -64,3 +68,62 @@ def test_significance():
     assert paired_t_test(gains) == pytest.approx(ttest_1samp(gains, 0).pvalue)
     assert [paired_t_test([0, 0]), paired_t_test([1])] == [1, None]
     assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+@pytest.mark.parametrize("count, tolerance", [(3, 1e-12), (12, 1e-12), (40, 0.01)])
+def test_the_randomisation_test(count, tolerance):
+    from scipy.stats import permutation_test
+
+    chance = random.Random(count)
+    gains = [round(chance.gauss(0.05, 0.2), 1) for _ in range(count)]
+    expected = permutation_test(
+        [gains], lambda x, axis: x.mean(axis), permutation_type="samples", random_state=1
+    )
+    assert randomisation_test(gains) == pytest.approx(expected.pvalue, abs=tolerance)
+    assert randomisation_test([0, 0]) == 1
+
+
+@pytest.fixture
+def judged_run(client):
+    """An index, queries, judgments for two subtopics, and a run with no ties."""
+    chance = random.Random(1)
+    index = client.load("docs", [{"id": f"d{n}", "text": "word"} for n in range(40)])
+    qrels = [
+        ir_measures.Qrel(query, f"d{n}", chance.randrange(4), str(n % 2))
+        for query in "123"
+        for n in chance.sample(range(40), 20)
+    ]
+    run = {q: {f"d{n}": chance.random() for n in chance.sample(range(40), 30)} for q in "123"}
+    return index, dict.fromkeys("123", "word"), qrels, run
+
+
+def test_every_measure_of_ir_measures(judged_run):
+    index, queries, qrels, run = judged_run
+    names = ["nDCG(dcg='exp-log2')@10", "nDCG(gains={1:5})", "SetF(beta=2.0)", "RBP(rel=2, p=0.5)"]
+    names += ["P(judged_only=True)@5", "nDCG(judged_only=True)@5", "NumRet(rel=2)", "IPrec@1.0"]
+    for name, measure in ir_measures.measures.registry.items():
+        takes = measure.SUPPORTED_PARAMS
+        is_cut = "cutoff" in takes and name != "RBP"
+        arguments = "(max_rel=3)" if "max_rel" in takes else "(rel=1)" if name == "RBP" else ""
+        names += [] if name == "IPrec" else [name + arguments + "@10" * is_cut]
+    measures = list(map(ir_measures.parse_measure, names))
+    expected = [measure.calc_aggregate(qrels, run) for measure in measures]
+    by_name = index.evaluate(queries, qrels, metrics=names, runs=[run], store=False)["run1"]
+    assert by_name == pytest.approx(dict(zip(names, expected, strict=True)))
+    by_object = index.evaluate(queries, qrels, metrics=measures, runs=[run])["run1"]
+    assert by_object == pytest.approx(dict(zip(map(str, measures), expected, strict=True)))
+
+
+def test_trec_evals_names_and_measures_of_ones_own(judged_run):
+    index, queries, qrels, run = judged_run
+    alike = {"ndcg_cut_10": "nDCG@10", "P.5": "P@5", "recip_rank": "RR", "num_rel_ret": "NumRelRet"}
+    alike |= {"set_map": "SetAP", "judged@5": "Judged@5", "RBP": "RBP(rel=1)"}
+    alike |= {"INST(T=2)": "INST(T=2.0, max_rel=3)"}
+    own = ir_measures.define_byquery(lambda qrels, run: len(run), name="Found")
+    result = index.evaluate(queries, qrels, [run], [*alike, "recall.5,10", own @ 7])["run1"]
+    for ours, theirs in (alike | {"R@5": "R@5", "R@10": "R@10"}).items():
+        expected = ir_measures.parse_measure(theirs).calc_aggregate(qrels, run)
+        assert result[ours] == pytest.approx(expected)
+    assert result["Found@7"] == 7
+    with pytest.raises(pgir.InputError, match="cannot work out ERR"):
+        index.evaluate(queries, qrels, metrics=["ERR"])

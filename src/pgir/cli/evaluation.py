@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import sys
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,14 +16,24 @@ from pgir.cli.options import chosen_dsn, database_options, dsn_option, wants_jso
 from pgir.cli.output import show
 from pgir.client.tables import printable
 from pgir.database import connect
+from pgir.loading.formats.runs import write_text
 
 if TYPE_CHECKING:
     from pgir.evaluation import Evaluation
 
+_file = click.Path(dir_okay=False, path_type=Path)
 _queries_option = click.option(
     "--queries", metavar="FILE", required=True, help="BEIR, TREC, SMART or TSV queries."
 )
 _shared_options = options.together(
+    click.option("--query-field", metavar="F,F", help="A topic's title, description or narrative."),
+    click.option("--collapse", metavar="COLUMN", help="The document that a row is a passage of."),
+    click.option(
+        "--ignore-identical-ids/--keep-identical-ids",
+        default=None,
+        help="Whether to drop a hit with its query's id. Default: if it has its text too.",
+    ),
+    options.mode_option,
     click.option("--number-queries", is_flag=True, help="Number the queries 1, 2, ... in order."),
     click.option("--grades", help="as-is (the default), binary, or reversed if 1 is the best."),
     click.option("--encoding", help="Of the files, such as utf-16 or cp1252. Default: UTF-8."),
@@ -30,10 +42,21 @@ _shared_options = options.together(
 )
 
 
-def _in_a_folder(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    if path and not path.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {path.parent}")
-    return path
+def _grid(context: click.Context, option: click.Parameter, given: list[str]) -> dict[str, Any]:
+    grid = {}
+    for written in given:
+        name, _, values = written.partition("=")
+        if not name or not values:
+            raise click.BadParameter(f"{written!r} is not a name and its values, as in mu=500,1000")
+        grid[name.strip()] = list(map(_number_or_text, options.comma_separated(values)))
+    return grid
+
+
+def _number_or_text(text: str) -> object:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text
 
 
 @click.command("eval")
@@ -41,7 +64,7 @@ def _in_a_folder(context: click.Context, option: click.Parameter, path: Path | N
 @_queries_option
 @click.option("--qrels", metavar="FILE", required=True, help="The relevance judgments.")
 @click.option(
-    "--model", "models", multiple=True, help="'bm25(b=0)', bm25+rm3, hybrid... Repeatable."
+    "--model", "models", multiple=True, help="'bm25(b=0)', bm25+rm3, sql:schema.fn... Repeatable."
 )
 @click.option("-m", "--metric", "metrics", multiple=True, help="Such as nDCG@10. Repeatable.")
 @click.option("--run", "files", metavar="FILE", multiple=True, help="A TREC run to measure too.")
@@ -49,17 +72,18 @@ def _in_a_folder(context: click.Context, option: click.Parameter, path: Path | N
 @click.option("--baseline", help="What the others are compared with. Default: the first.")
 @click.option("--only", metavar="ID,ID", type=options.comma_separated, help="A subset of queries.")
 @click.option("--depth", type=int, help="Results per query. Default: what the metrics need.")
-@options.mode_option
 @click.option("--details", is_flag=True, help="Add per-query values and the queries with no hit.")
+@click.option("--report", type=_file, help="Write an HTML page.")
+@click.option("--latex", type=_file, help="Write a LaTeX table, with marks of significance.")
 @click.option(
-    "--report",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_in_a_folder,
-    help="Write an HTML page.",
+    "--test",
+    type=click.Choice(["t", "randomisation"]),
+    default="t",
+    help="The test behind those marks. Default: t.",
 )
 @click.option(
     "--export",
-    type=click.Path(file_okay=False, exists=True, writable=True, path_type=Path),
+    type=click.Path(file_okay=False, writable=True, path_type=Path),
     help="Write each run into this folder as a TREC file.",
 )
 @_shared_options
@@ -69,14 +93,17 @@ def evaluate(
     stored: tuple[int, ...],
     details: bool,
     report: Path | None,
+    latex: Path | None,
+    test: str,
     export: Path | None,
     **settings: Any,
 ) -> None:
     """Measure and compare models against relevance judgments."""
     with connect(chosen_dsn()) as db:
         evaluation = db.index(name).evaluate(runs=[*files, *map(db.runs.get, stored)], **settings)
-        if export:
-            _export(evaluation, export)
+        exported = _export(evaluation, export) if export else []
+        if latex:
+            write_text(latex, evaluation.to_latex(test))
         if report:
             evaluation.write_report(report)
         if wants_json():
@@ -92,25 +119,39 @@ def evaluate(
         if numbers := [str(run.id) for run in evaluation.runs.values() if run.id]:
             stored_as = f"run{'s' if len(numbers) > 1 else ''} {', '.join(numbers)}"
             paragraphs.append(printable(f"Stored in schema {db.runs.schema} as {stored_as}."))
+    if exported:
+        paragraphs.append("\n".join(printable(f"Wrote {path}.") for path in exported))
     click.echo("\n\n".join(paragraphs))
 
 
 @click.command()
 @click.argument("name")
 @_queries_option
-@click.option("--train", metavar="FILE", required=True, help="The judgments to choose on.")
-@click.option("--test", metavar="FILE", required=True, help="The judgments to report on.")
+@click.option(
+    "--train", "--qrels", metavar="FILE", required=True, help="The judgments to choose on."
+)
+@click.option("--test", metavar="FILE", help="The judgments to report on. Default: cross-validate.")
+@click.option("--folds", type=int, help="Of the cross-validation. Default: 5.")
+@click.option("--model", default="bm25", help="What to tune. Default: bm25.")
+@click.option(
+    "--grid", metavar="NAME=X,X", multiple=True, callback=_grid, help="Values to try. Repeatable."
+)
 @click.option("-m", "--metric", help="What to maximise. Default: nDCG@10.")
 @click.option("--k1", metavar="X,X", type=options.numbers, help="Default: 0.6,0.9,1.2,1.5,2.")
 @click.option("--b", metavar="X,X", type=options.numbers, help="Default: 0.3,0.5,0.75,0.9.")
 @click.option("--variant", help="The BM25 variant. Default: okapi.")
 @_shared_options
 def tune(name: str, **settings: Any) -> None:
-    """Choose k1 and b on training queries, and report on test queries."""
+    """Choose a model's parameters on some queries, and report on others."""
     with connect(chosen_dsn()) as db:
         tuning = db.index(name).tune(**settings)
-    result = {"best": tuning.best, "train": tuning.train, "test": dict(tuning.test)}
-    show(result | {"comparisons": tuning.test.compare()}, str(tuning))
+    result = {
+        "best": tuning.best,
+        "parameters": tuning.parameters,
+        "train": tuning.train,
+        "test": dict(tuning.test),
+    }
+    show(result | {"comparisons": tuning.test.compare(), "folds": tuning.folds}, str(tuning))
 
 
 @click.group()
@@ -149,11 +190,17 @@ def delete_runs(numbers: tuple[int, ...]) -> None:
     show({"deleted": numbers}, f"Deleted: {', '.join(map(str, numbers))}.")
 
 
-def _export(evaluation: Evaluation, folder: Path) -> None:
-    # Numbered, since names that differ only in punctuation would share a file.
-    for number, (name, run) in enumerate(evaluation.runs.items(), 1):
-        stem = re.sub(r"[^\w.+=]+", "_", name).strip("_")[-100:]
-        run.write_trec(folder / f"{number}-{stem}.run")
+def _export(evaluation: Evaluation, folder: Path) -> list[Path]:
+    """Files are named after the index and the model, and numbered if another run has the name."""
+    paths = []
+    for name, run in evaluation.runs.items():
+        stem = re.sub(r"[^\w.+=-]+", "_", f"{evaluation.index.name}-{name}")[:60].strip("_.")
+        text = run.to_trec()
+        choices = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.run" for n in count(1))
+        path = next(p for p in choices if not p.exists() or p.read_bytes() == text.encode())
+        write_text(path, text)
+        paths.append(path)
+    return paths
 
 
 def _no_hit(evaluation: Evaluation) -> dict[str, list[str]]:

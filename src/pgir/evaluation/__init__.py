@@ -3,7 +3,7 @@
 from pgir.evaluation.evaluation import Evaluation
 from pgir.evaluation.experiment import evaluate
 from pgir.evaluation.store import RunStore
-from pgir.evaluation.test_sets import read_test_set
+from pgir.evaluation.test_sets import TestSetOptions, read_test_set
 from pgir.evaluation.tuning import Tuning, tune
 from pgir.loading.formats.runs import Run, read_run
 
@@ -11,6 +11,7 @@ __all__ = [
     "Evaluation",
     "Run",
     "RunStore",
+    "TestSetOptions",
     "Tuning",
     "evaluate",
     "read_run",

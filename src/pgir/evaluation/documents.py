@@ -1,35 +1,137 @@
-"""Finding an index's documents by the ids that judgments and runs spell as text."""
+"""An index's rows as the documents that judgments and runs name, by ids spelled as text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
 
 from psycopg.postgres import types
 
-from pgir.client.connections import cursor_on, fetch_value, quote_name
-from pgir.index import Index
+from pgir.client.connections import cursor_on, fetch_all, fetch_value, quote_name
+from pgir.client.handle import IndexHandle
+from pgir.loading.ownership import recipe_of
+from pgir.loading.recipe import PARENT
 
 _TEXT_LENGTH = 300
+_NUMBER = re.compile(r"0*([0-9]+?)(?:\.0+)?")
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def find_documents(index: Index, ids: Iterable[str], *, texts: bool = False) -> dict[str, str]:
-    """Those of the ids that exist, each with the start of its text if `texts`."""
-    key = quote_name(index.key)
-    fields = ", ".join(map(quote_name, index.fields))
-    text = f"left(concat_ws(' ', {fields}), {_TEXT_LENGTH})" if texts else "''"
-    with cursor_on(index.connection) as cursor:
-        table = fetch_value(
-            cursor, "SELECT source::text FROM pgir.indexes WHERE name = $1", index.name
+def plain_id(id: str) -> str:
+    """0756 and 756.0 are 756, and a UUID has no capitals."""
+    if number := _NUMBER.fullmatch(id):
+        return number[1]
+    return id.lower() if _UUID.fullmatch(id) else id
+
+
+class Collection:
+    """A document is a row or, if `column` is not the key, all the rows that share its value."""
+
+    def __init__(self, index: IndexHandle, column: str | None = None) -> None:
+        self.index = index
+        self.column = column or index.key
+        self.has_passages = self.column != index.key
+        self._parents: dict[str, str | None] = {}
+        with cursor_on(index.connection) as cursor:
+            self._table = fetch_value(
+                cursor, "SELECT source::text FROM pgir.indexes WHERE name = $1", index.name
+            )
+            self._passage_words = recipe_of(cursor, self._table, index.key).passages
+            names = [index.key, self.column]
+            cursor.execute(f"SELECT {', '.join(map(quote_name, names))} FROM {self._table} LIMIT 0")
+            codes = [each.type_code for each in cursor.description or []]
+        self._types = dict(zip(names, codes, strict=True))
+
+    @classmethod
+    def as_judged(cls, index: IndexHandle, judged: list[str], column: str | None) -> "Collection":
+        """Passages that a load cut stand for their documents, unless they are themselves judged."""
+        collection = cls(index, column)
+        if column is None and collection._passage_words and not collection.spellings(judged):
+            return cls(index, PARENT)
+        return collection
+
+    @cached_property
+    def size(self) -> int:
+        if not self.has_passages:
+            return int(self.index.stats().documents)
+        query = f"SELECT count(DISTINCT {quote_name(self.column)}) FROM {self._table}"
+        return int(fetch_all(self.index.connection, query)[0][0])
+
+    def spellings(self, ids: Iterable[str]) -> dict[str, str]:
+        """Those of the ids that name a document, each with the table's own spelling of it."""
+        ids = set(ids)
+        found = {id for (id,) in self._rows(self.column, ids)}
+        plain = {id: plain_id(id) for id in ids - found}
+        numbers = [id for id in plain.values() if id.isascii() and id.isdigit()]
+        alike = {id for (id,) in self._rows(self.column, set(plain.values()) - ids)} | found
+        if numbers and self._kind(self.column) == "text":
+            column = f"{quote_name(self.column)}::text"
+            query = (
+                f"SELECT {column} FROM {self._table} WHERE {column} LIKE '0%'"
+                f" AND ltrim({column}, '0') IN (SELECT unnest($1::text[]))"
+            )
+            alike |= {id for (id,) in fetch_all(self.index.connection, query, [numbers])}
+        candidates: dict[str, list[str]] = {}
+        for id in alike:
+            candidates.setdefault(plain_id(id), []).append(id)
+        respelled = {id: candidates.get(form, []) for id, form in plain.items()}
+        return {id: id for id in found} | {id: c[0] for id, c in respelled.items() if len(c) == 1}
+
+    def texts(self, ids: Iterable[str]) -> dict[str, str]:
+        """The start of each document's text."""
+        text = f"left(concat_ws(' ', {', '.join(self._fields)}), {_TEXT_LENGTH})"
+        return dict(reversed(self._rows(self.column, ids, text)))
+
+    def own_documents(self, queries: Mapping[str, str]) -> set[str]:
+        """The queries that are documents: with the same id, and a field or all of them as text."""
+        own = set()
+        for id, *fields in self._rows(self.column, queries, *self._fields):
+            query = queries[id].lower().split()
+            texts = [(field or "").lower().split() for field in fields]
+            texts.append([word for words in texts for word in words])
+            starts = [query, query[: self._passage_words]]
+            if query and any(words in starts for words in texts):
+                own.add(id)
+        return own
+
+    def best_passages(self, scores: Mapping[str, float]) -> dict[str, float]:
+        """A ranking of rows as one of documents, each with the score of its best passage."""
+        if not self.has_passages:
+            return dict(scores)
+        if new := [key for key in scores if key not in self._parents]:
+            self._parents |= {key: key for key in new}
+            self._parents.update(
+                self._rows(self.index.key, new, f"{quote_name(self.column)}::text")
+            )
+        documents: dict[str, float] = {}
+        for key, score in scores.items():
+            if (parent := self._parents[key]) is not None:
+                documents.setdefault(parent, score)
+        return documents
+
+    @property
+    def _fields(self) -> list[str]:
+        return [f"{quote_name(field)}::text" for field in self.index.fields]
+
+    def _kind(self, column: str) -> str:
+        if self._types[column] in (types[name].oid for name in ("int2", "int4", "int8")):
+            return "bigint"
+        return "uuid" if self._types[column] == types["uuid"].oid else "text"
+
+    def _rows(self, column: str, ids: Iterable[str], *selected: str) -> list[Any]:
+        """Comparing in the column's own type uses its index, but fails on an id of another form."""
+        kind, name = self._kind(column), quote_name(column)
+        if kind == "uuid":
+            ids = [id for id in ids if _UUID.fullmatch(id) and id == id.lower()]
+        elif kind == "bigint":
+            numbers = [id for id in ids if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", id)]
+            ids = [id for id in numbers if -(2**63) <= int(id) < 2**63]
+        if not (ids := list(ids)):
+            return []
+        compared = f"{name}::text" if kind == "text" else name
+        query = (
+            f"SELECT {', '.join([f'{name}::text', *selected])} FROM {self._table} source"
+            f" WHERE {compared} IN (SELECT unnest($1::{kind}[]))"
+            f" ORDER BY source.{quote_name(self.index.key)}"
         )
-        column = (cursor.execute(f"SELECT {key} FROM {table} LIMIT 0").description or [])[0]
-        # Comparing in the key's own type uses its index, but would fail on an id of another form.
-        if column.type_code == types["uuid"].oid:
-            kind, form = "uuid", r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-        elif column.type_code in (types[name].oid for name in ("int2", "int4", "int8")):
-            kind, form = "bigint", r"0|-?[1-9][0-9]{0,18}"
-        else:
-            kind, form = "text", r"(?s).*"
-        valid = [id for id in ids if re.fullmatch(form, id)]
-        if kind == "bigint":
-            valid = [id for id in valid if -(2**63) <= int(id) < 2**63]
-        query = f"SELECT {key}::text, {text} FROM {table} WHERE {key} = ANY ($1::{kind}[])"
-        return dict(cursor.execute(query, [valid]).fetchall())
+        return fetch_all(self.index.connection, query, [ids])

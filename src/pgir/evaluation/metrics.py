@@ -2,46 +2,18 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping, Sequence
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from statistics import fmean
 from typing import Any
 
 from pgir.errors import InputError
+from pgir.evaluation.metric_names import Metric
+from pgir.loading.formats.judgments import Judgments
 
 RECALL_LEVELS = [level / 10 for level in range(11)]
-
-_SPELLINGS = {
-    "P": ["precision", "setp"],
-    "R": ["recall", "setr"],
-    "F": ["f1", "setf"],
-    "Success": ["hitrate", "hit"],
-    "RR": ["mrr"],
-    "AP": ["map"],
-    "Rprec": ["rprecision"],
-    "nDCG": [],
-    "Bpref": [],
-    "IPrec": [],
-    "11pt": ["11ptavg"],
-    "Specificity": [],
-    "AUC": ["roc", "rocauc"],
-}
-_FAMILIES = {name: usual for usual, rest in _SPELLINGS.items() for name in [usual.lower(), *rest]}
-_NAME = re.compile(r"\s*([\w -]+?)\s*(?:\((.*)\))?\s*(?:@\s*([\d.]+))?\s*")
-
-
-@dataclass(frozen=True)
-class Metric:
-    """`label` is the name as typed, and `rel` the lowest grade that counts as relevant."""
-
-    label: str
-    family: str
-    cutoff: int | None = None
-    rel: int = 1
-    beta: float = 1
-    recall: float = 0
 
 
 @dataclass(frozen=True)
@@ -73,16 +45,23 @@ class Outcome:
 class Judge:
     """Measures rankings. `absent` holds the judged documents that the collection lacks."""
 
-    def __init__(
-        self, judgments: dict[str, dict[str, int]], documents: int, absent: set[str]
-    ) -> None:
+    def __init__(self, judgments: Judgments, documents: int, absent: set[str]) -> None:
         self.judgments = judgments
         self._documents = documents
         self._absent = absent
 
+    def check(self, metric: Metric) -> None:
+        """Refuse, before any search, a measure that ir_measures cannot work out here."""
+        if metric.measure is not None:
+            self._evaluator(metric, self._qrels())
+
     def measure(self, metric: Metric, rankings: Mapping[str, Sequence[str]]) -> dict[str, float]:
-        """A value for every judged query, retrieved or not."""
-        top = {query: rankings.get(query, [])[: metric.cutoff] for query in self.judgments}
+        """A value for every judged query, retrieved or not, for which the metric is defined."""
+        top = {
+            query: self._read(metric, query, rankings.get(query, [])) for query in self.judgments
+        }
+        if metric.measure is not None:
+            return self._other(metric, top)
         if metric.family == "F":
             precisions, recalls = self._standard("P", metric, top), self._standard("R", metric, top)
             return {query: _f(precisions[query], recalls[query], metric.beta) for query in top}
@@ -97,6 +76,57 @@ class Judge:
         others = max(self._documents - len(relevant - self._absent), found.count(False))
         return Outcome(found, len(relevant), others)
 
+    def _read(self, metric: Metric, query: str, ranking: Sequence[str]) -> Sequence[str]:
+        ranking = ranking[: metric.depth]
+        if metric.judged_only:
+            ranking = [id for id in ranking if self.judgments[query].get(id, -1) >= 0]
+        return ranking[: metric.cutoff]
+
+    def _qrels(self) -> list[Any]:
+        import ir_measures
+
+        # Measures that know no subtopics keep a document's last grade, which must be its best.
+        return [
+            ir_measures.Qrel(query, id, grade, subtopic)
+            for query, judged in self.judgments.items()
+            for id in judged
+            for subtopic, grade in sorted(
+                self.judgments.by_subtopic(query, id).items(), key=lambda item: item[1]
+            )
+        ]
+
+    def _evaluator(self, metric: Metric, qrels: list[Any]) -> Any:
+        import ir_measures
+
+        measure = metric.measure
+        if "max_rel" in measure.SUPPORTED_PARAMS and "max_rel" not in measure.params:
+            measure = measure(max_rel=max(1, *(qrel.relevance for qrel in qrels)))
+        try:
+            return ir_measures.evaluator([measure], qrels)
+        except (AssertionError, ValueError, KeyError) as error:
+            cause = " ".join(str(error).split())
+            raise InputError(f"ir_measures cannot work out {metric.label}: {cause}") from None
+
+    def _other(self, metric: Metric, top: dict[str, Sequence[str]]) -> dict[str, float]:
+        measure, qrels = metric.measure, self._qrels()
+        if measure.NAME in ("NumQ", "NumRel"):  # trec_eval passes over a query with no results
+            top = {query: ["any"] for query in top}
+        ids = {id: id for query, ranking in top.items() for id in (query, *ranking)}
+        ids |= {qrel.doc_id: qrel.doc_id for qrel in qrels}
+        if measure.NAME in ("ERR", "nDCG"):
+            # These may go to a Perl script, which takes only numbers for ids.
+            ids = {id: str(number) for number, id in enumerate(ids, 1)}
+            best = {(ids[qrel.query_id], ids[qrel.doc_id]): qrel for qrel in qrels}
+            qrels = [qrel._replace(query_id=q, doc_id=d) for (q, d), qrel in best.items()]
+        run = {
+            ids[q]: _untied([ids[id] for id in ranking]) for q, ranking in top.items() if ranking
+        }
+        try:
+            values = {v.query_id: v.value for v in self._evaluator(metric, qrels).iter_calc(run)}
+        except (ArithmeticError, subprocess.CalledProcessError) as error:
+            raise InputError(f"ir_measures cannot work out {metric.label}: {error}") from None
+        return {query: float(values[ids[query]]) for query in top if ids[query] in values}
+
     def _standard(
         self, family: str, metric: Metric, top: dict[str, Sequence[str]]
     ) -> dict[str, float]:
@@ -109,43 +139,25 @@ class Judge:
             options["cutoff"] = max(1, *map(len, top.values()))
         elif family in ("P", "nDCG") and metric.cutoff:
             options["cutoff"] = metric.cutoff
-        # trec_eval sorts again, with ties its own way, so it is given scores that cannot tie.
-        run = {q: {id: -float(n) for n, id in enumerate(ids)} for q, ids in top.items() if ids}
+        run = {query: _untied(ranking) for query, ranking in top.items() if ranking}
         measure = getattr(ir_measures, family)(**options)
-        values = ir_measures.pytrec_eval.iter_calc([measure], self.judgments, run)
+        values = ir_measures.pytrec_eval.iter_calc([measure], dict(self.judgments), run)
         return dict.fromkeys(top, 0.0) | {value.query_id: value.value for value in values}
 
 
-def parse_metric(label: str) -> Metric:
-    """Read a name such as nDCG@10, F(beta=2)@5 or AP(rel=2)."""
-    found = _NAME.fullmatch(label)
-    family = _FAMILIES.get(re.sub(r"[ _-]", "", found[1]).lower()) if found else None
-    if not found or not family:
-        raise InputError(
-            f"unknown metric {label!r}",
-            f"Choose one of {', '.join(_SPELLINGS)}, with a cutoff if you like: nDCG@10.",
-        )
-    allowed = {"nDCG": [], "F": ["rel", "beta"]}.get(family, ["rel"])
-    options: dict[str, Any] = {}
-    for argument in filter(str.strip, (found[2] or "").split(",")):
-        name, _, value = (part.strip() for part in argument.partition("="))
-        form = r"[1-9]\d{0,3}" if name == "rel" else r"\d{1,6}\.?\d*|\.\d+"
-        if name not in allowed or not re.fullmatch(form, value):
-            raise InputError(
-                f"cannot read {argument.strip()!r} in metric {label!r}",
-                f"{family} takes {' and '.join(allowed) or 'no arguments'}.",
-            )
-        options[name] = int(value) if name == "rel" else float(value)
-    at = found[3]
-    if family == "IPrec":
-        if not re.fullmatch(r"0|0?\.\d+|1(\.0*)?", at or ""):
-            raise InputError(f"{label!r} needs a recall from 0 to 1, as in IPrec@0.5")
-        options["recall"] = float(at)
-    elif at:
-        if not re.fullmatch(r"[1-9]\d{0,8}", at):
-            raise InputError(f"the cutoff in {label!r} must be a whole number from 1 to 999999999")
-        options["cutoff"] = int(at)
-    return Metric(label, family, **options)
+def summarise(metric: Metric, values: Iterable[float]) -> float:
+    """The mean over the queries or, for a count such as NumRet, the sum."""
+    if metric.measure is None:
+        return fmean(values)
+    total = metric.measure.aggregator()
+    for value in values:
+        total.add(value)
+    return float(total.result())
+
+
+def _untied(ranking: Sequence[str]) -> dict[str, float]:
+    """trec_eval sorts again, with ties its own way, so it is given scores that cannot tie."""
+    return {id: float(len(ranking) - above) for above, id in enumerate(ranking)}
 
 
 def _f(precision: float, recall: float, beta: float) -> float:

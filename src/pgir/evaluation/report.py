@@ -1,17 +1,18 @@
 """An evaluation as one HTML page: what goes into report.html."""
 
 import math
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
-import jinja2
-import numpy
-
-from pgir.evaluation.documents import find_documents
-from pgir.evaluation.evaluation import Evaluation
+from pgir.evaluation.measurements import Measurements
 from pgir.evaluation.metrics import RECALL_LEVELS, Outcome
+from pgir.loading.formats.runs import Run
 
+_STAGES = (
+    *("model", "mode", "feedback", "dense", "hybrid", "vectors"),
+    *("sql", "function", "rerank", "folds", "file"),
+)
 _WORST_QUERIES = 5
 _TOP_RESULTS = 3
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -20,7 +21,9 @@ _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _Curve = list[tuple[float, float]]
 
 
-def render(evaluation: Evaluation) -> str:
+def render(evaluation: Measurements) -> str:
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -42,6 +45,7 @@ def render(evaluation: Evaluation) -> str:
     return environment.get_template("report.html").render(
         evaluation=evaluation,
         metric=evaluation.metrics[0],
+        setups=[_setup(run) for run in evaluation.runs.values()],
         colours=_COLOURS,
         precision_recall=[_precision_recall(each) for each in outcomes.values()],
         roc=[_roc(each, decades) for each in outcomes.values()],
@@ -51,19 +55,45 @@ def render(evaluation: Evaluation) -> str:
     )
 
 
+def _setup(run: Run) -> dict[str, Any]:
+    """What someone needs to know to make the run again."""
+    settings = run.settings
+    weights = zip(settings.get("fields", []), settings.get("weights") or repeat(1), strict=False)
+    return {
+        "model": run.name,
+        "depth": settings.get("depth", run.longest),
+        "analyzer": settings.get("analyzer"),
+        "fields": ", ".join(f if weight == 1 else f"{f} × {weight}" for f, weight in weights),
+        "documents": settings.get("documents"),
+        "parameters": "; ".join(
+            f"{name}: {_in_words(settings[name])}" for name in _STAGES if name in settings
+        ),
+    }
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name}={each}" for name, each in value.items() if each not in (None, ""))
+    return " | ".join(map(_in_words, value)) if isinstance(value, list) else str(value)
+
+
 def _precision_recall(outcomes: list[Outcome]) -> _Curve:
+    import numpy
+
     means = numpy.mean([each.interpolated_precisions(RECALL_LEVELS) for each in outcomes], axis=0)
     return list(zip(RECALL_LEVELS, means, strict=True))
 
 
 def _roc(outcomes: list[Outcome], decades: int) -> _Curve:
     """The mean true positive rate along the axis, which runs from 0 to 1."""
+    import numpy
+
     rates = numpy.logspace(-decades, 0, 120)
     means = numpy.mean([numpy.interp(rates, *numpy.array(o.roc()).T) for o in outcomes], axis=0)
     return list(zip(numpy.linspace(0, 1, len(rates)), means, strict=True))
 
 
-def _worst_queries(evaluation: Evaluation, model: str) -> list[dict[str, Any]]:
+def _worst_queries(evaluation: Measurements, model: str) -> list[dict[str, Any]]:
     values = evaluation.measurements[model][evaluation.metrics[0]]
     return [
         {"id": query, "value": values[query], "results": _results(evaluation, model, query)}
@@ -71,7 +101,7 @@ def _worst_queries(evaluation: Evaluation, model: str) -> list[dict[str, Any]]:
     ]
 
 
-def _results(evaluation: Evaluation, model: str, query: str) -> list[dict[str, Any]]:
+def _results(evaluation: Measurements, model: str, query: str) -> list[dict[str, Any]]:
     """The top results, then the most relevant document that is not among them."""
     scores = evaluation.runs[model].scores.get(query, {})
     judged = evaluation.judge.judgments[query]
@@ -79,8 +109,9 @@ def _results(evaluation: Evaluation, model: str, query: str) -> list[dict[str, A
     shown = list(islice(scores, _TOP_RESULTS))
     missed = [id for id, grade in judged.items() if grade > 0 and id not in shown]
     shown += sorted(missed, key=lambda id: (-judged[id], ranks.get(id, math.inf)))[:1]
-    index, system = evaluation.index, evaluation.systems.get(model)
-    texts = find_documents(index, shown, texts=True)
+    index, ranker = evaluation.index, evaluation.rankers.get(model)
+    texts = evaluation.collection.texts(shown)
+    explained = ranker.model if ranker and not evaluation.collection.has_passages else None
     return [
         {
             "id": id,
@@ -88,8 +119,8 @@ def _results(evaluation: Evaluation, model: str, query: str) -> list[dict[str, A
             "score": scores.get(id),
             "grade": judged.get(id),
             "text": texts.get(id),
-            "words": index.explain(evaluation.queries[query], id, model=system.model)
-            if system and system.model and id in texts
+            "words": index.explain(evaluation.queries[query], id, model=explained)
+            if explained and id in texts
             else [],
         }
         for id in shown

@@ -4,6 +4,9 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, stdev
 
+_MOST_ENUMERATED = 17
+_SAMPLES = 100_000
+
 
 def paired_t_test(differences: Sequence[float]) -> float | None:
     """The two-sided p-value, or None for a single query."""
@@ -17,6 +20,27 @@ def paired_t_test(differences: Sequence[float]) -> float | None:
     if not spread:
         return 0.0 if mean else 1.0
     return float(2 * stdtr(count - 1, -abs(mean) / spread * math.sqrt(count)))
+
+
+def randomisation_test(differences: Sequence[float]) -> float:
+    """Fisher's two-sided p-value: how often random signs give a mean at least as far from 0."""
+    import numpy
+
+    changed = numpy.array([difference for difference in differences if difference])
+    is_exact = len(changed) <= _MOST_ENUMERATED
+    samples = 2 ** len(changed) if is_exact else _SAMPLES
+    random, sums = numpy.random.default_rng(0), numpy.zeros(samples)
+    # One byte chooses the signs of eight queries, among sums that are worked out beforehand.
+    signs = 1 - 2 * (numpy.arange(256)[:, None] >> numpy.arange(8) & 1)
+    for start in range(0, len(changed), 8):
+        group = changed[start : start + 8]
+        chosen = (
+            numpy.arange(samples) >> start & 255 if is_exact else random.integers(0, 256, samples)
+        )
+        sums += (signs[:, : len(group)] @ group)[chosen]
+    as_far = int((abs(sums) >= abs(changed.sum()) - 1e-9).sum())
+    # The observed signs count as a sample, so that a sampled p is never 0.
+    return as_far / samples if is_exact else (as_far + 1) / (samples + 1)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

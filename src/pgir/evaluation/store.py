@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from math import isfinite, nan
 from pathlib import Path
 
 from pgir.autogenerate import EVALUATION_PREFIX
@@ -21,8 +22,10 @@ from pgir.evaluation.evaluation import Evaluation
 from pgir.loading.formats.headers import LONGEST_NAME
 from pgir.loading.formats.runs import Run
 
-# A read-only transaction or a standby, and a missing privilege.
-_CANNOT_WRITE = {"25006", "42501"}
+# A read-only transaction or a standby, a missing privilege, and a newer version's tables.
+_CANNOT_WRITE = {"25006", "42501", "55000"}
+# Forward-only, and never edited once released. Reading takes none, so that it works on a standby.
+_STEPS = sorted(Path(__file__).with_name("store_steps").glob("*.sql"))
 
 
 class RunStore:
@@ -80,7 +83,7 @@ class RunStore:
         """Store all of an evaluation and number its runs, or return why this role cannot."""
         try:
             with transaction_on(self._connection) as cursor:
-                schema = _existing_schema(cursor) or _create_tables(cursor)
+                schema = _current_schema(cursor)
                 test_set = _save_test_set(cursor, schema, evaluation)
                 ids = [_save_run(cursor, schema, test_set, evaluation, name) for name in evaluation]
         except DatabaseError as error:
@@ -99,19 +102,31 @@ def _schema_name(cursor: Cursor) -> str:
     return EVALUATION_PREFIX + hashlib.sha256(name.encode()).hexdigest()[:32]
 
 
-def _existing_schema(cursor: Cursor) -> str | None:
-    """The schema's name in SQL, if it has its tables."""
+def _version(cursor: Cursor) -> int:
+    """How many steps the role's schema has taken."""
     name = _schema_name(cursor)
     row = cursor.execute(
         "SELECT pg_get_userbyid(nspowner) = current_user,"
-        " EXISTS (SELECT FROM pg_class WHERE relnamespace = n.oid AND relname = '_rankings')"
+        " ARRAY(SELECT relname::text FROM pg_class WHERE relnamespace = n.oid)"
         " FROM pg_namespace n WHERE nspname = $1",
         [name],
     ).fetchone()
     # Whoever made the schema could read what goes into it, and run triggers with our rights.
     if row and not row[0]:
         raise DatabaseError(f'schema "{name}" belongs to another role', None, "42501")
-    return quote_name(name) if row and row[1] else None
+    if not row or "_version" not in row[1]:
+        return int(bool(row and "_rankings" in row[1]))
+    version: int = fetch_value(cursor, f"SELECT max(step) FROM {quote_name(name)}._version")
+    if version > len(_STEPS):
+        raise DatabaseError(
+            f'the runs in schema "{name}" were stored by a newer pgir', "Upgrade pgir.", "55000"
+        )
+    return version
+
+
+def _existing_schema(cursor: Cursor) -> str | None:
+    """The schema's name in SQL, if it has its tables."""
+    return quote_name(_schema_name(cursor)) if _version(cursor) else None
 
 
 def _schema_with(cursor: Cursor, run: int) -> str:
@@ -121,12 +136,14 @@ def _schema_with(cursor: Cursor, run: int) -> str:
     return schema
 
 
-def _create_tables(cursor: Cursor) -> str:
+def _current_schema(cursor: Cursor) -> str:
+    """The schema's name in SQL, once it has taken every step."""
     name = _schema_name(cursor)
     schema = quote_name(name)
-    cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", [name])
-    if _existing_schema(cursor):  # another session was first
+    if _version(cursor) == len(_STEPS):
         return schema
+    cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", [name])
+    steps = _STEPS[_version(cursor) :]  # another session may have been first
     # A role that may not create schemas can be given an empty one.
     if not fetch_value(cursor, "SELECT true FROM pg_namespace WHERE nspname = $1", name):
         cursor.execute(f"CREATE SCHEMA {schema}")
@@ -138,8 +155,8 @@ def _create_tables(cursor: Cursor) -> str:
         ).fetchall()
         for (grantee,) in grantees:
             cursor.execute(f"REVOKE ALL ON SCHEMA {schema} FROM {grantee}")
-    script = Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")
-    cursor.execute(script.replace("{schema}", schema), prepare=False)
+    for step in steps:
+        cursor.execute(step.read_text(encoding="utf-8").replace("{schema}", schema), prepare=False)
     return schema
 
 
@@ -179,6 +196,7 @@ def _save_run(cursor: Cursor, schema: str, test_set: int, evaluation: Evaluation
         copy.set_types(["int4", "text", "text[]", "float8[]", "jsonb"])
         for query in evaluation.queries:
             scores = run.scores.get(query, {})
-            metrics = {metric: by[query] for metric, by in evaluation.measurements[name].items()}
+            measured = evaluation.measurements[name].items()
+            metrics = {metric: by[query] for metric, by in measured if isfinite(by.get(query, nan))}
             copy.write_row((id, query, list(scores), list(scores.values()), metrics))
     return id

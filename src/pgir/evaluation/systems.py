@@ -1,68 +1,99 @@
-"""The systems that an evaluation can name, and running one over a set of queries."""
+"""Anything that ranks, as one kind of thing, and running one over a set of queries."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
-from typing import Any
+from itertools import islice
+from typing import Any, TypeAlias
 
-from pgir.client.connections import cursor_on, fetch_value, quote_name
-from pgir.client.results import Ranked
+from pgir.client.connections import cursor_on, fetch_all, fetch_value, quote_name
+from pgir.client.handle import IndexHandle
 from pgir.client.systems import read_system
-from pgir.errors import InputError
-from pgir.index import Index
-from pgir.loading.formats.runs import Run
+from pgir.evaluation.test_sets import TestSet
+from pgir.loading.formats.runs import Run, ranking_from
 from pgir.vectors.attachment import require_attachment
+
+# Text such as "bm25+rm3", or a function from a query to its results.
+Model: TypeAlias = str | Callable[..., Any]
+
+# The arguments that a lexical model was made with, as against what it works out from them.
+_PARAMETERS = ("name", "variant", "scheme", "k1", "b", "k3", "smoothing", "mu", "lambda")
 
 
 @dataclass(frozen=True)
-class System:
-    """`search(text, k=, columns=)` ranks. `model` is the lexical model to explain with, if any."""
+class Ranker:
+    """`search(text, k)` gives scores by key, best first: at least the top k, if there are k.
+
+    `model` is the lexical model to explain a score with, if any.
+    """
 
     name: str
-    search: Callable[..., Sequence[Ranked]]
+    search: Callable[[str, int], dict[str, float]]
     model: str | None
     settings: dict[str, Any]
     notes: Sequence[str] = ()
 
 
-def open_system(index: Index, name: str, mode: str | None) -> System:
-    """The one place that gives a name such as "bm25(b=0)", "bm25+rm3" or "dense" its meaning."""
-    read = read_system(index, name)
-    if kind := {"nearest": "dense", "hybrid": "hybrid"}.get(read.method):
-        return _open_vector_system(index, name, kind, read.options, mode)
-    model, feedback = read.options.pop("model"), read.options
-    if feedback and mode:
-        raise InputError(f"a mode does not go with the feedback of {name!r}")
-    parameters = _parameters(index, model)
-    if feedback:
-        search = partial(index.feedback, model=model, **feedback)
-        return System(name, search, model, {"model": parameters, "feedback": feedback})
-    search = partial(index.search, model=model, mode=mode)
-    return System(name, search, model, {"model": parameters, "mode": mode or "any"})
+def name_of(model: Model) -> str:
+    if isinstance(model, str):
+        return model
+    function = getattr(model, "func", model)  # that of a functools.partial
+    name = getattr(model, "__name__", getattr(function, "__name__", type(function).__name__))
+    given = getattr(model, "keywords", None) if not hasattr(model, "__name__") else None
+    return f"{name}({', '.join(f'{k}={v}' for k, v in given.items())})" if given else str(name)
 
 
-def _open_vector_system(
-    index: Index, name: str, kind: str, options: dict[str, Any], mode: str | None
-) -> System:
-    with cursor_on(index.connection) as cursor:
-        attached = require_attachment(cursor, index.name)
-        is_behind = fetch_value(cursor, f"SELECT true FROM {quote_name(index.name)}.unembedded(1)")
-    notes = ['Some rows have no embedding; "pgir embed" makes them.'] if is_behind else []
-    settings: dict[str, Any] = {kind: options, "vectors": asdict(attached)}
-    if kind == "dense":
-        return System(name, partial(index.nearest, **options), None, settings, notes)
-    settings |= {"model": _parameters(index, options.get("model", "bm25")), "mode": mode or "any"}
-    # A fused score is no sum over words, so there is no model to explain it with.
-    return System(name, partial(index.hybrid, mode=mode, **options), None, settings, notes)
+def open_ranker(index: IndexHandle, model: Model, name: str, mode: str | None) -> Ranker:
+    if isinstance(model, str):
+        return _from_text(index, model, name, mode)
+    last: dict[str, dict[str, float]] = {}
+
+    def search(text: str, k: int) -> dict[str, float]:
+        # A function gives all that it has, so asking for more need not call it again.
+        if text not in last:
+            last.clear()
+            last[text] = ranking_from(f"{name}({text[:60]!r})", model(text))
+        return last[text]
+
+    return Ranker(name, search, None, {"function": name_of(model)})
 
 
-def _parameters(index: Index, model: str) -> Any:
-    with cursor_on(index.connection) as cursor:
-        return fetch_value(cursor, "SELECT jsonb_strip_nulls(to_jsonb(pgir.model($1)))", model)
+def _from_text(index: IndexHandle, text: str, name: str, mode: str | None) -> Ranker:
+    system = read_system(index, text)
+    method, options = system.method, dict(system.options)
+    settings: dict[str, Any] = {}
+    model, notes = None, []
+    if method in ("search", "feedback", "hybrid"):
+        model = options.pop("model", "bm25")
+        settings = {"model": _parameters(index, model), "mode": mode or "any"}
+    else:
+        mode = None
+    if method != "search":
+        settings["dense" if method == "nearest" else method] = options
+    if system.rerank is not None:
+        settings["rerank"] = system.rerank
+    if method in ("nearest", "hybrid"):
+        with cursor_on(index.connection) as cursor:
+            settings["vectors"] = asdict(require_attachment(cursor, index.name))
+            if fetch_value(cursor, f"SELECT true FROM {quote_name(index.name)}.unembedded(1)"):
+                notes = ['Some rows have no embedding; "pgir embed" makes them.']
+
+    def search(query: str, k: int) -> dict[str, float]:
+        hits = system.search(query, k, columns=[], mode=mode)
+        return ranking_from(f"{name}, for {query[:60]!r}", hits)
+
+    search("", 1)  # a mistake in the last model should not wait for the others to finish
+    # A fused or reranked score is no sum over words, so there is no model to explain it with.
+    is_a_sum = method != "hybrid" and system.rerank is None
+    return Ranker(name, search, model if is_a_sum else None, settings, notes)
 
 
-def describe_index(index: Index) -> dict[str, Any]:
+def _parameters(index: IndexHandle, model: str) -> dict[str, Any]:
+    ((ranking,),) = fetch_all(index.connection, "SELECT to_jsonb(pgir.model($1))", [model])
+    return {name: ranking[name] for name in _PARAMETERS if ranking.get(name) is not None}
+
+
+def describe_index(index: IndexHandle) -> dict[str, Any]:
     """What a run's scores depend on, apart from the system."""
     with cursor_on(index.connection) as cursor:
         definition: dict[str, Any] = fetch_value(
@@ -74,14 +105,24 @@ def describe_index(index: Index) -> dict[str, Any]:
     return definition | asdict(index.stats())
 
 
-def run_system(
-    system: System, queries: Mapping[str, str], depth: int, state: dict[str, Any]
+def run_ranker(
+    ranker: Ranker, test_set: TestSet, depth: int, queries: Iterable[str] | None = None
 ) -> Run:
     from tqdm import tqdm
 
-    shown = tqdm(queries.items(), system.name, leave=False, disable=not sys.stderr.isatty())
-    scores = {
-        id: {str(hit.id): hit.score for hit in system.search(text, k=depth, columns=[])}
-        for id, text in shown
-    }
-    return Run(system.name, scores, system.settings | state | {"depth": depth})
+    chosen = list(test_set.queries if queries is None else queries)
+    shown = tqdm(chosen, ranker.name, leave=False, disable=not sys.stderr.isatty())
+    scores = {query: _top_documents(ranker, test_set, query, depth) for query in shown}
+    return Run(ranker.name, scores, ranker.settings | {"depth": depth})
+
+
+def _top_documents(ranker: Ranker, test_set: TestSet, query: str, depth: int) -> dict[str, float]:
+    """Asks for more rows until they make enough documents: several may be passages of one."""
+    collection, excluded = test_set.collection, test_set.excluded[query]
+    k = (depth + len(excluded)) * (4 if collection.has_passages else 1)
+    while True:
+        rows = ranker.search(test_set.queries[query], k)
+        kept = [item for item in collection.best_passages(rows).items() if item[0] not in excluded]
+        if len(kept) >= depth or len(rows) < k:
+            return dict(islice(kept, depth))
+        k *= 4

@@ -11,6 +11,7 @@ from typing import Any
 
 from pgir.client.tables import Table
 from pgir.errors import InputError
+from pgir.extras import require
 from pgir.loading.formats import cells
 from pgir.loading.formats.cells import FilePath
 
@@ -26,6 +27,11 @@ class Run:
     scores: dict[str, dict[str, float]] = field(repr=False)
     settings: dict[str, Any] = field(default_factory=dict)
     id: int | None = None
+
+    @property
+    def longest(self) -> int:
+        """The most results that it has for a query."""
+        return max(map(len, self.scores.values()), default=0)
 
     def rankings(self) -> dict[str, list[str]]:
         return {query: list(scores) for query, scores in self.scores.items()}
@@ -44,6 +50,7 @@ class Run:
         write_text(path, self.to_trec())
 
     def _trec_lines(self) -> Iterator[str]:
+        require("eval")
         from numpy import float32, nextafter
 
         tag = "".join(self.name.split())
@@ -106,9 +113,10 @@ def ranking_from(place: str, results: Any) -> dict[str, float]:
             "Give {id: score}, or a list of hits, of (id, score) pairs or of ids.",
         )
     scores: dict[str, float] = {}
+    are_ranked = False
     for rank, result in enumerate(results, 1):
         if hasattr(result, "id") and hasattr(result, "score"):
-            result = result.id, result.score
+            result, are_ranked = (result.id, result.score), hasattr(result, "rank")
         elif isinstance(result, Mapping):
             result = cells.from_object(place, result, (_IDS[1], _SCORE))[1]
         key, *score = result if isinstance(result, tuple | list) else [result]
@@ -117,7 +125,7 @@ def ranking_from(place: str, results: Any) -> dict[str, float]:
         if (id := cells.as_id(place, key)) in scores:
             raise InputError(f'{place}: document "{id}" is listed twice')
         scores[id] = _score(place, score[0]) if score else 1 / rank
-    return dict(sorted(scores.items(), key=lambda item: -item[1]))
+    return scores if are_ranked else dict(sorted(scores.items(), key=lambda item: -item[1]))
 
 
 def _by_query(name: str, items: Any) -> dict[str, list[tuple[Any, Any]]]:
