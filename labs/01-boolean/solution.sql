@@ -71,3 +71,57 @@ RETURNS TABLE (clause int, term text, negated boolean) LANGUAGE sql AS $$
     -- NOT (c OR a) is NOT c AND NOT a. Distributing also gives (a OR NOT a), which always holds.
     VALUES (1, a, false), (1, c, true), (2, b, false), (2, c, true), (3, b, false), (3, a, true)
 $$;
+
+-- Task 7, or_merge.
+CREATE FUNCTION merge_or(a int[], b int[])
+RETURNS TABLE (ids int[], steps int) LANGUAGE plpgsql AS $$
+DECLARE
+    i int := 1;
+    j int := 1;
+BEGIN
+    ids := '{}';
+    steps := 0;
+    WHILE i <= cardinality(a) AND j <= cardinality(b) LOOP
+        steps := steps + 1;
+        IF a[i] = b[j] THEN
+            ids := ids || a[i];
+            i := i + 1;
+            j := j + 1;
+        ELSIF a[i] < b[j] THEN
+            ids := ids || a[i];
+            i := i + 1;
+        ELSE
+            ids := ids || b[j];
+            j := j + 1;
+        END IF;
+    END LOOP;
+    ids := ids || a[i:] || b[j:];
+    RETURN NEXT;
+END
+$$;
+
+-- Task 8, not_merge.
+CREATE FUNCTION merge_and_not(a int[], b int[])
+RETURNS TABLE (ids int[], steps int) LANGUAGE plpgsql AS $$
+DECLARE
+    i int := 1;
+    j int := 1;
+BEGIN
+    ids := '{}';
+    steps := 0;
+    WHILE i <= cardinality(a) AND j <= cardinality(b) LOOP
+        steps := steps + 1;
+        IF a[i] = b[j] THEN
+            i := i + 1;
+            j := j + 1;
+        ELSIF a[i] < b[j] THEN
+            ids := ids || a[i];
+            i := i + 1;
+        ELSE
+            j := j + 1;
+        END IF;
+    END LOOP;
+    ids := ids || a[i:];
+    RETURN NEXT;
+END
+$$;

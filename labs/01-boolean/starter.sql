@@ -48,3 +48,22 @@ CREATE FUNCTION to_cnf(a text, b text, c text)
 RETURNS TABLE (clause int, term text, negated boolean) LANGUAGE sql AS $$
     SELECT NULL::int, NULL::text, NULL::boolean WHERE false;  -- replace this line
 $$;
+
+-- Task 7, or_merge. merge_or(a, b) takes the same steps as merge_and, and returns the ids that are
+-- in either list, ascending and without repeats. When one list ends, copy the rest of the other,
+-- which takes no steps. So {1,3,5} and {3,4} give {1,3,4,5} in 3 steps.
+CREATE FUNCTION merge_or(a int[], b int[])
+RETURNS TABLE (ids int[], steps int) LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
+END
+$$;
+
+-- Task 8, not_merge. merge_and_not(a, b) takes those steps too, and returns the ids of a that are
+-- not in b, without ever making the list of NOT b. So {1,3,5} and {3,4} give {1,5} in 3 steps.
+CREATE FUNCTION merge_and_not(a int[], b int[])
+RETURNS TABLE (ids int[], steps int) LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
+END
+$$;

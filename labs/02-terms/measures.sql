@@ -14,3 +14,6 @@ FROM chinese, han_bigrams(text);
 
 -- measure: The first byte-pair merges
 SELECT * FROM bpe(15);
+
+-- measure: Where your two steps stop short of the whole stemmer
+SELECT term, yours, stem FROM forms, step_1b(step_1a(term)) AS yours WHERE yours <> stem ORDER BY term;

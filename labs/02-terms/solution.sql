@@ -51,3 +51,43 @@ BEGIN
     DROP TABLE spelled;
 END
 $$;
+
+-- Task 7, porter_measure.
+CREATE FUNCTION shape(word text)
+RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    letter text;
+    kinds text := '';
+BEGIN
+    FOREACH letter IN ARRAY string_to_array(word, NULL) LOOP
+        kinds := kinds || CASE WHEN letter ~ '[aeiou]' OR (letter = 'y' AND right(kinds, 1) = 'c')
+                               THEN 'v' ELSE 'c' END;
+    END LOOP;
+    RETURN kinds;
+END
+$$;
+
+CREATE FUNCTION measure(word text)
+RETURNS int LANGUAGE sql AS $$
+    SELECT regexp_count(shape(word), 'vc')
+$$;
+
+-- Task 8, porter_step.
+CREATE FUNCTION step_1a(word text)
+RETURNS text LANGUAGE sql AS $$
+    SELECT CASE WHEN word ~ '(sses|ies)$' THEN left(word, -2)
+                WHEN word ~ 'ss$' THEN word
+                WHEN word ~ 's$' THEN left(word, -1)
+                ELSE word END
+$$;
+
+CREATE FUNCTION step_1b(word text)
+RETURNS text LANGUAGE sql AS $$
+    SELECT CASE WHEN word ~ 'eed$' THEN CASE WHEN measure(left(word, -3)) > 0 THEN left(word, -1) ELSE word END
+                WHEN stem = word OR shape(stem) !~ 'v' THEN word
+                WHEN stem ~ '(at|bl|iz)$' THEN stem || 'e'
+                WHEN stem ~ '([^lsz])\1$' AND shape(stem) ~ 'cc$' THEN left(stem, -1)
+                WHEN measure(stem) = 1 AND shape(stem) ~ 'cvc$' AND stem !~ '[wxy]$' THEN stem || 'e'
+                ELSE stem END
+    FROM regexp_replace(word, '(ed|ing)$', '') AS stem
+$$;

@@ -50,3 +50,36 @@ BEGIN
     RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
 END
 $$;
+
+-- Task 7, porter_measure. Porter's stemmer sees a lower-case word as consonants and vowels. The
+-- vowels are aeiou, and a y that comes after a consonant. shape(word) writes c or v for each
+-- letter: toy is cvc, and syzygy is cvcvcv. measure(word) is the number of times that a vowel is
+-- followed by a consonant.
+CREATE FUNCTION shape(word text)
+RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN NULL;  -- replace this line
+END
+$$;
+
+CREATE FUNCTION measure(word text)
+RETURNS int LANGUAGE sql AS $$
+    SELECT NULL::int;  -- replace this line
+$$;
+
+-- Task 8, porter_step. step_1a(word) and step_1b(word) are the stemmer's first two steps. In each,
+-- only the rule with the longest matching suffix is tried. Step 1a turns sses into ss, ies into i,
+-- ss into ss, and s into nothing. Step 1b turns eed into ee if the stem before it has a measure
+-- above 0, and removes ed or ing if the stem has a vowel. After such a removal it tidies the stem
+-- by the first of three rules that fits. One that ends in at, bl or iz gains an e. One that ends in
+-- a doubled consonant loses a letter, unless that is l, s or z. One of measure 1 whose shape ends
+-- in cvc gains an e, unless it ends in w, x or y.
+CREATE FUNCTION step_1a(word text)
+RETURNS text LANGUAGE sql AS $$
+    SELECT NULL::text;  -- replace this line
+$$;
+
+CREATE FUNCTION step_1b(word text)
+RETURNS text LANGUAGE sql AS $$
+    SELECT NULL::text;  -- replace this line
+$$;

@@ -13,3 +13,11 @@ UNION ALL SELECT 'bigrams', count(*) FROM bigram_index;
 SELECT pattern, count(*) AS candidates, count(*) FILTER (WHERE matches) AS matches
 FROM (TABLE patterns UNION VALUES ('the*he'), ('*st*er*')) AS asked, kgram_search(pattern)
 GROUP BY pattern ORDER BY pattern;
+
+-- measure: A B+ tree of 200 terms, inserted in order and by chance
+WITH chosen AS (SELECT term FROM terms ORDER BY chance(term) LIMIT 200)
+SELECT arrival, max(level) + 1 AS levels, count(*) AS nodes, avg(cardinality(keys))::float8 / 8 AS fill
+FROM (SELECT 'in order', array_agg(term ORDER BY term) FROM chosen
+      UNION ALL SELECT 'by chance', array_agg(term ORDER BY chance(term)) FROM chosen) AS orders (arrival, words),
+     b_plus_tree(words, 8)
+GROUP BY arrival;

@@ -46,3 +46,40 @@ RETURNS TABLE (term text, matches boolean) LANGUAGE sql AS $$
     FROM bigram_index GROUP BY term
     HAVING array_agg(gram) @> ARRAY(SELECT gram FROM kgrams(pattern, 2) WHERE strpos(gram, '*') = 0)
 $$;
+
+-- Task 6, split.
+CREATE FUNCTION split(keys text[], leaf boolean)
+RETURNS TABLE (left_keys text[], separator text, right_keys text[]) LANGUAGE sql AS $$
+    SELECT keys[:half], keys[half + 1], keys[half + CASE WHEN leaf THEN 1 ELSE 2 END:]
+    FROM (SELECT cardinality(keys) / 2 AS half) AS middle
+$$;
+
+-- Task 7, b_plus_tree.
+CREATE FUNCTION b_plus_tree(words text[], most int)
+RETURNS TABLE (level int, keys text[]) LANGUAGE plpgsql AS $$
+DECLARE
+    key text;
+    node record;
+    halves record;
+BEGIN
+    CREATE TEMP TABLE nodes (height int, lowest text COLLATE "C", held text[] COLLATE "C");
+    FOREACH key IN ARRAY words LOOP
+        level := 0;
+        LOOP
+            -- The first key to reach a level makes a new root.
+            INSERT INTO nodes SELECT level, '', '{}' WHERE NOT EXISTS (SELECT FROM nodes WHERE height = level);
+            UPDATE nodes SET held = ARRAY(SELECT DISTINCT unnest(held || key) ORDER BY 1)
+            WHERE height = level AND lowest = (SELECT max(lowest) FROM nodes WHERE height = level AND lowest <= key)
+            RETURNING * INTO node;
+            EXIT WHEN cardinality(node.held) <= most;
+            halves := split(node.held, level = 0);
+            UPDATE nodes SET held = halves.left_keys WHERE height = level AND lowest = node.lowest;
+            INSERT INTO nodes VALUES (level, halves.separator, halves.right_keys);
+            key := halves.separator;
+            level := level + 1;
+        END LOOP;
+    END LOOP;
+    RETURN QUERY SELECT height, held FROM nodes;
+    DROP TABLE nodes;
+END
+$$;

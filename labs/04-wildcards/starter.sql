@@ -55,3 +55,24 @@ CREATE FUNCTION kgram_search(pattern text)
 RETURNS TABLE (term text, matches boolean) LANGUAGE sql AS $$
     SELECT NULL::text, NULL::boolean WHERE false;  -- replace this line
 $$;
+
+-- Task 6, split. A B+ tree keeps its terms in its leaves, and separators in the nodes above.
+-- split(keys, leaf) cuts a full node's n ascending keys, and returns one row. The left node keeps
+-- the first n / 2, rounded down, and the next key is the separator that goes up. A leaf's right
+-- node starts with that key; any other right node starts after it.
+CREATE FUNCTION split(keys text[], leaf boolean)
+RETURNS TABLE (left_keys text[], separator text, right_keys text[]) LANGUAGE sql AS $$
+    SELECT NULL::text[], NULL::text, NULL::text[] WHERE false;  -- replace this line
+$$;
+
+-- Task 7, b_plus_tree. b_plus_tree(words, most) inserts the words into an empty tree in the order
+-- given, and skips any that it has already. A word that equals a separator belongs to its right. A
+-- node with more than most keys is split, which may split its parent in turn, or make a new root.
+-- Return every node's ascending keys, with its level: 0 for a leaf. You need no pointers if you
+-- keep with each node the lowest word that belongs in it.
+CREATE FUNCTION b_plus_tree(words text[], most int)
+RETURNS TABLE (level int, keys text[]) LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
+END
+$$;

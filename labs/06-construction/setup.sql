@@ -15,20 +15,21 @@ BEGIN
 END
 $$;
 
-CREATE TABLE notes AS SELECT id, body FROM docs;
-ALTER TABLE notes ADD PRIMARY KEY (id);
-SELECT pgir.create_index('notes', '{body}', name => current_schema() || '_docs', analyzer => 'simple');
+-- Level 2 has the postings as they first were. Each newer level removes some and adds some.
+CREATE TABLE segments AS
+SELECT term, level,
+       coalesce(array_agg(id ORDER BY id) FILTER (WHERE level < 2 AND draw < 0.15), '{}') AS removed,
+       coalesce(array_agg(id ORDER BY id) FILTER (WHERE level = 2 OR draw < 0.05), '{}') AS added
+FROM postings, generate_series(0, 2) AS level, chance(concat('segment', level, term, id)) AS draw
+WHERE level = 2 OR draw < 0.15
+GROUP BY term, level;
 
--- These writes are folded into the recent segments at once, as pgir would do after some hundreds.
-UPDATE notes SET body = body || ' revised' WHERE id IN (1, 2);
-DELETE FROM notes WHERE id = 3;
-INSERT INTO notes SELECT -id, title FROM docs WHERE id IN (4, 5);
-SELECT _fold(NULL) WHERE _become_maintainer();
-
--- These stay in the log.
-UPDATE notes SET body = 'the fresh text' WHERE id = 6;
-DELETE FROM notes WHERE id = 7;
-UPDATE notes SET body = 'a slip' WHERE id = 8;
-UPDATE notes SET body = docs.body FROM docs WHERE notes.id = 8 AND docs.id = 8;
-INSERT INTO notes VALUES (0, 'gone again');
-DELETE FROM notes WHERE id = 0;
+-- Document 1 is updated twice, 2 deleted, 3 changed and changed back, and 4 emptied.
+-- Document 0 is new, and -1 came and went. Each version borrows the text of some document.
+CREATE TABLE write_log AS
+SELECT id, md5(terms::text) AS fingerprint, sign, terms
+FROM (VALUES (1, -1, 1), (1, 1, 5), (1, -1, 5), (1, 1, 6), (2, -1, 2),
+             (3, -1, 3), (3, 1, 7), (3, -1, 7), (3, 1, 3), (4, -1, 4), (4, 1, NULL),
+             (0, 1, 8), (-1, 1, 9), (-1, -1, 9)) AS writes (id, sign, text_of),
+     LATERAL (SELECT ARRAY(SELECT term FROM postings WHERE id = text_of ORDER BY term) AS terms) AS version
+ORDER BY chance(concat('log', id, sign, text_of));

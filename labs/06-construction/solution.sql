@@ -83,20 +83,26 @@ END
 $$;
 
 -- Task 6, segments.
-CREATE VIEW stored_postings (term, id, segment) AS
-WITH slots AS (
-    SELECT term, slot, 'main' AS segment FROM _terms, unnest(once || twice || more) AS slot
-    WHERE slot <> ALL (coalesce(removed, '{}'))
-    UNION ALL
-    SELECT term, slot, 'recent' FROM _terms, unnest(new_once || new_twice || new_more) AS slot
-)
-SELECT term, ids[slot % 128 + 1]::int, segment FROM slots JOIN _documents ON block = slot / 128;
+CREATE VIEW stored_postings (term, id, level) AS
+SELECT term, id, level FROM segments, unnest(added) AS id
+WHERE NOT EXISTS (SELECT FROM segments AS newer
+                  WHERE newer.term = segments.term AND newer.level < segments.level AND id = ANY (newer.removed));
 
 -- Task 7, log.
 CREATE VIEW current_postings (term, id) AS
 WITH pending AS (
-    SELECT id::int, terms, sum(sign) AS net FROM _log GROUP BY id, fingerprint, terms HAVING sum(sign) <> 0
+    SELECT id, terms, sum(sign) AS net FROM write_log GROUP BY id, fingerprint, terms HAVING sum(sign) <> 0
 )
 SELECT term, id FROM stored_postings WHERE id NOT IN (SELECT id FROM pending)
 UNION ALL
-SELECT jsonb_object_keys(terms), id FROM pending WHERE net > 0;
+SELECT unnest(terms), id FROM pending WHERE net > 0;
+
+-- Task 8, term_ids.
+CREATE VIEW term_ids (term, term_id) AS
+SELECT term, row_number() OVER (ORDER BY min(ARRAY[id, position]))::int FROM tokens GROUP BY term;
+
+CREATE FUNCTION numbered_runs(size int)
+RETURNS TABLE (block int, place int, term_id int, id int) LANGUAGE sql AS $$
+    SELECT block, row_number() OVER (PARTITION BY block ORDER BY term_id, id)::int, term_id, id
+    FROM bsbi_runs(size) JOIN term_ids USING (term)
+$$;

@@ -61,14 +61,25 @@ BEGIN
 END
 $$;
 
--- Task 6, segments. The view stored_postings decodes _terms: the main segment without the removed
--- slots, and then the recent one. Give each posting's document id, and 'main' or 'recent'. A
--- removed slot can be reused, and so be in both segments.
-CREATE VIEW stored_postings (term, id, segment) AS
-SELECT NULL::text, NULL::int, NULL::text WHERE false;  -- replace this line
+-- Task 6, segments. The view stored_postings has each posting that segments holds and that no newer
+-- segment of its term has removed, with the level that added it.
+CREATE VIEW stored_postings (term, id, level) AS
+SELECT NULL::text, NULL::int, NULL::int WHERE false;  -- replace this line
 
--- Task 7, log. A version in _log is an id and a fingerprint. Ignore those whose signs add up to 0.
--- Any other version hides its document's stored postings, and one whose sum is positive supplies
--- the new ones. The view current_postings is the index as a search sees it.
+-- Task 7, log. A version in write_log is an id and a fingerprint. Ignore those whose signs add up
+-- to 0. Any other version hides its document's stored postings, and one whose sum is positive
+-- supplies the new ones. The view current_postings is the index as a search sees it.
 CREATE VIEW current_postings (term, id) AS
 SELECT NULL::text, NULL::int WHERE false;  -- replace this line
+
+-- Task 8, term_ids. Real BSBI sorts pairs of numbers, which are smaller than terms. The view
+-- term_ids numbers the terms from 1 in the order in which reading the tokens first meets them.
+-- numbered_runs(size) is bsbi_runs with those numbers in place of the terms, so that place follows
+-- the term's id and then the document's.
+CREATE VIEW term_ids (term, term_id) AS
+SELECT NULL::text, NULL::int WHERE false;  -- replace this line
+
+CREATE FUNCTION numbered_runs(size int)
+RETURNS TABLE (block int, place int, term_id int, id int) LANGUAGE sql AS $$
+    SELECT NULL::int, NULL::int, NULL::int, NULL::int WHERE false;  -- replace this line
+$$;

@@ -19,3 +19,12 @@ SELECT b, means.* FROM unnest('{0,0.25,0.5,0.75,1}'::float8[]) AS b, ablation(b)
 
 -- measure: Queries with no hit
 SELECT key, shared_terms, zero_hits.query FROM zero_hits JOIN queries USING (qid) ORDER BY qid;
+
+-- measure: Mean reciprocal rank by k1
+-- plot: line
+SELECT k1, avg(reciprocal_rank) AS mrr
+FROM unnest('{0,0.6,1.2,2,4}'::float8[]) AS k1, reciprocal_ranks(k1) GROUP BY k1 ORDER BY k1;
+
+-- measure: Queries that win and lose as k1 goes from 1.2 to 4
+SELECT outcome, before, after, query FROM wins_and_losses(1.2, 4) JOIN queries USING (qid)
+ORDER BY abs(after - before) DESC, qid;

@@ -9,7 +9,9 @@ WITH added AS (
 )
 INSERT INTO qrels SELECT qid, (SELECT id FROM docs ORDER BY chance(query || id) LIMIT 1), 1 FROM added;
 
-SELECT pgir.create_index('docs', '{title,body}', name => current_schema() || '_docs', analyzer => 'simple');
+-- Only a started lab has the index, so that no answer can pass its checks by searching it.
+SELECT pgir.create_index('docs', '{title,body}', name => current_schema() || '_docs', analyzer => 'simple')
+FROM seed WHERE NOT checking;
 
 CREATE FUNCTION add_document(body text) RETURNS void LANGUAGE sql
 BEGIN ATOMIC

@@ -51,3 +51,21 @@ SELECT qid, query, (SELECT count(DISTINCT term)::int
                     WHERE qid = queries.qid AND grade > 0)
 FROM queries
 WHERE NOT EXISTS (SELECT FROM bm25_top(query, 10, 0.75) JOIN qrels USING (id) WHERE qid = queries.qid AND grade > 0);
+
+-- Task 7, vary_k1.
+CREATE FUNCTION reciprocal_ranks(k1 float8)
+RETURNS TABLE (qid int, reciprocal_rank float8) LANGUAGE sql AS $$
+    SELECT qid, (SELECT coalesce(1::float8 / min(rank), 0)
+                 FROM (SELECT id, row_number() OVER (ORDER BY round(score::numeric, 9) DESC, id) AS rank
+                       FROM bm25_scores(query, k1, 0.75)) AS ranked
+                 JOIN qrels USING (id) WHERE qid = queries.qid AND grade > 0 AND rank <= 10)
+    FROM queries
+$$;
+
+CREATE FUNCTION wins_and_losses(old_k1 float8, new_k1 float8)
+RETURNS TABLE (qid int, before float8, after float8, outcome text) LANGUAGE sql AS $$
+    SELECT qid, before, after, CASE WHEN after > before THEN 'win' ELSE 'loss' END
+    FROM reciprocal_ranks(old_k1) AS earlier (qid, before)
+    JOIN reciprocal_ranks(new_k1) AS later (qid, after) USING (qid)
+    WHERE after <> before
+$$;

@@ -45,3 +45,17 @@ $$;
 -- b = 0.75, and how many of its distinct terms occur in any of its relevant documents.
 CREATE VIEW zero_hits (qid, query, shared_terms) AS
 SELECT NULL::int, NULL::text, NULL::int WHERE false;  -- replace this line
+
+-- Task 7, vary_k1. reciprocal_ranks(k1) gives each query of queries the reciprocal rank of the
+-- first relevant result in its top 10, or 0, at that k1 and b = 0.75, with ties as in task 3.
+-- wins_and_losses(old_k1, new_k1) lists the queries for which it changes, with both values and
+-- 'win' or 'loss' for the new k1.
+CREATE FUNCTION reciprocal_ranks(k1 float8)
+RETURNS TABLE (qid int, reciprocal_rank float8) LANGUAGE sql AS $$
+    SELECT NULL::int, NULL::float8 WHERE false;  -- replace this line
+$$;
+
+CREATE FUNCTION wins_and_losses(old_k1 float8, new_k1 float8)
+RETURNS TABLE (qid int, before float8, after float8, outcome text) LANGUAGE sql AS $$
+    SELECT NULL::int, NULL::float8, NULL::float8, NULL::text WHERE false;  -- replace this line
+$$;

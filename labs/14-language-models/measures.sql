@@ -14,8 +14,13 @@ GROUP BY mu ORDER BY mu;
 SELECT model, avg((coalesce(grade, 0) > 0)::int)::float8 AS precision_at_1, avg(length)::float8 AS length
 FROM (SELECT DISTINCT ON (model, qid) *
       FROM (SELECT 'query' AS model, * FROM query_likelihood(100)
+            UNION ALL SELECT 'add one', * FROM add_alpha_likelihood(1)
             UNION ALL SELECT 'bigram', * FROM bigram_likelihood(100, 0.1)
             UNION ALL SELECT 'document', * FROM document_likelihood(0.5)
             UNION ALL SELECT 'kl', qid, id, -divergence FROM kl_divergence(100)) AS scored
       WHERE qid > 0 ORDER BY model, qid, score DESC, id) AS best
 JOIN docs USING (id) LEFT JOIN qrels USING (qid, id) GROUP BY model ORDER BY model;
+
+-- measure: Text from the bigram model
+SELECT array_to_string(babble(term, ARRAY(SELECT chance(term || n) FROM generate_series(1, 14) AS n)), ' ') AS text
+FROM samples LIMIT 5;

@@ -67,3 +67,32 @@ RETURNS TABLE (qid int, id int, divergence float8) LANGUAGE sql AS $$
     JOIN background USING (term) CROSS JOIN docs LEFT JOIN postings USING (term, id)
     WHERE length > 0 GROUP BY qid, id
 $$;
+
+-- Task 7, add_one.
+CREATE FUNCTION add_alpha_likelihood(alpha float8)
+RETURNS TABLE (qid int, id int, score float8) LANGUAGE sql AS $$
+    SELECT qid, id, sum(ln((coalesce(tf, 0) + alpha) / (length + alpha * (SELECT count(*) FROM terms))))
+    FROM asked CROSS JOIN docs LEFT JOIN postings USING (term, id)
+    WHERE length > 0 GROUP BY qid, id
+$$;
+
+-- Task 8, generate.
+CREATE FUNCTION babble(first text, draws float8[])
+RETURNS text[] LANGUAGE plpgsql AS $$
+DECLARE
+    words text[] := ARRAY[first];
+    word text := first;
+    draw float8;
+BEGIN
+    FOREACH draw IN ARRAY draws LOOP
+        SELECT term INTO word
+        FROM (SELECT next.term, sum(count(*)) OVER (ORDER BY next.term) AS running, sum(count(*)) OVER () AS total
+              FROM tokens AS one JOIN tokens AS next ON next.id = one.id AND next.position = one.position + 1
+              WHERE one.term = word GROUP BY next.term) AS followers
+        WHERE running > draw * total ORDER BY term LIMIT 1;
+        EXIT WHEN NOT FOUND;
+        words := words || word;
+    END LOOP;
+    RETURN words;
+END
+$$;

@@ -54,3 +54,23 @@ CREATE FUNCTION kl_divergence(mu float8)
 RETURNS TABLE (qid int, id int, divergence float8) LANGUAGE sql AS $$
     SELECT NULL::int, NULL::int, NULL::float8 WHERE false;  -- replace this line
 $$;
+
+-- Task 7, add_one. add_alpha_likelihood(alpha) is the query likelihood when every term of terms is
+-- counted alpha more times in every document, and the document is that much longer. Alpha = 1 is
+-- Laplace's add-one smoothing.
+CREATE FUNCTION add_alpha_likelihood(alpha float8)
+RETURNS TABLE (qid int, id int, score float8) LANGUAGE sql AS $$
+    SELECT NULL::int, NULL::int, NULL::float8 WHERE false;  -- replace this line
+$$;
+
+-- Task 8, generate. babble(first, draws) runs the whole collection's bigram model forwards, and
+-- returns an array of words that starts with first. Each draw, from 0 to below 1, adds a word. List
+-- the words that directly follow the last one within a document, alphabetically, and take the first
+-- whose running total of occurrences is above the draw × the whole total. Stop early if nothing
+-- ever follows the last word.
+CREATE FUNCTION babble(first text, draws float8[])
+RETURNS text[] LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN NULL;  -- replace this line
+END
+$$;

@@ -17,3 +17,17 @@ FROM winners;
 
 -- measure: Where words win, and where vectors win
 SELECT winner, words, vectors, query FROM winners JOIN queries USING (qid) ORDER BY abs(words - vectors) DESC, qid;
+
+-- measure: Mean distance to the nearest centroid, by round of k-means
+-- plot: line
+SELECT rounds, avg(distance) AS distance
+FROM generate_series(0, 5) AS rounds,
+     LATERAL (SELECT min(means.embedding <=> embeddings.embedding) AS distance
+              FROM k_means(rounds) AS means, embeddings GROUP BY id) AS nearest
+GROUP BY rounds ORDER BY rounds;
+
+-- measure: Documents in each layer, and the mean distance at which the descent leaves it
+SELECT layer, (SELECT count(*) FROM heights WHERE height >= layer) AS documents,
+       avg(embeddings.embedding <=> asked.embedding) AS distance
+FROM query_embeddings AS asked CROSS JOIN descend(asked.embedding) JOIN embeddings USING (id)
+GROUP BY layer ORDER BY layer DESC;

@@ -34,6 +34,18 @@ FROM embeddings AS new, LATERAL (SELECT id FROM embeddings WHERE id < new.id
                                  ORDER BY embedding <=> new.embedding, id LIMIT 3) AS older;
 CREATE INDEX ON links (id);
 
+CREATE TABLE heights AS
+SELECT id, floor(-ln(1 - chance('height' || id)) / ln(3))::int AS height FROM embeddings;
+
+CREATE TABLE layers AS
+SELECT 0 AS layer, id, neighbour FROM links
+UNION ALL
+SELECT layer, unnest(ARRAY[new.id, older.id]), unnest(ARRAY[older.id, new.id])
+FROM (embeddings JOIN heights USING (id)) AS new, generate_series(1, new.height) AS layer,
+     LATERAL (SELECT id FROM embeddings JOIN heights USING (id) WHERE id < new.id AND height >= layer
+              ORDER BY embedding <=> new.embedding, id LIMIT 2) AS older;
+CREATE INDEX ON layers (layer, id);
+
 SELECT pgir.create_index('docs', '{title,body}', name => current_schema() || '_docs', analyzer => 'simple');
 CREATE TABLE lexical AS SELECT qid, id::int, rank::int FROM queries, search(query, 10);
 ANALYZE embeddings, query_embeddings, centroids, links, lexical;

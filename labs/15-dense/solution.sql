@@ -70,3 +70,51 @@ FROM queries,
      LATERAL (SELECT count(*)::int AS vectors
               FROM query_embeddings CROSS JOIN exact_top(embedding, 5) JOIN qrels USING (qid, id)
               WHERE qid = queries.qid AND grade > 0) AS by_vectors;
+
+-- Task 7, k_means.
+CREATE FUNCTION k_means(rounds int)
+RETURNS TABLE (list int, embedding vector) LANGUAGE plpgsql AS $$
+#variable_conflict use_column
+BEGIN
+    CREATE TEMP TABLE means AS TABLE centroids;
+    FOR round IN 1 .. rounds LOOP
+        UPDATE means SET embedding = moved.embedding
+        FROM (SELECT list, avg(embedding) AS embedding
+              FROM embeddings AS member,
+                   LATERAL (SELECT list FROM means ORDER BY embedding <=> member.embedding, list LIMIT 1) AS nearest
+              GROUP BY list) AS moved
+        WHERE moved.list = means.list;
+    END LOOP;
+    RETURN QUERY TABLE means;
+    DROP TABLE means;
+END
+$$;
+
+-- Task 8, layers.
+CREATE FUNCTION height_for(draw float8, m int)
+RETURNS int LANGUAGE sql AS $$
+    SELECT floor(-ln(draw) / ln(m))::int
+$$;
+
+CREATE FUNCTION descend(query vector)
+RETURNS TABLE (layer int, id int) LANGUAGE plpgsql AS $$
+DECLARE
+    nearer int;
+BEGIN
+    SELECT height, heights.id INTO layer, id FROM heights ORDER BY height DESC, heights.id LIMIT 1;
+    WHILE layer >= 0 LOOP
+        SELECT link.neighbour INTO nearer
+        FROM layers AS link JOIN embeddings AS here ON here.id = link.id
+        JOIN embeddings AS there ON there.id = link.neighbour
+        WHERE link.layer = descend.layer AND link.id = descend.id
+          AND there.embedding <=> query < here.embedding <=> query
+        ORDER BY there.embedding <=> query, link.neighbour LIMIT 1;
+        IF FOUND THEN
+            id := nearer;
+        ELSE
+            RETURN NEXT;
+            layer := layer - 1;
+        END IF;
+    END LOOP;
+END
+$$;

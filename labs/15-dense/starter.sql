@@ -55,3 +55,31 @@ SELECT NULL::int, NULL::int, NULL::int WHERE false;  -- replace this line
 -- in the lexical top 5 and in the exact dense top 5. winner is 'words', 'vectors' or 'tie'.
 CREATE VIEW winners (qid, words, vectors, winner) AS
 SELECT NULL::int, NULL::int, NULL::int, NULL::text WHERE false;  -- replace this line
+
+-- Task 7, k_means. The given centroids were drawn by chance. k_means(rounds) starts from them, and
+-- returns the centroids after that many rounds. A round puts each document in the list of its
+-- nearest centroid, by cosine distance, and then moves each centroid to the avg of its list's
+-- embeddings. A centroid with an empty list stays where it is. Leave the table centroids as it is.
+CREATE FUNCTION k_means(rounds int)
+RETURNS TABLE (list int, embedding vector) LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
+END
+$$;
+
+-- Task 8, layers. HNSW gives a document the height height_for(draw, m), which is −ln(draw) / ln(m)
+-- rounded down, so that each layer has one in m of the documents below it. descend(query) starts at
+-- the highest document, in its top layer. It moves to the nearest of the neighbours in that layer
+-- for as long as that is nearer to the query than where it stands, and then goes down a layer and
+-- carries on from there. Return where it stops in each layer, down to 0.
+CREATE FUNCTION height_for(draw float8, m int)
+RETURNS int LANGUAGE sql AS $$
+    SELECT NULL::int;  -- replace this line
+$$;
+
+CREATE FUNCTION descend(query vector)
+RETURNS TABLE (layer int, id int) LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN;  -- replace this: set the result's columns, then RETURN NEXT, for each row
+END
+$$;

@@ -2,7 +2,7 @@
 CREATE TABLE docs (id int PRIMARY KEY, key text, title text, body text, length int DEFAULT 0);
 CREATE TABLE queries (qid int PRIMARY KEY, key text, query text);
 CREATE TABLE qrels (qid int, id int, grade int, PRIMARY KEY (qid, id));
-CREATE TABLE seed (seed bigint);
+CREATE TABLE seed (seed bigint, checking boolean);
 
 -- Unlike random(), this gives the solution and the answer the same numbers under any plan.
 CREATE FUNCTION chance(label text) RETURNS float8 LANGUAGE sql STABLE

@@ -1,78 +1,92 @@
 """Every built-in lab: its solution passes, and what should fail does."""
 
 import json
+import re
+from contextlib import contextmanager
+from pathlib import Path
 
+import msgspec
 import nbclient
 import nbformat
 import pytest
 
 from pgir import labs
-from pgir.labs.checking import answer_key, judge
+from pgir.labs.checking import answer_key, judge, try_tasks
 from pgir.labs.comparing import first_difference
 from pgir.labs.plots import draw
+from pgir.labs.session import build, run_script, scratch
 from pgir.loading.formats.judgments import read_judgments
 from pgir.loading.formats.queries import read_queries
 
-# One plausible mistake a lab: the task that it must fail, the right text, and the wrong text.
-MISTAKES = {
-    1: ("inverted", "count(DISTINCT id)::int", "count(id)::int"),
-    2: ("byte_pairs", "sum(cf) INTO", "count(*) INTO"),
-    3: ("proximity", "abs(one.position - other.position)", "other.position - one.position"),
-    4: ("permuterm", "generate_series(0, length(term))", "generate_series(1, length(term))"),
-    5: ("soundex", "regexp_replace(digits,", "regexp_replace(replace(digits, '0', ''),"),
-    6: ("segments", "WHERE slot <> ALL (coalesce(removed, '{}'))", ""),
-    7: ("variable_byte", "(byte = 0)::int", "(byte <> 0)::int"),
-    8: ("weighted", " HAVING array_agg(term) @> words", ""),
-    9: ("idf", "SELECT term, log(", "SELECT term, ln("),
-    10: (
-        "tiers",
-        "rank() OVER (PARTITION BY qid ORDER BY tier)",
-        "row_number() OVER (PARTITION BY qid ORDER BY tier)",
-    ),
-    11: ("map", "judged LEFT JOIN hits USING (qid)", "judged JOIN hits USING (qid)"),
-    12: ("ranking", "sum(weight) FROM asked", "sum(tf * weight) FROM asked"),
-    13: ("score", "AS avg_length FROM docs", "AS avg_length FROM docs WHERE length > 0"),
-    14: (
-        "query_likelihood",
-        "dirichlet(coalesce(tf, 0), length, p, mu)))\n    FROM asked",
-        "dirichlet(tf, length, p, mu)))\n    FROM asked",
-    ),
-    15: ("fusion", "(60 + rank)", "(59 + rank)"),
-}
+MISTAKES = Path(__file__).parent / "mistakes"
 
-each_lab = pytest.mark.parametrize("number", range(1, 16))
+each_lab = pytest.mark.parametrize("lab", labs.catalog(), ids=lambda lab: lab.name)
 
 
-def failed(report):
-    assert report.error is None
-    return [task.task for task in report.tasks if not task.passed]
+def wrong_answers(lab):
+    """Each is the solution, with a model-written mistake made in one task's part of it."""
+    solution = lab.read("solution.sql")
+    parts = dict(zip(lab.tasks, re.split(r"(?m)^(?=-- Task )", solution)[1:], strict=True))
+    mistakes = msgspec.toml.decode((MISTAKES / f"{lab.name}.toml").read_bytes())
+    for task, right in parts.items():
+        assert len(mistakes[task]) >= 2
+        for name, edits in mistakes[task].items():
+            wrong = right
+            for old, new in edits:
+                assert wrong.count(old) == 1, name
+                wrong = wrong.replace(old, new)
+            yield task, name, solution.replace(right, wrong)
+
+
+@contextmanager
+def judging(dsn, lab, trial):
+    """failures(script, tasks), as `judge` finds them, on tables that are built only once."""
+    with scratch(dsn, 120) as cursor:
+        build(cursor, lab, trial.collection)
+        cursor.execute("SAVEPOINT built")
+
+        def failures(script, tasks):
+            cursor.execute("ROLLBACK TO built")
+            run_script(cursor, script, "answer.sql")
+            return [result for result in try_tasks(cursor, trial, tasks) if not result.passed]
+
+        yield failures
 
 
 @each_lab
-def test_only_a_right_answer_on_this_data_passes(lab_dsn, number):
-    lab = labs.find(number)
-    key = answer_key(lab_dsn, lab, seed=1)
-    solution = lab.read("solution.sql")
-    assert failed(judge(lab_dsn, key, solution, "answer.sql", 30)) == []
-    assert failed(judge(lab_dsn, key, lab.read("starter.sql"), "answer.sql", 30)) == lab.tasks
+def test_every_wrong_answer_fails(lab_dsn, lab, pytestconfig):
+    for seed in range(1, pytestconfig.getoption("lab_seeds") + 1):
+        key = answer_key(lab_dsn, lab, seed)
+        assert judge(lab_dsn, key, lab.read("solution.sql"), "answer.sql", 30).passed
+        edge_cases, generated = key.trials
 
-    task, right, wrong = MISTAKES[number]
-    assert solution.count(right) == 1
-    mistaken = judge(lab_dsn, key, solution.replace(right, wrong), "answer.sql", 30)
-    assert failed(mistaken)[0] == task
-    first = next(result for result in mistaken.tasks if not result.passed)
-    assert first.hint and first.error is None and first.expected != first.actual
+        # The edge cases alone catch them all, so no mark depends on the luck of a seed.
+        with judging(lab_dsn, lab, edge_cases) as failures:
+            missed = [
+                (task, name)
+                for task, name, script in wrong_answers(lab)
+                if not any(f.hint and f.error is None for f in failures(script, [task]))
+            ]
+        assert missed == []
 
-    # No task can be passed with the rows of an earlier check.
-    pairs = zip(key.rows, answer_key(lab_dsn, lab, seed=2).rows, strict=True)
-    moved = {check.task for (check, old), (_, new) in pairs if first_difference(old, new)}
-    assert moved == set(lab.tasks)
+        # No task can be passed with the rows of another collection.
+        known = {check.query: rows for check, rows in edge_cases.rows}
+        moved = {c.task for c, rows in generated.rows if first_difference(known[c.query], rows)}
+        assert moved == set(lab.tasks)
+
+
+@each_lab
+def test_every_task_is_checked_without_the_solution(lab_dsn, lab, tmp_path):
+    copy = labs.new(tmp_path / "copy", like=lab)
+    (copy.folder / "solution.sql").unlink()
+    report = labs.check(lab_dsn, copy, lab.folder / "starter.sql")
+    assert report.error is None
+    assert [task.task for task in report.tasks if not task.passed] == lab.tasks
     assert all(f"**{task}.**" in lab.read("handout.md") for task in lab.tasks)
 
 
 @each_lab
-def test_the_measures_run_on_the_built_in_collection(lab_dsn, number, tmp_path):
-    lab = labs.find(number)
+def test_the_measures_run_on_the_built_in_collection(lab_dsn, lab, tmp_path):
     labs.start(lab_dsn, lab, tmp_path)
     results = labs.run(lab_dsn, lab, lab.folder / "solution.sql")
     assert results and all(result.rows for result in results)
@@ -84,10 +98,10 @@ def test_the_measures_run_on_the_built_in_collection(lab_dsn, number, tmp_path):
 
 
 def test_a_reset_takes_the_labs_index_with_it(dsn, db, tmp_path):
-    labs.start(dsn, labs.find(6), tmp_path)
-    db.execute("DELETE FROM lab06.notes")
-    labs.reset(dsn, labs.find(6))
-    assert db.execute("SELECT name, documents FROM pgir.indexes").fetchall() == [("lab06_docs", 40)]
+    labs.start(dsn, labs.find(13), tmp_path)
+    db.execute("DELETE FROM lab13.docs")
+    labs.reset(dsn, labs.find(13))
+    assert db.execute("SELECT name, documents FROM pgir.indexes").fetchall() == [("lab13_docs", 40)]
 
 
 def test_the_notebook_runs(dsn, tmp_path, monkeypatch):

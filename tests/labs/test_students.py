@@ -24,7 +24,7 @@ def cli(dsn, tmp_path, monkeypatch):
 
 def test_a_lab_from_start_to_pass(cli, tmp_path):
     assert [lab["lab"] for lab in json.loads(cli("list", "--format", "json").stdout)] == [
-        *range(1, 16)
+        *range(1, 18)
     ]
     cli("start", 7)
     answer, solution = tmp_path / "lab07" / "answer.sql", labs.find(7).read("solution.sql")
@@ -37,6 +37,8 @@ def test_a_lab_from_start_to_pass(cli, tmp_path):
         r'expected  \["(\w+)", (\d+), \2\]\n  yours +\["\1", \2, null\]', result.stdout
     )
     assert "lag() takes a default" in result.stdout
+    assert "data      --edge-cases" in result.stdout
+    assert cli("run", 7, "--edge-cases", "SELECT max(id) FROM docs").stdout.split()[-1] == "300"
     seed = result.stdout.split()[-1]
     assert cli("check", 7, "--seed", seed).stdout == result.stdout
 
@@ -51,13 +53,19 @@ def test_a_lab_from_start_to_pass(cli, tmp_path):
 
 
 def test_pasted_rows_pass_only_on_their_own_data(dsn, example, tmp_path):
-    answer = tmp_path / "answer.sql"
-    rows = labs.run(dsn, example, example.folder / "solution.sql", "TABLE hapaxes", seed=5)[0].rows
+    answer, solution = tmp_path / "answer.sql", example.folder / "solution.sql"
+    pasted = ", ".join(
+        f"('{term}', {seed})"
+        for seed, data in [(0, {"on_edge_cases": True}), (5, {"seed": 5})]
+        for (term,) in labs.run(dsn, example, solution, "TABLE hapaxes", **data)[0].rows
+    )
     answer.write_text(
-        "CREATE VIEW hapaxes (term) AS VALUES " + ", ".join(f"('{term}')" for (term,) in rows)
+        f"CREATE VIEW hapaxes AS SELECT term FROM (VALUES {pasted}) AS pasted (term, seed)"
+        " JOIN seed USING (seed)"
     )
     assert labs.check(dsn, example, answer, seed=5).passed
-    assert not labs.check(dsn, example, answer).passed
+    [task] = labs.check(dsn, example, answer, seed=6).tasks
+    assert not task.passed and not task.on_edge_cases
 
 
 def test_no_command_loses_an_answer(cli, tmp_path, db):
@@ -101,7 +109,7 @@ def test_a_loaded_corpus(cli, client, db, tmp_path):
 def test_bad_input_names_its_cause(cli, db):
     db.execute("CREATE SCHEMA lab02; CREATE TABLE lab02.mine ()")
     for words, cause in [
-        (["start", 16], "no lab '16'"),
+        (["start", 18], "no lab '18'"),
         (["check", 3], "no lab03/answer.sql"),
         (["start", 3, "--corpus", "x'; --"], "no corpus"),
         (["start", 3, "--limit", 5], "need --corpus"),

@@ -25,6 +25,90 @@ def test_a_lab_without_its_solution_checks_only_stated_rows(dsn, example, tmp_pa
         assert labs.check(dsn, example, answer).passed == passes
 
 
+def test_a_published_lab_checks_in_full_without_its_solution(dsn, tmp_path):
+    own = labs.new(tmp_path / "codes", like=labs.find(7))
+    (own.folder / "solution.sql.bak").write_text("secret")
+    # A check that states no rows, with a column of JSON.
+    (own.folder / "checks.sql").write_text(
+        "-- forbid: to_hex\n-- task: gaps\nSELECT term, json_build_object('gap', gap) FROM gaps"
+    )
+    published = labs.publish(dsn, own, tmp_path / "out")
+    assert not list(published.folder.glob("solution*"))
+    assert (published.schema, published.forbidden()) == (own.schema, ["to_hex"])
+    answer, right = tmp_path / "answer.sql", own.read("solution.sql")
+    for script, passes in [(right, True), (right.replace("lag(id, 1, 0)", "lag(id)"), False)]:
+        answer.write_text(script)
+        assert labs.check(dsn, published, answer).passed == passes
+    with pytest.raises(pgir.InputError, match="File exists"):
+        labs.publish(dsn, own, tmp_path / "out")
+
+
+def test_check_and_grade_agree(dsn, db, admin, admin_dsn, cluster, example, tmp_path):
+    labs.start(dsn, example, tmp_path / "work")
+    db.execute("""
+        CREATE TABLE ones AS SELECT 1 AS n; CREATE TABLE notes (); CREATE SCHEMA terms;
+        CREATE FUNCTION one() RETURNS int RETURN 1""")
+    view = "CREATE VIEW hapaxes AS SELECT term FROM terms WHERE terms.cf = "
+    submissions = {
+        "module": (view + "pgir_modules.levenshtein('a', 'b')", False),
+        "started": (view + "(SELECT min(id) FROM lab_rare_words.docs)", False),
+        "psql_table": (view + "(SELECT n FROM ones)", False),
+        "psql_function": (view + '"public".ONE()', False),
+        "psql_bare_function": (view + "one()", False),
+        "same_names": (view + "(WITH notes AS (SELECT 1) TABLE notes) -- not one()", True),
+        "own_function": ("CREATE FUNCTION one() RETURNS int RETURN 1;" + view + "one()", True),
+        "own_schema": ("CREATE SCHEMA mine; CREATE TEMP TABLE mine ();" + view + "1", True),
+        "public_pgir": (view + "(SELECT count(*) FROM pgir.tokenize('a', 'simple'))", True),
+        "superuser": ("SET LOCAL session_replication_role = replica;" + view + "1", False),
+    }
+    folder = tmp_path / "submissions"
+    folder.mkdir()
+    before = everything(cluster)
+    for name, (script, passes) in submissions.items():
+        (folder / f"{name}.sql").write_text(script)
+        for login in [dsn, make_conninfo(admin_dsn, dbname=admin.info.dbname)]:
+            assert labs.check(login, example, folder / f"{name}.sql").passed == passes, name
+    assert everything(cluster) == before
+    marks = {mark.student: mark.score for mark in labs.grade(admin_dsn, example, folder)}
+    assert marks == {name: passes for name, (_, passes) in submissions.items()}
+
+
+def test_the_engine_cannot_do_lab_13_for_the_student(dsn, tmp_path):
+    lab, answer = labs.find(13), tmp_path / "answer.sql"
+    labs.start(dsn, lab, tmp_path)
+    assert labs.run(dsn, lab, answer, "SELECT * FROM search('high tide')")[0].rows
+    for prelude, scores, cause in [
+        ("", "scores", "does not exist"),
+        ("", "lab13_docs.scores", "line 3: an answer to this lab may not use lab13_docs.scores"),
+        ("SELECT pgir.create_index('docs', '{body}');", "docs.scores", "use pgir.create_index"),
+    ]:
+        answer.write_text(f"""{prelude}
+            CREATE FUNCTION bm25_scores(query text, k1 float8, b float8) RETURNS SETOF record
+            LANGUAGE sql AS $$ SELECT * FROM {scores}(query, pgir.bm25(k1, b)) $$""")
+        assert cause in labs.check(dsn, lab, answer).error
+
+
+def test_identical_submissions_are_flagged(admin_dsn, example, tmp_path):
+    right, folder = example.read("solution.sql"), tmp_path / "submissions"
+    folder.mkdir()
+    for name, script in {
+        "ann": right,
+        "bob": "-- Bob's own work\r\n" + right.lower().replace(" ", " /* */\t"),
+        "cy": "CREATE VIEW hapaxes AS SELECT term FROM terms WHERE cf = 1",
+        "di": "",
+        "ed": "-- nothing yet",
+    }.items():
+        (folder / f"{name}.sql").write_text(script)
+    rows = csv.DictReader(io.StringIO(labs.write_marks(labs.grade(admin_dsn, example, folder))))
+    assert [(row["score"], row["identical_to"]) for row in rows] == [
+        ("1", "bob"),
+        ("1", "ann"),
+        ("1", ""),
+        ("0", ""),
+        ("0", ""),
+    ]
+
+
 def test_a_fault_in_the_lab_is_not_blamed_on_the_student(dsn, example):
     for checks, cause in [
         ("SELECT 1", "no line"),

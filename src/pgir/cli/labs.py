@@ -86,23 +86,25 @@ def start(name: str, folder: Path | None, **corpus: Any) -> None:
 @time_limit_option(30)
 @database_options
 def check(name: str, folder: Path | None, seed: int | None, time_limit: float) -> None:
-    """Check your answer on freshly generated data."""
+    """Check your answer on the edge cases and on freshly generated data."""
     from pgir import labs
 
     chosen = labs.find(name)
     report = labs.check(_dsn(), chosen, _answer(chosen, folder), seed=seed, seconds=time_limit)
-    lines = [f"{'pass' if task.passed else 'FAIL'}  {task.task}" for task in report.tasks]
+    checked = {task.task: task.passed for task in report.tasks}
+    lines = [f"{'pass' if passed else 'FAIL'}  {task}" for task, passed in checked.items()]
     if first := next((task for task in report.tasks if task.query), None):
-        lines += ["", *_explanation(first)]
+        lines += ["", *_explanation(first, report.seed)]
     if report.error:
         lines += ["", *report.error.split("\n")]
-    if not chosen.has("solution.sql"):
-        lines += ["", "This lab came without its solution, so only its examples were checked."]
-    passed = sum(task.passed for task in report.tasks)
-    lines += [
-        "",
-        f"{passed} of {len(report.tasks)} tasks pass, on the data of --seed {report.seed}",
-    ]
+    data = "the edge cases"
+    if chosen.has("solution.sql"):
+        data += f" and the data of --seed {report.seed}"
+    else:
+        lines += ["", "This lab came without its solution. Grading will use generated data too."]
+        if unchecked := [task for task in chosen.tasks if task not in checked]:
+            lines.append(f"It states no rows for {', '.join(unchecked)}, which went unchecked.")
+    lines += ["", f"{sum(checked.values())} of {len(checked)} tasks pass, on {data}"]
     show({"passed": report.passed, **asdict(report)}, "\n".join(map(printable, lines)))
     if not report.passed:
         raise SystemExit(1)
@@ -113,10 +115,16 @@ def check(name: str, folder: Path | None, seed: int | None, time_limit: float) -
 @click.argument("query", required=False)
 @folder_option
 @seed_option
+@click.option("--edge-cases", is_flag=True, help="Use the fixed data of the checks.")
 @time_limit_option(600)
 @database_options
 def run(
-    name: str, query: str | None, folder: Path | None, seed: int | None, time_limit: float
+    name: str,
+    query: str | None,
+    folder: Path | None,
+    seed: int | None,
+    edge_cases: bool,
+    time_limit: float,
 ) -> None:
     """Run QUERY after your answer; without one, take the lab's measures and draw its plots."""
     from pgir import labs
@@ -124,7 +132,9 @@ def run(
 
     chosen = labs.find(name)
     answer = _answer(chosen, folder)
-    results = labs.run(_dsn(), chosen, answer, query, seed=seed, seconds=time_limit)
+    results = labs.run(
+        _dsn(), chosen, answer, query, seed=seed, on_edge_cases=edge_cases, seconds=time_limit
+    )
     parts = []
     for n, result in enumerate(results, 1):
         shown = result.rows if query else result.rows[:_SHOWN_ROWS]
@@ -172,6 +182,18 @@ def new(folder: Path, like: str | None) -> None:
 
     made = labs.new(folder, labs.find(like) if like else None)
     show({"folder": made.folder}, f"Made {folder}. Give that path wherever a command takes a LAB.")
+
+
+@lab.command()
+@lab_argument
+@click.argument("folder", type=_PATH)
+@database_options
+def publish(name: str, folder: Path) -> None:
+    """Copy a lab into FOLDER for students: without its solution, and still able to check."""
+    from pgir import labs
+
+    made = labs.publish(_dsn(), labs.find(name), folder)
+    show({"folder": made.folder}, f"Made {folder / made.name}. Hand that folder out.")
 
 
 @lab.command()
@@ -229,11 +251,12 @@ def _collection(dsn: str, corpus: str | None, **options: Any) -> Collection | No
     return labs.loaded(dsn, corpus, **options) if corpus else None
 
 
-def _explanation(task: TaskResult) -> list[str]:
+def _explanation(task: TaskResult, seed: int) -> list[str]:
     def row(values: list[Any] | None) -> str:
         return "no such row" if values is None else json.dumps(values, ensure_ascii=False)
 
     lines = [f"{task.task}:", *(f"    {line}" for line in (task.query or "").split("\n"))]
+    lines.append(f"  data      {'--edge-cases' if task.on_edge_cases else f'--seed {seed}'}")
     if task.error:
         lines.append(f"  error     {task.error}")
     else:

@@ -1,10 +1,11 @@
-"""The lab course: exercises in SQL, checked against a solution on freshly generated data."""
+"""The lab course: exercises in SQL, checked on fixed edge cases and on freshly generated data."""
 
 from pgir.labs.checking import Report, TaskResult, check
 from pgir.labs.classroom import set_up_class
-from pgir.labs.collection import Collection, built_in, generated, loaded
+from pgir.labs.collection import Collection, built_in, edge_cases, generated, loaded
 from pgir.labs.folders import Lab, catalog, find, new
 from pgir.labs.grading import Mark, grade, write_marks
+from pgir.labs.publishing import publish
 from pgir.labs.workspace import Result, reset, run, start
 
 __all__ = [
@@ -17,11 +18,13 @@ __all__ = [
     "built_in",
     "catalog",
     "check",
+    "edge_cases",
     "find",
     "generated",
     "grade",
     "loaded",
     "new",
+    "publish",
     "reset",
     "run",
     "set_up_class",

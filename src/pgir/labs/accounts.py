@@ -43,9 +43,25 @@ def furnish(dsn: str, database: str) -> None:
     """Install pgir, and pgvector where the server has it."""
     target = make_conninfo(dsn, dbname=database)
     with open_connection(target) as connection, cursor_on(connection) as cursor:
-        if fetch_value(cursor, "SELECT true FROM pg_available_extensions WHERE name = 'vector'"):
-            cursor.execute("CREATE EXTENSION IF NOT EXISTS vector")
+        add_pgvector(cursor)
         install(connection)
+
+
+def add_pgvector(cursor: Cursor) -> None:
+    if fetch_value(cursor, "SELECT true FROM pg_available_extensions WHERE name = 'vector'"):
+        cursor.execute("CREATE EXTENSION IF NOT EXISTS vector")
+
+
+def allow_lab_work(cursor: Cursor, role: str) -> None:
+    """Give a student's rights in the cursor's database, the same in a class, a check and a grading.
+
+    Owning the database would let a student open it to others.
+    """
+    role, database = quote_name(role), quote_name(fetch_value(cursor, "SELECT current_database()"))
+    cursor.execute(
+        f"GRANT CONNECT, CREATE, TEMP ON DATABASE {database} TO {role};"
+        f" GRANT USAGE, CREATE ON SCHEMA public TO {role}"
+    )
 
 
 def drop(cursor: Cursor, databases: list[str], roles: list[str]) -> None:

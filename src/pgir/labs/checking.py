@@ -1,7 +1,11 @@
-"""Checking an answer: the same queries run after the solution and after the answer."""
+"""Checking an answer: the same queries run after the solution and after the answer.
+
+They run in two trials: on the fixed edge cases, and then on data generated from a seed.
+"""
 
 import json
 import secrets
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,10 +13,11 @@ import psycopg
 
 from pgir.client.connections import Cursor
 from pgir.errors import Error, InputError, from_psycopg
-from pgir.labs.collection import generated
+from pgir.labs.borrowing import refuse_borrowing
+from pgir.labs.collection import Collection, edge_cases, generated
 from pgir.labs.comparing import Row, first_difference
 from pgir.labs.folders import Check, Lab, read_text
-from pgir.labs.session import build, ensure_installed, run_script, scratch
+from pgir.labs.session import build, drop_privileges, ensure_installed, run_script, scratch
 
 TIME_LIMIT = 30.0
 # These bound the memory that an answer can make its checker use.
@@ -29,6 +34,7 @@ class TaskResult:
     actual: Row | None = None
     error: str | None = None
     hint: str | None = None
+    on_edge_cases: bool = False  # where it failed; otherwise on the data of the seed
 
 
 @dataclass(slots=True)
@@ -44,18 +50,24 @@ class Report:
 
 
 @dataclass(frozen=True, slots=True)
-class AnswerKey:
-    """What each check should return on the data of one seed."""
+class Trial:
+    """What each check should return on one collection."""
 
+    collection: Collection
+    rows: list[tuple[Check, list[Row]]]
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerKey:
     lab: Lab
     seed: int
-    rows: list[tuple[Check, list[Row]]]
+    trials: list[Trial]
 
 
 def check(
     dsn: str, lab: Lab, answer: Path, *, seed: int | None = None, seconds: float = TIME_LIMIT
 ) -> Report:
-    """Check your own answer, with your own rights. For other people's, use `grade`."""
+    """Check your own answer as `grade` would. Other people's need the isolation of `grade`."""
     script = read_text(answer)
     ensure_installed(dsn)
     return judge(dsn, answer_key(dsn, lab, seed), script, answer.name, seconds)
@@ -69,42 +81,69 @@ def answer_key(dsn: str, lab: Lab, seed: int | None = None) -> AnswerKey:
         stated = [(check, check.expected) for check in checks if check.expected is not None]
         if not stated:
             raise InputError(f"{lab.name} has no solution.sql, and no check with '-- expect:'")
-        return AnswerKey(lab, seed, stated)
+        return AnswerKey(lab, seed, [Trial(edge_cases(), stated)])
+    unstated = [check for check in checks if check.expected is None]
+    trials = [_solve(dsn, lab, edge_cases(), checks), _solve(dsn, lab, generated(seed), unstated)]
+    return AnswerKey(lab, seed, trials)
+
+
+def _solve(dsn: str, lab: Lab, collection: Collection, checks: list[Check]) -> Trial:
     rows = []
+    data = "the edge cases" if collection.is_edge_cases else f"seed {collection.seed}"
     with scratch(dsn, 10 * TIME_LIMIT) as cursor:
-        build(cursor, lab, generated(seed))
+        drop_privileges(cursor)
+        build(cursor, lab, collection)
         run_script(cursor, lab.read("solution.sql"), "solution.sql")
         for check in checks:
             try:
                 _, found = _rows_of(cursor, check)
             except Error as error:
-                raise InputError(f"the solution fails the task {check.task}: {error}") from None
+                raise InputError(f"the solution fails {check.task} on {data}: {error}") from None
             if check.expected is not None and first_difference(check.expected, found):
                 raise InputError(f"for {check.task} the solution gives {found}, not what is stated")
             rows.append((check, found))
-    return AnswerKey(lab, seed, rows)
+    return Trial(collection, rows)
 
 
 def judge(
     dsn: str, key: AnswerKey, script: str, name: str, seconds: float, supervisor: str | None = None
 ) -> Report:
-    """Tasks that were passed before a time-out or a lost connection keep their marks."""
-    tasks = list(dict.fromkeys(check.task for check, _ in key.rows))
-    report = Report(key.lab.name, key.seed, [TaskResult(task, False) for task in tasks])
-    started = False
-    try:
-        with scratch(dsn, seconds, supervisor) as cursor:
-            build(cursor, key.lab, generated(key.seed))
-            started = True
-            run_script(cursor, script, name)
-            for n, task in enumerate(tasks):
-                failures = (_failure(cursor, *pair) for pair in key.rows if pair[0].task == task)
-                report.tasks[n] = next(filter(None, failures), TaskResult(task, True))
-    except Error as error:
-        if not started:
-            raise
-        report.error = str(error)[:1000]
+    """Each trial has the time limit, and tries only the tasks that passed the one before.
+
+    Tasks that were passed before a time-out or a lost connection keep their marks.
+    """
+    results = {check.task: TaskResult(check.task, True) for check, _ in key.trials[0].rows}
+    report = Report(key.lab.name, key.seed, [])
+    for trial in key.trials:
+        tasks = list(dict.fromkeys(c.task for c, _ in trial.rows if results[c.task].passed))
+        if not tasks:
+            break
+        results |= {task: TaskResult(task, False) for task in tasks}
+        started = False
+        try:
+            with scratch(dsn, seconds, supervisor) as cursor:
+                drop_privileges(cursor)
+                build(cursor, key.lab, trial.collection)
+                started = True
+                refuse_borrowing(cursor, key.lab, script, name)
+                run_script(cursor, script, name)
+                for result in try_tasks(cursor, trial, tasks):
+                    results[result.task] = result
+        except Error as error:
+            if not started:
+                raise
+            report.error = report.error or str(error)[:1000]
+    report.tasks = list(results.values())
     return report
+
+
+def try_tasks(cursor: Cursor, trial: Trial, tasks: list[str]) -> Iterator[TaskResult]:
+    """The cursor has the trial's tables, with an answer loaded."""
+    for task in tasks:
+        failures = (_failure(cursor, *pair) for pair in trial.rows if pair[0].task == task)
+        if failure := next(filter(None, failures), None):
+            failure.on_edge_cases = trial.collection.is_edge_cases
+        yield failure or TaskResult(task, True)
 
 
 def _failure(cursor: Cursor, check: Check, expected: list[Row]) -> TaskResult | None:
@@ -122,6 +161,11 @@ def _failure(cursor: Cursor, check: Check, expected: list[Row]) -> TaskResult | 
     return result
 
 
+def _as_lists(members: list[tuple[str, object]]) -> list[Row]:
+    """A dict would lose one of two columns with the same name."""
+    return [list(member) for member in members]
+
+
 def _rows_of(cursor: Cursor, check: Check) -> tuple[list[str], list[Row]]:
     """Each check starts from the same state, whatever the one before it wrote."""
     cursor.execute("SAVEPOINT before_check")
@@ -130,7 +174,7 @@ def _rows_of(cursor: Cursor, check: Check) -> tuple[list[str], list[Row]]:
             f"SELECT pg_catalog.left(pg_catalog.row_to_json(checked.*)::pg_catalog.text,"
             f" {_LONGEST_ROW}) FROM ({check.query}\n) AS checked LIMIT {_MOST_ROWS + 1}"
         )
-        rows = [json.loads(text, object_pairs_hook=list) for (text,) in cursor]
+        rows = [json.loads(text, object_pairs_hook=_as_lists) for (text,) in cursor]
     except psycopg.Error as error:
         if cursor.connection.closed:
             raise

@@ -123,12 +123,10 @@ def _enrol(cursor: Cursor, dsn: str, name: str, student: str, template: str) -> 
     accounts.create_database(cursor, login, template)
     cursor.execute(
         f"GRANT {quote_name(name)} TO {quoted};"
-        f" GRANT CONNECT, CREATE, TEMP ON DATABASE {quoted} TO {quoted};"
         f" COMMENT ON DATABASE {quoted} IS '{STUDENT_OF}{name}'"
     )
-    # Owning the database would let a student open it to others; a schema is all that they need.
     with open_connection(make_conninfo(dsn, dbname=login)) as own, cursor_on(own) as inside:
-        inside.execute(f"GRANT CREATE ON SCHEMA public TO {quoted}")
+        accounts.allow_lab_work(inside, login)
     server = {"host": cursor.connection.info.host, "port": str(cursor.connection.info.port)}
     server |= {key: value for key, value in parse_dsn(dsn).items() if key == "sslmode"}
     return make_conninfo(**server, dbname=login, user=login, password=password)

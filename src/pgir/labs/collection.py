@@ -3,7 +3,7 @@
 import logging
 import random
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from psycopg.conninfo import make_conninfo
@@ -22,22 +22,32 @@ class Collection:
     queries: dict[str, str]
     qrels: list[tuple[str, str, int]]  # query, document, grade
     seed: int = 0
+    is_edge_cases: bool = False
 
 
 def built_in() -> Collection:
     """Forty model-written notes, with model-labelled judgments."""
+    return _read(SHARED)
 
+
+def edge_cases() -> Collection:
+    """Sixteen documents that never change, full of ties, repeats and gaps."""
+    return replace(_read(SHARED / "edge_cases"), is_edge_cases=True)
+
+
+def _read(folder: Path) -> Collection:
     def rows(file: str) -> list[list[str]]:
-        return [line.split("\t") for line in (SHARED / file).read_text("utf-8").splitlines()[1:]]
+        return [line.split("\t") for line in (folder / file).read_text("utf-8").splitlines()]
 
-    queries = rows("queries.tsv")
+    header, *queries = rows("queries.tsv")
+    grades = [int(column.removeprefix("grade ")) for column in header[2:]]
     return Collection(
-        [(key, title, body) for key, title, body in rows("documents.tsv")],
-        {key: text for key, text, _, _ in queries},
+        [(key, title, body) for key, title, body in rows("documents.tsv")[1:]],
+        {key: text for key, text, *_ in queries},
         [
             (key, document, grade)
-            for key, _, best, useful in queries
-            for grade, documents in ((2, best), (1, useful))
+            for key, _, *judged in queries
+            for grade, documents in zip(grades, judged, strict=True)
             for document in documents.split()
         ],
     )

@@ -15,7 +15,7 @@ COURSE = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "labs"
 SHARED = COURSE / "_shared"
 PLOTS = ("line", "loglog", "bar")
 
-_LARGEST_FILE = 1_000_000
+LARGEST_FILE = 1_000_000
 _LABEL = re.compile(r"^-- (\w+):(.*)\n", re.MULTILINE)
 
 
@@ -24,7 +24,7 @@ class Check:
     task: str
     query: str
     hint: str
-    expected: list[list[Any]] | None  # None: whatever the solution gives
+    expected: list[list[Any]] | None  # on the edge cases; None: whatever the solution gives
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +74,12 @@ class Lab:
             raise InputError(f"{self.folder / 'checks.sql'} has no line '-- task: NAME'")
         return checks
 
+    def forbidden(self) -> list[str]:
+        """The functions that would do a task's work for the student."""
+        labels = _LABEL.findall(self.read("checks.sql"))
+        lists = [names for label, names in labels if label == "forbid"]
+        return re.findall(r"(\w+)(?![\w.])", " ".join(lists).lower())
+
     def measures(self) -> list[Measure]:
         blocks = self._blocks("measures.sql", "measure") if self.has("measures.sql") else []
         for labels, _ in blocks:
@@ -105,7 +111,7 @@ class Lab:
 
 def read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > _LARGEST_FILE:
+        if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"{path} is larger than 1 MB")
         text = path.read_text(encoding="utf-8-sig")
     except OSError as error:

@@ -4,9 +4,10 @@ import csv
 import io
 import secrets
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from psycopg.conninfo import make_conninfo
@@ -15,6 +16,7 @@ from pgir.client.connections import Cursor, cursor_on, open_connection
 from pgir.client.tables import printable
 from pgir.errors import InputError, ServerError
 from pgir.labs import accounts
+from pgir.labs.borrowing import without_comments
 from pgir.labs.checking import TIME_LIMIT, AnswerKey, answer_key, judge
 from pgir.labs.folders import Lab, read_text
 from pgir.labs.workspace import ANSWER
@@ -26,6 +28,7 @@ class Mark:
     tasks: dict[str, bool]
     seed: int
     note: str
+    identical_to: list[str] = field(default_factory=list)
 
     @property
     def score(self) -> int:
@@ -45,9 +48,9 @@ def grade(
     def new_login() -> str:
         role = f"{database}_{len(roles)}"
         roles.append(role)
-        with _administrator(dsn) as cursor:
+        with _administrator(make_conninfo(dsn, dbname=database)) as cursor:
             password = accounts.create_login(cursor, role)
-            cursor.execute(f"GRANT CONNECT, CREATE, TEMP ON DATABASE {database} TO {role}")
+            accounts.allow_lab_work(cursor, role)
         return make_conninfo(dsn, dbname=database, user=role, password=password)
 
     with open_connection(dsn) as connection, cursor_on(connection) as cursor:
@@ -56,10 +59,12 @@ def grade(
     try:
         accounts.furnish(dsn, database)
         key = answer_key(new_login(), lab, seed)
-        return [_mark(name, path, key, new_login(), dsn, seconds) for name, path in submissions]
+        marks = [_mark(name, path, key, new_login(), dsn, seconds) for name, path in submissions]
     finally:
         with _administrator(dsn) as cursor:
             accounts.drop(cursor, [database], roles)
+    _flag_identical(marks, [path for _, path in submissions])
+    return marks
 
 
 def write_marks(marks: list[Mark]) -> str:
@@ -73,10 +78,13 @@ def write_marks(marks: list[Mark]) -> str:
     # Quoted, so that a spreadsheet that splits at semicolons finds no new cell in a note.
     writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     tasks = marks[0].tasks if marks else {}
-    writer.writerow(["student", "score", "out_of", *map(text, tasks), "seed", "note"])
+    writer.writerow(
+        ["student", "score", "out_of", *map(text, tasks), "seed", "note", "identical_to"]
+    )
     for mark in marks:
         points = [mark.score, len(mark.tasks), *map(int, mark.tasks.values())]
-        writer.writerow([text(mark.student), *points, mark.seed, text(mark.note)])
+        remarks = [text(mark.note), text(", ".join(mark.identical_to))]
+        writer.writerow([text(mark.student), *points, mark.seed, *remarks])
     return out.getvalue()
 
 
@@ -97,12 +105,28 @@ def _submissions(lab: Lab, folder: Path) -> list[tuple[str, Path]]:
     return [(name, folder.resolve() / path.relative_to(folder)) for name, path in found]
 
 
+def _read(path: Path) -> str:
+    # A link in an unpacked archive could point at the solution, or at a classmate's file.
+    if not path.is_file() or path.resolve() != path:
+        raise InputError(f"{path.name} is missing, or is a link")
+    return read_text(path)
+
+
+def _flag_identical(marks: list[Mark], paths: list[Path]) -> None:
+    """Comments, spacing and capitals are the first things that a copier changes."""
+    groups: dict[str, list[Mark]] = defaultdict(list)
+    for mark, path in zip(marks, paths, strict=True):
+        with suppress(InputError):
+            if code := "".join(without_comments(_read(path)).lower().split()):
+                groups[code].append(mark)
+    for group in groups.values():
+        for mark in group:
+            mark.identical_to = [other.student for other in group if other is not mark]
+
+
 def _mark(student: str, path: Path, key: AnswerKey, login: str, dsn: str, seconds: float) -> Mark:
     try:
-        # A link in an unpacked archive could point at the solution, or at a classmate's file.
-        if not path.is_file() or path.resolve() != path:
-            raise InputError(f"{path.name} is missing, or is a link")
-        script = read_text(path)
+        script = _read(path)
     except InputError as error:
         return Mark(student, dict.fromkeys(key.lab.tasks, False), key.seed, error.message)
     report = judge(login, key, script, path.name, seconds, supervisor=dsn)

@@ -12,6 +12,7 @@ from psycopg import sql
 from pgir.client.connections import Cursor, cursor_on, fetch_value, open_connection, quote_name
 from pgir.errors import DatabaseError, Error, from_psycopg
 from pgir.install import install, installed_checksum
+from pgir.labs.accounts import add_pgvector, allow_lab_work
 from pgir.labs.collection import Collection
 from pgir.labs.folders import SHARED, Lab
 
@@ -65,6 +66,17 @@ def scratch(dsn: str, seconds: float, supervisor: str | None = None) -> Iterator
             timer.join()
 
 
+def drop_privileges(cursor: Cursor) -> None:
+    """Carry on as a role like the grader's. It is never committed, so nothing is left to drop."""
+    if fetch_value(cursor, "SHOW is_superuser") != "on":
+        return
+    role = f"pgir_checking_{secrets.token_hex(6)}"
+    add_pgvector(cursor)
+    cursor.execute(f"CREATE ROLE {role}")
+    allow_lab_work(cursor, role)
+    cursor.execute(f"SET LOCAL SESSION AUTHORIZATION {role}")
+
+
 def enter(cursor: Cursor, schema: str) -> None:
     """Find names in the lab's schema, then in the pgir index on its `docs`, then in pgvector."""
     vectors = fetch_value(
@@ -76,12 +88,13 @@ def enter(cursor: Cursor, schema: str) -> None:
 
 def build(cursor: Cursor, lab: Lab, collection: Collection, schema: str | None = None) -> None:
     """Make a schema with the tables that the lab gives its students."""
+    checking = schema is None
     schema = schema or f"lab_scratch_{secrets.token_hex(6)}"
     setup = lab.read("setup.sql") if lab.has("setup.sql") else ""
     cursor.execute(f"CREATE SCHEMA {quote_name(schema)}")
     enter(cursor, schema)
     cursor.execute((SHARED / "tables.sql").read_text("utf-8"))
-    cursor.execute("INSERT INTO seed VALUES ($1)", [collection.seed])
+    cursor.execute("INSERT INTO seed VALUES ($1, $2)", [collection.seed, checking])
     ids = {key: n for n, (key, _, _) in enumerate(sorted(collection.documents), 1)}
     qids = {key: n for n, key in enumerate(sorted(collection.queries), 1)}
     tables: dict[str, list[tuple[object, ...]]] = {
@@ -95,6 +108,8 @@ def build(cursor: Cursor, lab: Lab, collection: Collection, schema: str | None =
                 copy.write_row(row)
     cursor.execute((SHARED / "invert.sql").read_text("utf-8"))
     run_script(cursor, setup, "setup.sql")
+    if collection.is_edge_cases and lab.has("edge_cases.sql"):
+        run_script(cursor, lab.read("edge_cases.sql"), "edge_cases.sql")
 
 
 def run_script(cursor: Cursor, script: str, name: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pgir.client.connections import Cursor, fetch_value, open_connection, quote_name, transaction_on
 from pgir.errors import InputError
-from pgir.labs.collection import Collection, built_in, generated
+from pgir.labs.collection import Collection, built_in, edge_cases, generated
 from pgir.labs.folders import Lab, Measure, read_text
 from pgir.labs.session import build, ensure_installed, enter, run_script, scratch
 
@@ -82,17 +82,22 @@ def run(
     query: str | None = None,
     *,
     seed: int | None = None,
+    on_edge_cases: bool = False,
     seconds: float = 600,
 ) -> list[Result]:
     """Load the answer, run a query or else the lab's measures, and undo it all.
 
-    The data is that of the started lab, or with `seed` that of a check.
+    The data is that of the started lab, or with `seed` or `on_edge_cases` that of a check.
     """
+    if on_edge_cases and seed is not None:
+        raise InputError("the edge cases have no seed: ask for one or the other")
     script = read_text(answer)
     measures = lab.measures() if query is None else [Measure("", query, None)]
     results = []
     with scratch(dsn, seconds) as cursor:
-        if seed is not None:
+        if on_edge_cases:
+            build(cursor, lab, edge_cases())
+        elif seed is not None:
             build(cursor, lab, generated(seed))
         elif _is_started(cursor, lab):
             enter(cursor, lab.schema)

@@ -1,0 +1,1 @@
+UPDATE metadata SET year = 2000 + id, language = CASE WHEN id % 3 = 0 THEN 'de' ELSE 'en' END;
