@@ -64,12 +64,12 @@ def test_finds(db, analyzer, text, query):
 
 
 def test_marks_do_not_split_words(db):
-    for analyzer in ["simple", "english"]:
-        assert terms(db, "हिन्दी भาษา ที่นี่", analyzer) == ["हिन्दी", "भาษา", "ที่นี่"]
+    assert terms(db, "हिन्दी भาษา ที่นี่", "simple") == ["हिन्दी", "भาษา", "ที่นี่"]
+    assert terms(db, "हिन्दी தமிழ்") == ["हिन्दी", "தமிழ்"]
 
 
 def test_no_term_is_empty(db):
-    make_docs(db, ["\u0301 ❤\ufe0f -- ''", "a\u0301"], "english")
+    make_docs(db, ["\u0301 →\ufe0f -- ''", "a\u0301"], "english")
     assert db.execute("SELECT * FROM docs.terms").fetchall() == []
 
 

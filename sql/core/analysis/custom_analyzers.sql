@@ -1,16 +1,37 @@
 -- Analyzers of the user's own.
 
--- A word of a stop list, lemma table or synonym group, as the analyzer will meet it.
+-- The extra word that stands for the whole of a token, such as c++ or wifi, if it has one.
+CREATE OR REPLACE FUNCTION _whole_word(written text, analyzer _analyzer_settings) RETURNS text
+LANGUAGE sql STABLE
+RETURN (SELECT ltrim(word)
+        FROM unnest(_indexed_words(btrim(written), analyzer)) WITH ORDINALITY AS found (word, place)
+        WHERE _is_extra(word) AND strpos(btrim(written), ' ') = 0
+          AND regexp_replace(word COLLATE "C", '[' || _word_breaks(analyzer) || ']+', '', 'g')
+              = array_to_string(_words(_lower(written, analyzer), analyzer), '')
+        ORDER BY place LIMIT 1);
+
+-- A word of a lemma table or synonym group, as the analyzer will meet it.
 CREATE OR REPLACE FUNCTION _single_word(written text, analyzer _analyzer_settings) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    lowered text := _lower(written);
-    words text[] := array_remove(_words(lowered, analyzer), '');
+    words text[] := array_remove(_words(_lower(written, analyzer), analyzer), '');
+    whole text := CASE WHEN NOT _is_bare(written, analyzer) THEN _whole_word(written, analyzer) END;
 BEGIN
-    IF cardinality(words) IS DISTINCT FROM 1 THEN
+    IF whole IS NULL AND cardinality(words) IS DISTINCT FROM 1 THEN
         PERFORM _refuse(format('lemmas and synonyms must be single words, not %L', written));
     END IF;
-    RETURN words[1];
+    RETURN coalesce(whole, words[1]);
+END
+$$;
+
+-- The words that an entry of a stop list drops: don't drops don, t and dont, but c++ does not drop c.
+CREATE OR REPLACE FUNCTION _stopped_words(entry text, analyzer _analyzer_settings) RETURNS text[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    whole text := _whole_word(entry, analyzer);
+BEGIN
+    RETURN CASE WHEN whole ~ _symbol_pattern() THEN ARRAY[whole]
+                ELSE array_remove(_words(_lower(entry, analyzer), analyzer) || whole, NULL) END;
 END
 $$;
 
@@ -64,12 +85,14 @@ $$;
 
 CREATE OR REPLACE FUNCTION create_analyzer(
     name text, language text DEFAULT 'english', stop_words text[] DEFAULT NULL,
-    fold_accents boolean DEFAULT true, synonyms jsonb DEFAULT NULL, lemmas jsonb DEFAULT NULL
+    fold_accents boolean DEFAULT true, synonyms jsonb DEFAULT NULL, lemmas jsonb DEFAULT NULL,
+    markup text DEFAULT NULL
 ) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     definition jsonb := jsonb_build_object(
-        'language', coalesce(language, 'simple'), 'fold_accents', fold_accents, 'custom', '{}'::jsonb);
+        'language', coalesce(language, 'simple'), 'fold_accents', fold_accents, 'markup', markup,
+        'custom', '{}'::jsonb);
     analyzer _analyzer_settings := _analyzer_from(definition, NULL);
 BEGIN
     IF (name <> '') IS NOT TRUE THEN
@@ -82,16 +105,18 @@ BEGIN
         PERFORM _refuse(format('unknown language %L', language), (
             SELECT format('Choose one of: %s.', string_agg(s.language, ', ' ORDER BY s.language))
             FROM _stemmers AS s));
+    ELSIF markup <> 'html' THEN
+        PERFORM _refuse(format('unknown markup %L', markup), 'Write ''html'', or leave it out for plain text.');
     ELSIF jsonb_typeof(lemmas) <> 'object' OR jsonb_typeof(synonyms) NOT IN ('object', 'array') THEN
         PERFORM _refuse('lemmas must be a JSON object, and synonyms an object or a list of groups',
                         'For example: lemmas => ''{"mice": "mouse"}'', synonyms => ''[["car", "auto"]]''.');
     END IF;
 
     analyzer.custom := jsonb_strip_nulls(jsonb_build_object(
-        'stop_words', (SELECT coalesce(jsonb_object_agg(_plain(word, analyzer.folds), true), '{}')
-                       FROM unnest(_words(_lower(array_to_string(stop_words, ' ')), analyzer)) AS word
+        'stop_words', (SELECT coalesce(jsonb_object_agg(_plain(word, analyzer), true), '{}')
+                       FROM unnest(stop_words) AS entry, unnest(_stopped_words(entry, analyzer)) AS word
                        HAVING stop_words IS NOT NULL),
-        'lemmas', (SELECT jsonb_object_agg(_plain(word, analyzer.folds), _single_word(value, analyzer))
+        'lemmas', (SELECT jsonb_object_agg(_plain(word, analyzer), _single_word(value, analyzer))
                    FROM jsonb_each_text(lemmas), _single_word(key, analyzer) AS word)));
     analyzer.custom := analyzer.custom || jsonb_build_object('synonyms', _synonym_terms(synonyms, analyzer));
     INSERT INTO _analyzers (name, definition) VALUES (name,
@@ -99,7 +124,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION create_analyzer
-    IS 'Defines an analyzer: a language, stop words, accents, synonyms and lemmas.';
+    IS 'Defines an analyzer: a language, stop words, accents, synonyms, lemmas and markup.';
 
 CREATE OR REPLACE FUNCTION drop_analyzer(name text, if_exists boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

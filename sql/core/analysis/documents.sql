@@ -13,57 +13,53 @@ CREATE OR REPLACE FUNCTION _size(fields text[]) RETURNS int
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN octet_length(array_to_string(fields, ''));
 
--- A cheap first cut that never splits a word, so that the costly analysis can run once for each
--- distinct chunk of a batch. han_bigram joins across spaces, so it cannot be cut.
+-- A cheap first cut that never splits a token, so that the costly analysis can run once for each distinct
+-- chunk of a batch. Dropping the commonest punctuation here makes more chunks alike. han_bigram joins
+-- across spaces, so it cannot be cut.
+CREATE OR REPLACE FUNCTION _cut(string text) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN string_to_array(
+    replace(replace(replace(replace(replace(replace(replace(replace(replace(
+        string COLLATE "C" || ' ',
+        E'\n', ' '), '"', ' '), '(', ' '), ')', ' '),
+        ', ', ' '), '. ', ' '), ': ', ' '), '; ', ' '), '''s ', ' s '),
+    ' ');
+
 CREATE OR REPLACE FUNCTION _chunks(field text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN (analyzer).han_bigram THEN ARRAY[_lower(field)] ELSE
-    string_to_array(
-        replace(replace(replace(replace(replace(replace(replace(replace(replace(replace(
-            _lower(field) COLLATE "C",
-            ',', ' '), '.', ' '), ':', ' '), '''', ' '), '"', ' '),
-            '(', ' '), ')', ' '), '-', ' '), '/', ' '), E'\n', ' '),
-        ' ')
-END;
+RETURN CASE WHEN (analyzer).han_bigram THEN ARRAY[_lower(field, analyzer)]
+            WHEN (analyzer).stemmer IS NULL THEN _cut(_lower(field, analyzer))
+            ELSE _cut(_visible_text(field, analyzer)) END;
 
-CREATE OR REPLACE FUNCTION _extra_words(chunk text) RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN ARRAY(
-        SELECT ' ' || string_to_table(groups[1], NULL)
-        FROM regexp_split_to_table(chunk COLLATE "C", '[' || _separators() || ']+') AS run,
-             regexp_matches(normalize(run, NFKC), '[' || _cjk() || ']{2,}', 'g') AS groups);
-END
-$$;
+-- Whether text is only ASCII words and spaces, with no camel case. It then has no extra words.
+CREATE OR REPLACE FUNCTION _is_bare(string text, analyzer _analyzer_settings) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN string COLLATE "C" !~ ('[^A-Za-z0-9 ]|[a-z][A-Z]|[A-Z0-9][A-Z][a-z]'
+                              || CASE WHEN (analyzer).language = 'turkish' THEN '|I' ELSE '' END);
 
--- A chunk's words, and then its extra words: the characters inside Chinese, Japanese and Korean
--- bigrams. Those let a query of one character match, but add no length. A leading space marks them.
+-- A chunk's words, and then its extra words.
 CREATE OR REPLACE FUNCTION _indexed_words(chunk text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN _is_ascii(chunk) OR (analyzer).stemmer IS NULL
-                 OR chunk COLLATE "C" !~ '[\u1100-\u11FF\u2E80-\U0003FFFF]'
-            THEN _words(chunk, analyzer)
-            ELSE _words(chunk, analyzer) || _extra_words(chunk) END;
+RETURN CASE WHEN (analyzer).stemmer IS NULL THEN _words(chunk, analyzer)
+            WHEN _is_bare(chunk, analyzer) THEN ARRAY[lower(chunk COLLATE "C")]
+            ELSE _words_and_extras(chunk, (analyzer).stemmer, (analyzer).language, (analyzer).folds,
+                                   (analyzer).custom, in_query => false) END;
 
-CREATE OR REPLACE FUNCTION _is_extra(word text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN ascii(word) = 32;
-
-CREATE OR REPLACE FUNCTION _indexed_term(word text, analyzer _analyzer_settings) RETURNS text
+-- The terms that a field has beside those of _placed_words.
+CREATE OR REPLACE FUNCTION _extra_terms(field text, analyzer _analyzer_settings) RETURNS TABLE (term text)
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN _is_extra(word) THEN ltrim(word) ELSE _term(word, analyzer) END;
-
--- Whether a word is worth keeping as a spelling of its term.
-CREATE OR REPLACE FUNCTION _is_spelling(word text, term text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN word COLLATE "C" <> term AND NOT _is_extra(word) AND octet_length(word) <= 1000;
+BEGIN ATOMIC
+    SELECT _indexed_term(word, analyzer)
+    FROM (SELECT unnest(_indexed_words(chunk, analyzer)) AS word
+          FROM (SELECT unnest(_chunks(field, analyzer)) AS chunk) AS chunks) AS words
+    WHERE _is_extra(word);
+END;
 
 -- One document's words, a row for each occurrence. Stop words are left out.
 CREATE OR REPLACE FUNCTION _occurrences(fields text[], weights int[], analyzer _analyzer_settings)
 RETURNS TABLE (word text, term text, weight int)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    -- OFFSET 0 keeps the filter from stemming a second time.
     SELECT * FROM (
         SELECT word, _indexed_term(word, analyzer) AS term, weight
         FROM (SELECT unnest(_indexed_words(chunk, analyzer)) AS word, weight

@@ -83,9 +83,10 @@ SET search_path FROM CURRENT
 SET DateStyle = 'ISO, YMD' SET IntervalStyle = 'postgres' SET TimeZone = 'UTC' SET extra_float_digits = 1
 AS $$ SELECT value::text $$;
 
-CREATE OR REPLACE FUNCTION _json_text(value jsonb) RETURNS text
+-- The strings and numbers anywhere in a JSON value.
+CREATE OR REPLACE FUNCTION _json_elements(value jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (SELECT string_agg(leaf #>> '{}', ' ')
+RETURN (SELECT string_agg(leaf #>> '{}', _element_break())
         FROM jsonb_path_query(value, 'strict $.** ? (@.type() == "string" || @.type() == "number")') AS leaf);
 
 -- json accepts escapes that jsonb refuses: NUL, and half a surrogate pair.
@@ -103,11 +104,11 @@ BEGIN
     IF type.typcategory = 'S' THEN
         RETURN '%s::text';
     ELSIF type.typcategory = 'A' AND (SELECT typcategory = 'S' FROM pg_type WHERE oid = type.typelem) THEN
-        RETURN 'array_to_string(%s::text[], '' '')';
+        RETURN 'array_to_string(%s::text[], _element_break())';
     ELSIF type.oid = 'jsonb'::regtype THEN
-        RETURN '_json_text(%s::jsonb)';
+        RETURN '_json_elements(%s::jsonb)';
     ELSIF type.oid = 'json'::regtype THEN
-        RETURN '_json_text(_as_jsonb(%s::json))';
+        RETURN '_json_elements(_as_jsonb(%s::json))';
     ELSIF type.typcategory IN ('D', 'T', 'B', 'I')
           OR type.oid = ANY ('{int2, int4, int8, float4, float8, numeric, uuid}'::regtype[]) THEN
         RETURN '_as_text(%s)';

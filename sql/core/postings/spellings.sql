@@ -1,15 +1,17 @@
 -- The spellings of a term and their counts. The term's own spelling is the rest of its cf.
 --
 -- Readers see {word: count}. It is stored in a fifth of the room, as ' ~s=3 ~ting=1' for term "cat".
--- No word holds a space, a tilde, an equals sign or anything that JSON would escape.
+-- No word holds a space, a tilde, an equals sign or anything that JSON would escape. The mark of an
+-- extra word is stored as !.
 
 CREATE OR REPLACE FUNCTION _label(word text, term text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN ' ' || replace(word COLLATE "C", term, '~') || '=';
+RETURN ' ' || replace(replace(word COLLATE "C", ' ', '!'), term, '~') || '=';
 
 CREATE OR REPLACE FUNCTION _unpacked(packed text, term text) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN ('{"' || replace(replace(replace(right(packed COLLATE "C", -1), ' ', ',"'), '=', '":'), '~', term)
+RETURN ('{"' || replace(replace(replace(replace(
+            right(packed COLLATE "C", -1), ' ', ',"'), '=', '":'), '~', term), '!', ' ')
         || '}')::jsonb;
 
 -- Adds to the counts, dropping the words that come to zero. It runs for most terms of a fold, and so
@@ -41,7 +43,7 @@ BEGIN ATOMIC
         FROM (SELECT jsonb_each(unnest(counts)) AS entry) AS entries
         GROUP BY 1
     )
-    SELECT word
+    SELECT ltrim(word)
     FROM (SELECT word, total FROM others WHERE total <> 0
           UNION ALL
           SELECT term, cf - coalesce(sum(total), 0) FROM others) AS spellings

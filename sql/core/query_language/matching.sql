@@ -47,37 +47,29 @@ BEGIN ATOMIC
           WHERE term IS NOT NULL AND weight IS NOT NULL GROUP BY term) AS boosted;
 END;
 
--- A document's words in order, each field counted from 1 as tokenize does.
-CREATE OR REPLACE FUNCTION _placed_words(fields text[], analyzer _analyzer_settings, for_phrases boolean DEFAULT false)
-RETURNS TABLE (field int, place int, word text)
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT field, generate_series(1, cardinality(words)), unnest(words)
-    FROM (SELECT field, array_remove(CASE WHEN for_phrases THEN _phrase_words(lowered, analyzer)
-                                          ELSE _words(lowered, analyzer) END, '') AS words
-          FROM (SELECT field, _lower(fields[field]) AS lowered
-                FROM (SELECT generate_series(1, cardinality(fields)) AS field) AS numbered OFFSET 0) AS texts
-          OFFSET 0) AS split;
-END;
-
 -- How every ASCII word that has this term begins. An English stem differs from its word in at most its
 -- last two letters; of other analyzers' stems nothing is known, and this is NULL.
 CREATE OR REPLACE FUNCTION _word_start(term text, analyzer _analyzer_settings) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN (analyzer).custom IS NULL AND NOT (analyzer).han_bigram AND term ~ '^[a-z0-9_]+$' THEN
+RETURN CASE WHEN NOT (analyzer).is_custom AND NOT (analyzer).han_bigram AND term ~ '^[a-z0-9_]+$' THEN
     CASE WHEN (analyzer).stemmer IS NULL THEN term
          WHEN (analyzer).fold_first THEN left(term, greatest(length(term) - 2, 1)) END
 END;
 
 -- A regular expression that a text, with its ASCII in lower case, must match to hold a phrase: far cheaper
 -- than analysing it. A word with a letter beyond ASCII may be any word, and the characters at the end
--- may split one into several.
-CREATE OR REPLACE FUNCTION _phrase_pattern(steps _step[], of_clause int, analyzer _analyzer_settings) RETURNS text
+-- may split one into several. A lone word may be an extra one, with signs between its letters.
+CREATE OR REPLACE FUNCTION _phrase_pattern(steps _step[], of_clause int, analyzer _analyzer_settings)
+RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (SELECT string_agg('(?:' || start || '|\w*[^\x01-\x7F])', '[^ ]*\W+' ORDER BY place)
-               || '|[\u037A\u1100-\u11FF\u2E80-\U0010FFFF]'
-        FROM (SELECT place, CASE WHEN count(*) = 1 AND min(coalesce(word, term)) ~ '^[a-z0-9_]+$'
-                                 THEN min(coalesce(word, _word_start(term, analyzer))) ELSE '\w' END AS start
+RETURN (SELECT string_agg('(?:' || CASE WHEN start IS NULL THEN '\w'
+                                        WHEN size > 1 THEN start
+                                        ELSE array_to_string(string_to_array(start, NULL), '[\W_]?') END
+                          || '|\w*[^\x01-\x7F])', '[^ ]*[\W_]+' ORDER BY place)
+               || '|[\u00B2-\u00BE\u02BB-\u02BF\u037A\u05F3\u05F4\u0E01-\u17FF\u200B\u2070-\U0010FFFF]'
+        FROM (SELECT place, max(size) AS size,
+                     CASE WHEN count(*) = 1 AND min(coalesce(word, term)) ~ '^[a-z0-9]+$'
+                          THEN min(coalesce(word, _word_start(term, analyzer))) END AS start
               FROM unnest(steps) WHERE clause = of_clause AND side = 1 GROUP BY place) AS starts
         WHERE _word_start('a', analyzer) IS NOT NULL);
 
@@ -122,4 +114,4 @@ $$;
 -- What a step is known by outside a phrase: its spelling after a space, or else its term.
 CREATE OR REPLACE FUNCTION _step_key(word text, term text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN word !~ ('^[+]?[' || _cjk() || ']$') THEN ' ' || word ELSE term END;
+RETURN CASE WHEN word !~ ('^[+]?[' || _unspaced() || ']$') THEN ' ' || word ELSE term END;

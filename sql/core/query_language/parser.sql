@@ -39,34 +39,6 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN _combined('and',
                  array_prepend(coalesce(_combined('and', required), _combined('or', optional)), excluded));
 
--- Bigrams in a row need not come from one run, so phrases are matched a character at a time. A leading
--- + marks a character that continues a run.
-CREATE OR REPLACE FUNCTION _character_words(lowered text, han_bigram boolean) RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    spaced text COLLATE "C" := lowered;
-BEGIN
-    IF han_bigram THEN
-        RETURN ARRAY(SELECT (regexp_matches(spaced, '[0-9' || _latin() || ']+|[' || _han() || ']', 'g'))[1]);
-    END IF;
-    spaced := _normalised(regexp_split_to_array(spaced, '[' || _separators() || ']+'));
-    RETURN ARRAY(
-        SELECT CASE WHEN place > 1 THEN '+' ELSE '' END || piece
-        FROM regexp_matches(spaced, '([' || _cjk() || ']+)|([^ ' || _cjk() || ']+)', 'g') AS groups,
-             unnest(coalesce(string_to_array(groups[1], NULL), ARRAY[groups[2]])) WITH ORDINALITY
-                 AS p (piece, place));
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _makes_bigrams(analyzer _analyzer_settings) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (analyzer).han_bigram OR (analyzer).stemmer IS NOT NULL;
-
-CREATE OR REPLACE FUNCTION _phrase_words(lowered text, analyzer _analyzer_settings) RETURNS text[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN _is_ascii(lowered) OR NOT _makes_bigrams(analyzer) THEN _words(lowered, analyzer)
-            ELSE _character_words(lowered, (analyzer).han_bigram) END;
-
 CREATE OR REPLACE FUNCTION _has_synonyms(bigram text, analyzer _analyzer_settings) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (analyzer).custom -> 'synonyms' ? bigram;
@@ -86,14 +58,14 @@ DECLARE
 BEGIN
     IF by_character THEN
         -- Characters match anywhere in a run, so * beside one adds nothing.
-        operand := regexp_replace(operand, format('(?<=[%1$s])[*~]+|[*]+(?=[%1$s])', _cjk()), ' ', 'g');
+        operand := regexp_replace(operand, format('(?<=[%1$s])[*~]+|[*]+(?=[%1$s])', _unspaced()), ' ', 'g');
     END IF;
     -- Two letters that few languages use keep * and ~ inside their words.
     IF strpos(operand, '~') > 0 THEN
         operand := regexp_replace(operand COLLATE "C",
                                   format('(?<=[^%1$s])~([0-2]?)(?![^%1$s])', _separators()), 'ǃ\1', 'g');
     END IF;
-    operand := _lower(replace(operand, '*', 'ǂ'));
+    operand := _lower(replace(operand, '*', 'ǂ'), analyzer);
     words := array_remove(_phrase_words(operand, analyzer), '');
     IF cardinality(words) = 2 AND words[2] ^@ '+' THEN
         word := words[1] || substr(words[2], 2);
@@ -104,7 +76,7 @@ BEGIN
     FOR place IN 1 .. cardinality(words) LOOP
         word := regexp_replace(replace(words[place], 'ǂ', '*'), '(.)ǃ([0-2]?)$', '\1~\2');
         term := CASE WHEN word = words[place] THEN _term(word, analyzer) END;
-        IF by_character AND word ~ ('[' || _cjk() || ']') THEN
+        IF by_character AND word ~ ('[' || _unspaced() || ']') THEN
             -- A character brings the bigram that it starts, for the posting lists and the score.
             partner := CASE WHEN analyzer.han_bigram
                             THEN substring(array_to_string(words[place + 1:], '') FROM '[' || _han() || ']')
@@ -119,6 +91,39 @@ BEGIN
                               CASE WHEN term IS NULL THEN word END, weight)::_step;
     END LOOP;
     RETURN steps;
+END
+$$;
+
+-- Adds clauses for an operand's whole tokens to its tree. A name with a sign, such as C++, must be there as
+-- well as its words. A lone compound, such as Wi-Fi, may be there in their place.
+CREATE OR REPLACE FUNCTION _with_whole_tokens(
+    operand text, INOUT parsed _parsed, field int, negated boolean, analyzer _analyzer_settings
+)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    spaced text := _spaced(_lower(operand, analyzer));
+    whole record;
+    required jsonb[];
+    alternatives jsonb[];
+BEGIN
+    FOR whole IN
+        SELECT * FROM (SELECT _term(form, analyzer) AS term, form COLLATE "C" ~ ('^(?:' || _symbol_pattern() || ')$')
+                       FROM _whole_forms(spaced, analyzer.language, in_query => true) AS form
+                       UNION ALL
+                       SELECT _term(emoji, analyzer), true FROM _emoji(operand) AS emoji) AS forms (term, has_sign)
+        WHERE term IS NOT NULL AND (has_sign OR term = _term(_whole_word(btrim(operand, '"'), analyzer), analyzer))
+    LOOP
+        parsed.clauses := parsed.clauses || ROW(field, NULL, negated)::_clause;
+        parsed.steps := parsed.steps || ROW(cardinality(parsed.clauses), 1, 1, 1, whole.term, NULL,
+                                            CASE WHEN NOT negated THEN 1 END)::_step;
+        IF whole.has_sign THEN
+            required := required || to_jsonb(cardinality(parsed.clauses));
+        ELSE
+            alternatives := alternatives || to_jsonb(cardinality(parsed.clauses));
+        END IF;
+    END LOOP;
+    parsed.tree := _combined('and', array_prepend(_combined('or', array_prepend(parsed.tree, alternatives)),
+                                                  required));
 END
 $$;
 
@@ -146,7 +151,7 @@ BEGIN
         ELSIF operand ~ '~([3-9]|[0-9]{2,})$' THEN
             PERFORM _syntax_error(tokens, at, 'a fuzzy word may differ by at most 2 edits');
         ELSIF NOT _is_ascii(operand) AND _makes_bigrams(analyzer)
-              AND operand ~ format('[%1$s][*]+[%1$s]', _cjk()) THEN
+              AND operand ~ format('[%1$s][*]+[%1$s]', _unspaced()) THEN
             PERFORM _syntax_error(tokens, at, '* cannot stand between these characters; write a /5 b');
         ELSIF tokens[at] ~ '"$' AND tokens[at + 1] ^@ '~' THEN
             PERFORM _syntax_error(tokens, at + 1, 'a phrase cannot be fuzzy; for nearby words write a /5 b');
@@ -174,6 +179,10 @@ BEGIN
         at := at + 1;
     END LOOP;
     parsed.tree := _combined('and', trees);
+    IF distance IS NULL AND analyzer.stemmer IS NOT NULL AND translate(operand, '*~', '') = operand
+       AND NOT _is_bare(btrim(operand, '"'), analyzer) THEN
+        parsed := _with_whole_tokens(operand, parsed, field, negated, analyzer);
+    END IF;
 END
 $$;
 

@@ -1,16 +1,18 @@
 -- A query's terms, and the checks on a search's arguments.
 
--- The distinct terms of a lower-cased query, or of "terms" if it is those that are given. Repeats add
+-- The distinct terms of a query, or of "terms" if it is those that are given. Repeats add
 -- to a term's emphasis, except under BM25 and the binary independence model.
 CREATE OR REPLACE FUNCTION _query_terms(
-    lowered text, analyzer _analyzer_settings, model ranking, terms text[] DEFAULT NULL, weights float8[] DEFAULT NULL
+    query text, analyzer _analyzer_settings, model ranking, terms text[] DEFAULT NULL,
+    weights float8[] DEFAULT NULL, mode text DEFAULT 'any'
 ) RETURNS TABLE (term text, emphasis float8)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT term, coalesce(sum(weight), CASE WHEN (model).k1 IS NULL THEN count(*) ELSE 1 END)
     FROM (SELECT coalesce(given, _term(word, analyzer)) COLLATE "C" AS term, weight
-          FROM (SELECT unnest(_words(lowered, analyzer)), unnest(terms), unnest(weights))
+          FROM (SELECT unnest(_query_words(query, analyzer)), unnest(terms), unnest(weights))
                AS words (word, given, weight)
+          WHERE (mode = 'all' AND _is_extra(word)) IS NOT TRUE
           OFFSET 0) AS analysed
     WHERE term IS NOT NULL
     GROUP BY term;

@@ -34,9 +34,10 @@ CREATE OR REPLACE FUNCTION _start_gram(prefix text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN '$' || left(prefix, CASE WHEN _one_sigma(substr(prefix, 2, 1)) = 'σ' THEN 1 ELSE 2 END);
 
+-- Metaphone reads only ASCII, and refuses more than 255 letters.
 CREATE OR REPLACE FUNCTION _sound(word text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN _is_ascii(word) THEN nullif(_metaphone(word), '') END;
+RETURN CASE WHEN _is_ascii(word) AND octet_length(word) <= 255 THEN nullif(_metaphone(word), '') END;
 
 CREATE OR REPLACE FUNCTION _undoubled(word text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

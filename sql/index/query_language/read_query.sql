@@ -23,7 +23,7 @@ BEGIN
     END IF;
     loose := coalesce(only_words, _loose_counts());
     FOR step IN SELECT * FROM unnest(parsed.steps) WHERE word ~ '[*~]' LOOP
-        pattern := _plain(split_part(step.word, '~', 1), (_analysis()).folds);
+        pattern := _plain(split_part(step.word, '~', 1), _analysis());
         IF strpos(pattern, '*') > 0 THEN
             most := NULL;
             spellings := ARRAY(
@@ -50,7 +50,7 @@ BEGIN
         parsed.steps := array_remove(parsed.steps, step) || ARRAY(
             SELECT ROW(step.clause, step.side, step.place, step.size, term, word,
                        -- A rare misspelling must not outrank the word that was asked for.
-                       step.weight * CASE WHEN most IS NULL OR _plain(word, (_analysis()).folds) = pattern
+                       step.weight * CASE WHEN most IS NULL OR _plain(word, _analysis()) = pattern
                            THEN 1 ELSE 0.5 END)::_step
             FROM (SELECT word, term FROM _real_words(spellings, loose)
                   UNION ALL

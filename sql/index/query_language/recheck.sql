@@ -15,6 +15,7 @@ DECLARE
                             FROM unnest(parsed.steps) WITH ORDINALITY GROUP BY 1) AS keyed);
     steps _step[] := parsed.steps;
     clauses _clause[] := parsed.clauses;
+    has_lone_word boolean := (_analysis()).stemmer IS NOT NULL AND EXISTS (SELECT FROM unnest(steps) WHERE size = 1);
 BEGIN
     -- Every match must hold a phrase that is the whole query, repeated or not, or one side of its AND.
     SELECT _phrase_pattern(steps, clause, _analysis()) INTO pattern
@@ -33,8 +34,17 @@ BEGIN
         FROM (SELECT doc, field, place, place AS last, jsonb_array_elements_text(
                          coalesce(by_term -> (' ' || word), '[]')
                          || coalesce(by_term -> _term(ltrim(word, '+'), _analysis()), '[]')
+                         || coalesce(CASE WHEN NOT _is_ascii(word)
+                                     THEN by_term -> _term(_plain(word, _analysis()), _analysis()) END, '[]')
                          || coalesce(by_term -> (' ' || nullif(ltrim(word, '+'), word)), '[]')) AS number
               FROM documents, _placed_words(fields, _analysis(), for_phrases => true)
+              UNION ALL
+              -- An extra term has no place, so it can fill only a clause of one word.
+              SELECT doc, field, 0, 0, number
+              FROM documents, generate_series(1, cardinality(fields)) AS field,
+                   _extra_terms(fields[field], _analysis()), jsonb_array_elements_text(by_term -> term) AS number
+              WHERE has_lone_word AND (steps[number::int]).size = 1
+                AND (clauses[(steps[number::int]).clause]).distance IS NULL
               UNION ALL
               -- A bigram that has synonyms is matched by its term, and not a character at a time.
               SELECT doc, field, place - 1, place,

@@ -72,13 +72,13 @@ CREATE OR REPLACE FUNCTION _cosine_scores(query text, terms text[], weights floa
 RETURNS TABLE (id KEY_TYPE, score float8)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    lowered text := _lower(query);
+    plain_query text := query;
     wanted text[];
     given float8[];
     candidates int[];
 BEGIN
     SELECT array_agg(term), array_agg(emphasis) INTO wanted, given
-    FROM _query_terms(lowered, _analysis(), model, terms, weights);
+    FROM _query_terms(plain_query, _analysis(), model, terms, weights, mode);
     candidates := _cosine_candidates(wanted, given, weights IS NOT NULL, model, k);
     RETURN QUERY
     SELECT *

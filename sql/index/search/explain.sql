@@ -8,7 +8,7 @@ SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_
 AS $$
 #variable_conflict use_column
 DECLARE
-    lowered text := _lower(query);
+    plain_query text := query;
     parsed _parsed;
     given text[];
     weights float8[];
@@ -16,19 +16,20 @@ BEGIN
     IF _check_search(query, model, mode) AND mode = 'query' THEN
         parsed := _read_query(query);
         SELECT * INTO given, weights FROM _scoring_terms(parsed);
-        lowered := NULL;
+        plain_query := NULL;
     END IF;
     RETURN QUERY
     WITH words AS (
-        SELECT place, word, _term(word, _analysis()) COLLATE "C" AS term
-        FROM unnest(array_remove(_words(lowered, _analysis()), '')) WITH ORDINALITY AS w (word, place)
+        SELECT place, ltrim(word) AS word, _term(word, _analysis()) COLLATE "C" AS term
+        FROM unnest(array_remove(_query_words(plain_query, _analysis()), '')) WITH ORDINALITY AS w (word, place)
+        WHERE mode <> 'all' OR NOT _is_extra(word)
         UNION ALL
         SELECT place, ltrim(coalesce(_step_key(word, term), term)), term
         FROM unnest(parsed.steps) WITH ORDINALITY
             AS steps (clause, side, step, size, term, word, weight, place)
         WHERE weight IS NOT NULL AND coalesce(_step_key(word, term), term) IS NOT NULL
     ),
-    query_terms AS MATERIALIZED (SELECT * FROM _query_terms(lowered, _analysis(), model, given, weights)),
+    query_terms AS MATERIALIZED (SELECT * FROM _query_terms(plain_query, _analysis(), model, given, weights, mode)),
     counts AS MATERIALIZED (
         SELECT term, df, cf FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM query_terms))
     ),

@@ -9,7 +9,7 @@ LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
 SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
-    lowered text := _lower(query);
+    plain_query text := query;
     size float8 := (SELECT s.documents FROM _reader_stats AS s);
     beliefs float8[];  -- how likely each document is to be relevant, up to a constant
 BEGIN
@@ -27,7 +27,7 @@ BEGIN
     END IF;
 
     RETURN QUERY
-    WITH asked AS MATERIALIZED (SELECT * FROM _query_terms(lowered, _analysis(), model)),
+    WITH asked AS MATERIALIZED (SELECT * FROM _query_terms(plain_query, _analysis(), model)),
     entries AS (
         SELECT term COLLATE "C", id, tf, length, df, belief,
                _smart_tf('l', tf, NULL, NULL)

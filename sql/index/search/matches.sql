@@ -72,13 +72,13 @@ $$;
 CREATE OR REPLACE FUNCTION _matches(query text, mode text, filter jsonb, among KEY_TYPE[]) RETURNS KEY_TYPE[]
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    lowered text := _lower(query);
+    plain_query text := query;
 BEGIN
     IF _check_search(query, pgir.bm25(), mode) AND mode = 'query' THEN
         RETURN _query_matches(query, filter, among);
     END IF;
     RETURN _allowed(
-        ARRAY(SELECT id FROM _holders(ARRAY(SELECT term FROM _query_terms(lowered, _analysis(), pgir.bm25())),
+        ARRAY(SELECT id FROM _holders(ARRAY(SELECT term FROM _query_terms(plain_query, _analysis(), pgir.bm25(), mode => mode)),
                                       mode)),
         filter, among);
 END

@@ -85,7 +85,7 @@ SET enable_seqscan = on SET enable_bitmapscan = on SET work_mem = '64MB'
 AS $$
 #variable_conflict use_column
 DECLARE
-    lowered text := _lower(query);
+    plain_query text := query;
     is_weighted boolean := given_weights IS NOT NULL;
     wanted text[];
     weights float8[];
@@ -98,7 +98,7 @@ BEGIN
         RETURN;
     END IF;
     SELECT array_agg(term), array_agg(emphasis) INTO wanted, weights
-    FROM _query_terms(lowered, _analysis(), model, given_terms, given_weights);
+    FROM _query_terms(plain_query, _analysis(), model, given_terms, given_weights, mode);
 
     IF model.name = 'tfidf' AND model.variant !~ '^([nlb].n|lnc)' THEN
         ids := _allowed(ARRAY(SELECT id FROM _holders(wanted, mode)), filter, among);

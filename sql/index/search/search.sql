@@ -12,7 +12,7 @@ SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
 #variable_conflict use_column
 DECLARE
-    lowered text := _lower(query);
+    plain_query text := query;
     wanted int := least(k, 1000000000) + least(skip, 1000000000);
     word text;
     terms text[];
@@ -36,8 +36,8 @@ BEGIN
     END IF;
 
     -- The plainest searches need neither the log nor a count of each term's repeats.
-    IF model.k1 IS NOT NULL AND mode = 'any' AND lowered IS NOT NULL THEN
-        FOREACH word IN ARRAY _words(lowered, _analysis()) LOOP
+    IF model.k1 IS NOT NULL AND mode = 'any' AND plain_query IS NOT NULL THEN
+        FOREACH word IN ARRAY _query_words(plain_query, _analysis()) LOOP
             terms := array_append(terms, _term(word, _analysis()));
         END LOOP;
         SELECT terms, NULL::float8[], documents::float8, tokens::float8, _slice(first_slots, 1, 0),
@@ -49,7 +49,7 @@ BEGIN
                _slice(lengths, 1, 0), _slice(shortest, 1, 0), _slice(longest, 1, 0), entries
         INTO q
         FROM (SELECT array_agg(term), array_agg(emphasis)
-              FROM (SELECT * FROM _query_terms(lowered, _analysis(), model, given_terms, given_weights)
+              FROM (SELECT * FROM _query_terms(plain_query, _analysis(), model, given_terms, given_weights, mode)
                     ORDER BY term COLLATE "C") AS in_order) AS counted,
              _collection;
         IF q.logged > 0 OR model.smoothing IS NOT NULL THEN

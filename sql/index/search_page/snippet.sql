@@ -8,7 +8,7 @@ LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off
 AS $$
 #variable_conflict use_column
 DECLARE
-    lowered text := _lower(query);
+    plain_query text := query;
     steps _step[];
     clauses _clause[];
     only_field int;
@@ -29,7 +29,7 @@ BEGIN
         FROM _read_query(query, (SELECT coalesce(jsonb_object_agg(word, 1), '{}')
                                  FROM _source, _placed_words(fields, _analysis())
                                  WHERE _source.id = snippet.id AND query ~ '[*~]')) AS parsed;
-        lowered := NULL;
+        plain_query := NULL;
     END IF;
 
     RETURN (
@@ -37,7 +37,7 @@ BEGIN
         WITH wanted AS MATERIALIZED (
             SELECT jsonb_object_agg(key, fields)
             FROM (SELECT key, array_agg(number) AS fields
-                  FROM (SELECT term, 0 FROM _query_terms(lowered, _analysis(), pgir.bm25())
+                  FROM (SELECT term, 0 FROM _query_terms(plain_query, _analysis(), pgir.bm25())
                         UNION ALL
                         SELECT _step_key(word, term), coalesce((clauses[clause]).field, 0)
                         FROM unnest(steps) WHERE weight IS NOT NULL
@@ -46,7 +46,7 @@ BEGIN
         ),
         pieces AS MATERIALIZED (
             SELECT number, place, gap, piece,
-                   (SELECT min(key) FROM _piece_keys(previous, piece, next, _analysis())
+                   (SELECT min(key) FROM _piece_keys(previous, piece, next, token, _analysis())
                     WHERE (TABLE wanted) -> key @> ANY (ARRAY['0', to_jsonb(number)])) AS hit
             FROM _source, generate_series(1, cardinality(fields)) AS number,
             _pieces(fields[number], _analysis())

@@ -6,7 +6,7 @@ RETURNS TABLE (word text, distance int, cost float8, occurrences bigint)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
-    plain_typed text := _plain(typed, (_analysis()).folds);
+    plain_typed text := _plain(typed, _analysis());
     sound text := _sound(plain_typed);
     most int := CASE WHEN length(typed) > 7 THEN 3 WHEN length(typed) > 4 THEN 2 ELSE 1 END;
     grams text[];
@@ -49,9 +49,9 @@ BEGIN
     ),
     measured AS (
         SELECT word, plain, distance, coalesce(occurrences, 100) AS occurrences
-        FROM (SELECT *, _plain(word, (_analysis()).folds) AS plain FROM real) AS plainly
+        FROM (SELECT *, _plain(word, _analysis()) AS plain FROM real) AS plainly
         JOIN (SELECT DISTINCT word AS plain, distance
-              FROM _distances(plain_typed, ARRAY(SELECT _plain(word, (_analysis()).folds) FROM real), 4)) AS d
+              FROM _distances(plain_typed, ARRAY(SELECT _plain(word, _analysis()) FROM real), 4)) AS d
         USING (plain)
         WHERE word <> typed AND (distance <= most OR _sound(plain) = sound)
         ORDER BY 3.5 * distance - ln(coalesce(occurrences, 100)), word LIMIT 25
@@ -69,10 +69,10 @@ SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
 AS $$
 #variable_conflict use_column
 DECLARE
-    lowered text := _lower(query);
+    lowered text := _normalised(query, _analysis());
     -- Chinese, Japanese and Korean have no spelling to mend, and stay as they are.
-    typed text[] := array_remove(regexp_split_to_array(lowered COLLATE "C", '[' || _separators() || ']+'),
-                                 '');
+    typed text[] := array_remove(
+        regexp_split_to_array(lowered COLLATE "C", '[' || _word_breaks(_analysis()) || ']+'), '');
     loose jsonb;
     next_word text;
     -- The best readings so far, the one as typed among them.
@@ -93,9 +93,9 @@ BEGIN
                      rarity - CASE WHEN occurrences = 0 THEN -20
                          ELSE coalesce(ln(occurrences), 0) END AS rarity
               FROM unnest(phrases, distances, costs, rarities) AS beam (phrase, edits, spent, rarity),
-                   (SELECT * FROM _corrections(next_word, loose) WHERE next_word !~ ('[' || _cjk() || ']')
+                   (SELECT * FROM _corrections(next_word, loose) WHERE next_word !~ ('[' || _unspaced() || ']')
                     UNION ALL
-                    SELECT next_word, 0, 0, NULL WHERE next_word ~ ('[' || _cjk() || ']')) AS options
+                    SELECT next_word, 0, 0, NULL WHERE next_word ~ ('[' || _unspaced() || ']')) AS options
               ORDER BY spent + cost > 0,
                        spent + cost + rarity - CASE WHEN occurrences = 0 THEN -20
                            ELSE coalesce(ln(occurrences), 0) END, 1
@@ -141,13 +141,13 @@ SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
 AS $$
 #variable_conflict use_column
 DECLARE
-    lowered text := _lower(prefix);
+    lowered text := _normalised(prefix, _analysis());
     begun text := substring(lowered COLLATE "C" FROM CASE
-        WHEN _makes_bigrams(_analysis()) THEN '[' || _cjk() || ']$|[^' || _separators() || _cjk() || ']+$'
+        WHEN _makes_bigrams(_analysis())
+            THEN '[' || _unspaced() || ']$|[^_' || _separators() || _unspaced() || ']+$'
         ELSE '[^' || _separators() || ']+$' END);
     before text := left(lowered, -length(begun));
-    start text := _plain(CASE WHEN (_analysis()).stemmer IS NULL THEN begun ELSE normalize(begun, NFKC) END,
-                         (_analysis()).folds);
+    start text := _plain(begun, _analysis());
     loose jsonb := _loose_counts();
 BEGIN
     PERFORM _check_search(prefix, pgir.bm25(), 'any', k);

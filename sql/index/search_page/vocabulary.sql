@@ -22,7 +22,7 @@ CREATE OR REPLACE FUNCTION _vocabulary(starts text[], shortest int, longest int,
 RETURNS TABLE (word text, plain text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT word, _plain(word, (_analysis()).folds)
+    SELECT word, _plain(word, _analysis())
     FROM (SELECT word
           FROM (SELECT start, _shelf(start) AS first FROM unnest(starts) AS start OFFSET 0) AS wanted,
                LATERAL (SELECT unnest(string_to_array(words, ' ')) AS word, size FROM _stored_words
@@ -30,8 +30,8 @@ BEGIN ATOMIC
                           AND size BETWEEN _size_class(shortest) AND _size_class(longest)
                         OFFSET 0) AS stored
           -- A shared shelf holds other words too.
-          WHERE (first = start OR strpos('$' || _plain(word, (_analysis()).folds) || '$', start) > 0)
-            AND (size < 13 OR length(_plain(word, (_analysis()).folds)) BETWEEN shortest AND longest)
+          WHERE (first = start OR strpos('$' || _plain(word, _analysis()) || '$', start) > 0)
+            AND (size < 13 OR length(_plain(word, _analysis())) BETWEEN shortest AND longest)
           UNION ALL
           SELECT jsonb_object_keys(loose)) AS found (word);
 END;

@@ -27,7 +27,7 @@ RETURN least(letters, 10 + letters / 4, 17);
 -- of an overlong one, or a synonym with a space.
 CREATE OR REPLACE FUNCTION _shelved_as(word text) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN strpos(word, '#') + strpos(word, ' ') = 0 THEN _plain(word, (_analysis()).folds) END;
+RETURN CASE WHEN strpos(word, '#') + strpos(word, ' ') = 0 THEN _plain(word, _analysis()) END;
 
 CREATE OR REPLACE FUNCTION _shelves(plain text) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

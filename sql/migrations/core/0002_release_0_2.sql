@@ -12,3 +12,6 @@ CREATE TYPE pgir._analyzer_settings AS (
     is_custom  boolean,  -- made by create_analyzer
     html       boolean   -- documents are HTML
 );
+
+-- It gains the argument "markup".
+DROP FUNCTION IF EXISTS pgir.create_analyzer(text, text, text[], boolean, jsonb, jsonb);

@@ -1,0 +1,130 @@
+-- From a word to its term: lemmas, stop words, stemming, accent folding and synonyms, in that order.
+
+-- An extra word is another way to find what a text says, such as wifi for Wi-Fi. It has no position and
+-- adds no length. A leading space marks it.
+CREATE OR REPLACE FUNCTION _is_extra(word text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ascii(word) = 32;
+
+-- Whether a word is too long for a B-tree.
+CREATE OR REPLACE FUNCTION _is_overlong(word text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN octet_length(word) > 1000;
+
+-- A digest keeps such a word distinct, and findable.
+CREATE OR REPLACE FUNCTION _overlong_term(word text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN left(word, 32) || '#' || encode(sha256(convert_to(word, 'UTF8')), 'hex');
+END
+$$;
+
+-- {ending as typed without accents: as the language's stemmer knows it}, where there is no doubt.
+CREATE OR REPLACE FUNCTION _accented_endings(language text) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN '{
+    "spanish": {"acion": "ación", "ucion": "ución", "logia": "logía", "logias": "logías",
+                "abamos": "ábamos", "iamos": "íamos", "ieramos": "iéramos", "ais": "áis", "eis": "éis"},
+    "portuguese": {"cao": "ção", "coes": "ções", "ao": "ão", "aos": "ãos", "oes": "ões", "aes": "ães",
+                   "encia": "ência", "encias": "ências", "ancia": "ância", "avel": "ável", "ivel": "ível"},
+    "french": {"ee": "ée", "ees": "ées", "iere": "ière", "ieres": "ières", "ierement": "ièrement",
+               "ite": "ité", "ites": "ités"}
+}'::jsonb -> language;
+
+-- The term of any word under a Snowball analyzer. "custom" holds the lists of create_analyzer.
+CREATE OR REPLACE FUNCTION _stemmed(written text, stemmer oid, language text, folds boolean, custom jsonb)
+RETURNS text
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    word text COLLATE "C" := ltrim(written);
+    plain text COLLATE "C";
+    stem text COLLATE "C";
+    endings jsonb := _accented_endings(language);
+BEGIN
+    IF custom IS NOT NULL THEN
+        IF custom -> 'pins' ?| ARRAY[written, word] THEN
+            RETURN coalesce(custom -> 'pins' -> written, custom -> 'pins' -> word) #>> '{}';
+        END IF;
+        plain := CASE WHEN folds AND NOT _is_ascii(word) THEN _folded(word) ELSE word END;
+        IF custom -> 'lemmas' ? plain THEN
+            word := custom -> 'lemmas' ->> plain;
+            plain := CASE WHEN folds THEN _folded(word) ELSE word END;
+        END IF;
+        IF custom -> 'stop_words' ? plain THEN
+            RETURN NULL;
+        END IF;
+    END IF;
+    IF word ^@ '^' THEN
+        RETURN word;  -- the term of a whole field
+    ELSIF _is_overlong(word) THEN
+        RETURN _overlong_term(word);
+    ELSIF folds AND NOT _is_ascii(word) THEN
+        -- Other languages' stemmers and stop lists need the accents; the English ones know none.
+        word := CASE WHEN language = 'english' THEN _folded(word) ELSE _unpointed(word) END;
+    ELSIF folds AND endings IS NOT NULL AND (custom -> 'synonyms' ? word) IS NOT TRUE THEN
+        FOR size IN REVERSE least(length(word) - 1, 8) .. 2 LOOP
+            IF endings ? right(word, size) THEN
+                word := left(word, -size) || (endings ->> right(word, size));
+                EXIT;
+            END IF;
+        END LOOP;
+    END IF;
+    -- A stemmer lowers its word again, by the server's Unicode. Hebrew to Burmese have no capitals to fear.
+    stem := CASE WHEN _is_ascii(word) OR word !~ ('[^' || _settled() || E'\u0590-\u109F]')
+                 THEN (ts_lexize(stemmer, word))[1] ELSE word END;
+    IF stem IS NULL AND custom ? 'stop_words' THEN
+        stem := word;  -- on the language's stop list, which this analyzer has replaced
+    END IF;
+    IF NOT _is_ascii(stem) THEN
+        stem := CASE WHEN folds THEN _folded(stem) ELSE replace(stem, 'ς', 'σ') END;
+    END IF;
+    RETURN coalesce(custom -> 'synonyms' ->> stem, nullif(stem, ''));
+END
+$$;
+
+-- A word's term, or NULL for a stop word. A pin holds a word to the term that an earlier stemmer gave it.
+CREATE OR REPLACE FUNCTION _term(word text, analyzer _analyzer_settings) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE
+    WHEN (analyzer).custom -> 'pins' ? word THEN (analyzer).custom -> 'pins' ->> word
+    WHEN (analyzer).stemmer IS NULL
+        THEN CASE WHEN _is_overlong(word) THEN _overlong_term(word) ELSE nullif(word, '') END
+    -- Plain English needs the stemmer alone.
+    WHEN (analyzer).fold_first AND NOT (analyzer).is_custom
+         AND _is_ascii(word) AND NOT _is_overlong(word) AND ascii(word) NOT IN (ascii(' '), ascii('^'))
+        THEN (ts_lexize((analyzer).stemmer, word))[1]
+    ELSE _stemmed(word, (analyzer).stemmer, (analyzer).language, (analyzer).folds, (analyzer).custom)
+END;
+
+-- The term of one of _indexed_words or _query_words, extra or not.
+CREATE OR REPLACE FUNCTION _indexed_term(word text, analyzer _analyzer_settings) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN _term(word, analyzer);
+
+-- Whether the index must note that a term was written as this word. An extra word is noted with its mark,
+-- so that its stem does not pass for a word; but a single character is as good as written.
+CREATE OR REPLACE FUNCTION _is_spelling(word text, term text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN word COLLATE "C" <> term AND NOT (_is_extra(word) AND length(word) = 2) AND NOT _is_overlong(word);
+
+-- One term for a whole field that is as short as a title, with case, accents and punctuation aside. It
+-- finds a name such as "The Who", whose words have no terms.
+CREATE OR REPLACE FUNCTION _title_term(title text, language text, folds boolean) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    letters text COLLATE "C" := _lower_in(language, title);
+BEGIN
+    IF NOT _is_ascii(letters) THEN
+        letters := CASE WHEN folds THEN _folded(_spaced(letters)) ELSE _spaced(letters) END;
+    END IF;
+    letters := nullif(regexp_replace(letters, '[' || _punctuation() || ']+', '', 'g'), '');
+    RETURN '^' || CASE WHEN octet_length(letters) <= 20 THEN letters
+                       ELSE '#' || left(encode(sha256(convert_to(letters, 'UTF8')), 'hex'), 20) END;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _whole_field_term(field text, analyzer _analyzer_settings) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN octet_length(field) <= 600 AND length(field) <= 150
+            THEN _title_term(_visible_text(field, analyzer), (analyzer).language,
+                             (analyzer).folds OR (analyzer).stemmer IS NULL) END;
