@@ -1,4 +1,4 @@
-"""Alembic's route to the same result as `pgir install`: one transaction, the same statements."""
+"""Alembic's route to the same result as `pgir install`: the same statements."""
 
 import os
 
@@ -6,7 +6,7 @@ import sqlalchemy
 from alembic import context
 
 from pgir.client.connections import open_connection
-from pgir.install import preparation, repeatable_files, run_statements
+from pgir.install import install, preparation, repeatable_files, run_statements
 from pgir.server import Server
 
 if context.is_offline_mode():
@@ -27,5 +27,10 @@ with engine.begin() as connection:
     if upgrading:
         run_statements(connection, preparation())
     context.run_migrations()
-    if upgrading and context.get_context().get_current_revision() == context.get_head_revision():
+    finished = upgrading and (
+        context.get_context().get_current_revision() == context.get_head_revision()
+    )
+    if finished:
         run_statements(connection, [repeatable_files()])
+if finished:
+    install(engine)  # which has only the indexes left to upgrade

@@ -98,6 +98,12 @@ def in_store(db, sql):
     return sql.replace("docs._", f"{store(db)}._")
 
 
+def replace_the_template(db):
+    """Do to every index what a release with new functions, but the same tables, does."""
+    db.execute("UPDATE pgir._index_files SET body = body || E'\\n' WHERE true")
+    db.execute("CALL pgir._upgrade_indexes(blocking => false)")
+
+
 def rewrite(db, function, old, new):
     function = in_store(db, function)
     source = one(db, "SELECT pg_get_functiondef(%s::regproc)", [function])

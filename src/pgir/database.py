@@ -14,7 +14,6 @@ from pgir.client.catalog import CatalogCalls
 from pgir.client.connections import (
     Connectable,
     Link,
-    borrowed,
     call_procedure,
     cursor_on,
     open_connection,
@@ -24,7 +23,7 @@ from pgir.client.steps import Blocking, run
 from pgir.client.tables import printable
 from pgir.client.upkeep import Synonyms
 from pgir.index import Index
-from pgir.install import install, install_if_needed
+from pgir.install import install, install_if_needed, upgrade_if_needed
 from pgir.server import Server
 
 if TYPE_CHECKING:
@@ -75,8 +74,7 @@ class Database(CatalogCalls[Index], Blocking):
 
     def install(self) -> None:
         """Install or upgrade the SQL layer."""
-        with borrowed(self.connection) as connection:
-            install(connection)
+        install(self.connection)
 
     def load(
         self,
@@ -125,6 +123,7 @@ class Database(CatalogCalls[Index], Blocking):
             append=append,
             progress=progress,
         )
+        upgrade_if_needed(self.connection)
         with (
             open_documents(documents, reading) as source,
             transaction_on(self.connection) as cursor,
@@ -229,6 +228,7 @@ class Database(CatalogCalls[Index], Blocking):
             lemmas=lemmas,
             markup=markup,
         )
+        upgrade_if_needed(self.connection)
         with transaction_on(self.connection) as cursor:
             install_if_needed(cursor)
             cursor.execute(f"SELECT pgir.create_analyzer({arguments})", values)

@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 import hashlib
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeGuard
 
 import psycopg
 
 from pgir.client.connections import (
     Connectable,
     Cursor,
+    borrowed,
+    comes_from,
+    cursor_on,
     fetch_value,
+    in_transaction,
     sqlalchemy_connection,
     transaction_on,
 )
+
+if TYPE_CHECKING:
+    import sqlalchemy
 
 # A wheel carries the SQL inside the package; a checkout has it at the top.
 _PACKAGED = Path(__file__).parent / "_sql"
@@ -41,8 +54,12 @@ BEGIN
   END IF;
 END $$"""
 
+# The comment on the version table says which SQL is installed, in a way that any role may read.
+_STAMP = """(SELECT coalesce(obj_description(oid, 'pg_class'), '') FROM pg_catalog.pg_class
+  WHERE relname = 'alembic_version' AND relnamespace = to_regnamespace('pgir'))"""
+_INDEXES_TO_DO = ", indexes to do"
+
 _PREPARE_SCHEMA = """\
-  PERFORM pg_advisory_xact_lock(x'70676972'::bigint);  -- "pgir" in ASCII
   IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'pgir') THEN
     CREATE SCHEMA pgir;
   END IF;
@@ -66,63 +83,177 @@ _PREPARE_SCHEMA = """\
                          installed),
         HINT = 'Upgrade the pgir package.';
     END IF;
+    installed := substring({stamp} FROM '^pgir ([0-9]+(?:[.][0-9]+)*)');
+    IF string_to_array(installed, '.')::int[] > ARRAY{release} THEN
+      RAISE feature_not_supported USING
+        MESSAGE = format('this database has pgir %s, newer than this client''s {version}',
+                         installed),
+        HINT = 'Upgrade the pgir package.';
+    END IF;
   END;"""
+
+# The files of the functions that run the other files.
+_INSTALLERS_OWN = ("locks.sql", "forwarders.sql", "replace_core.sql")
+
+Execute = Callable[[str], object]
 
 
 def install(connection: Connectable) -> None:
-    """Install or upgrade the SQL layer, within the caller's transaction."""
-    run_statements(connection, statements())
+    """Install or upgrade the SQL layer.
+
+    Given an Engine, or an autocommit connection outside a transaction, this upgrades one index at
+    a time beside live traffic. Otherwise all of it happens in the caller's transaction.
+    """
+    with _executor(connection) as (execute, may_commit):
+        if may_commit:
+            execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+            try:
+                for statement in core_statements():
+                    execute(statement)
+            except BaseException:
+                execute("ROLLBACK")
+                raise
+            execute("COMMIT")
+        for statement in _index_statements(blocking=False) if may_commit else statements():
+            execute(statement)
 
 
 def run_statements(connection: Connectable, batch: list[str]) -> None:
-    """Run parts of the installation, all or nothing."""
-    if isinstance(connection, psycopg.Connection):
-        _run_with_psycopg(connection, batch)
+    """Run parts of the installation in the caller's transaction."""
+    with _executor(connection) as (execute, _):
+        for statement in batch:
+            execute(statement)
+
+
+@contextmanager
+def _executor(target: Connectable) -> Iterator[tuple[Execute, bool]]:
+    """A way to run statements, and whether they may commit. If not, they are all or nothing."""
+    if _is_engine(target):
+        with (
+            sqlalchemy_connection(target.execution_options(isolation_level="AUTOCOMMIT")) as own,
+            _executor(own) as executor,
+        ):
+            yield executor
         return
-    with sqlalchemy_connection(connection) as wrapper:
-        if isinstance(wrapper.connection.driver_connection, psycopg.Connection):
-            _run_with_psycopg(wrapper, batch)
-            return
-        # An application's migrations may run on any driver.
-        for statement in batch:
-            wrapper.exec_driver_sql(statement, execution_options={"no_parameters": True})
+    with borrowed(target) as target:
+        if not isinstance(target, psycopg.Connection):
+            with sqlalchemy_connection(target) as wrapper:
+                driver = wrapper.connection.driver_connection
+                if not isinstance(driver, psycopg.Connection):
+                    # An application's migrations may run on any driver.
+                    plain = {"no_parameters": True}
+                    yield (
+                        lambda sql: wrapper.exec_driver_sql(sql, execution_options=plain),
+                        getattr(driver, "autocommit", False) is True,
+                    )
+                    return
+        with cursor_on(target) as cursor, _passing_on_warnings(cursor):
+            if cursor.connection.autocommit and not in_transaction(cursor):
+                yield lambda sql: cursor.execute(sql, prepare=False), True
+            else:
+                with transaction_on(cursor.connection):
+                    yield lambda sql: cursor.execute(sql, prepare=False), False
 
 
-def _run_with_psycopg(connection: Connectable, batch: list[str]) -> None:
-    with transaction_on(connection) as cursor:
-        for statement in batch:
-            cursor.execute(statement, prepare=False)
+def _is_engine(target: object) -> TypeGuard[sqlalchemy.Engine]:
+    return comes_from(target, "sqlalchemy.engine") and hasattr(target, "raw_connection")
+
+
+@contextmanager
+def _passing_on_warnings(cursor: Cursor) -> Iterator[None]:
+    """The server warns of each index that it could not upgrade."""
+    messages = []
+
+    def collect(notice: psycopg.errors.Diagnostic) -> None:
+        if notice.severity_nonlocalized == "WARNING":
+            messages.append(f"{notice.message_primary}. {notice.message_hint or ''}".strip())
+
+    cursor.connection.add_notice_handler(collect)
+    try:
+        yield
+    finally:
+        cursor.connection.remove_notice_handler(collect)
+    for message in messages:
+        warnings.warn(message, stacklevel=1)
 
 
 def installed_checksum(cursor: Cursor) -> str | None:
-    """The checksum of the SQL in the database, which any role may read; None without pgir."""
-    found: str | None = fetch_value(
-        cursor,
-        "SELECT coalesce(obj_description(oid, 'pg_class'), '') FROM pg_class"
-        " WHERE relname = 'alembic_version' AND relnamespace = to_regnamespace('pgir')",
-    )
+    """The version and checksum of the SQL in the database; None without pgir."""
+    found: str | None = fetch_value(cursor, f"SELECT {_STAMP}")
     return found
 
 
 def install_if_needed(cursor: Cursor) -> None:
-    if installed_checksum(cursor) != checksum():
-        install(cursor.connection)
+    """Install or upgrade, unless the database has this package's SQL or a later one's."""
+    installed = installed_checksum(cursor) or ""
+    if installed == checksum():
+        return
+    if _release(installed.removeprefix("pgir ")) > _release(version("pgir")):
+        steps = fetch_value(cursor, "SELECT version_num FROM pgir.alembic_version")
+        if steps == max(format_steps()):
+            return
+    install(cursor.connection)
+
+
+def upgrade_if_needed(connection: Connectable) -> None:
+    """Upgrade before a long transaction begins, so that the upgrade can commit as it goes."""
+    with cursor_on(connection) as cursor:
+        if installed_checksum(cursor) is not None:
+            install_if_needed(cursor)
 
 
 def script(*, psql: bool = True) -> str:
-    """The whole installation as one transaction; for psql, also quiet and stopping at an error."""
-    settings = "\\set ON_ERROR_STOP on\n\\set QUIET on\n\\set SHOW_CONTEXT never\n" if psql else ""
+    """The whole installation. For psql it is quiet, stops at an error and commits index by index;
+    otherwise it is one transaction."""
     begin = "BEGIN ISOLATION LEVEL READ COMMITTED;\nSET LOCAL client_encoding = 'UTF8'"
-    return settings + ";\n\n".join([begin, *statements(), "COMMIT;\n"])
+    if not psql:
+        return ";\n\n".join([begin, *statements(), "COMMIT;\n"])
+    settings = "\\set ON_ERROR_STOP on\n\\set QUIET on\n\\set SHOW_CONTEXT never\n"
+    parts = [begin, *core_statements(), "COMMIT", *_index_statements(blocking=False)]
+    return settings + ";\n\n".join(parts) + ";\n"
 
 
 def statements() -> list[str]:
+    """The whole installation, for one transaction."""
+    return [*core_statements(), *_index_statements(blocking=True)]
+
+
+def core_statements() -> list[str]:
     return [*preparation(), *map(_guarded_step, format_steps()), repeatable_files()]
 
 
+def _index_statements(*, blocking: bool) -> list[str]:
+    return [
+        f"CALL pgir._upgrade_indexes(blocking => {blocking})",
+        _block(
+            f"  IF {_STAMP} = '{checksum()}{_INDEXES_TO_DO}'",
+            "     AND pg_has_role(_installer(), 'USAGE') THEN",
+            f"    COMMENT ON TABLE alembic_version IS '{checksum()}';",
+            "  END IF;",
+        ),
+    ]
+
+
 def preparation() -> list[str]:
-    """Refuse an unfit database, shut other installers out and make the version table."""
-    return [_CHECK_SERVER, _block(_PREPARE_SCHEMA.format(latest=max(format_steps())))]
+    """Refuse an unfit database and shut other installers out. If there is work to do, make the
+    version table, and take every lock that the work needs."""
+    prepare_schema = _PREPARE_SCHEMA.format(
+        latest=max(format_steps()),
+        stamp=_STAMP,
+        version=version("pgir"),
+        release=_release(version("pgir")),
+    )
+    return [
+        _CHECK_SERVER,
+        _block(
+            "  PERFORM pg_advisory_xact_lock(x'70676972'::bigint);  -- \"pgir\" in ASCII",
+            f"  IF {_is_other_sql()} THEN",
+            prepare_schema,
+            *(_execute(path) for path in _files("core") if path.name in _INSTALLERS_OWN),
+            "  PERFORM _lock_gently(_views_in('pgir'::regnamespace));",
+            "  END IF;",
+        ),
+    ]
 
 
 def format_steps() -> dict[str, Path]:
@@ -147,17 +278,23 @@ def _guarded_step(revision: str) -> str:
 
 
 def repeatable_files() -> str:
-    """Replace the functions and views, in schema pgir and then in every index."""
+    """Replace the functions and views of schema pgir, and the template for indexes."""
+    files = ",\n".join(f"  -- {_name(path)}\n  {_quote(_read(path))}" for path in _files("core"))
+    steps = "\n".join(re.findall(r"CREATE \w+ [\w.]+\(", "".join(map(_read, _migrations()))))
     return _block(
-        *map(_execute, _files("core")),
-        "  DELETE FROM pgir._index_files WHERE true;",
+        f"  IF {_is_other_sql()} THEN",
+        f"  PERFORM _replace_core(ARRAY[\n{files}], {_quote(steps)});",
+        "  PERFORM _hand_over('pgir'::regnamespace, _installer());",
+        "  DELETE FROM _index_files WHERE true;",
         *(
-            "  INSERT INTO pgir._index_files (name, body)"
+            "  INSERT INTO _index_files (name, body)"
             f" VALUES ({_quote(f'{place:03} {path.name}')}, {_quote(_read(path))});"
             for place, path in enumerate(_files("index"))
         ),
-        "  PERFORM pgir._refresh_indexes();",
-        f"  COMMENT ON TABLE pgir.alembic_version IS '{checksum()}';",
+        f"  COMMENT ON TABLE alembic_version IS '{checksum()}{_INDEXES_TO_DO}';",
+        "  ELSIF NOT has_table_privilege('public', 'pgir._index_files', 'SELECT') THEN",
+        _execute(SQL_FOLDER / "core" / "grants.sql"),
+        "  END IF;",
     )
 
 
@@ -165,7 +302,17 @@ def checksum() -> str:
     digest = hashlib.sha256()
     for path in [*_migrations(), *_files("core"), *_files("index")]:
         digest.update(f"{path.name}\0{_read(path)}\0".encode())
-    return f"SQL checksum {digest.hexdigest()}"
+    return f"pgir {version('pgir')}, SQL checksum {digest.hexdigest()}"
+
+
+def _is_other_sql() -> str:
+    return f"starts_with({_STAMP}, '{checksum()}') IS NOT TRUE"
+
+
+def _release(text: str) -> list[int]:
+    """The numbers that a version starts with."""
+    numbers = re.match(r"\d+(\.\d+)*", text)
+    return [int(number) for number in numbers[0].split(".")] if numbers else []
 
 
 def _block(*lines: str) -> str:
@@ -185,7 +332,11 @@ END """)
 
 
 def _execute(path: Path) -> str:
-    return f"  -- sql/{path.relative_to(SQL_FOLDER).as_posix()}\n  EXECUTE {_quote(_read(path))};"
+    return f"  -- {_name(path)}\n  EXECUTE {_quote(_read(path))};"
+
+
+def _name(path: Path) -> str:
+    return f"sql/{path.relative_to(SQL_FOLDER).as_posix()}"
 
 
 def _quote(text: str) -> str:
@@ -196,8 +347,10 @@ def _quote(text: str) -> str:
 
 
 def _files(folder: str) -> list[Path]:
+    """The files of "core", among which the indexes' format steps run, or those of "index"."""
+    folders = ("core/", "migrations/index/") if folder == "core" else ("index/",)
     listed = _read(SQL_FOLDER / "install_order.txt").splitlines()
-    return [SQL_FOLDER / name for name in listed if name.startswith(f"{folder}/")]
+    return [SQL_FOLDER / name for name in listed if name.startswith(folders)]
 
 
 def _migrations() -> list[Path]:

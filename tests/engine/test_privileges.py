@@ -13,6 +13,7 @@ from corpora import (
     one,
     random_query,
     random_text,
+    replace_the_template,
     scores,
     search,
 )
@@ -49,7 +50,7 @@ def test_a_stranger_learns_nothing_whatever_the_default_privileges(db, guest):
         db.execute(f"ALTER DEFAULT PRIVILEGES GRANT ALL ON {kind} TO {guest.info.user}")
     make_docs(db, ["secret"])
     db.execute(f"REVOKE ALL ON docs FROM {guest.info.user}; INSERT INTO docs VALUES (2, 'secret')")
-    db.execute("SELECT pgir._refresh_indexes()")
+    replace_the_template(db)
     assert everything_readable(db, guest) == []
     for call in [
         "docs.search('secret')",
@@ -109,7 +110,7 @@ def test_another_role_can_own_an_index(db, guest):
     db.execute(f"GRANT CREATE ON DATABASE {db.info.dbname} TO {guest.info.user}")
     db.execute(f"GRANT CREATE ON SCHEMA public TO {guest.info.user}")
     make_docs(guest, ["cat"])
-    db.execute("SELECT pgir._refresh_indexes()")
+    replace_the_template(db)
     owners = "SELECT array_agg(DISTINCT proowner::regrole::text) FROM pg_proc WHERE pronamespace = "
     assert one(db, owners + "'docs'::regnamespace") == [guest.info.user]
     assert found(guest, "cat") == [1]

@@ -23,7 +23,7 @@ BEGIN
         RAISE invalid_name USING MESSAGE = format('index name %L must have 1 to 63 bytes', name), HINT = hint;
     ELSIF name ^@ 'pg_' OR name = '$user' THEN
         RAISE reserved_name USING MESSAGE = format('the name %L is reserved', name), HINT = hint;
-    ELSIF EXISTS (SELECT FROM _index_schemas AS existing WHERE existing.name = _check_name.name) THEN
+    ELSIF (_index_named(name)).schema IS NOT NULL THEN
         RAISE duplicate_schema USING
             MESSAGE = format('index %L already exists', name),
             HINT = 'Drop it with pgir.drop_index, or choose another name with "name =>".';
@@ -36,15 +36,62 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION _default_name(source regclass) RETURNS text
+LANGUAGE sql STABLE
+RETURN (SELECT (CASE WHEN nspname <> 'public' THEN nspname || '_' ELSE '' END || relname)::name
+        FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace WHERE pg_class.oid = source);
+
+CREATE OR REPLACE FUNCTION _new_definition(
+    source regclass, key text, fields text[], weights int[], analyzer text, attributes text[], phrases boolean
+) RETURNS _index_definition
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    weights := coalesce(weights, array_fill(1, ARRAY[coalesce(cardinality(fields), 0)]));
+    PERFORM _check_source(source), _check_fields(fields, weights);
+    RETURN ROW(source, key, fields, weights, analyzer, _definition_of(analyzer), coalesce(attributes, '{}'),
+               coalesce(phrases, false));
+END
+$$;
+
+-- if_not_exists keeps the index that is there, which may not be the one that was asked for.
+CREATE OR REPLACE FUNCTION _warn_of_differences(name text, asked _index_definition) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    differences text := (
+        SELECT string_agg(format('%s %s, not %s', part, has, wanted), '; ')
+        FROM indexes AS index, LATERAL (VALUES
+            ('key', index.key, asked.key),
+            ('fields', index.fields::text, asked.fields::text),
+            ('weights', index.weights::text, asked.weights::text),
+            ('analyzer', index.analyzer, asked.analyzer),
+            ('attributes', index.attributes::text,
+             CASE WHEN NOT index.attributes @> asked.attributes THEN asked.attributes::text END),
+            ('phrases', index.phrases::text, nullif(asked.phrases, false)::text)) AS parts (part, has, wanted)
+        WHERE index.name = _warn_of_differences.name AND has <> wanted COLLATE "C");
+BEGIN
+    IF differences IS NOT NULL THEN
+        RAISE WARNING 'index "%" already exists, with %', name, differences
+            USING HINT = 'It was left as it is. pgir.alter_index changes it.';
+    END IF;
+END
+$$;
+
 -- Makes the index's own schema, as yet with no store.
 CREATE OR REPLACE FUNCTION _create_index_schema(name text) RETURNS oid
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    existing _index_schemas := _index_named(name);
+    schema oid;
 BEGIN
-    PERFORM _check_name(name);
+    IF existing.schema IS NOT NULL AND existing.source IS NULL THEN
+        PERFORM drop_index(name);  -- what DROP ... CASCADE or an interrupted build left behind
+    END IF;
+    PERFORM _check_name(name), _drop_orphaned_stores();
     EXECUTE format('CREATE SCHEMA %1$I; COMMENT ON SCHEMA %1$I IS %2$L', name, 'A pgir search index');
-    PERFORM _furnish_index_schema(quote_ident(name)::regnamespace);
-    PERFORM _grant_by_rule(quote_ident(name)::regnamespace, settled => '{}');
-    RETURN quote_ident(name)::regnamespace;
+    schema := quote_ident(name)::regnamespace;
+    PERFORM _furnish_index_schema(schema);
+    PERFORM _grant_by_rule(schema, settled => '{}'), _claim_index(schema);
+    RETURN schema;
 END
 $$;
 
@@ -55,31 +102,24 @@ CREATE OR REPLACE FUNCTION create_index(
 ) RETURNS text
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    existing _index_schemas;
+    definition _index_definition;
     schema oid;
     store name;
 BEGIN
-    weights := coalesce(weights, array_fill(1, ARRAY[coalesce(cardinality(fields), 0)]));
-    PERFORM _require_read_committed('create_index'), _check_source(source),
-            _check_fields(fields, weights), _definition_of(analyzer);
+    PERFORM _require_read_committed('create_index');
+    definition := _new_definition(source, key, fields, weights, analyzer, attributes, phrases);
     -- Writers wait from here on, so no row can slip between the scan and the triggers.
     EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', source);
-
-    name := coalesce(name,
-                     (SELECT (CASE WHEN nspname <> 'public' THEN nspname || '_' ELSE '' END || relname)::name
-                            FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace
-                            WHERE pg_class.oid = source));
-    existing := (SELECT i FROM _index_schemas AS i WHERE i.name = create_index.name);
-    IF existing.schema IS NOT NULL AND existing.source IS NULL THEN
-        PERFORM drop_index(name);  -- what DROP ... CASCADE left behind
-    ELSIF if_not_exists AND existing.source = source THEN
+    name := coalesce(name, _default_name(source));
+    IF if_not_exists AND (_index_named(name)).source = source THEN
+        PERFORM _warn_of_differences(name, definition);
         RETURN name;
     END IF;
 
     schema := _create_index_schema(name);
-    store := _create_store(schema, source, key, fields, weights, analyzer, attributes, phrases);
+    store := _create_store(schema, definition);
     PERFORM _create_triggers(store, source);
-    EXECUTE format('SELECT %I.rebuild()', store);
+    PERFORM _fill_store(store);
     PERFORM _serve_from(schema, store);
     RETURN name;
 END

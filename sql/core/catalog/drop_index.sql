@@ -1,55 +1,82 @@
 -- Dropping an index.
 
--- The user's own objects that dropping these schemas would take along, as a list to show them.
-CREATE OR REPLACE FUNCTION _dependents(schemas oid[]) RETURNS text
+CREATE OR REPLACE FUNCTION _is_private(catalog oid, object oid) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN (SELECT substr(identity, length(schema) + 2) ~ '^_(?!former_)' FROM pg_identify_object(catalog, object, 0));
+
+-- The user's own objects that dropping these schemas would take along, as a list to show them. If one of
+-- them is "spared", its public functions and views stay, and so do the user's tables in it.
+CREATE OR REPLACE FUNCTION _dependents(schemas oid[], spared oid) RETURNS text
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    WITH members AS (
-        SELECT classid, objid FROM pg_depend
+    WITH named AS (
+        SELECT classid, objid, refobjid AS schema FROM pg_depend
         WHERE refclassid = 'pg_namespace'::regclass AND refobjid = ANY (schemas)
+    ),
+    members AS (
+        SELECT * FROM named
         UNION ALL
-        SELECT 'pg_type'::regclass, oid FROM pg_type WHERE typnamespace = ANY (schemas)
+        SELECT 'pg_type'::regclass, unnest(ARRAY[pg_type.oid, typarray]), schema
+        FROM named JOIN pg_class ON pg_class.oid = objid JOIN pg_type ON pg_type.oid = reltype
+        WHERE classid = 'pg_class'::regclass
+    ),
+    doomed AS (
+        SELECT classid, objid FROM members
+        WHERE schema IS DISTINCT FROM spared OR _is_private(classid, objid)
     ),
     -- A view depends on things through its rule.
     users AS (
         SELECT CASE WHEN ev_class IS NULL THEN d.classid ELSE 'pg_class'::regclass END AS classid,
                coalesce(ev_class, d.objid) AS objid
-        FROM members
-        JOIN pg_depend AS d ON (refclassid, refobjid) = (members.classid, members.objid) AND deptype = 'n'
+        FROM doomed
+        JOIN pg_depend AS d ON (refclassid, refobjid) = (doomed.classid, doomed.objid) AND deptype = 'n'
         LEFT JOIN pg_rewrite ON d.classid = 'pg_rewrite'::regclass AND pg_rewrite.oid = d.objid
         WHERE d.classid <> 'pg_trigger'::regclass
     )
     SELECT string_agg(pg_describe_object(classid, objid, 0), ', ')
-    FROM ((SELECT * FROM users EXCEPT SELECT * FROM members)
+    FROM ((SELECT * FROM users EXCEPT SELECT classid, objid FROM members)
           UNION
-          SELECT 'pg_class'::regclass, oid FROM pg_class
-          WHERE relnamespace = ANY (schemas) AND relkind IN ('r', 'p', 'm') AND NOT relname ^@ '_') AS theirs
+          SELECT classid, objid FROM named JOIN pg_class ON oid = objid AND classid = 'pg_class'::regclass
+          WHERE relkind IN ('r', 'p', 'm') AND NOT relname ^@ '_' AND schema IS DISTINCT FROM spared) AS theirs
     WHERE classid <> 'pg_class'::regclass
        OR NOT EXISTS (SELECT FROM pg_class
                       WHERE oid = objid AND relnamespace = ANY (schemas) AND relkind = 'c');
 END;
 
+-- DROP SCHEMA ... CASCADE on an index takes its store's tables and triggers, but leaves the store's schema.
+CREATE OR REPLACE FUNCTION _drop_orphaned_stores() RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
+DECLARE
+    store regnamespace;
+BEGIN
+    FOR store IN
+        SELECT oid FROM pg_namespace
+        WHERE CASE WHEN nspname ~ '^pgir_[0-9a-f]+_[12]$' AND pg_has_role(nspowner, 'USAGE')
+                        AND NOT EXISTS (SELECT FROM pg_class WHERE relname = '_log' AND relnamespace = pg_namespace.oid)
+                   THEN _noted(oid, '_format') IS NOT NULL AND _dependents(ARRAY[oid], NULL) IS NULL END
+    LOOP
+        EXECUTE format('DROP SCHEMA IF EXISTS %s CASCADE', store);
+    END LOOP;
+END
+$$;
+
 CREATE OR REPLACE FUNCTION drop_index(name text, if_exists boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
 DECLARE
-    index _index_schemas := (SELECT i FROM _index_schemas AS i WHERE i.name = drop_index.name);
+    index _index_schemas := _index_named(name);
     schemas oid[];
     dependents text;
 BEGIN
-    IF index.schema IS NULL THEN
-        IF if_exists THEN
-            RETURN;
-        END IF;
-        RAISE undefined_object USING
-            MESSAGE = format('index %L does not exist', name), HINT = 'pgir.indexes lists them.';
-    ELSIF NOT pg_has_role(index.owner, 'USAGE') THEN
-        RAISE insufficient_privilege USING MESSAGE = format('only the owner of index %L can drop it', name);
+    PERFORM _drop_orphaned_stores();
+    IF if_exists AND index.schema IS NULL THEN
+        RETURN;
     END IF;
-    IF index.source IS NOT NULL THEN
+    PERFORM _own_index(name, 'drop'), _claim_index(index.schema);
+    IF index.source IS NOT NULL AND _new_table_owner(index) IS NULL THEN
         EXECUTE format('LOCK ONLY %s', index.source);
     END IF;
-    schemas := index.schema || ARRAY(SELECT store FROM _stores WHERE schema = index.schema);
-    dependents := _dependents(schemas);
+    schemas := ARRAY(SELECT index.schema UNION SELECT store FROM _stores WHERE schema = index.schema);
+    dependents := _dependents(schemas, spared => NULL);
     IF dependents IS NOT NULL THEN
         RAISE dependent_objects_still_exist USING
             MESSAGE = format('cannot drop index %L: it would take with it %s', name, dependents),

@@ -37,16 +37,53 @@ SELECT namespace.oid AS schema, nspname::text COLLATE "default" AS name, nspowne
 FROM pg_namespace AS namespace,
      -- An index of format 0001, which an upgrade has yet to reach, is its own store.
      LATERAL (SELECT coalesce(_named_by(namespace.oid, '_store'), namespace.oid) AS store) AS serving
-WHERE namespace.oid IN (SELECT pronamespace FROM pg_proc WHERE proname = '_refresh')
-  AND namespace.oid IN (SELECT relnamespace FROM pg_class WHERE relname IN ('_tables', '_folding_transaction'));
+WHERE EXISTS (SELECT FROM pg_proc WHERE proname = '_refresh' AND proargtypes = '' AND pronamespace = namespace.oid)
+  AND EXISTS (SELECT FROM pg_class
+              WHERE relname IN ('_tables', '_folding_transaction') AND relnamespace = namespace.oid);
+
+CREATE OR REPLACE FUNCTION _index_at(schema oid) RETURNS _index_schemas
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (SELECT index FROM _index_schemas AS index WHERE index.schema = _index_at.schema);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _index_named(name text) RETURNS _index_schemas
+LANGUAGE sql STABLE
+RETURN _index_at((SELECT oid FROM pg_namespace WHERE nspname = name));
 
 -- Each index's stores: the one that serves it and, during a rebuild, the next or the last.
 CREATE OR REPLACE VIEW _stores AS
-SELECT DISTINCT parent.relnamespace AS schema, child.relnamespace AS store
+SELECT parent.relnamespace AS schema, child.relnamespace AS store
 FROM pg_class AS parent
 JOIN pg_inherits ON inhparent = parent.oid
 JOIN pg_class AS child ON child.oid = inhrelid
-WHERE parent.relname = '_tables' AND child.relname = '_log';
+WHERE parent.relname = '_tables' AND child.relname = '_log'
+UNION ALL
+SELECT relnamespace, relnamespace FROM pg_class WHERE relname = '_folding_transaction';
+
+-- A store's note to itself, such as its format. It is the text of a function, so that a dump carries it
+-- along, and it can be read without running anything.
+CREATE OR REPLACE FUNCTION _noted(store oid, function name) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (SELECT split_part(prosrc, '''', 2) FROM pg_proc
+            WHERE proname = function AND proargtypes = '' AND pronamespace = store);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _note(store oid, function name, value text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    EXECUTE format('CREATE OR REPLACE FUNCTION %s.%I() RETURNS text LANGUAGE sql STABLE AS %L',
+                   store::regnamespace, function, format('SELECT %L', value));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _size_of(store oid) RETURNS bigint
+LANGUAGE sql STABLE
+RETURN (SELECT sum(pg_total_relation_size(oid)) FROM pg_class
+        WHERE oid = ANY (_members(store, 'pg_class')) AND relkind = 'r');
 
 -- Any role can make a schema that looks like an index. Calling only SECURITY DEFINER functions there
 -- means that its code never runs with our caller's rights.
@@ -77,12 +114,12 @@ SELECT name, source, _column_read_by(store, '_id') AS key,
        ARRAY(SELECT jsonb_array_elements(summary -> 'weights')::int) AS weights,
        summary ->> 'analyzer' AS analyzer,
        CASE WHEN sees_all THEN (summary ->> 'documents')::bigint END AS documents,
-       (SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class
-        WHERE relnamespace = store AND relkind = 'r') AS size,
+       _size_of(store) AS size,
        CASE WHEN sees_all THEN (summary ->> 'pending')::bigint END AS pending,
        ARRAY(SELECT jsonb_array_elements_text(summary -> 'attributes')) AS attributes,
        coalesce((summary -> 'phrases')::boolean, false) AS phrases,
-       store::regnamespace::text COLLATE "default" AS store
+       store::regnamespace::text COLLATE "default" AS store,
+       coalesce(_noted(store, '_format'), '0001') AS format
 FROM _index_schemas,
      LATERAL (SELECT CASE WHEN source IS NOT NULL THEN _ask(store, '_summary') END AS summary OFFSET 0) AS s,
      LATERAL (SELECT has_any_column_privilege(source, 'SELECT') AND NOT row_security_active(source)

@@ -18,14 +18,14 @@ BEGIN ATOMIC
            CASE WHEN relkind = 'v' AND (reloptions::text ~ 'security_(barrier|invoker)=(true|on)'
                                         OR NOT relname ^@ '_' AND _named_by(schema, '_index') IS NULL)
                 THEN 'PUBLIC' END
-    FROM pg_class WHERE relnamespace = schema AND relkind IN ('r', 'p', 'v', 'S')
+    FROM pg_class WHERE oid = ANY (_members(schema, 'pg_class')) AND relkind IN ('r', 'p', 'v', 'S')
     UNION ALL
     -- A function either checks its caller or can do only what its caller could.
     SELECT oid, 'ROUTINE', oid::regprocedure::text, proowner, proacl, 'EXECUTE',
            CASE WHEN proname = '_refresh' THEN _installer()::text
                 WHEN prorettype <> 'trigger'::regtype AND proname NOT IN ('maintain', 'rebuild', 'verify')
                 THEN 'PUBLIC' END
-    FROM pg_proc WHERE pronamespace = schema;
+    FROM pg_proc WHERE oid = ANY (_members(schema, 'pg_proc'));
 END;
 
 -- Gives a schema's objects exactly the rule's grants, whatever default privileges gave them. The settled
@@ -52,11 +52,13 @@ BEGIN
 END
 $$;
 
--- The objects whose grants have been set. A restore without grants leaves none, and shows in that it
--- lets everyone refresh the index.
-CREATE OR REPLACE FUNCTION _settled(index_schema oid, schema oid) RETURNS oid[]
+CREATE OR REPLACE FUNCTION _settled(schema oid) RETURNS oid[]
 LANGUAGE sql STABLE
-RETURN ARRAY(
-    SELECT object FROM _grantable(schema)
-    WHERE NOT EXISTS (SELECT FROM pg_proc WHERE proname = '_refresh' AND pronamespace = index_schema
-                                            AND has_function_privilege('public', oid, 'EXECUTE')));
+RETURN ARRAY(SELECT object FROM _grantable(schema));
+
+-- A restore without grants lets everyone call every function, and nobody into the store.
+CREATE OR REPLACE FUNCTION _has_lost_grants(index _index_schemas) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN EXISTS (SELECT FROM pg_namespace WHERE oid = index.store AND nspacl IS NULL)
+       OR EXISTS (SELECT FROM pg_proc WHERE proname = '_refresh' AND proargtypes = ''
+                  AND pronamespace = index.schema AND has_function_privilege('public', oid, 'EXECUTE'));

@@ -7,7 +7,7 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     seed text := (SELECT nspname FROM pg_namespace WHERE oid = index_schema);
     prefix text := (SELECT min(substring(store::regnamespace::text FROM '^pgir_[0-9a-f]+_'))
-                    FROM _stores WHERE schema = index_schema);
+                    FROM _stores WHERE schema = index_schema AND store <> schema);
 BEGIN
     WHILE prefix IS NULL LOOP
         prefix := 'pgir_' || left(to_hex(_digest(seed)), 8) || '_';
@@ -23,7 +23,12 @@ $$;
 -- What every index's own schema holds besides its forwarders.
 CREATE OR REPLACE FUNCTION _furnish_index_schema(schema oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    settled oid[] := _settled(schema);
 BEGIN
+    IF EXISTS (SELECT FROM pg_class WHERE relname = '_tables' AND relnamespace = schema) THEN
+        RETURN;
+    END IF;
     -- The stores' tables inherit from _tables, so that no word outlives DROP SCHEMA ... CASCADE. Its
     -- row-level security keeps a grant on it from showing how many rows they have.
     -- _refresh lets an upgrade of pgir act as the index's owner.
@@ -34,19 +39,16 @@ BEGIN
             LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT
             RETURN _refresh_index(%1$L::regnamespace);
         $sql$, schema::regnamespace);
+    PERFORM _grant_by_rule(schema, settled);
 END
 $$;
 
 -- Makes an empty store for an index, and returns its name.
-CREATE OR REPLACE FUNCTION _create_store(
-    index_schema oid, source regclass, key text, fields text[], weights int[], analyzer text,
-    attributes text[], phrases boolean
-) RETURNS name
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+CREATE OR REPLACE FUNCTION _create_store(index_schema oid, definition _index_definition) RETURNS name
+LANGUAGE plpgsql SET search_path FROM CURRENT SET standard_conforming_strings = on AS $$
 DECLARE
     prefix text := _prefix_of(index_schema);
-    store name := (SELECT prefix || min(number) FROM generate_series(1, 9) AS number
-                   WHERE to_regnamespace(prefix || number) IS NULL);
+    store name := prefix || CASE WHEN to_regnamespace(prefix || 1) IS NULL THEN 1 ELSE 2 END;
     child regclass;
 BEGIN
     EXECUTE format($sql$
@@ -54,13 +56,54 @@ BEGIN
         COMMENT ON SCHEMA %1$I IS 'The store of a pgir search index';
         CREATE FUNCTION %1$I._index() RETURNS regnamespace LANGUAGE sql IMMUTABLE RETURN %2$L::regnamespace;
         $sql$, store, index_schema::regnamespace);
-    PERFORM _bind_source(store, source, key, fields, weights, analyzer);
+    PERFORM _note(store::regnamespace, '_format', _index_format()),
+            _note(store::regnamespace, '_stage', 'logging');
+    PERFORM _bind_source(store, definition.source, definition.key, definition.fields, definition.weights,
+                         'simple');
+    -- A rebuild keeps the old store's copy of the analyzer, whatever that name stands for today.
+    EXECUTE format($sql$
+        CREATE OR REPLACE FUNCTION %1$I._analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %2$L;
+        CREATE OR REPLACE FUNCTION %1$I._analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE
+            RETURN %3$L::jsonb;
+        $sql$, store, definition.analyzer, definition.analysis);
     PERFORM _run_template(store, with_tables => true);
-    FOR child IN SELECT oid FROM pg_class WHERE relnamespace = store::regnamespace AND relkind = 'r' LOOP
+    FOR child IN SELECT oid FROM pg_class
+                 WHERE oid = ANY (_members(store::regnamespace, 'pg_class')) AND relkind = 'r' LOOP
         EXECUTE format('ALTER TABLE %s INHERIT %s._tables', child, index_schema::regnamespace);
     END LOOP;
     PERFORM _grant_by_rule(store::regnamespace, settled => '{}');
     RETURN store;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _fill_store(store name) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    EXECUTE format('SELECT %I.rebuild()', store);
+END
+$$;
+
+-- What a store was made from, under today's names, less the columns that have been dropped since.
+CREATE OR REPLACE FUNCTION _definition_of_store(store oid) RETURNS _index_definition
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    made _index_definition;
+BEGIN
+    made.source := _named_by(store, '_table');
+    IF made.source IS NULL THEN
+        RETURN made;
+    END IF;
+    made.key := _column_read_by(store, '_id');
+    EXECUTE format('SELECT %1$s._weights(), %1$s._analyzer_name(), %1$s._analyzer_definition()',
+                   store::regnamespace)
+    INTO made.weights, made.analyzer, made.analysis;
+    SELECT coalesce(array_agg(field), '{}'), coalesce(array_agg(weight), '{}') INTO made.fields, made.weights
+    FROM unnest(made.weights) WITH ORDINALITY AS listed (weight, number),
+         _column_read_by(store, '_field_' || number) AS field
+    WHERE field IS NOT NULL;
+    made.attributes := '{}';
+    made.phrases := false;
+    RETURN made;
 END
 $$;
 
@@ -69,32 +112,38 @@ CREATE OR REPLACE FUNCTION _serve_from(index_schema oid, store name) RETURNS voi
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     index text := index_schema::regnamespace;
-    settled oid[] := _settled(index_schema, index_schema);
+    settled oid[] := _settled(index_schema);
     public record;
-    forwarder oid;
+    forwarder regproc;
 BEGIN
+    PERFORM _note(store::regnamespace, '_stage', 'serving');
     EXECUTE format('CREATE OR REPLACE FUNCTION %s._store() RETURNS regnamespace LANGUAGE sql STABLE
                     RETURN %L::regnamespace', index, store);
-    FOR public IN SELECT relname AS name, obj_description(oid, 'pg_class') AS comment FROM pg_class
-                  WHERE relnamespace = store::regnamespace AND relkind = 'v' AND NOT relname ^@ '_' LOOP
-        EXECUTE format('CREATE OR REPLACE VIEW %1$s.%3$I AS TABLE %2$I.%3$I; COMMENT ON VIEW %1$s.%3$I IS %4$L',
-                       index, store, public.name, public.comment);
-    END LOOP;
     FOR public IN
         SELECT new.oid, new.proname AS name, obj_description(new.oid, 'pg_proc') AS comment,
-               (SELECT min(oid) FROM pg_proc WHERE proname = new.proname AND pronamespace = index_schema
-                                               AND _signature(oid) <> _signature(new.oid)) AS former
-        FROM pg_proc AS new WHERE pronamespace = store::regnamespace AND NOT proname ^@ '_'
+               (SELECT min(oid) FROM pg_proc
+                WHERE proname = new.proname AND pronamespace = index_schema
+                  AND CASE WHEN pronamespace = index_schema THEN _signature(oid) <> _signature(new.oid) END
+               ) AS former
+        FROM pg_proc AS new WHERE oid = ANY (_members(store::regnamespace, 'pg_proc')) AND NOT proname ^@ '_'
     LOOP
         PERFORM _set_aside(public.former) WHERE public.former IS NOT NULL;
         PERFORM _write_forwarder(format('%s.%I', index, public.name), public.oid,
                                  format('%I.%I', store, public.name));
-        forwarder := format('%s.%I', index, public.name)::regproc;
-        EXECUTE format('COMMENT ON FUNCTION %s IS %L', forwarder::regprocedure, public.comment);
+        forwarder := format('%s.%I', index, public.name);
+        EXECUTE format('COMMENT ON FUNCTION %s IS %L', forwarder, public.comment);
         IF public.former IS NOT NULL THEN
-            PERFORM _succeed(public.former, forwarder);
-            settled := settled || CASE WHEN public.former = ANY (settled) THEN ARRAY[forwarder] END;
+            PERFORM _succeed(public.former);
+            settled := settled || forwarder::oid;
         END IF;
+    END LOOP;
+    -- The views come last, since their readers wait from here on.
+    PERFORM _lock_gently(ARRAY(SELECT view FROM unnest(_views_in(index_schema)) AS view
+                               JOIN pg_class ON oid = view WHERE NOT relname ^@ '_'));
+    FOR public IN SELECT relname AS name, obj_description(oid, 'pg_class') AS comment FROM pg_class
+                  WHERE oid = ANY (_views_in(store::regnamespace)) AND NOT relname ^@ '_' LOOP
+        EXECUTE format('CREATE OR REPLACE VIEW %1$s.%3$I AS TABLE %2$I.%3$I; COMMENT ON VIEW %1$s.%3$I IS %4$L',
+                       index, store, public.name, public.comment);
     END LOOP;
     PERFORM _grant_by_rule(index_schema, settled);
 END

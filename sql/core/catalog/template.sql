@@ -34,6 +34,10 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION _template_checksum() RETURNS text
+LANGUAGE sql STABLE
+RETURN (SELECT encode(sha256(convert_to(string_agg(body, '' ORDER BY name), 'UTF8')), 'hex') FROM _index_files);
+
 -- The files have three tokens: @store@ for the store's name, KEY_TYPE, and KEY_COLLATION for the clause
 -- that gives a text key its column's collation. Those named tables.sql run only in a new store.
 CREATE OR REPLACE FUNCTION _run_template(schema name, with_tables boolean) RETURNS void
@@ -47,6 +51,7 @@ DECLARE
         FROM pg_collation WHERE oid = key.attcollation) END;
     body text;
 BEGIN
+    PERFORM _note(schema::regnamespace, '_template', _template_checksum());
     PERFORM _enter_schema(schema);
     FOR body IN SELECT file.body FROM pgir._index_files AS file
                 WHERE with_tables OR name NOT LIKE '% tables.sql' ORDER BY name LOOP

@@ -13,5 +13,8 @@ CREATE TYPE pgir._analyzer_settings AS (
     html       boolean   -- documents are HTML
 );
 
--- It gains the argument "markup".
-DROP FUNCTION IF EXISTS pgir.create_analyzer(text, text, text[], boolean, jsonb, jsonb);
+-- What an index is made of. "analysis" is its copy of the analyzer's definition.
+CREATE TYPE pgir._index_definition AS (
+    source regclass, key text, fields text[], weights int[], analyzer text, analysis jsonb,
+    attributes text[], phrases boolean
+);

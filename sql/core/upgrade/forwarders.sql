@@ -43,6 +43,12 @@ BEGIN
 END
 $$;
 
+-- The name that a function had before it was set aside, and that its successor has now.
+CREATE OR REPLACE FUNCTION _successor_name(former oid) RETURNS text
+LANGUAGE sql STABLE
+RETURN (SELECT format('%s.%I', pronamespace::regnamespace, substring(proname FROM '^_former_[0-9]+_(.*)'))
+        FROM pg_proc WHERE oid = former);
+
 CREATE OR REPLACE FUNCTION _copy_grants(former oid, successor oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -63,13 +69,13 @@ BEGIN
 END
 $$;
 
--- Gives a successor the grants of the function that was set aside for it, which then forwards to it.
-CREATE OR REPLACE FUNCTION _succeed(former oid, successor oid) RETURNS void
+-- Passes the grants of a function that was set aside on to its successor, and from now on its calls too.
+CREATE OR REPLACE FUNCTION _succeed(former oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM _copy_grants(former, successor);
-    PERFORM _write_forwarder(format('%s.%I', old.pronamespace::regnamespace, old.proname), former,
-                             format('%s.%I', new.pronamespace::regnamespace, new.proname))
-    FROM pg_proc AS old, pg_proc AS new WHERE old.oid = former AND new.oid = successor;
+    PERFORM _copy_grants(former, _successor_name(former)::regproc);
+    PERFORM _write_forwarder(format('%s.%I', pronamespace::regnamespace, proname), former,
+                             _successor_name(former))
+    FROM pg_proc WHERE oid = former;
 END
 $$;

@@ -1,0 +1,128 @@
+-- Creating and changing an index while its table's readers and writers carry on.
+
+CREATE OR REPLACE PROCEDURE _clear_up(index_schema oid, blocking boolean)
+LANGUAGE plpgsql AS $$
+BEGIN
+    WHILE pgir._spare_store(index_schema) IS NOT NULL LOOP
+        IF pgir._stage_of_rebuild(index_schema) = 'retired' THEN
+            CALL pgir._await_next_step(index_schema, blocking);
+        END IF;
+        PERFORM pgir._abandon_rebuild(index_schema) WHERE pgir._spare_store(index_schema) IS NOT NULL;
+        CALL pgir._next_transaction(blocking);
+        PERFORM pg_catalog.pg_advisory_xact_lock(pgir._lock_class(), index_schema::int);
+    END LOOP;
+END
+$$;
+
+-- Takes a rebuild from its beginning to its end. A build that fails leaves nothing behind.
+CREATE OR REPLACE PROCEDURE _rebuild(index_schema oid, definition pgir._index_definition, blocking boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    name text := (pgir._index_at(index_schema)).name;
+    store oid;
+    failure text;
+    cause text;
+    hint text;
+BEGIN
+    CALL pgir._clear_up(index_schema, blocking);
+    PERFORM pgir._begin_rebuild(index_schema, definition);
+    store := pgir._spare_store(index_schema);
+    WHILE failure IS NULL AND pgir._spare_store(index_schema) IS NOT NULL LOOP
+        RAISE NOTICE 'index "%": %', name, pgir._phase(pgir._stage_of_rebuild(index_schema));
+        CALL pgir._await_next_step(index_schema, blocking);
+        EXIT WHEN pgir._spare_store(index_schema) IS NULL;
+        BEGIN
+            PERFORM pgir._advance_rebuild(index_schema);
+        EXCEPTION WHEN lock_not_available THEN
+            RAISE;  -- clearing up would wait for the same lock
+        WHEN OTHERS THEN
+            GET STACKED DIAGNOSTICS failure = RETURNED_SQLSTATE, cause = MESSAGE_TEXT, hint = PG_EXCEPTION_HINT;
+        END;
+    END LOOP;
+    IF failure IS NOT NULL THEN
+        CALL pgir._clear_up(index_schema, blocking);
+        PERFORM pgir.drop_index(name)
+        WHERE NOT EXISTS (SELECT FROM pgir._stores WHERE schema = index_schema);
+        CALL pgir._next_transaction(blocking);
+        RAISE USING ERRCODE = failure, MESSAGE = cause,
+                    HINT = coalesce(nullif(hint, ''), 'Nothing has been changed.');
+    ELSIF (pgir._index_at(index_schema)).store IS DISTINCT FROM store THEN
+        RAISE object_in_use USING
+            MESSAGE = pg_catalog.format('another session changed index %L while it was being built', name);
+    END IF;
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE create_index_concurrently(
+    source regclass, fields text[], key text DEFAULT NULL, INOUT name text DEFAULT NULL,
+    analyzer text DEFAULT 'english', weights int[] DEFAULT NULL, if_not_exists boolean DEFAULT false,
+    attributes text[] DEFAULT NULL, phrases boolean DEFAULT false
+) LANGUAGE plpgsql AS $$
+DECLARE
+    definition pgir._index_definition;
+    existing pgir._index_schemas;
+BEGIN
+    CALL pgir._next_transaction(blocking => false);
+    definition := pgir._new_definition(source, key, fields, weights, analyzer, attributes, phrases);
+    name := coalesce(name, pgir._default_name(source));
+    existing := pgir._index_named(name);
+    IF if_not_exists AND existing.source = source THEN
+        PERFORM pgir._warn_of_differences(name, definition);
+        RETURN;
+    ELSIF existing.schema IS NOT NULL AND existing.source IS NULL
+          AND pg_catalog.pg_has_role(existing.owner, 'USAGE') THEN
+        -- Dropping the index outright would shut the table's users out for longer.
+        PERFORM pgir._claim_index(existing.schema);
+        CALL pgir._clear_up(existing.schema, blocking => false);
+    END IF;
+    CALL pgir._rebuild(pgir._create_index_schema(name), definition, blocking => false);
+END
+$$;
+COMMENT ON PROCEDURE create_index_concurrently IS
+    'As create_index, while readers and writers carry on. It commits, so call it outside a transaction.';
+
+-- An index's definition, with what is given in place of what it had.
+CREATE OR REPLACE FUNCTION _altered(
+    index _index_schemas, fields text[], weights int[], analyzer text, attributes text[], phrases boolean
+) RETURNS _index_definition
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    old _index_definition := _definition_of_store(index.store);
+    new _index_definition := old;
+BEGIN
+    IF old.key IS NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('index %L has lost its table or its key, or was never finished', index.name),
+            HINT = 'Create it again.';
+    END IF;
+    new.fields := coalesce(fields, old.fields);
+    new.weights := coalesce(weights, ARRAY(SELECT coalesce(old.weights[array_position(old.fields, field)], 1)
+                                           FROM unnest(new.fields) AS field));
+    new.attributes := coalesce(attributes, old.attributes);
+    new.phrases := coalesce(phrases, old.phrases);
+    IF analyzer IS NOT NULL THEN
+        new.analyzer := analyzer;
+        new.analysis := _definition_of(analyzer);
+    END IF;
+    RETURN new;
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE alter_index(
+    name text, fields text[] DEFAULT NULL, weights int[] DEFAULT NULL, analyzer text DEFAULT NULL,
+    attributes text[] DEFAULT NULL, phrases boolean DEFAULT NULL, blocking boolean DEFAULT false
+) LANGUAGE plpgsql AS $$
+DECLARE
+    index pgir._index_schemas;
+BEGIN
+    blocking := coalesce(blocking, false);
+    CALL pgir._next_transaction(blocking);
+    PERFORM pgir._require_read_committed('alter_index');
+    index := pgir._own_index(name, 'alter');
+    PERFORM pgir._claim_index(index.schema), pgir._follow_table_owner(index);
+    CALL pgir._rebuild(index.schema, pgir._altered(index, fields, weights, analyzer, attributes, phrases),
+                       blocking);
+END
+$$;
+COMMENT ON PROCEDURE alter_index IS
+    'Builds an index anew beside the old one, then switches over. Arguments that are left out stay as they are.';

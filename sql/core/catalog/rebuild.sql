@@ -1,0 +1,100 @@
+-- Rebuilding an index beside the store that serves it. Each step is a short transaction of its own, but
+-- for the build, which blocks nobody. A store notes how far it has come, so any call can take over.
+--
+--   logging   The new store is empty, and the table's triggers log to it as well as to the old.
+--   built     It holds the table's rows. Once no snapshot is older than that, the forwarders turn to it.
+--   retired   The old store is kept exact until the searches that were under way have ended.
+--   detached  Its triggers are gone, and it is dropped.
+
+-- The store of an index that does not serve it, if there is one.
+CREATE OR REPLACE FUNCTION _spare_store(index_schema oid) RETURNS oid
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (SELECT min(store) FROM _stores
+            WHERE schema = index_schema AND store <> coalesce(_named_by(index_schema, '_store'), index_schema));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _stage_of_rebuild(index_schema oid) RETURNS text
+LANGUAGE sql STABLE
+RETURN _noted(_spare_store(index_schema), '_stage');
+
+CREATE OR REPLACE FUNCTION _begin_rebuild(index_schema oid, definition _index_definition) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    index _index_schemas := _index_at(index_schema);
+    dependents text := _dependents(ARRAY[index.schema, index.store], spared => index.schema);
+    store name;
+BEGIN
+    PERFORM _check_source(definition.source), _check_fields(definition.fields, definition.weights);
+    IF dependents IS NOT NULL THEN
+        RAISE dependent_objects_still_exist USING
+            MESSAGE = format('cannot rebuild index %L: its private objects are used by %s', index.name, dependents),
+            HINT = 'Drop those first, or have them use the index''s public functions and views.';
+    END IF;
+    PERFORM _furnish_index_schema(index_schema);
+    store := _create_store(index_schema, definition);
+    PERFORM _hand_over(store::regnamespace, index.owner);
+    -- Last, so that writers wait only for the commit. Every write after it fires the new triggers.
+    PERFORM _lock_gently(ARRAY[definition.source], 'SHARE ROW EXCLUSIVE');
+    PERFORM _create_triggers(store, definition.source);
+END
+$$;
+
+-- Drops a store's triggers. The one that clears embeddings moves on to the store that now serves.
+CREATE OR REPLACE FUNCTION _detach_store(index _index_schemas, store oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    source regclass := _named_by(store, '_table');
+    trigger name;
+BEGIN
+    PERFORM _lock_gently(array_remove(ARRAY[source], NULL));
+    FOR trigger IN SELECT tgname FROM pg_trigger
+                   WHERE tgrelid = source AND tgfoid = ANY (_members(store, 'pg_proc')) LOOP
+        EXECUTE format('DROP TRIGGER %I ON %s', trigger, source);
+    END LOOP;
+    PERFORM _create_clearing_trigger(index, embedding) FROM _attachments
+    WHERE schema = index.schema AND index.source IS NOT NULL AND (settings -> 'clear_on_change')::boolean;
+    PERFORM _note(store, '_stage', 'detached');
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _advance_rebuild(index_schema oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
+DECLARE
+    index _index_schemas := _index_at(index_schema);
+    spare regnamespace := _spare_store(index_schema);
+BEGIN
+    CASE _noted(spare, '_stage')
+    WHEN 'logging' THEN
+        PERFORM _fill_store(spare::name);
+        PERFORM _note(spare, '_stage', 'built');
+    WHEN 'built' THEN
+        EXECUTE format('SELECT %s.maintain()', spare);
+        PERFORM _note(index.store, '_stage', 'retired') FROM _stores WHERE store = index.store;
+        PERFORM _serve_from(index_schema, spare::name);
+    WHEN 'retired' THEN
+        PERFORM _detach_store(index, spare);
+    WHEN 'detached' THEN
+        IF spare = index_schema THEN
+            PERFORM _drop_first_format(index_schema);
+        ELSE
+            EXECUTE format('DROP SCHEMA %s CASCADE', spare);
+        END IF;
+        PERFORM _drop_leftovers(index_schema);
+    END CASE;
+    PERFORM _hand_over(index_schema, index.owner);
+END
+$$;
+
+-- Takes one step towards being rid of a rebuild that will not be finished.
+CREATE OR REPLACE FUNCTION _abandon_rebuild(index_schema oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF _stage_of_rebuild(index_schema) IN ('logging', 'built') THEN
+        PERFORM _detach_store(_index_at(index_schema), _spare_store(index_schema));
+    ELSE
+        PERFORM _advance_rebuild(index_schema);
+    END IF;
+END
+$$;

@@ -1,0 +1,164 @@
+-- Bringing indexes up to date after an install, one at a time.
+--
+-- A store of an older format is rebuilt from its table. One of the present format only has its functions
+-- and views replaced.
+
+CREATE OR REPLACE FUNCTION _public_objects(schema oid) RETURNS TABLE (name name, comment text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT proname, obj_description(oid, 'pg_proc') FROM pg_proc
+    WHERE oid = ANY (_members(schema, 'pg_proc')) AND NOT proname ^@ '_'
+    UNION ALL
+    SELECT relname, obj_description(oid, 'pg_class') FROM pg_class
+    WHERE oid = ANY (_views_in(schema)) AND NOT relname ^@ '_';
+END;
+
+-- What an upgrade has yet to do for an index; NULL if nothing.
+CREATE OR REPLACE FUNCTION _upgrade_due(index _index_schemas, template text) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN CASE
+        WHEN _has_lost_grants(index) THEN 'grants'
+        WHEN _stage_of_rebuild(index.schema) IN ('retired', 'detached') THEN 'cleanup'
+        WHEN index.source IS NULL THEN NULL
+        WHEN coalesce(_noted(index.store, '_format'), '0001') < _index_format() THEN 'rebuild'
+        WHEN _noted(index.store, '_template') <> template THEN 'template'
+        WHEN EXISTS (SELECT * FROM _public_objects(index.store) EXCEPT SELECT * FROM _public_objects(index.schema))
+            THEN 'forwarders'
+    END;
+END
+$$;
+
+CREATE OR REPLACE VIEW _outdated_indexes AS
+WITH template AS MATERIALIZED (SELECT _template_checksum() AS checksum)
+SELECT schema, name, owner FROM template, _index_schemas AS index WHERE _upgrade_due(index, checksum) IS NOT NULL;
+
+CREATE OR REPLACE FUNCTION _replace_template(index _index_schemas) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    store name := index.store::regnamespace;
+    settled oid[] := _settled(index.store);
+BEGIN
+    PERFORM _lock_gently(_views_in(index.schema) || _views_in(index.store));
+    PERFORM _run_template(store, with_tables => false);
+    PERFORM _grant_by_rule(index.store, settled);
+    PERFORM _serve_from(index.schema, store);
+END
+$$;
+
+-- Takes an index's upgrade one transaction further. The index's _refresh() calls this as its owner.
+CREATE OR REPLACE FUNCTION _refresh_index(index_schema oid) RETURNS jsonb
+LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
+DECLARE
+    index _index_schemas := _index_at(index_schema);
+    spare oid := _spare_store(index_schema);
+BEGIN
+    CASE _upgrade_due(index, _template_checksum())
+    WHEN 'grants' THEN
+        PERFORM _grant_by_rule(schema, settled => '{}')
+        FROM (SELECT index_schema UNION SELECT store FROM _stores WHERE schema = index_schema) AS own (schema);
+    WHEN 'cleanup' THEN
+        PERFORM _advance_rebuild(index_schema);
+    WHEN 'template' THEN
+        PERFORM _replace_template(index);
+    WHEN 'forwarders' THEN
+        PERFORM _serve_from(index_schema, index.store::regnamespace::name);
+    WHEN 'rebuild' THEN
+        IF spare IS NULL THEN
+            PERFORM _begin_rebuild(index_schema, _definition_of_store(index.store));
+        ELSIF _noted(spare, '_template') = _template_checksum()
+              AND _definition_of_store(spare) IS NOT DISTINCT FROM _definition_of_store(index.store) THEN
+            PERFORM _advance_rebuild(index_schema);
+        ELSE
+            PERFORM _abandon_rebuild(index_schema);
+        END IF;
+    ELSE
+        NULL;
+    END CASE;
+    RETURN NULL;
+END
+$$;
+
+-- Takes an index's upgrade one step further, and returns why it cannot.
+CREATE OR REPLACE FUNCTION _try_refresh(index_schema oid) RETURNS text
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NOT _can_call_safely(index_schema, '_refresh') THEN
+        RETURN format('it belongs to role %s', (_index_at(index_schema)).owner::regrole);
+    END IF;
+    EXECUTE format('SELECT %s._refresh()', index_schema::regnamespace);
+    RETURN NULL;
+EXCEPTION WHEN OTHERS THEN
+    RETURN SQLERRM;
+END
+$$;
+
+-- A transaction keeps a lock for each object that it makes or drops, and the server has room for only so many.
+CREATE OR REPLACE FUNCTION _is_short_of_locks() RETURNS boolean
+LANGUAGE sql
+RETURN (SELECT count(*) FROM pg_locks)
+       > current_setting('max_locks_per_transaction')::int * current_setting('max_connections')::int * 0.8;
+
+CREATE OR REPLACE PROCEDURE _upgrade_index(index_schema oid, blocking boolean, INOUT obstacle text)
+LANGUAGE plpgsql AS $$
+BEGIN
+    -- A rebuild has four steps, and clearing up after another as many. An index that takes more is
+    -- not what it seems.
+    FOR step IN 1 .. 12 LOOP
+        CALL pgir._await_next_step(index_schema, blocking);
+        IF pgir._upgrade_due(pgir._index_at(index_schema), pgir._template_checksum()) IS NULL THEN
+            RETURN;
+        END IF;
+        obstacle := pgir._try_refresh(index_schema);
+        IF obstacle IS NOT NULL THEN
+            RETURN;
+        END IF;
+    END LOOP;
+    obstacle := 'its function _refresh does nothing';
+END
+$$;
+
+-- Whether the caller can be rid of what the upgrade superseded in a schema.
+CREATE OR REPLACE FUNCTION _can_tidy(schema oid) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN (SELECT pg_has_role(nspowner, 'USAGE') FROM pg_namespace WHERE oid = schema)
+       AND CASE WHEN schema = 'pgir'::regnamespace THEN NOT EXISTS (SELECT FROM _outdated_indexes)
+                ELSE _spare_store(schema) IS NULL END;
+
+-- Unless blocking, this commits after each step, so it can be interrupted and called again.
+CREATE OR REPLACE PROCEDURE _upgrade_indexes(blocking boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    schema oid;
+    obstacle text;
+BEGIN
+    FOREACH schema IN ARRAY ARRAY(SELECT outdated.schema FROM pgir._outdated_indexes AS outdated ORDER BY name)
+    LOOP
+        obstacle := CASE WHEN blocking AND pgir._is_short_of_locks()
+                         THEN 'one transaction has no room for more locks' END;
+        IF obstacle IS NULL THEN
+            CALL pgir._upgrade_index(schema, blocking, obstacle);
+        END IF;
+        IF obstacle IS NOT NULL THEN
+            RAISE WARNING 'index % was not upgraded: %', schema::regnamespace, obstacle
+                USING HINT = 'Once that is mended, run "pgir install" again as the index''s owner.';
+        END IF;
+    END LOOP;
+
+    FOREACH schema IN ARRAY ARRAY(
+        SELECT pronamespace FROM pg_catalog.pg_proc
+        WHERE proname ~ '^_former_' AND (pgir._index_at(pronamespace)).name IS NOT NULL
+        UNION
+        SELECT 'pgir'::regnamespace FROM pgir._leftovers('pgir'::regnamespace) ORDER BY 1 DESC
+    ) LOOP
+        CALL pgir._await_next_step(schema, blocking);
+        PERFORM pgir._bind_to_successors(schema);
+        IF pgir._can_tidy(schema) AND EXISTS (SELECT FROM pgir._unused_leftovers(schema)) THEN
+            CALL pgir._await_older_transactions(blocking);
+            CALL pgir._await_next_step(schema, blocking);
+            PERFORM pgir._drop_leftovers(schema);
+        END IF;
+    END LOOP;
+    PERFORM pgir._drop_orphaned_stores();
+END
+$$;

@@ -1,0 +1,82 @@
+-- Removing the functions that an upgrade has superseded, once nothing needs them.
+
+CREATE OR REPLACE FUNCTION _leftovers(schema oid)
+RETURNS TABLE (catalog regclass, object oid, kind text, identity text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT tableoid, oid, 'ROUTINE', oid::regprocedure::text FROM pg_proc
+    WHERE oid = ANY (_members(schema, 'pg_proc'))
+      AND (proname ^@ '_former_' OR obj_description(oid, 'pg_proc') = 'Obsolete')
+    UNION ALL
+    SELECT tableoid, oid, 'VIEW', oid::regclass::text FROM pg_class
+    WHERE oid = ANY (_views_in(schema)) AND obj_description(oid, 'pg_class') = 'Obsolete';
+END;
+
+-- The views and functions that are bound to a schema's former functions, and how to define them anew.
+-- Defining can run their owner's code, so those of other roles are left to call through the forwarder.
+CREATE OR REPLACE FUNCTION _bound_to_formers(schema oid) RETURNS TABLE (view regclass, definition text)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT DISTINCT bound_view.oid,
+           CASE WHEN routine.oid IS NOT NULL THEN pg_get_functiondef(routine.oid)
+                ELSE format('CREATE OR REPLACE VIEW %s %s AS %s', bound_view.oid::regclass,
+                            'WITH (' || array_to_string(reloptions, ', ') || ')',
+                            pg_get_viewdef(bound_view.oid)) END
+    FROM pg_proc AS former
+    JOIN pg_depend ON refclassid = 'pg_proc'::regclass AND refobjid = former.oid
+    LEFT JOIN pg_rewrite AS rule ON classid = 'pg_rewrite'::regclass AND rule.oid = objid
+    LEFT JOIN pg_class AS bound_view ON bound_view.oid = ev_class AND relkind = 'v' AND rulename = '_RETURN'
+    LEFT JOIN pg_proc AS routine ON classid = 'pg_proc'::regclass AND routine.oid = objid
+                                AND routine.prokind <> 'a'
+    WHERE former.oid = ANY (_members(schema, 'pg_proc')) AND former.proname ~ '^_former_[0-9]+_[a-z]'
+      AND pg_get_userbyid(coalesce(relowner, routine.proowner))
+          IN (current_user, pg_get_userbyid(_installer()))
+      AND pg_has_role(coalesce(relowner, routine.proowner), 'USAGE');
+END;
+
+CREATE OR REPLACE FUNCTION _bind_to_successors(schema oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET standard_conforming_strings = on SET array_nulls = on AS $$
+DECLARE
+    definition text;
+BEGIN
+    PERFORM _lock_gently(ARRAY(SELECT view FROM _bound_to_formers(schema) WHERE view IS NOT NULL));
+    FOR definition IN SELECT bound.definition FROM _bound_to_formers(schema) AS bound LOOP
+        BEGIN
+            -- A former function that is itself bound to another keeps the name in its heading.
+            EXECUTE regexp_replace(definition, '(?<!FUNCTION [^(]*)\._former_[0-9]+_(?=[a-z]\w*\()', '.', 'g');
+        EXCEPTION WHEN syntax_error_or_access_rule_violation OR feature_not_supported THEN
+            NULL;  -- it does not fit the successor, and keeps the forwarder
+        END;
+    END LOOP;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _unused_leftovers(schema oid) RETURNS TABLE (kind text, identity text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT kind, identity FROM _leftovers(schema)
+    WHERE NOT EXISTS (
+        SELECT FROM pg_depend
+        LEFT JOIN pg_rewrite ON classid = 'pg_rewrite'::regclass AND pg_rewrite.oid = objid
+        WHERE deptype = 'n' AND ev_class IS DISTINCT FROM object
+          AND (refclassid, refobjid) IN (
+              SELECT catalog, object
+              UNION ALL
+              SELECT 'pg_type'::regclass, reltype FROM pg_class WHERE oid = object AND kind = 'VIEW'));
+END;
+
+CREATE OR REPLACE FUNCTION _drop_leftovers(schema oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    commands text;
+BEGIN
+    PERFORM _bind_to_successors(schema);
+    -- Each round frees those that only the last round's were bound to.
+    LOOP
+        commands := (SELECT string_agg(format('DROP %s %s', kind, identity), ';')
+                     FROM _unused_leftovers(schema));
+        EXIT WHEN commands IS NULL;
+        EXECUTE commands;
+    END LOOP;
+END
+$$;

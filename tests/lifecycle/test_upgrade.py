@@ -1,0 +1,276 @@
+"""Upgrading what the first release stored."""
+
+import random
+import subprocess
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+from corpora import (
+    assert_exact,
+    assert_healthy,
+    found,
+    make_docs,
+    one,
+    random_text,
+    replace_the_template,
+)
+from lifecycle.traffic import traffic, until
+
+import pgir
+from pgir.install import core_statements, run_statements, script
+
+APPLICATION = """
+    CREATE TABLE notes (id text PRIMARY KEY, title text, body text, tenant name, v vector(2));
+    INSERT INTO notes VALUES ('a', 'Cats', 'the moggy sleeps', '{tenant}', '[1,0]'),
+                             ('b', 'Dogs', 'a secret cat', 'other', '[0,1]');
+    SELECT pgir.create_analyzer('pets', synonyms => '[["cat", "moggy"]]');
+    SELECT pgir.create_index('notes', '{{title,body}}', analyzer => 'pets', weights => '{{3,1}}');
+    SELECT pgir.attach_vectors('notes', 'v'), pgir.set_embedding_model('notes', 'toy');
+    ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY theirs ON notes USING (tenant = current_user);
+    INSERT INTO notes VALUES ('c', 'Birds', 'fear the cat', '{tenant}', '[1,1]');
+
+    CREATE VIEW cats WITH (security_invoker) AS
+        SELECT id FROM notes.search('cat', 5, pgir.bm25(1.2, b => 0.5));
+    CREATE VIEW both_ways AS SELECT id FROM notes.hybrid('sleeps', '[1,0]'::vector, k => 1);
+    CREATE VIEW common AS SELECT term FROM notes.terms WHERE df = 3;
+    CREATE FUNCTION best(query text) RETURNS text RETURN (SELECT id FROM notes.search(query, 1));
+    GRANT SELECT ON notes, cats TO {tenant};
+    GRANT EXECUTE ON FUNCTION notes.maintain TO {tenant};
+    REVOKE EXECUTE ON FUNCTION notes.complete, pgir.create_index FROM PUBLIC;
+"""
+
+
+def make_application(connect, dsn, tenant):
+    admin = connect(dsn, "admin")
+    if not one(admin, "SELECT EXISTS (SELECT FROM pg_available_extensions WHERE name = 'vector')"):
+        pytest.skip("the server has no pgvector")
+    admin.execute("CREATE EXTENSION vector")
+    connect(dsn).execute(APPLICATION.format(tenant=tenant))
+
+
+def check_application(db, tenant):
+    assert db.execute("TABLE cats").fetchall()[0] == ("a",)
+    assert tenant.execute("TABLE cats").fetchall() == [("a",), ("c",)]
+    assert db.execute("TABLE both_ways").fetchall() == [("a",)]
+    assert db.execute("TABLE common").fetchall() == [("cat",)]
+    assert one(db, "SELECT best('dog')") == "b"
+    assert found(tenant, "secret", index="notes") == []
+    with db.transaction(force_rollback=True):
+        assert one(db, "UPDATE notes SET body = 'moggy parrots' WHERE id = 'b' RETURNING v") is None
+        assert found(db, "parrot", index="notes") == ["b"]
+        assert_healthy(db, "notes")
+
+
+def schema_of(pg_bin, dsn):
+    """The lines of a dump, less its random key and an index's copy of the user's analyzer."""
+    dump = subprocess.check_output([pg_bin / "pg_dump", "--schema-only", dsn], encoding="utf-8")
+    lines = dump.splitlines()
+    return Counter(line for line in lines if "restrict " not in line[:12] and "moggi" not in line)
+
+
+@pytest.mark.parametrize("route", ["psql", "transaction"])
+def test_everything_survives_and_equals_a_fresh_install(
+    released, dsn, connect, make_role, pg_bin, route
+):
+    role, role_dsn = make_role()
+    make_application(connect, released, role)
+    db, tenant = connect(released), connect(released, role_dsn)
+    assert one(db, "SELECT pending FROM pgir.indexes") == 1
+    check_application(db, tenant)
+
+    if route == "psql":
+        with db.transaction():
+            run_statements(db, core_statements())
+        check_application(db, tenant)  # as after an interruption
+        psql = [pg_bin / "psql", "--no-psqlrc", released]
+        result = subprocess.run(psql, input=script(), capture_output=True, encoding="utf-8")
+        assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    else:
+        with db.transaction():
+            pgir.install(db)
+
+    check_application(db, tenant)
+    make_application(connect, dsn, role)
+    assert schema_of(pg_bin, released) == schema_of(pg_bin, dsn)
+
+
+def test_loaded_tables_and_evaluation_runs_survive(released, connect, run_release):
+    assert run_release(released, "load", "articles", "examples/articles").returncode == 0
+    folder = "examples/articles"
+    evaluation = ["eval", "articles", "--queries", folder, "--qrels", folder, "-m", "nDCG@10"]
+    assert run_release(released, *evaluation).returncode == 0
+    db = connect(released)
+    stored = f"SELECT * FROM pgir_eval_{db.info.user}.measurements ORDER BY query_id"
+    before = db.execute(stored).fetchall()
+
+    with pgir.connect(released) as client:
+        client.load("more", ["cat"])  # upgrades
+        assert db.execute("SELECT DISTINCT format FROM pgir.indexes").fetchall() == [("0002",)]
+        assert client.index("articles").search("scurvy")[0].id in ("5", 5)
+        assert len(client.runs.list()) == 1
+        assert db.execute(stored).fetchall() == before != []
+        assert client.drop("articles")
+    refused = run_release(released, "load", "articles", folder)
+    assert refused.returncode != 0 and "newer than this client" in refused.stderr
+
+
+def test_an_index_of_the_old_format_works_until_its_turn(released, connect):
+    db = connect(released)
+    rng = random.Random(1)
+    odd = ["Wi-Fi C++ 1.2.3 loadUserProfile inter\u00adnational", "the who", "Café 東京 ปลา"]
+    make_docs(db, [random_text(rng) for _ in range(300)])
+    make_docs(db, odd * 20, analyzer="english", name="odd")
+    calls = [
+        *["stats", "documents", "terms", "postings", "positions", "bm25"],
+        *["search('w1 w7')", "search('w1 w7', mode => 'all', filter => '{\"id\": {\">\": 9}}')"],
+        *[f"search('w1 w7', model => pgir.model('{m}'))" for m in ["tfidf", "dirichlet", "bim"]],
+        *["search('\"w1 w2\" OR w19* OR w77~', mode => 'query')", "scores('w3')", "matches('w3')"],
+        *["explain('w1', 2)", "feedback('w9')", "more_like_this(2)", "top_terms()"],
+        *["suggest('w1x')", "complete('w1')", "snippet('w1', 2)"],
+    ]
+
+    def answers():
+        return {call: sorted(db.execute(f"SELECT * FROM docs.{call}")) for call in calls}
+
+    before = answers()
+    with db.transaction():
+        run_statements(db, core_statements())
+    assert answers() == before
+    db.execute(
+        "UPDATE docs SET body = body || ' w3' WHERE id % 3 = 0; DELETE FROM docs WHERE id = 1"
+    )
+    db.execute("DELETE FROM odd WHERE id > 3; SELECT odd.maintain()")
+    assert_exact(db, "w3 w5")
+    assert_healthy(db)
+    assert_healthy(db, "odd")
+    assert found(db, "cafe", index="odd") == [3]
+
+
+def test_upgrades_beside_traffic_disturb_nobody(released, connect):
+    db = connect(released)
+    rng = random.Random(2)
+    make_docs(db, [random_text(rng) for _ in range(300)])
+    with traffic(released), ThreadPoolExecutor() as pool:
+        list(pool.map(pgir.install, [connect(released), connect(released)]))
+        replace_the_template(db)
+        db.execute("COMMENT ON TABLE pgir.alembic_version IS 'some other SQL'")
+        pgir.install(db)
+    assert one(db, "SELECT format FROM pgir.indexes") == "0002"
+    assert_exact(db, "w1 w5")
+    assert_healthy(db)
+
+
+def test_an_interrupted_upgrade_goes_on_where_it_stopped(released, connect):
+    db, installer, reader = connect(released), connect(released), connect(released)
+    make_docs(db, ["a b", "b"])
+    with ThreadPoolExecutor() as pool, reader.transaction():
+        reader.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT")
+        upgrade = pool.submit(pgir.install, installer)
+        until(db, "SELECT to_regclass('pgir.progress') IS NOT NULL")
+        until(db, "SELECT phase LIKE 'waiting%%' FROM pgir.progress")
+        installer.cancel_safe()
+        with pytest.raises(pgir.Error, match="cancel"):
+            upgrade.result()
+        assert found(reader, "a") == [1]
+    db.execute("INSERT INTO docs VALUES (3, 'a a')")
+    with pgir.connect(released) as client:
+        client.load("more", ["cat"])
+    assert db.execute("SELECT DISTINCT format FROM pgir.indexes").fetchall() == [("0002",)]
+    assert_exact(db, "a b")
+
+
+def test_what_cannot_be_bound_again_keeps_working(released, connect, make_role):
+    role, role_dsn = make_role()
+    db, guest = connect(released), connect(released, role_dsn)
+    make_docs(db, ["a b", "b"])
+    db.execute(f"""CREATE MATERIALIZED VIEW kept AS
+                       SELECT id FROM docs.search('a', model => pgir.bm25(b => 0));
+                   GRANT SELECT ON docs TO {role}; GRANT CREATE ON SCHEMA public TO {role}""")
+    guest.execute("CREATE VIEW theirs AS SELECT id FROM docs.search('a')")
+    pgir.install(db)
+    db.execute("CALL pgir.alter_index('docs')")
+    db.execute("INSERT INTO docs VALUES (3, 'a a'); REFRESH MATERIALIZED VIEW kept")
+    assert db.execute("TABLE kept").fetchall() == [(3,), (1,)]
+    assert guest.execute("TABLE theirs").fetchall() == [(3,), (1,)]
+
+    db.execute("DROP MATERIALIZED VIEW kept")
+    pgir.install(guest)
+    pgir.install(db)
+    assert one(db, "SELECT count(*) FROM pg_proc WHERE proname ^@ '_former_'") == 0
+    assert guest.execute("TABLE theirs").fetchall() == [(3,), (1,)]
+
+
+def test_other_roles_indexes_are_upgraded_as_theirs_or_reported(released, connect, make_role):
+    role, role_dsn = make_role()
+    db, guest = connect(released), connect(released, role_dsn)
+    may_create = f"CREATE ON DATABASE {db.info.dbname}"
+    db.execute(f"GRANT {may_create} TO {role}; GRANT CREATE ON SCHEMA public TO {role}")
+    make_docs(guest, ["a"])
+    db.execute(f"REVOKE {may_create} FROM {role}")
+    with pytest.warns(match="index docs was not upgraded: permission denied for database"):
+        pgir.install(db)
+    assert found(guest, "a") == [1]
+
+    db.execute(f"GRANT {may_create} TO {role}")
+    pgir.install(db)
+    owners = """SELECT array_agg(DISTINCT proowner::regrole::text) FROM pg_proc, pgir.indexes
+                WHERE pronamespace::regnamespace::text IN (name, store) AND format = '0002'"""
+    assert one(db, owners) == [role]
+    assert found(guest, "a") == [1]
+
+
+def test_a_superusers_upgrade_leaves_pgir_to_its_installer(released, connect):
+    db = connect(released)
+    make_docs(db, ["a"])
+    pgir.install(connect(released, "admin"))
+    others = """SELECT count(*) FROM pg_proc WHERE proowner::regrole::text <> current_user
+                AND pronamespace::regnamespace::text ~ '^(pgir$|pgir_.*_|docs)'"""
+    assert one(db, others) == 0
+
+
+def test_what_the_first_release_left_of_a_dropped_table_can_be_dropped(released, connect):
+    db = connect(released)
+    make_docs(db, ["a"])
+    db.execute("DROP TABLE docs CASCADE")
+    pgir.install(db)
+    make_docs(db, ["b"])
+    assert found(db, "a b") == [1]
+
+
+def test_an_install_with_nothing_to_do_waits_for_nobody(db, dsn, connect):
+    make_docs(db, ["a"])
+    busy = connect(dsn)
+    db.execute("SET lock_timeout = '5s'")
+    with busy.transaction():
+        busy.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        busy.execute("SELECT FROM docs.terms, pgir.indexes; INSERT INTO docs VALUES (2, 'b')")
+        pgir.install(db)
+        with db.transaction():
+            pgir.install(db)
+            assert one(db, "SELECT pg_current_xact_id_if_assigned()") is None
+
+
+def test_an_older_package_leaves_newer_functions_alone(db, dsn):
+    newer = "pgir 99.0.1, SQL checksum 0"
+    db.execute(f"COMMENT ON TABLE pgir.alembic_version IS '{newer}'")
+    with pgir.connect(dsn) as client:
+        assert client.load("notes", ["cat"]).matches("cat") == [1]
+        with pytest.raises(pgir.DatabaseError, match="pgir 99.0.1, newer than this client"):
+            client.install()
+    assert one(db, "SELECT obj_description('pgir.alembic_version'::regclass)") == newer
+
+
+def test_first_loads_take_turns(make_database):
+    dsn = make_database(install=False)
+
+    def load(name):
+        with pgir.connect(dsn) as client:
+            return client.load(name, ["cat"]).matches("cat")
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(load, "abcd")) == [[1]] * 4
+    with psycopg.connect(dsn) as db:
+        assert one(db, "SELECT count(*) FROM pgir.indexes") == 4
