@@ -1,121 +1,118 @@
-"""What the benchmarks share: a scratch database holding the corpus, query sets, and a stopwatch."""
+"""What the benchmarks share: their options, a database that holds the corpus, and a stopwatch."""
 
 import argparse
-import json
-import random
-import re
 import secrets
 import statistics
+import sys
 import time
 from contextlib import contextmanager
-from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import psycopg
 from psycopg.conninfo import make_conninfo
+from psycopg.sql import SQL, Identifier
 
-import pgir
+# Each column's values are spread at random, and are the same on every server.
+DRAW = "abs(hashint4extended(id, {}) % {})::int"
+COLUMNS = {
+    "category": ("int", DRAW.format(1, 10)),
+    "tenant": ("int", DRAW.format(2, 100)),
+    "shelf": ("int", DRAW.format(3, 1000)),
+    "account": ("int", DRAW.format(4, 10_000)),
+    "region": ("int", DRAW.format(5, 14)),
+    "published": ("date", f"date '2015-01-01' + {DRAW.format(6, 4000)}"),
+    # Zipf's law: one row in n has a popularity of n or more.
+    "popularity": ("float8", f"1e6::float8 / (1 + {DRAW.format(7, 10**6)})"),
+}
+FILTER_COLUMNS = [name for name in COLUMNS if name != "popularity"]
+SETTINGS = ["server_version", "shared_buffers", "maintenance_work_mem", "max_wal_size"]
 
-PGIR_SEARCH = "SELECT id, score FROM docs.search(%(query)s, {k})"
-# Its fastest form: it takes longer to give the score as well.
-TEXTSEARCH = "SELECT id FROM {table} ORDER BY body <@> to_bm25query(%(query)s, 'peer') LIMIT {k}"
+
+class Database(NamedTuple):
+    owner: psycopg.Connection
+    reader: psycopg.Connection
 
 
 def parser(description):
     options = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    options.add_argument("corpus", type=Path, help="a file of id<TAB>text lines, or a BEIR folder")
-    options.add_argument("--dsn", required=True, help="a superuser's; a database comes and goes")
-    options.add_argument(
-        "--query-folder", type=Path, default=Path(__file__).parents[2] / "shared/data/queries"
-    )
-    options.add_argument("--queries", type=int, default=500, help="how many in each set")
-    options.add_argument("--seed", type=int, default=2)
+    add = options.add_argument
+    add("corpus", type=Path, help="a file of id<TAB>text lines")
+    add("--dsn", required=True, help="a superuser's; a database and a role come and go")
+    add("--rows", type=int, help="use only the start of the corpus")
+    add("--query-folder", type=Path, default=Path(__file__).parents[2] / "shared/data/queries")
+    add("--queries", type=int, default=100, help="how many of each kind")
+    add("--seed", type=int, default=1, help="odd and even seeds draw no query in common")
+    options.set_defaults(keep=None)
+    sys.stdout.reconfigure(line_buffering=True)
     return options
 
 
-def json_lines(path):
+def passages(path, count=None):
     with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
-
-
-def passages(corpus, start, stop):
-    """A BEIR document's title and text are one passage, since the peer indexes one column."""
-    if corpus.is_dir():
-        documents = json_lines(corpus / "corpus.jsonl")[start:stop]
-        return [f"{document.get('title', '')} {document['text']}" for document in documents]
-    with corpus.open(encoding="utf-8") as lines:
-        return [line.rstrip("\n").split("\t")[1] for line in islice(lines, start, stop)]
-
-
-def judged_queries(folder):
-    judged = {line.split("\t")[0] for line in (folder / "qrels/test.tsv").read_text().splitlines()}
-    return [q["text"] for q in json_lines(folder / "queries.jsonl") if q["_id"] in judged]
-
-
-def query_sets(arguments):
-    """Web queries, questions, and first sentences of passages; or a BEIR folder's test queries."""
-    if arguments.corpus.is_dir():
-        return {"its own queries": judged_queries(arguments.corpus)[: arguments.queries]}
-    folder, rng = arguments.query_folder, random.Random(arguments.seed)
-    openings = (
-        re.split(r"(?<=[.!?]) ", text)[0] for text in passages(arguments.corpus, 0, 100_000)
-    )
-    pools = {
-        "web": passages(folder / "trec-mq2009-sample.tsv", 0, None),
-        "questions": passages(folder / "msmarco-dev-small.tsv", 0, None),
-        "sentences": [text for text in openings if 8 <= len(text.split()) <= 25],
-    }
-    return {name: rng.sample(pool, arguments.queries) for name, pool in pools.items()}
-
-
-def copy_corpus(db, corpus):
-    with db.cursor().copy("COPY docs FROM STDIN") as copy:
-        if corpus.is_dir():
-            for row in enumerate(passages(corpus, 0, None), 1):
-                copy.write_row(row)
-            return
-        with corpus.open("rb") as file:
-            while block := file.read(1 << 20):
-                copy.write(block)
+        return [line.rstrip("\n").split("\t")[1] for line in islice(lines, count)]
 
 
 @contextmanager
-def scratch_database(arguments):
+def database(dsn, options):
     """Connections as the owner and as an ordinary reader, with the corpus in table docs."""
-    name, password = f"pgir_benchmark_{secrets.token_hex(4)}", secrets.token_hex(16)
-    with psycopg.connect(arguments.dsn, autocommit=True) as cluster:
-        cluster.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING 'UTF8'")
-        cluster.execute(f"CREATE ROLE {name} LOGIN PASSWORD '{password}'")
-        dsn = make_conninfo(arguments.dsn, dbname=name)
+    name = options.keep or f"pgir_benchmark_{secrets.token_hex(4)}"
+    role, password = f"pgir_reader_{secrets.token_hex(4)}", secrets.token_hex(16)
+    with psycopg.connect(dsn, autocommit=True) as cluster:
+        if not one(cluster, "SELECT count(*) FROM pg_database WHERE datname = %s", [name]):
+            create = SQL("CREATE DATABASE {} TEMPLATE template0 ENCODING 'UTF8'")
+            cluster.execute(create.format(Identifier(name)))
+        cluster.execute(f"CREATE ROLE {role} LOGIN PASSWORD '{password}'")
+        dsn = make_conninfo(dsn, dbname=name)
         try:
             with (
                 psycopg.connect(dsn, autocommit=True) as owner,
-                psycopg.connect(dsn, user=name, password=password, autocommit=True) as reader,
+                psycopg.connect(dsn, user=role, password=password, autocommit=True) as reader,
             ):
-                pgir.install(owner)
-                owner.execute(f"ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO {name}")
-                owner.execute("CREATE TABLE docs (id int NOT NULL, body text)")
-                copy_corpus(owner, arguments.corpus)
-                owner.execute("ALTER TABLE docs ADD PRIMARY KEY (id)")
-                settle(owner)
-                describe(owner)
-                yield owner, reader
+                load(owner, options.corpus, options.rows)
+                print(", ".join(f"{key} {value}" for key, value in describe(owner).items()))
+                yield Database(owner, reader)
         finally:
-            cluster.execute(f"DROP DATABASE {name} WITH (FORCE)")
-            cluster.execute(f"DROP ROLE {name}")
+            if not options.keep:
+                cluster.execute(f"DROP DATABASE {name} WITH (FORCE)")
+            cluster.execute(f"DROP ROLE {role}")
+
+
+def load(db, corpus, rows):
+    """Fill table docs, unless an earlier run has filled it from the same corpus."""
+    source = f"{rows or 'all'} rows of {corpus.name}"
+    loaded = one(db, "SELECT obj_description(to_regclass('docs'), 'pg_class')")
+    if loaded == source:
+        return
+    if loaded:
+        sys.exit(f"database {db.info.dbname} holds {loaded}, not {source}")
+    columns = ", ".join(
+        f"{name} {kind} GENERATED ALWAYS AS ({value}) STORED"
+        for name, (kind, value) in COLUMNS.items()
+    )
+    with db.transaction(), corpus.open("rb") as file:
+        db.execute(f"CREATE TABLE docs (id int NOT NULL, body text, {columns})")
+        with db.cursor().copy("COPY docs (id, body) FROM STDIN (FREEZE)") as copy:
+            lines = islice(file, rows)
+            while block := b"".join(islice(lines, 2000)):
+                copy.write(block)
+        db.execute("ALTER TABLE docs ADD PRIMARY KEY (id); GRANT SELECT ON docs TO PUBLIC")
+        for column in FILTER_COLUMNS:
+            db.execute(f"CREATE INDEX ON docs ({column})")
+        db.execute(SQL("COMMENT ON TABLE docs IS {}").format(source))
+    settle(db)
+
+
+def describe(db):
+    settings = {name: one(db, f"SHOW {name}") for name in SETTINGS}
+    return settings | {"documents": one(db, "SELECT count(*) FROM docs")}
 
 
 def dsn_of(db):
     return make_conninfo(db.info.dsn, password=db.info.password or None)
-
-
-def describe(db):
-    names = "server_version shared_buffers maintenance_work_mem max_parallel_maintenance_workers"
-    print(", ".join(f"{name} {one(db, f'SHOW {name}')}" for name in names.split()))
-    print(f"{one(db, 'SELECT count(*) FROM docs'):,} documents")
 
 
 def settle(db):
@@ -127,26 +124,9 @@ def one(db, sql, values=None):
     return db.execute(sql, values).fetchone()[0]
 
 
-def has_textsearch(db):
-    if "pg_textsearch" not in one(db, "SHOW shared_preload_libraries"):
-        print("pg_textsearch is not on this server, and is left out")
-        return False
-    db.execute("CREATE EXTENSION pg_textsearch")
-    version = one(db, "SELECT extversion FROM pg_extension WHERE extname = 'pg_textsearch'")
-    print(f"pg_textsearch {version}")
-    return True
-
-
-def seconds(db, sql, values=None):
-    start = time.perf_counter()
-    cursor = db.execute(sql, values)
-    if cursor.description:
-        cursor.fetchall()
-    return time.perf_counter() - start
-
-
-def fetch(db, sql, query):
-    return db.execute(sql, {"query": query}).fetchall()
+def run(db, sql, values=None, prepare=None):
+    cursor = db.execute(sql, values, prepare=prepare)
+    return cursor.fetchall() if cursor.description else []
 
 
 def milliseconds(function, *arguments):
@@ -155,29 +135,49 @@ def milliseconds(function, *arguments):
     return 1000 * (time.perf_counter() - start)
 
 
-def take_turns(searches, queries, rounds=3):
-    """Milliseconds for each search(query). After a round to warm up, they take a round each."""
-    times = {name: [] for name in searches}
-    for round_number in range(rounds + 1):
-        for name, search in searches.items():
-            measured = [milliseconds(search, query) for query in queries]
-            times[name] += measured if round_number else []
-    return times
+def within(seconds, items, least=1):
+    """The items, until the time is up and at least `least` have been taken."""
+    stop = time.perf_counter() + seconds
+    for taken, item in enumerate(items):
+        if taken >= least and time.perf_counter() > stop:
+            return
+        yield item
 
 
-def searches_on(db, statements):
-    return {name: partial(fetch, db, sql) for name, sql in statements.items()}
-
-
-def latencies(db, statements, queries, rounds=3):
-    return take_turns(searches_on(db, statements), queries, rounds)
+def require_same(ours, expected, values):
+    """Rows that start with a key and end with a score or a count, in descending order."""
+    last = float(expected[-1][-1]) if expected else 0
+    # Any of the keys that tie at the cut may be returned.
+    certain = {row[0] for row in expected if row[-1] > last + 1e-9 * max(1, last)}
+    if (
+        len(ours) != len(expected)
+        or any(
+            abs(a[-1] - b[-1]) > 1e-9 * max(1, b[-1]) for a, b in zip(ours, expected, strict=True)
+        )
+        or not certain <= {row[0] for row in ours}
+    ):
+        raise AssertionError(f"wrong results for {values}: {ours} should be {expected}")
 
 
 def percentile(values, rank):
+    if len(values) == 1:
+        return values[0]
     return statistics.quantiles(values, n=100, method="inclusive")[rank - 1]
 
 
-def print_table(header, rows):
+def figure(value):
+    return "" if value is None else f"{value:,.2f}" if value < 100 else f"{value:,.0f}"
+
+
+def print_row(cells):
+    print(
+        "| " + " | ".join(cell if isinstance(cell, str) else figure(cell) for cell in cells) + " |"
+    )
+
+
+def print_table(header, rows=()):
     print()
-    for row in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(row) + " |", flush=True)
+    print_row(header)
+    print_row(["---"] * len(header))
+    for row in rows:
+        print_row(row)

@@ -6,14 +6,12 @@ keys. Their times include analysing the query. Those that cannot be imported are
 
 import time
 from pathlib import Path
+from statistics import mean
 from tempfile import TemporaryDirectory
 
 import harness
-import latency
-from harness import one, print_table
-
-STOP_WORDS = """SELECT pg_read_file(setting || '/tsearch_data/english.stop')
-                FROM pg_config WHERE name = 'SHAREDIR'"""
+import indexes
+from queries import Queries
 
 
 def build_tantivy(rows, stop_words, folder):
@@ -77,27 +75,46 @@ def build_bm25s(rows, stop_words, folder):
     return f"bm25s ({index.backend})", search
 
 
-def report(bench):
-    """tantivy and bm25s, with English stemming and stop words."""
-    stop_words = one(bench.owner, STOP_WORDS).split()
-    rows = bench.owner.execute("SELECT id, body FROM docs").fetchall()
-    searches, builds = harness.searches_on(bench.reader, {"pgir": bench.statement("pgir")}), []
-    with TemporaryDirectory() as temporary:
-        for build in [build_tantivy, build_bm25s]:
-            folder = Path(temporary, build.__name__)
-            folder.mkdir()
-            start = time.perf_counter()
-            try:
-                name, search = build(rows, stop_words, folder)
-            except ImportError as error:
-                print(f"{error}, so a library is left out")
-                continue
-            took = time.perf_counter() - start
-            size = sum(file.stat().st_size for file in folder.iterdir()) / 2**20
-            builds.append([name, f"{took:.1f}", f"{size:.1f}"])
-            searches[name] = search
-        del rows
-        if builds:
-            print_table(["", "build s", "MB"], builds)
-            latency.compare("Top 10", searches, bench.sets, rounds=1)
-            latency.print_overlap(searches, bench.queries(50))
+def build_libraries(rows, stop_words, temporary):
+    harness.print_table(["Build", "Seconds", "MB on disk"])
+    for build in [build_tantivy, build_bm25s]:
+        folder = Path(temporary, build.__name__)
+        folder.mkdir()
+        start = time.perf_counter()
+        try:
+            name, search = build(rows, stop_words, folder)
+        except ImportError as error:
+            print(f"{error}, so a library is left out")
+            continue
+        size = sum(file.stat().st_size for file in folder.iterdir()) / 2**20
+        harness.print_row([name, time.perf_counter() - start, size])
+        yield name, search
+
+
+def compare(searches, queries):
+    """Each system's mean time, and the share of pgir's hits that it has too."""
+    hits = {
+        name: {(query, row[0]) for query in queries for row in search(query)}
+        for name, search in searches.items()
+    }
+    for name, search in searches.items():
+        ms = mean(harness.milliseconds(search, query) for query in queries)
+        yield f"{ms:.2f} ({len(hits[name] & hits['pgir']) / len(hits['pgir']):.0%})"
+
+
+def main():
+    options = harness.parser(__doc__).parse_args()
+    with harness.database(options.dsn, options) as (owner, reader), TemporaryDirectory() as folder:
+        indexes.install(owner, indexes.PGIR)
+        indexes.ensure(owner, indexes.pgir_index("docs"))
+        queries, rows = Queries(owner, options), harness.run(owner, "SELECT id, body FROM docs")
+        top_ten = "SELECT id, score FROM docs.search(%s)"
+        searches = {"pgir": lambda query: harness.run(reader, top_ten, [query])}
+        searches.update(build_libraries(rows, sorted(queries.stop_words), folder))
+        harness.print_table(["Mean ms (hits in common)", *searches])
+        for kind in [queries.web, queries.questions, queries.sentences]:
+            harness.print_row([kind.__name__, *compare(searches, kind())])
+
+
+if __name__ == "__main__":
+    main()

@@ -24,17 +24,15 @@ PUBLIC_NAMES = r"""
     WHERE nspname IN ('pgir', 'docs') AND name !~ '^_'"""
 
 
-def require_coverage(db, all_cases):
+def untimed_names(db, all_cases):
     covered = {case.name.split()[0] for case in all_cases}
-    missing = {name for (name,) in db.execute(PUBLIC_NAMES)} - covered
-    if missing:
-        sys.exit(f"no case times {', '.join(sorted(missing))}")
+    return sorted({name for (name,) in db.execute(PUBLIC_NAMES)} - covered)
 
 
 def run_command(db, arguments, values):
     environment = os.environ | {"PGIR_DSN": harness.dsn_of(db)}
     command = [sys.executable, "-m", "pgir", *(word.format(**values) for word in arguments)]
-    subprocess.run(command, env=environment, check=True, capture_output=True)
+    subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
 
 
 def spellings(case, db):
@@ -42,8 +40,8 @@ def spellings(case, db):
     client = pgir.connect(db)
     target = client.index(case.index) if case.index else client
     ways = {
-        "sql": partial(harness.seconds, db, case.sql),
-        "baseline": case.baseline and partial(harness.seconds, db, case.baseline[1]),
+        "sql": partial(harness.run, db, case.sql),
+        "baseline": case.baseline and partial(harness.run, db, case.baseline[1]),
         "python": case.python and (lambda values: case.python(target, values)),
         "cli": case.cli and partial(run_command, db, case.cli.split()),
     }
@@ -80,27 +78,30 @@ def measure(case, db, budget):
     return len(rows), means | ({"cli": timed(command, case.inputs[0])} if command else {})
 
 
-def figure(ms):
-    return "" if ms is None else f"{ms:,.2f}" if ms < 100 else f"{ms:,.0f}"
-
-
 def report(owner, reader, inputs, arguments):
+    """Print the table, and yield what failed."""
     all_cases = cases(inputs)
-    require_coverage(owner, all_cases)
-    print_table(["mean ms", "inputs", "SQL", "Python", "CLI", "baseline", "its ms", "SQL ÷ it"], [])
+    if arguments.only == "":
+        yield from (f"no case times {name}" for name in untimed_names(owner, all_cases))
+    print_table(["mean ms", "inputs", "SQL", "Python", "CLI", "baseline", "its ms", "SQL ÷ it"])
     for case in all_cases:
         if not re.search(arguments.only, case.name):
             continue
         owner.execute(
             f"ALTER TABLE docs {'EN' if case.as_tenant else 'DIS'}ABLE ROW LEVEL SECURITY"
         )
-        count, ms = measure(case, owner if case.as_owner else reader, arguments.seconds)
-        cells = [case.name, str(count), *(figure(ms.get(way)) for way in ["sql", "python", "cli"])]
+        try:
+            count, ms = measure(case, owner if case.as_owner else reader, arguments.seconds)
+        except Exception as error:
+            # The indexes took long to build, so the other cases still get their turn.
+            yield f"{case.name}: {getattr(error, 'stderr', None) or error}".splitlines()[0]
+            continue
+        cells = [case.name, str(count), *(ms.get(way) for way in ["sql", "python", "cli"])]
         if case.baseline:
-            cells += [case.baseline[0], figure(ms["baseline"]), f"{ms['sql'] / ms['baseline']:.2f}"]
+            cells += [case.baseline[0], ms["baseline"], ms["sql"] / ms["baseline"]]
         else:
             cells += ["", "", ""]
-        print("| " + " | ".join(cells) + " |", flush=True)
+        harness.print_row(cells)
 
 
 def parser():
@@ -113,13 +114,13 @@ def parser():
 
 def main():
     arguments = parser().parse_args()
-    if arguments.corpus.is_dir():
-        sys.exit("the corpus must be a file of id<TAB>text lines")
-    with harness.scratch_database(arguments) as (owner, reader):
+    with harness.database(arguments.dsn, arguments) as (owner, reader):
         surface_baselines.index_corpus(owner)
         inputs = surface_baselines.choose_inputs(owner, arguments)
         surface_baselines.build_baselines(owner, inputs)
-        report(owner, reader, inputs, arguments)
+        failures = list(report(owner, reader, inputs, arguments))
+    if failures:
+        sys.exit("\n".join(["These failed:", *failures]))
 
 
 if __name__ == "__main__":

@@ -2,21 +2,22 @@
 
 import json
 import random
-import re
 
-import harness
 from harness import one
-from systems import SYSTEMS
+from indexes import STORED_GIN
+from queries import Queries
+
+import pgir
 
 DIMENSIONS = 64
 # Table "sample" serves the vectors, and table "small" whatever reads or builds a whole index.
 CORPUS = f"""
     CREATE EXTENSION vector;
     CREATE EXTENSION pg_trgm;
-    ALTER TABLE docs ADD tenant int GENERATED ALWAYS AS (abs(hashint4(id) % 100)) STORED;
-    CREATE INDEX ON docs (tenant);
+    ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO PUBLIC;
     CREATE POLICY one_tenant ON docs USING (tenant = 7);
-    SELECT pgir.create_index('docs', '{{body}}');
+    SELECT pgir.create_index('docs', '{{body}}', attributes => '{{category,tenant}}',
+                             phrases => true);
 
     CREATE TABLE small AS SELECT id, body FROM docs ORDER BY id LIMIT 5000;
     ALTER TABLE small ADD PRIMARY KEY (id);
@@ -34,10 +35,10 @@ CORPUS = f"""
     SELECT pgir.create_index('sample', '{{body}}'), pgir.attach_vectors('sample', 'embedding')"""
 
 # A row for each posting, but only of the terms and documents that are asked for: that saves
-# minutes of building, and can only make the baseline faster.
+# minutes of building, and can only make the baseline faster. Any norm costs tf-idf the same.
 POSTINGS = """
     CREATE TABLE plain_postings AS
-        SELECT term, id, tf, length, sqrt(square) AS norm FROM docs._postings_by_term
+        SELECT term, id, tf, length, sqrt(length::float8) AS norm FROM docs.bm25
         WHERE term = ANY (ARRAY(SELECT term FROM pgir.tokenize({text})));
     CREATE INDEX ON plain_postings (term) INCLUDE (id, tf, length, norm);
     CREATE TABLE plain_bags AS SELECT term, id, tf, length FROM docs.bm25 WHERE id = ANY ({ids});
@@ -58,13 +59,16 @@ POSTINGS = """
 
 
 def index_corpus(db):
+    pgir.install(db)
     db.execute(CORPUS)
 
 
 def choose_inputs(db, arguments):
     """{kind: a list of {parameter: value}}."""
     rng, count = random.Random(arguments.seed), arguments.queries
-    sets = harness.query_sets(arguments)
+    queries = Queries(db, arguments)
+    sets = {"web": queries.web(), "questions": queries.questions()}
+    sets |= {"sentences": queries.sentences(), "words": queries.long_words()}
     path = arguments.query_folder / "search-benchmark-game.jsonl"
     game = [json.loads(line) for line in path.read_text().splitlines()]
     for kind in ["phrase", "intersection"]:
@@ -72,10 +76,8 @@ def choose_inputs(db, arguments):
     path = arguments.query_folder.parent / "misspellings/wikipedia.tsv"
     slips = [line.lower().split("\t")[0] for line in path.read_text().splitlines()[1:]]
     sets["slips"] = rng.sample([slip for slip in slips if slip.isalpha()], count)
-    words = re.findall("[a-z]{6,}", " ".join(sets["sentences"]))
-    sets["words"] = rng.sample(words, count)
     sets["prefixes"] = [word[:4] for word in sets["words"]]
-    inputs = {kind: [{"query": query} for query in queries] for kind, queries in sets.items()}
+    inputs = {kind: [{"query": query} for query in texts] for kind, texts in sets.items()}
 
     inputs["hits"] = []
     for query in sets["questions"]:
@@ -104,7 +106,7 @@ def expansion(db, name, call, value):
 def build_baselines(db, inputs):
     text = " ".join(values["query"] for kind in ["web", "questions"] for values in inputs[kind])
     ids = [values["id"] for values in inputs["hits"]]
-    db.execute(SYSTEMS["ts_rank"].build.format(analyzer="english"))
+    db.execute(STORED_GIN.build)
     db.execute(
         POSTINGS.format(text=one(db, "SELECT quote_literal(%s::text)", [text]), ids=f"ARRAY{ids}")
     )

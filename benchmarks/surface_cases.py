@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-
-import page
-from systems import PLAIN, SYSTEMS
+from functools import partial
 
 
 @dataclass
@@ -29,8 +27,6 @@ def counted(sql):
 
 ROWS, GIN = "row per posting", "tsvector"
 TERMS = "ARRAY(SELECT term FROM pgir.tokenize(%(query)s))"
-TOP_ROWS = SYSTEMS[PLAIN].search.format(analyzer="english", k=10)
-SCORED_ROWS = TOP_ROWS.split(" ORDER BY score")[0]
 TFIDF_ROWS = f"""
     SELECT id, sum((1 + log(tf::float8)) / norm * log(documents::float8 / df)) AS score
     FROM plain_stats, plain_terms AS t,
@@ -38,6 +34,14 @@ TFIDF_ROWS = f"""
     WHERE term = ANY ({TERMS}) GROUP BY id ORDER BY score DESC, id LIMIT 10"""
 WEIGHT = """ln(1 + (documents - df + 0.5::float8) / (df + 0.5::float8)) * tf * 2.2::float8
     / (tf + 1.2::float8 * (0.25::float8 + 0.75::float8 * length / avg_length))"""
+SCORED_ROWS = f"""
+    SELECT id, sum({WEIGHT}) AS score
+    FROM plain_stats, plain_terms AS t,
+         LATERAL (SELECT id, tf, length FROM plain_postings WHERE term = t.term OFFSET 0) AS p
+    WHERE term = ANY ({TERMS}) GROUP BY id"""
+TOP_ROWS = f"{SCORED_ROWS} ORDER BY score DESC, id LIMIT 10"
+TS_RANK = """SELECT id FROM vectors, websearch_to_tsquery('english', %(query)s) AS q
+             WHERE lexemes @@ q ORDER BY ts_rank(lexemes, q) DESC LIMIT 10"""
 WEIGHTS = f"SELECT term, id, tf, df, length, {WEIGHT} FROM plain_stats, {{}} JOIN {{}} USING (term)"
 ANY_WORD = "CAST(replace(plainto_tsquery('english', %(query)s)::text, ' & ', ' | ') AS tsquery)"
 PLACES = "SELECT lexeme, id, unnest(positions) FROM {}, unnest(lexemes)"
@@ -79,8 +83,22 @@ def searches(inputs):
         "--model tfidf",
         model="tfidf",
     )
+    for model in ["bm25(k3=0)", "bm25(variant=bm25+)", "dirichlet", "jelinek_mercer", "bim"]:
+        arguments = f", model => pgir.model('{model}')"
+        yield search(
+            f"by {model}", "questions", PLAIN_SEARCH, arguments, f"--model {model}", model=model
+        )
+    for name, column in {"boost": "popularity", "collapse": "account"}.items():
+        arguments, flags = f", {name} => '{column}'", f"--{name} {column}"
+        yield search(f"with {name}", "questions", PLAIN_SEARCH, arguments, flags, **{name: column})
+    typing = [{"query": v["query"][:-1]} for v in inputs["web"]]
+    for mode, kind in {"web": "web", "instant": typing}.items():
+        arguments = f", mode => '{mode}'"
+        yield search(
+            f"in mode {mode}", kind, (GIN, TS_RANK), arguments, f"--mode {mode}", mode=mode
+        )
     yield search(
-        "for all words", "web", (GIN, page.TS_RANK), ", mode => 'all'", "--mode all", mode="all"
+        "for all words", "web", (GIN, TS_RANK), ", mode => 'all'", "--mode all", mode="all"
     )
     yield search(
         "with a filter that keeps 1%",
@@ -99,15 +117,15 @@ def searches(inputs):
         filter=HALF,
     )
     yield search("as a tenant with 1%", "questions", (GIN, ranked_rows("true")), as_tenant=True)
-    yield in_query_mode("for +a +b", "intersection", (GIN, page.TS_RANK))
-    yield in_query_mode("for a phrase", "phrase", (GIN, page.TS_RANK))
+    yield in_query_mode("for +a +b", "intersection", (GIN, TS_RANK))
+    yield in_query_mode("for a phrase", "phrase", (GIN, TS_RANK))
     yield Case(
         "search for a phrase of stop words",
         """SELECT * FROM docs.search('"to be or not to be"', mode => 'query')""",
         ("ILIKE", "SELECT id FROM docs WHERE body ILIKE '%%to be or not to be%%' LIMIT 10"),
         [{}],
     )
-    by_tsquery = page.TS_RANK.replace("websearch_to_tsquery('english', %(query)s)", "{}")
+    by_tsquery = TS_RANK.replace("websearch_to_tsquery('english', %(query)s)", "{}")
     yield in_query_mode(
         "for a prefix*",
         rewritten("prefixes", "{}*"),
@@ -126,12 +144,12 @@ def searches(inputs):
     yield in_query_mode(
         "for a phrase 100 times",
         [{"query": " ".join([v["query"]] * 100)} for v in inputs["phrase"]],
-        (GIN, page.TS_RANK),
+        (GIN, TS_RANK),
     )
     yield in_query_mode(
         "for a NOT b",
         [{"query": v["query"].replace(" +", " -").lstrip("+")} for v in inputs["intersection"]],
-        (GIN, page.TS_RANK),
+        (GIN, TS_RANK),
     )
 
 
@@ -195,6 +213,42 @@ def other_rankings(inputs):
     )
 
 
+def counts(inputs):
+    matching = f"FROM vectors JOIN docs USING (id) WHERE lexemes @@ (SELECT {ANY_WORD})"
+    yield Case(
+        "count",
+        "SELECT docs.count(%(query)s)",
+        (GIN, f"SELECT count(*) FROM vectors WHERE lexemes @@ (SELECT {ANY_WORD})"),
+        inputs["web"],
+        lambda index, v: index.count(v["query"]),
+        "count docs -- {query}",
+    )
+    yield Case(
+        "count of a filter alone",
+        """SELECT docs.count(NULL, filter => '{"tenant": 7}')""",
+        ("B-tree", "SELECT count(*) FROM docs WHERE tenant = 7"),
+        python=lambda index, v: index.count(None, filter=TENANT),
+    )
+    for name, column in {"an attribute": "category", "another column": "region"}.items():
+        yield Case(
+            f"facets of {name}",
+            f"SELECT * FROM docs.facets(%(query)s, '{{{column}}}')",
+            (GIN, f"SELECT {column}, count(*) {matching} GROUP BY 1 ORDER BY 2 DESC LIMIT 10"),
+            inputs["web"],
+            lambda index, v, column=column: index.facets(v["query"], [column]),
+            f"facets docs -- {{query}} {column}",
+        )
+    yield Case(
+        "page (in SQL, its three parts)",
+        """SELECT docs.count(%(query)s),
+                  ARRAY(SELECT docs.facets(%(query)s, '{category}')),
+                  ARRAY(SELECT docs.snippet(%(query)s, id) FROM docs.search(%(query)s))""",
+        PLAIN_SEARCH,
+        inputs["web"],
+        lambda index, v: index.page(v["query"], mode="any", facets=["category"]),
+    )
+
+
 def page_tools(inputs):
     hits = inputs["hits"]
     bags = WEIGHTS.format("plain_bags", "plain_terms")
@@ -246,6 +300,15 @@ def page_tools(inputs):
         lambda index, v: index.complete(v["query"]),
         "complete docs {query}",
     )
+    for name, kind in {"suggest": "slips", "complete": "prefixes"}.items():
+        yield Case(
+            f"{name} with a filter that keeps 1%",
+            f"""SELECT * FROM docs.{name}(%(query)s, filter => '{{"tenant": 7}}')""",
+            ("no filter", f"SELECT * FROM docs.{name}(%(query)s)"),
+            inputs[kind],
+            lambda index, v, name=name: getattr(index, name)(v["query"], filter=TENANT),
+            name + ' docs --filter {{"tenant":7}} {query}',
+        )
     yield Case(
         "top_terms of 1%",
         """SELECT * FROM docs.top_terms(filter => '{"tenant": 7}')""",
@@ -310,6 +373,10 @@ def views(inputs):
         yield view(name, "", label, baseline, "small")
 
 
+def ask_with_vector(method, question, options, index, values):
+    return getattr(index, method)(*map(values.get, question), values["vector"], **options)
+
+
 def vectors(inputs):
     bare = """SELECT id, embedding <=> %(embedding)s::vector FROM sample WHERE {}
               ORDER BY {} LIMIT {}"""
@@ -346,6 +413,17 @@ def vectors(inputs):
         index="sample",
         before="SET hnsw.ef_search = 330",
     )
+    for name, question in {"nearest": [], "hybrid": ["query"]}.items():
+        call = f"SELECT * FROM sample.{name}({'%(query)s, ' * len(question)}%(embedding)s::text"
+        for option, value in {"skip": 100, "collapse": "tenant"}.items():
+            yield Case(
+                f"{name} with {option}",
+                f"{call}, {option} => '{value}')",
+                (f"no {option}", f"{call})"),
+                inputs["hits"],
+                partial(ask_with_vector, name, question, {option: value}),
+                index="sample",
+            )
     attach = "SELECT pgir.attach_vectors('sample', 'embedding')"
     detach = "SELECT pgir.detach_vectors('sample')"
     owned = {"index": "sample", "as_owner": True}
@@ -389,6 +467,30 @@ def upkeep():
         python=lambda db, v: db.create_index("small", ["body"], name="spare"),
         after=drop,
         **whole,
+    )
+    yield Case(
+        "pgir.create_index_concurrently (small table)",
+        "CALL pgir.create_index_concurrently('small', '{body}', name => 'spare')",
+        ("GIN", gin.replace("INDEX", "INDEX CONCURRENTLY")),
+        python=lambda db, v: db.create_index("small", ["body"], name="spare", concurrently=True),
+        after=drop,
+        **whole,
+    )
+    yield Case(
+        "pgir.alter_index (small table)",
+        "CALL pgir.alter_index('small')",
+        ("rebuild", "SELECT small.rebuild()"),
+        python=lambda index, v: index.alter(),
+        cli="alter small",
+        **small,
+    )
+    yield Case(
+        "pgir.set_synonyms",
+        """SELECT pgir.set_synonyms('small', '[["ml", "machine learning"]]')""",
+        None,
+        python=lambda index, v: index.set_synonyms([["ml", "machine learning"]]),
+        after="SELECT pgir.set_synonyms('small', '[]')",
+        **small,
     )
     yield Case(
         "pgir.drop_index (small table)",
@@ -482,6 +584,7 @@ def cases(inputs):
     return [
         *searches(inputs),
         *other_rankings(inputs),
+        *counts(inputs),
         *page_tools(inputs),
         *views(inputs),
         *vectors(inputs),

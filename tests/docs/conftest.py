@@ -71,7 +71,7 @@ def clone(tmp_path):
         "queries/trec-mq2009-sample.tsv": _numbered(questions, 1),
         "queries/msmarco-dev-small.tsv": _numbered(questions, 1),
         "queries/search-benchmark-game.jsonl": 3 * GAME,
-        "misspellings/wikipedia.tsv": "wrong\tright\n" + 3 * "serach\tsearch\n",
+        "misspellings/wikipedia.tsv": "wrong\tright\n" + 3 * "yaest\tyeast\n",
         "submissions/ann.sql": (ROOT / "labs/07-compression/starter.sql").read_text(),
     }.items():
         (tmp_path / name).write_text(text)
