@@ -32,6 +32,8 @@ def test_a_header_is_told_by_the_values_below_it(load):
 def test_numbers_as_programs_write_them(load, client, caplog):
     columns = {  # as spelled, as stored
         "p": (["1e-05", "12.5"], [1e-05, 12.5]),
+        "tiny": (["1e-05", "3"], [1e-05, 3]),
+        "spaced": (["68 000 000", "１２"], [68e6, 12]),
         "excel": (["1.5E+20", "#DIV/0!"], [1.5e20, None]),
         "german": (["1,5E-05", "#WERT!"], [1.5e-05, None]),
         "short": ([".5", "-inf"], [0.5, -math.inf]),
@@ -67,6 +69,7 @@ def test_footers_are_not_documents(load):
         "(2 rows)\n",
     ]:
         assert [row["name"] for row in load("d.csv", TABLE + footer)] == ["Tom", "Rex"], footer
+    assert load("d.csv", TABLE.replace("\nTom", "\n,,(count),[n]\n Tom ")) == load("d.csv", TABLE)
     for last in ["Eel,,,\n", "Total,fish,0,2\n", "\nEel,fish,0,\n"]:
         assert len(load("d.csv", TABLE + last)) == 3, last
     assert len(load("d.csv", TABLE + "Total,,8,4\n", skip_footer=0)) == 3

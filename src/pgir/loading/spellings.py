@@ -12,6 +12,9 @@ from pgir.errors import InputError
 from pgir.loading.formats.records import StoredNumber
 
 _BLANKS = " \t\n\xa0"
+# Chinese and Japanese keyboards type wide digits.
+_WIDE, _NARROW = "０１２３４５６７８９．，－−", "0123456789.,--"
+_NARROWED = str.maketrans(_WIDE, _NARROW)
 # What people, pandas, R, databases and a spreadsheet's failed formulas write for no value.
 _MISSING = (
     *("", "-", "--", "–", "—", "?", ".", "..", "NA", "N/A", "n/a", "na", "N.A.", "n.a.", "<NA>"),
@@ -22,7 +25,7 @@ _MISSING = (
 _MISSING_IN_SQL = sql.SQL(", ").join(map(sql.Literal, _MISSING)).as_string()
 # Leading zeros mark a code, such as a postcode, and a float keeps only 15 digits. A plus before
 # many digits marks a telephone number.
-_WHOLE = r"[-−]?(?:0|[1-9]\d{0,14})|\+(?:0|[1-9]\d{0,5})"
+_WHOLE = r"-?(?:0|[1-9]\d{0,14})|\+(?:0|[1-9]\d{0,5})"
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
 
 
@@ -36,7 +39,7 @@ class Spelling:
     choice: str | None = None
 
     def conversion(self, column: str) -> str:
-        value = f"btrim({column}, '{_BLANKS}')"
+        value = f"translate(btrim({column}, '{_BLANKS}'), '{_WIDE}', '{_NARROW}')"
         converted = f"({self.sql.replace('{}', value)})::{self.kind}"
         return f"CASE WHEN {value} NOT IN ({_MISSING_IN_SQL}) THEN {converted} END"
 
@@ -65,9 +68,9 @@ def _moment(pattern: str, *formats: str) -> Callable[[str], bool]:
 
 
 def _number(point: str, group: str, choice: str) -> Spelling:
-    grouped = rf"[-−+]?[1-9]\d{{0,2}}(?:[{group}'’]\d{{3}}){{1,4}}"
-    spaced = r"[-−]?[1-9]\d{0,2}(?:[ \xa0\u202f]\d{3}){1,4}"
-    plain = rf"(?:{_WHOLE}|{grouped}|{spaced})(?:[{point}]\d+)?|[-−+]?[{point}]\d+"
+    grouped = rf"[-+]?[1-9]\d{{0,2}}(?:[{group}'’]\d{{3}}){{1,4}}"
+    spaced = r"-?[1-9]\d{0,2}(?:[ \xa0\u202f]\d{3}){1,4}"
+    plain = rf"(?:{_WHOLE}|{grouped}|{spaced})(?:[{point}]\d+)?|[-+]?[{point}]\d+"
     is_plain = _like(rf"{plain}|[-+]?inf(?:inity)?")
     # 12E3 is more often a code than a number.
     is_scientific = _like(rf"[-+]?(?:\d+(?:[{point}]\d*)?e[-+]|\d(?:[{point}]\d*)?e)\d{{1,3}}")
@@ -79,7 +82,7 @@ def _number(point: str, group: str, choice: str) -> Spelling:
         size = abs(float(f"{digits}e{power}"))
         return 0 < size <= sys.float_info.max or not float(digits)
 
-    conversion = f"translate({{}}, '−{point}{group}''’ \xa0\u202f', '-.')"
+    conversion = f"translate({{}}, '{point}{group}''’ \xa0\u202f', '.')"
     return Spelling("double precision", fits, conversion, choice)
 
 
@@ -88,7 +91,7 @@ _NAMED_MONTH = r"to_date(regexp_replace({}, '([A-Za-z]{3})[A-Za-z]*', '\1'), '%s
 _CLOCK = ("%Y %m %d %H %M",)
 _WITH_POINT = _number(".", ",", "point")
 _SPELLINGS = (
-    Spelling("bigint", _like(r"0|[-−]?[1-9]\d{0,17}|\+[1-9]\d{0,5}"), "translate({}, '−', '-')"),
+    Spelling("bigint", _like(r"0|-?[1-9]\d{0,17}|\+[1-9]\d{0,5}")),
     _WITH_POINT,
     _number(",", ".", "comma"),
     Spelling("boolean", _like("true|false")),
@@ -121,7 +124,11 @@ def allowed_spellings(**chosen: str | None) -> list[Spelling]:
 
 
 def is_missing(text: str) -> bool:
-    return text.strip(_BLANKS) in _MISSING
+    return text.strip(_BLANKS).translate(_NARROWED) in _MISSING
+
+
+def _has_a_mark(value: str) -> bool:
+    return "." in value or "," in value
 
 
 def _stray(values: set[str], spellings: list[Spelling], had_numbers: bool) -> str | None:
@@ -149,13 +156,14 @@ class Guess:
             seen_a_comma = "," in (self._example or "") and _WITH_POINT not in self._spellings
             self._spellings = [_WITH_POINT] if could_be and not seen_a_comma else []
         distinct = {str(value).strip(_BLANKS) for value in values if value is not None}
+        distinct = {value if value.isascii() else value.translate(_NARROWED) for value in distinct}
         distinct.difference_update(_MISSING)
         before = self._spellings
         self._spellings = [s for s in before if all(map(s.fits, distinct))]
         if not self._spellings:
             self.stray = _stray(distinct, before, had_numbers=not self.is_blank)
-        if distinct and (self._example is None or self._example.isdigit()):
-            self._example = max(distinct, key=lambda value: (not value.isdigit(), value))
+        if distinct and not _has_a_mark(self._example or ""):
+            self._example = max(distinct, key=lambda value: (_has_a_mark(value), value))
 
     @property
     def is_blank(self) -> bool:
@@ -167,7 +175,7 @@ class Guess:
             return None
         choices = tuple(spelling.choice for spelling in self._spellings)
         for option, both in _CHOICES.items():
-            if choices == both:
+            if choices == both and (option == "dates" or _has_a_mark(self._example or "")):
                 raise InputError(
                     f"{place}: values such as {self._example!r} can be read in two ways",
                     f"Pass --{option} {both[0]} or --{option} {both[1]}.",

@@ -147,7 +147,7 @@ def _could_be_names(rows: list[list[str]]) -> bool:
     """Whether the first row could be a header, judging each cell by those below it."""
     header, *body = rows
     # With no rows below, "d1, cat" is a document and "x1, x2" a header.
-    lone = [] if all(map(_CODE.fullmatch, header)) else header
+    lone = [] if all(map(_CODE.fullmatch, header)) else header[:1]
     are_years = sum(bool(_YEAR.fullmatch(cell)) for cell in header) > 1
     for at, cell in enumerate(header):
         below = [cells[at] for cells in body if at < len(cells) and cells[at]]

@@ -23,7 +23,7 @@ def skip_comments(text: str, position: int = 0) -> int:
 
 def json_values(name: str, text: str, unpack_array: bool = False) -> Iterator[tuple[int, Any, int]]:
     """The line, value and length of each JSON text in a row, or of each item of one array."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=_constant)
     position, counted, line = skip_comments(text), 0, 1
     in_array = unpack_array and text.startswith("[", position)
     position += in_array
@@ -61,7 +61,7 @@ def _objects_by_line(file: File, reading: Reading) -> Iterator[Record]:
                 continue
             # Python's own reader is slower, but takes the NaN that Python writes.
             try:
-                values = json.loads(line, parse_constant=lambda s: None if s == "NaN" else float(s))
+                values = json.loads(line, parse_constant=_constant)
             except (ValueError, RecursionError) as error:
                 hint = (
                     "Each line must hold one whole JSON object; for other JSON, pass --type json."
@@ -134,6 +134,11 @@ def _not_an_object(place: str) -> InputError:
 def _invalid(place: str, error: Exception, hint: str | None = None) -> InputError:
     cause = getattr(error, "msg", str(error)).removesuffix(" at")
     return InputError(f"{place}: invalid JSON: {cause}", hint)
+
+
+def _constant(written: str) -> float | None:
+    """pandas writes NaN for no value."""
+    return None if written == "NaN" else float(written)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

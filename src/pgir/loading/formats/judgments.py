@@ -110,6 +110,8 @@ def _collect(rows: Iterable[Row], notes: list[str]) -> Judgments:
 def _grade(place: str, value: object) -> int:
     # Three zeros after a point or comma could as well be thousands.
     text = str(int(value) if isinstance(value, bool) else value).strip()
+    if re.fullmatch(r"(?i)-?\d(\.\d*)?e\+?0?\d", text):  # as NumPy saves it
+        text = str(float(text))
     found = re.fullmatch(r"([+-]?\d{1,9})(?:[.,](?!000$)0*)?", text)
     if not found or abs(int(found[1])) > _HIGHEST_GRADE:
         raise InputError(

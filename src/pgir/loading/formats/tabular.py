@@ -1,5 +1,6 @@
 """Documents from the rows of a CSV file, a TSV file or a sheet."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,7 +28,8 @@ def read_delimited(file: File, reading: Reading) -> Iterator[Record]:
         if len(top) >= 10 * _TOP_ROWS or size > _TOP_CHARACTERS:
             break
     delimiter = _given_delimiter(reading.delimiter) or _find_delimiter(file, top)
-    rows = split_rows(file.name, chain(top, lines), delimiter, above)
+    split = split_rows(file.name, chain(top, lines), delimiter, above)
+    rows = ((number, list(map(str.strip, cells))) for number, cells in split)
     return from_rows(f"{file.name}, line", rows, reading, header_is_usual=delimiter != "\t")
 
 
@@ -49,6 +51,9 @@ def from_rows(
     width, first_header = len(names), header[0] if header else None
     may_be_short = ragged
     header_line = 0 if at is None else top[at][0]
+    if at is not None and _are_units([cells for _, cells in top[at + 1 :]]):
+        header_line = top[at + 1][0]
+        reading.notes.append(f"{origin} {header_line}: skipped the units under the header.")
     below = dropwhile(lambda row: row[0] <= header_line, rows)
     first_rows = [row for row in top if row[0] > header_line]
     for number, cells in without_footer(origin, below, first_rows, width, reading):
@@ -68,6 +73,14 @@ def from_rows(
                 reading.notes.append(f"{origin} {number}: this and other short rows end in blanks.")
             cells = cells[:width] + [""] * (width - len(cells))
         yield dict(zip(names, cells)), origin, number, sum(map(len, cells))  # noqa: B905
+
+
+def _are_units(rows: list[list[str]]) -> bool:
+    """Whether the first row has only such cells as (kg) or [EUR], and the others do not."""
+    in_brackets = [
+        all(re.fullmatch(r"\(\D.{0,30}\)|\[\D.{0,30}]|", cell) for cell in cells) for cells in rows
+    ]
+    return len(rows) > 1 and len(rows[0]) > 1 and in_brackets[0] and not any(in_brackets[1:])
 
 
 def _given_delimiter(written: str | None) -> str | None:

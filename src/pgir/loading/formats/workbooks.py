@@ -95,7 +95,7 @@ def _padded_cells(stored: IO[bytes], title: str) -> dict[tuple[int, int], int]:
 
 def _as_text(value: Any, digits: int | None) -> str:
     if isinstance(value, str):
-        return value.replace("\r\n", "\n").replace("\r", "\n")
+        return value.replace("\r\n", "\n").replace("\r", "\n").strip()
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     if isinstance(value, float):
