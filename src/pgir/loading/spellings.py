@@ -134,7 +134,8 @@ def _has_a_mark(value: str) -> bool:
 def _stray(values: set[str], spellings: list[Spelling], had_numbers: bool) -> str | None:
     numbers = [spelling for spelling in spellings if spelling.kind == "double precision"]
     others = [value for value in values if not any(number.fits(value) for number in numbers)]
-    are_few = had_numbers or len(others) <= len(values) / 2
+    are_amounts = all(re.fullmatch(r"-?[$€£¥] ?[\d.,]+|-?[\d.,]+ ?[$€£¥%]", v) for v in others)
+    are_few = had_numbers or are_amounts or len(others) <= len(values) / 2
     words = [value for value in others if not value.isdigit()]
     return min(words) if numbers and words and are_few else None
 

@@ -14,6 +14,7 @@ from pgir.loading.formats.footers import without_footer
 from pgir.loading.formats.headers import find_layout, usual_names
 from pgir.loading.formats.records import Reading, Record
 
+_UNIT = re.compile(r"\(\D.{0,30}\)|\[\D.{0,30}]|[-$€£¥%#]?")
 _TOP_ROWS = 60
 _TOP_CHARACTERS = 4 * 2**20
 
@@ -76,11 +77,9 @@ def from_rows(
 
 
 def _are_units(rows: list[list[str]]) -> bool:
-    """Whether the first row has only such cells as (kg) or [EUR], and the others do not."""
-    in_brackets = [
-        all(re.fullmatch(r"\(\D.{0,30}\)|\[\D.{0,30}]|", cell) for cell in cells) for cells in rows
-    ]
-    return len(rows) > 1 and len(rows[0]) > 1 and in_brackets[0] and not any(in_brackets[1:])
+    """Whether the first row has only such cells as $, (kg) or [EUR], and the others do not."""
+    are_units = [all(map(_UNIT.fullmatch, cells)) for cells in rows]
+    return len(rows) > 1 and len(rows[0]) > 1 and are_units[0] and not any(are_units[1:])
 
 
 def _given_delimiter(written: str | None) -> str | None:
