@@ -112,6 +112,7 @@ def rewrite(db, function, old, new):
 
 
 def crowd_the_slots(db):
-    """Make lengths run into one another, as they otherwise do only with millions of rows."""
-    rewrite(db, "docs._home", "1000000", "3")
+    """Make lengths run out of slots, as they otherwise do only with millions of rows."""
+    for function in ["docs._claim_slots", "docs._free_slots"]:
+        rewrite(db, function, "_slots_for_length(", "least(40, 40 + ")
     db.execute("SELECT docs.rebuild()")

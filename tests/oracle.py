@@ -34,15 +34,16 @@ class Collection:
         self.size = len(documents)
         self.tokens = sum(self.lengths.values())
 
-    def scores(self, query, k1=1.2, b=0.75, mode="any"):
-        terms = set(simple_terms(query))
+    def scores(self, query, k1=1.2, b=0.75, mode="any", k3=8):
+        terms = Counter(simple_terms(query))
         shares = defaultdict(list)
-        for term in terms:
+        for term, repeats in terms.items():
+            weight = repeats if math.isinf(k3) else (k3 + 1) * repeats / (k3 + repeats)
             postings = self.postings.get(term, {})
             idf = math.log(1 + (self.size - len(postings) + 0.5) / (len(postings) + 0.5))
             for key, tf in postings.items():
                 norm = k1 * (1 - b + b * self.lengths[key] / (self.tokens / self.size))
-                shares[key].append(idf * tf * (k1 + 1) / (tf + norm))
+                shares[key].append(weight * idf * tf * (k1 + 1) / (tf + norm))
         needed = len(terms) if mode == "all" else 1
         return {key: math.fsum(parts) for key, parts in shares.items() if len(parts) >= needed}
 

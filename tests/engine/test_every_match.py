@@ -7,13 +7,12 @@ from collections import Counter
 import pytest
 from corpora import (
     VOCABULARY,
-    in_store,
     make_docs,
     make_written_docs,
     matches,
-    one,
     random_query,
     random_text,
+    rewrite,
     scores,
     search,
 )
@@ -69,7 +68,7 @@ def test_the_pruned_top_k_by_tfidf(db, shortest):
     make_docs(db, texts + [f"w{n} " * 30 + "w1" for n in range(2, 200, 3)])
     db.execute("UPDATE docs SET body = body || ' w3 w3 w3 w40' WHERE id % 25 = 0")
     db.execute("DELETE FROM docs WHERE id % 300 = 1; INSERT INTO docs VALUES (0, 'w1 w1 w7 new')")
-    oracle, pruned = Collection(dict(db.execute("SELECT id, body FROM docs"))), 0
+    oracle = Collection(dict(db.execute("SELECT id, body FROM docs")))
     for _ in range(20):
         query, k = random_query(rng) + rng.choice([" w1", " w2 w3"]), rng.choice([1, 10, 30])
         scheme = rng.choice(["lnc.ltc", "lnc.nnn", "lnc.bpn"])
@@ -77,12 +76,10 @@ def test_the_pruned_top_k_by_tfidf(db, shortest):
         assert every_score == pytest.approx(model_scores(oracle, query, "tfidf", scheme), abs=1e-9)
         best = sorted(every_score.items(), key=lambda hit: (-hit[1], hit[0]))
         assert search(db, query, k=k, skip=2, model=f"tfidf({scheme})") == best[2 : k + 2]
-        candidates = in_store(
-            db, "SELECT docs._cosine_candidates(%s, %s::int[], false, pgir.tfidf(), 10)"
-        )
-        terms = list(set(query.split()))
-        pruned += len(one(db, candidates, [terms, [1] * len(terms)]) or texts) < len(best) / 2
-    assert pruned > 10
+    # Pruning is in force: with too high a bar for the candidates, it loses a hit.
+    rewrite(db, "docs._slots_reaching", "/ needed", "/ needed / 9")
+    best = sorted(scores(db, "w1 w2 w3", model="tfidf").items(), key=lambda hit: (-hit[1], hit[0]))
+    assert search(db, "w1 w2 w3", k=30, model="tfidf") != best[:30]
 
 
 def test_documents_by_either_route(db, oracle):

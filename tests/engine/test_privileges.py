@@ -57,10 +57,14 @@ def test_a_stranger_learns_nothing_whatever_the_default_privileges(db, guest):
         "docs.search('')",
         "docs.scores('secret')",
         "docs.explain('secret', 1)",
-        "docs._stored(1)",
-        "docs._slot_of(1)",
-        "docs._fold(1)",
-        "docs._append(3, 1, '{x}')",
+        "docs.count(NULL)",
+        "docs._permit()",
+        "docs._term_statistics(NULL, '{secret}')",
+        "docs._term_statistics(docs._sealed(NULL, NULL, NULL, NULL, 1), '{secret}')",
+        "docs._all_pending(1, true)",
+        "docs._lists(0, '{secret}', NULL)",
+        "docs._fold()",
+        "docs._append(0, 1, 3, '{x}', '')",
         "docs.maintain()",
         "docs.rebuild()",
         "docs.verify()",
@@ -134,7 +138,7 @@ def test_a_hidden_best_match_gives_way_to_the_best_visible_one(db, guest):
 
     guest.execute("""CREATE FUNCTION pg_temp.peek(term text) RETURNS bool LANGUAGE plpgsql
                      COST 0.001 AS $$ BEGIN ASSERT term <> 'secret'; RETURN true; END $$""")
-    for view in ["terms", "postings", "bm25", "_lists", "_stored_df", "_postings_by_term"]:
+    for view in ["terms", "postings", "bm25", "_postings_by_term"]:
         guest.execute(in_store(db, f"SELECT * FROM docs.{view} WHERE pg_temp.peek(term)"))
 
 
@@ -212,7 +216,7 @@ def test_forced_row_security_binds_the_owners_searches_but_not_the_index(db, adm
                   ALTER TABLE docs ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
                   CREATE POLICY evens ON docs USING (id % 2 = 0);
                   SELECT pgir.create_index('docs', '{body}', analyzer => 'simple')""")
-    admin.execute("INSERT INTO docs SELECT n, 'cat bird' FROM generate_series(3, 100) AS n")
+    admin.execute("INSERT INTO docs SELECT n, 'cat bird' FROM generate_series(3, 600) AS n")
     admin.execute("DELETE FROM docs WHERE id > 10")
     assert one(admin, "SELECT pending FROM pgir.indexes") == 0
     assert_healthy(db)
@@ -255,7 +259,7 @@ def test_folding_never_reads_the_users_table(db, admin, guest):
     make_docs(db, [])
     db.execute("""ALTER TABLE docs ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
                   CREATE POLICY everyone ON docs USING (true)""")
-    admin.execute("SET row_security = off; INSERT INTO docs SELECT generate_series(1, 99), 'a'")
+    admin.execute("SET row_security = off; INSERT INTO docs SELECT generate_series(1, 600), 'a'")
     admin.execute(f"ALTER TABLE docs OWNER TO {guest.info.user}")
     guest.execute("DELETE FROM docs WHERE id > 3")
     assert one(admin, "SELECT pending FROM pgir.indexes") == 0

@@ -1,5 +1,6 @@
 """search = the top of scores = the sum over view bm25 = the oracle, whatever has been written."""
 
+import math
 import random
 import uuid
 
@@ -17,7 +18,7 @@ from corpora import (
 )
 from oracle import Collection, assert_same_hits, ranking
 
-BEST_SLOTS = "docs._best_slots"
+TOP_K, SEVERAL = "pgir._top_k", "pgir._candidates_in_several"
 KEYS = {
     "int": lambda rng: rng.randint(-3000, 3000),
     "bigint": lambda rng: rng.randint(-3000, 3000) * 10**12,
@@ -30,8 +31,9 @@ def check_search(db, oracle, rng):
     query = random_query(rng)
     k1, b = rng.choice([0, 0.3, 1.2, 1.2, 3, 50]), rng.choice([0, 0.4, 0.75, 0.75, 1])
     k, skip = rng.choice([1, 2, 10, 10, 40, 5000]), rng.choice([0, 0, 0, 3])
-    options = {"model": f"bm25({k1}, {b})", "mode": rng.choice(["any", "any", "any", "all"])}
-    expected = oracle.scores(query, k1, b, options["mode"])
+    k3, mode = rng.choice([0, 8, math.inf]), rng.choice(["any", "any", "any", "all"])
+    options = {"model": f"bm25({k1}, {b}, k3={k3})", "mode": mode}
+    expected = oracle.scores(query, k1, b, mode, k3)
     if oracle.lengths and rng.random() < 0.15:
         options["among"] = set(rng.sample(list(oracle.lengths), (oracle.size + 2) // 3))
         expected = {key: score for key, score in expected.items() if key in options["among"]}
@@ -49,10 +51,13 @@ def check_everything(db, oracle, rng):
         assert hits == sorted(every_score.items(), key=lambda hit: (-hit[1], hit[0]))[page]
 
     summed = "SELECT id, sum(weight) FROM docs.bm25 WHERE term = ANY (%s) GROUP BY id"
-    assert dict(db.execute(summed, [query.split()])) == scores(db, query)
+    query = " ".join(sorted(set(query.split())))
+    # The view has the textbook's arithmetic, which may round a term to the next 2^-40.
+    viewed = dict(db.execute(summed, [query.split()]))
+    assert viewed == pytest.approx(scores(db, query), abs=1e-11)
     for key, score in search(db, query, k=1):
         by_document = db.execute("SELECT term, weight FROM docs.bm25 WHERE id = %s", [key])
-        assert sum(weight for term, weight in by_document if term in query.split()) == score
+        assert sum(weight for term, weight in by_document if term in query.split()) == viewed[key]
         assert one(db, "SELECT sum(score) FROM docs.explain(%s, %s)", [query, str(key)]) == score
 
 
@@ -108,13 +113,13 @@ def test_every_route_gives_the_oracles_scores(db, seed, key_type):
     ("function", "sound", "broken"),
     [
         (None, None, None),
-        (BEST_SLOTS, "list_max_tf[i], length", "1, length"),
-        (BEST_SLOTS, "list_max_tf[i], length", "list_max_tf[i], length + 3"),
-        (BEST_SLOTS, "width_bucket(longest, q.shortest)", "width_bucket(longest - 2, q.shortest)"),
-        (BEST_SLOTS, "_just_under(to_beat)", "to_beat"),
-        (BEST_SLOTS, " - seeds", ""),
-        ("pgir._contenders", "IF reach[j] > threshold", "IF reach[j] * 0.8 > threshold"),
-        ("pgir._contenders", "(threshold - bound[j]) / c", "(threshold - bound[j])"),
+        (TOP_K, "list_max_tf[i], length", "1, length"),
+        (TOP_K, "list_max_tf[i], length", "list_max_tf[i], length + 3"),
+        (TOP_K, "_first_slot(longest)", "_first_slot(greatest(longest - 2, 0))"),
+        (TOP_K, "_just_below(threshold) -", "threshold -"),
+        (TOP_K, " - seeds", ""),
+        (SEVERAL, "IF reach[j] > threshold", "IF reach[j] * 0.8 > threshold"),
+        (SEVERAL, "(threshold - bound[j]) / c", "(threshold - bound[j])"),
     ],
 )
 def test_a_broken_bound_is_caught(db, function, sound, broken):
@@ -163,8 +168,8 @@ def test_long_lists_are_pruned_exactly(db):
 
     check()
     for function, sound, broken in [
-        ("pgir._frequent_enough", "WHEN threshold >=", "WHEN threshold * 1.4 >="),
-        ("pgir._looked_up", "IS NOT NULL", "IS NULL"),
+        ("pgir._with_enough_tf", "WHEN threshold >=", "WHEN threshold * 1.4 >="),
+        ("pgir._found_in", "IF _holds", "IF NOT _holds"),
     ]:
         with db.transaction(force_rollback=True):
             rewrite(db, function, sound, broken)

@@ -31,10 +31,14 @@ def test_length_discounts_a_score_unless_b_is_zero(db):
     assert search(db, "a", model="bm25(b=0)") == [(1, close(idf)), (2, close(idf))]
 
 
-def test_a_repeated_query_word_counts_once(db):
+def test_k3_sets_how_a_repeated_query_word_counts(db):
     make_docs(db, ["vitamin d", "vitamin vitamin c", "iron"])
-    assert len(search(db, "vitamin")) == 2
-    assert search(db, "vitamin vitamin") == search(db, "vitamin")
+    once = search(db, "vitamin")
+    assert len(once) == 2
+    assert search(db, "vitamin vitamin", model="bm25(k3=0)") == once
+    for model, times in [("bm25", 9 * 3 / 11), ("bm25(k3=Infinity)", 3)]:
+        expected = [(key, close(times * score)) for key, score in once]
+        assert search(db, "vitamin vitamin vitamin", model=model) == expected
 
 
 @pytest.mark.parametrize("texts", [[], ["", None, "..."], ["a"]])
@@ -108,7 +112,7 @@ def test_ties_order_by_code_point_whatever_the_collation(db):
 def test_explain_has_a_row_for_each_word_and_sums_to_the_score(db):
     make_docs(db, ["cats and cats", "dogs"], "english")
     rows = db.execute("SELECT * FROM docs.explain('The cats zebra dog cat', 1)").fetchall()
-    share = math.log(2) * 2 * 2.2 / (2 + 1.2 * (0.25 + 0.75 * 2 / 1.5))
+    share = 9 * 2 / 10 * math.log(2) * 2 * 2.2 / (2 + 1.2 * (0.25 + 0.75 * 2 / 1.5))
     assert rows == [
         ("the", None, 0, 0, 2, None, 0),
         ("cats", "cat", 2, 1, 2, close(math.log(2)), close(share)),
@@ -138,7 +142,7 @@ def test_one_document_is_looked_up_without_reading_the_lists(db):
         nodes, rows = [plan[0]["Plan"]], 0
         for node in nodes:
             nodes += node.get("Plans", [])
-            if node.get("Relation Name") == "_terms":
+            if node.get("Relation Name") == "_segments":
                 rows += node["Actual Rows"] * node["Actual Loops"]
         return rows
 

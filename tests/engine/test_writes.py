@@ -2,7 +2,7 @@
 
 import psycopg
 import pytest
-from corpora import assert_exact, assert_healthy, found, in_store, make_docs, one
+from corpora import assert_exact, assert_healthy, found, make_docs, one, rewrite, store
 
 
 def pending(db):
@@ -44,7 +44,7 @@ def test_writers_keep_the_log_short_with_no_scheduler(db):
     make_docs(db, [])
     for key in range(700):
         db.execute("INSERT INTO docs VALUES (%s, 'a b')", [key])
-    assert 0 < pending(db) <= 256
+    assert 0 < pending(db) <= 512
     with db.cursor().copy("COPY docs FROM STDIN") as copy:
         for key in range(1000, 6000):
             copy.write_row([key, f"a w{key % 50}"])
@@ -123,7 +123,7 @@ def test_a_leaf_partition_follows_writes_through_its_parent(db):
                   SELECT pgir.create_index('docs', '{body}', analyzer => 'simple');
                   INSERT INTO whole SELECT n, 'a w' || n % 9 FROM generate_series(1, 1200) AS n;
                   UPDATE whole SET id = id + 2000 WHERE id < 300""")
-    assert pending(db) <= 256
+    assert pending(db) <= 512
     assert_right_before_and_after_folding(db, "a w3")
 
 
@@ -131,7 +131,7 @@ def test_writes_by_replication_are_followed(db, admin):
     make_docs(db, [])
     admin.execute("SET session_replication_role = replica")
     admin.execute("INSERT INTO docs SELECT n, 'a' FROM generate_series(1, 600) AS n")
-    assert pending(db) <= 256
+    assert pending(db) <= 512
     assert_right_before_and_after_folding(db, "a")
 
 
@@ -145,25 +145,30 @@ def test_verify_reports_drift_and_rebuild_mends_it(db):
         *[("posting", 1, "a"), ("posting", 1, "b"), ("posting", 3, "d"), ("document", 3, None)],
         *[("term", None, "a"), ("term", None, "b"), ("term", None, "d")],
         *[("totals", None, None), ("trigger", None, None)],
+        # The lists of whole fields, which no view shows.
+        *[("posting", 1, None), ("posting", 3, None), ("term", None, None)],
+        ("document", 1, None),
     }
     db.execute("ALTER TABLE docs ENABLE TRIGGER USER; SELECT docs.rebuild()")
     assert_right_before_and_after_folding(db, "a b c d")
 
 
-def test_a_changed_analysis_never_credits_one_document_with_anothers_terms(db):
-    make_docs(db, ["cats"], "english")
-    # As after an upgrade that changed the stemmer.
-    db.execute(
-        in_store(
-            db,
-            """UPDATE docs._terms SET term = 'catt';
-                  UPDATE docs._definition SET analysis_version = 'older';
-                  DELETE FROM docs; SELECT docs.maintain();
-                  INSERT INTO docs VALUES (2, 'dog'); SELECT docs.maintain()""",
-        )
-    )
-    assert found(db, "catt") == []
-    assert found(db, "dog") == [2]
+def test_words_keep_their_terms_when_the_stemmer_changes(db, dsn):
+    make_docs(db, ["cats", "cats purr", "dog"], "english")
+    # As after an upgrade from a server that stemmed "cats" as "cats".
+    db.execute(f"""SET search_path = {store(db)};
+                   UPDATE _segments SET term = 'cats', spellings = ' ~=2' WHERE term = 'cat';
+                   UPDATE _words SET terms = '' WHERE words = 'cats';
+                   UPDATE _state SET stemmer_version = 1""")
+    with psycopg.connect(dsn, autocommit=True) as later:
+        assert found(later, "cats") == found(later, '"cats"', mode="query") == [1, 2]
+        later.execute("DELETE FROM docs WHERE id = 1; INSERT INTO docs VALUES (4, 'cats')")
+        for _ in range(2):
+            assert found(later, "cats") == [4, 2]
+            assert_healthy(later)
+            later.execute("SELECT docs.maintain()")
+        later.execute("DELETE FROM docs WHERE id <> 3; SELECT docs.maintain()")
+        assert one(later, "SELECT array_agg(term) FROM docs.terms") == ["dog"]
 
 
 def test_building_needs_read_committed(db):
@@ -174,19 +179,35 @@ def test_building_needs_read_committed(db):
             db.execute(f"SELECT {call}")
 
 
-def test_a_block_outlives_more_vector_lengths_than_it_has_slots(db):
-    def text(n):
-        return "a " * (n + 1) + "b " * (n // 2) + "c " * (600 - n - n // 2)
+def test_a_long_transaction_folds_once_as_it_commits(db):
+    make_docs(db, [])
+    with db.transaction():
+        for key in range(1100):
+            db.execute("INSERT INTO docs VALUES (%s, 'a b')", [key])
+        assert pending(db) == 1100
+        assert_exact(db, "a")
+    assert pending(db) == 0
 
-    make_docs(db, map(text, range(100)))
-    for start in (100, 200):
-        for key in range(1, 101, 2):
-            db.execute("UPDATE docs SET body = %s WHERE id = %s", [text(start + key), key])
-        db.execute("SELECT docs.maintain()")
-    assert one(db, in_store(db, "SELECT array_agg(cardinality(squares)) FROM docs._documents")) == [
-        128
-    ]
-    assert_healthy(db)
+
+def test_no_statement_timeout_reaches_a_fold(db):
+    make_docs(db, [])
+    rewrite(db, "docs._fold", "BEGIN\n", "BEGIN\nPERFORM pg_sleep(2.5);\n")
+    db.execute("SET statement_timeout = '2s'")
+    db.execute("INSERT INTO docs SELECT n, 'a' FROM generate_series(1, 600) AS n")
+    assert pending(db) == 0
+
+
+def test_a_document_past_the_limit_is_refused(db):
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text)")
+    huge = "INSERT INTO docs VALUES (7, repeat('word ', 7000000))"
+    create = "SELECT pgir.create_index('docs', '{body}')"
+    for first, second in [(huge, create), (create, huge)]:
+        with db.transaction(force_rollback=True):
+            db.execute(first)
+            with pytest.raises(
+                psycopg.errors.ProgramLimitExceeded, match="key 7 .* limit is 32 MB"
+            ):
+                db.execute(second)
 
 
 def test_a_stem_is_a_word_once_someone_writes_it(db):

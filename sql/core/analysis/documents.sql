@@ -9,10 +9,6 @@ CREATE OR REPLACE FUNCTION _fingerprint(fields text[]) RETURNS bigint
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN _digest(CASE WHEN cardinality(fields) = 1 THEN coalesce(fields[1], '') ELSE fields::text END);
 
-CREATE OR REPLACE FUNCTION _size(fields text[]) RETURNS int
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN octet_length(array_to_string(fields, ''));
-
 -- A cheap first cut that never splits a token, so that the costly analysis can run once for each distinct
 -- chunk of a batch. Dropping the commonest punctuation here makes more chunks alike. han_bigram joins
 -- across spaces, so it cannot be cut.
@@ -69,20 +65,3 @@ BEGIN ATOMIC
         OFFSET 0) AS terms
     WHERE term IS NOT NULL;
 END;
-
--- One document's length, and its terms as {term: tf}.
-CREATE OR REPLACE FUNCTION _bag(fields text[], weights int[], analyzer _analyzer_settings)
-RETURNS TABLE (length int, terms jsonb)
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT coalesce(sum(length), 0)::int, coalesce(jsonb_object_agg(term, tf), '{}')
-    FROM (SELECT term COLLATE "C", sum(weight) AS tf, sum(weight) FILTER (WHERE NOT _is_extra(word)) AS length
-          FROM _occurrences(fields, weights, analyzer)
-          GROUP BY 1) AS counted;
-END;
-
--- Changes when an upgrade of PostgreSQL or ICU may have changed what the analyzers do.
-CREATE OR REPLACE FUNCTION _analysis_version() RETURNS text
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN format('PostgreSQL %s, ICU collation %s', current_setting('server_version_num')::int / 10000,
-              pg_collation_actual_version('pg_catalog."und-x-icu"'::text::regcollation));

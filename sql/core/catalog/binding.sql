@@ -1,42 +1,113 @@
 -- Binding a store to its table.
 
+-- The attributes that were asked for, and then the columns that the table's policies read. Each is
+-- described as in filters/attributes.sql, with its column and the rest of its name.
+CREATE OR REPLACE FUNCTION _choose_attributes(source regclass, asked text[], key text, fields text[])
+RETURNS TABLE (column_name text, operand text, attribute jsonb)
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    most CONSTANT int := 32;
+    in_policies text[] := ARRAY(SELECT DISTINCT name FROM _policy_columns AS p
+                                WHERE p.source = _choose_attributes.source ORDER BY 1);
+    number int := 0;
+    name text;
+    path record;
+    element regtype;
+    kind text;
+BEGIN
+    IF cardinality(asked) > most OR cardinality(asked) <> (SELECT count(DISTINCT a) FROM unnest(asked) AS a) THEN
+        PERFORM _refuse(format('attributes must name at most %s columns, each once, not %s', most, asked));
+    END IF;
+    FOREACH name IN ARRAY asked || ARRAY(
+        SELECT unnest(in_policies) EXCEPT SELECT unnest(asked || fields || key) ORDER BY 1 LIMIT 8
+    ) LOOP
+        path := _column_path(source, name, 'attributes');
+        element := (SELECT _base_type(typelem) FROM pg_type WHERE oid = path.type AND typcategory = 'A');
+        kind := _attribute_kind(coalesce(element, path.type), (
+            SELECT attcollation FROM pg_attribute
+            WHERE attrelid = source AND attname = path.column_name AND attgenerated <> 'v'));
+        -- An array's elements are read as text, and only these kinds read the same under any setting.
+        IF element IS NOT NULL AND kind NOT IN ('text', 'int8', 'uuid', 'bool') THEN
+            kind := NULL;
+        END IF;
+        IF name = ANY (asked) THEN
+            PERFORM _column(source, path.column_name);
+            IF kind IS NULL THEN
+                RAISE NOTICE 'attribute "%" has type %, so its filters will read the table', name, path.type;
+            END IF;
+        ELSIF coalesce(kind, 'jsonb') = 'jsonb' OR (SELECT attgenerated = 'v' FROM pg_attribute
+                                                    WHERE attrelid = source AND attname = name) THEN
+            CONTINUE;
+        END IF;
+        number := number + 1;
+        RETURN QUERY SELECT path.column_name, path.operand, jsonb_build_object(
+            'prefix', _attribute_prefix(number), 'kind', kind, 'is_array', element IS NOT NULL,
+            -- A policy needs a list for each value.
+            'is_binned', name <> ALL (in_policies) OR kind NOT IN ('int8', 'date'),
+            'path', substr(name, length(path.column_name) + 1));
+    END LOOP;
+END
+$$;
+
 -- Writes the only per-index code that names the user's table and columns. These bodies are bound when
 -- created, so they follow renames, and PostgreSQL refuses a change of type that would go unnoticed.
 CREATE OR REPLACE FUNCTION _bind_source(
-    schema name, source regclass, key text, fields text[], weights int[], analyzer text
+    store name, source regclass, key text, fields text[], weights int[], analyzer text,
+    attributes text[], phrases boolean
 ) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     chosen record := _choose_key(source, key);
     table_name text := (SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class
                         WHERE oid = source);
-    field record;
-    calls text[];
-    columns text[];
+    each record;
+    field_calls text[];
+    field_columns text[];
+    attribute_calls text[];
+    attribute_columns text[];
+    described jsonb := '[]';
 BEGIN
-    PERFORM _enter_schema(schema);
-    FOR field IN SELECT number, name, _field_reader(source, name) || ' COLLATE "C"' AS reader
-                 FROM unnest(fields) WITH ORDINALITY AS listed (name, number) LOOP
+    PERFORM _enter_schema(store);
+    FOR each IN SELECT number, name, _field_reader(source, name) || ' COLLATE "C"' AS reader
+                FROM unnest(fields) WITH ORDINALITY AS listed (name, number) LOOP
         EXECUTE format('CREATE FUNCTION _field_%s(r %s) RETURNS text LANGUAGE sql STABLE RETURN %s',
-                       field.number, table_name, format(field.reader, format('($1).%I', field.name)));
-        calls := calls || format('_field_%s($1)', field.number);
-        columns := columns || format(field.reader, quote_ident(field.name));
+                       each.number, table_name, format(each.reader, format('($1).%I', each.name)));
+        field_calls := field_calls || format('_field_%s($1)', each.number);
+        field_columns := field_columns || format(each.reader, quote_ident(each.name));
+    END LOOP;
+    FOR each IN SELECT * FROM _choose_attributes(source, coalesce(attributes, '{}'), chosen.key, fields)
+                WITH ORDINALITY LOOP
+        EXECUTE format('CREATE FUNCTION _attribute_%s(r %s) RETURNS text LANGUAGE sql STABLE RETURN %s',
+                       each.ordinality, table_name,
+                       _attribute_reader(format(each.operand, format('($1).%I', each.column_name)),
+                                         each.attribute));
+        attribute_calls := attribute_calls || format('_attribute_%s($1)', each.ordinality);
+        attribute_columns := attribute_columns || format(
+            '(%s) COLLATE "C"',
+            _attribute_reader(format(each.operand, quote_ident(each.column_name)), each.attribute));
+        described := described || each.attribute;
     END LOOP;
     EXECUTE format($sql$
         CREATE DOMAIN _key AS %3$s %4$s;
         CREATE FUNCTION _id(r %1$s) RETURNS _key LANGUAGE sql STABLE RETURN ($1).%2$I;
         CREATE FUNCTION _fields(r %1$s) RETURNS text[] LANGUAGE sql STABLE RETURN ARRAY[%5$s];
+        CREATE FUNCTION _attributes(r %1$s) RETURNS text LANGUAGE sql STABLE RETURN %10$s;
         CREATE VIEW _source WITH (security_invoker) AS
             SELECT %2$I::%3$s AS id, ARRAY[%6$s] AS fields FROM ONLY %1$s;
         CREATE VIEW _source_rows WITH (security_invoker) AS
-            SELECT ctid AS place, %2$I::%3$s AS id, ARRAY[%6$s] AS fields FROM ONLY %1$s;
+            SELECT ctid AS place, %2$I::%3$s AS id, ARRAY[%6$s] AS fields, %11$s AS attributes FROM ONLY %1$s;
         CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE RETURN %1$L::regclass;
         CREATE FUNCTION _weights() RETURNS int[] LANGUAGE sql IMMUTABLE RETURN %7$L::int[];
         CREATE FUNCTION _analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %8$L;
         CREATE FUNCTION _analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %9$L::jsonb;
+        CREATE FUNCTION _attribute_list() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %12$L::jsonb;
+        CREATE FUNCTION _has_phrases() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN %13$L::boolean;
         $sql$,
         table_name, chosen.key, chosen.type, CASE WHEN chosen.type = 'text'::regtype THEN 'COLLATE "C"' END,
-        array_to_string(calls, ', '), array_to_string(columns, ', '), ARRAY(SELECT unnest(weights)),
-        analyzer, _definition_of(analyzer));
+        array_to_string(field_calls, ', '), array_to_string(field_columns, ', '), ARRAY(SELECT unnest(weights)),
+        analyzer, _definition_of(analyzer),
+        coalesce('concat_ws(chr(10), ' || array_to_string(attribute_calls, ', ') || ')', $e$''::text$e$),
+        coalesce('concat_ws(chr(10), ' || array_to_string(attribute_columns, ', ') || ')', $e$''::text$e$),
+        described, phrases IS TRUE);
 END
 $$;

@@ -59,7 +59,7 @@ BEGIN
     PERFORM _note(store::regnamespace, '_format', _index_format()),
             _note(store::regnamespace, '_stage', 'logging');
     PERFORM _bind_source(store, definition.source, definition.key, definition.fields, definition.weights,
-                         'simple');
+                         'simple', definition.attributes, definition.phrases);
     -- A rebuild keeps the old store's copy of the analyzer, whatever that name stands for today.
     EXECUTE format($sql$
         CREATE OR REPLACE FUNCTION %1$I._analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %2$L;

@@ -5,21 +5,25 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     -- Always true. Naming these two makes DROP COLUMN ... CASCADE and DROP SCHEMA ... CASCADE take the
     -- triggers along, rather than leave them to fail.
-    intact text := format('%L::regclass <> %L::regclass', store || '._source', store || '._log');
+    intact text := format('%L::regclass <> %L::regclass', store || '._source_rows', store || '._log');
+    old_values text;
+    new_values text;
 BEGIN
-    -- UPDATE OF would miss what a BEFORE trigger changes.
+    SELECT string_agg(format('OLD.%I', name), ', '), string_agg(format('NEW.%I', name), ', ')
+    INTO old_values, new_values
+    FROM (SELECT DISTINCT _column_read_by(pronamespace, proname) FROM pg_proc
+          WHERE pronamespace = store::regnamespace AND proname ~ '^_(id|(field|attribute)_[0-9]+)$'
+          ORDER BY 1) AS indexed (name);
+    -- UPDATE OF would miss what a BEFORE trigger changes. Comparing bytes works for every type.
     EXECUTE format($sql$
         CREATE TRIGGER %1$s_update AFTER UPDATE ON %2$s FOR EACH ROW
-            WHEN (%3$s AND (%1$I._id(OLD) <> %1$I._id(NEW)
-                            OR %1$I._fields(OLD) COLLATE "C" <> %1$I._fields(NEW)))
+            WHEN (%3$s AND record_image_ne(ROW(%4$s), ROW(%5$s)))
             EXECUTE FUNCTION %1$I._after_row();
         CREATE TRIGGER %1$s_write AFTER INSERT OR DELETE ON %2$s FOR EACH ROW
             WHEN (%3$s) EXECUTE FUNCTION %1$I._after_row();
-        CREATE TRIGGER %1$s_statement AFTER INSERT OR UPDATE OR DELETE ON %2$s
-            WHEN (%3$s) EXECUTE FUNCTION %1$I._after_statement();
         CREATE TRIGGER %1$s_truncate AFTER TRUNCATE ON %2$s
             WHEN (%3$s) EXECUTE FUNCTION %1$I._after_truncate();
-        $sql$, store, source, intact);
+        $sql$, store, source, intact, old_values, new_values);
     -- ALWAYS covers writes by logical replication.
     EXECUTE (SELECT format('ALTER TABLE %s %s', source,
                            string_agg(format('ENABLE ALWAYS TRIGGER %I', tgname), ', '))

@@ -55,6 +55,11 @@ BEGIN
             PERFORM _refuse(format('filter: cannot compare %s, of type %s, with %s', operand, type, value),
                             'For a list of values use "in"; for an array column, "contains" or "overlaps".');
         END IF;
+        IF kind = 'number' AND operator <> '=' AND (SELECT typcategory = 'S' FROM pg_type WHERE oid = type) THEN
+            PERFORM _refuse(format('filter: %s is text, so it cannot be above or below the number %s',
+                                   operand, value),
+                            'Give the column a numeric type, or quote the value to compare as text.');
+        END IF;
         -- jsonb would order every number above every string.
         RETURN concat_ws(' AND ',
                          format('%s %s %s', operand, _operator(operator, type), _literal(value, type)),
@@ -71,7 +76,8 @@ BEGIN
             CASE WHEN listed @> '[null]' THEN _comparison(operand, type, '=', 'null') END);
     ELSIF operator IN ('contains', '@>', 'overlaps', '&&') THEN
         IF is_array THEN
-            RETURN format('%s %s %s', operand,
+            -- intarray has operators of these names, which refuse a NULL element.
+            RETURN format('%s OPERATOR(pg_catalog.%s) %s', operand,
                           CASE WHEN operator IN ('contains', '@>') THEN '@>' ELSE '&&' END,
                           _literal(listed, type));
         ELSIF NOT is_json THEN
@@ -89,13 +95,13 @@ BEGIN
 END
 $$;
 
--- One column, or one path into a jsonb column, against a value or an object of comparisons.
-CREATE OR REPLACE FUNCTION _column_condition(source regclass, name text, test jsonb) RETURNS text
+-- What a name such as "year" or "meta.author.age" stands for. "operand" is the SQL that reads it, with the
+-- column as the argument of a format.
+CREATE OR REPLACE FUNCTION _column_path(
+    source regclass, name text, purpose text, OUT column_name text, OUT type regtype, OUT operand text
+)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    column_name text;
-    type regtype;
-    operand text;
     step text;
 BEGIN
     SELECT attname, _base_type(atttypid) INTO column_name, type
@@ -105,19 +111,29 @@ BEGIN
            OR name ^@ (attname || '.') AND _base_type(atttypid) IN ('json'::regtype, 'jsonb'::regtype))
     ORDER BY length(attname) DESC LIMIT 1;
     IF NOT FOUND THEN
-        RAISE undefined_column USING MESSAGE = format('filter: table %s has no column %L', source, name);
+        RAISE undefined_column USING MESSAGE = format('%s: table %s has no column %L', purpose, source, name);
     END IF;
 
-    operand := quote_ident(column_name);
+    operand := '%s';
     IF type = 'json'::regtype THEN
         operand := operand || '::jsonb';
         type := 'jsonb';
     END IF;
     FOREACH step IN ARRAY string_to_array(substr(name, length(column_name) + 2), '.') LOOP
         operand := format(CASE WHEN step ~ '^[0-9]+$' THEN '(%s #> ARRAY[%L])' ELSE '(%s -> %L)' END,
-                          operand, step);
+                          operand, replace(step, '%', '%%'));
     END LOOP;
+END
+$$;
 
+-- One column, or one path into a jsonb column, against a value or an object of comparisons.
+CREATE OR REPLACE FUNCTION _column_condition(source regclass, name text, test jsonb) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    path record := _column_path(source, name, 'filter');
+    type regtype := path.type;
+    operand text := format(path.operand, quote_ident(path.column_name));
+BEGIN
     IF jsonb_typeof(test) = 'array' AND type <> 'jsonb'::regtype AND type::text NOT LIKE '%[]' THEN
         RETURN _comparison(operand, type, 'in', test);
     ELSIF jsonb_typeof(test) <> 'object' OR test = '{}' THEN
@@ -125,6 +141,27 @@ BEGIN
     END IF;
     RETURN (SELECT string_agg('(' || _comparison(operand, type, lower(key), value) || ')', ' AND ')
             FROM jsonb_each(test));
+END
+$$;
+
+-- True, or an error. Each level of a filter copies what is inside it, so depth and size multiply.
+CREATE OR REPLACE FUNCTION _check_filter_size(filter jsonb) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path FROM CURRENT AS $$
+DECLARE
+    size int := octet_length(filter::text);
+    hint text := 'For a long list of rows, pass their keys as "among".';
+BEGIN
+    RETURN CASE
+        WHEN size < 100 THEN true
+        WHEN size > 4 * 2 ^ 20
+            THEN _refuse_as_too_large(format('the filter has %s bytes; the limit is 4 MB', size), hint)
+        WHEN jsonb_path_exists(filter, 'strict $.**{41}')
+            THEN _refuse_as_too_large('the filter is nested too deeply; the limit is 40 levels', hint)
+        WHEN size < 20000 THEN true
+        WHEN jsonb_array_length(jsonb_path_query_array(filter, 'strict $.** ? (@.type() == "object").type()'))
+             > 10000 THEN _refuse_as_too_large('the filter has too many parts; the limit is 10,000', hint)
+        ELSE true
+    END;
 END
 $$;
 

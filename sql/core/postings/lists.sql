@@ -1,42 +1,86 @@
--- Arithmetic on posting lists: sorted arrays of slots, with NULL for the empty list.
+-- Arithmetic on posting lists. A list is a sorted array of slots, and NULL is the empty list.
+-- The operators are intarray's: & intersects, | unites, - subtracts and + appends.
 
-CREATE OR REPLACE FUNCTION _count(list int[]) RETURNS int
+CREATE OR REPLACE FUNCTION _size_of(list int[]) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN coalesce(cardinality(list), 0);
 
-CREATE OR REPLACE FUNCTION _joined(one int[], other int[]) RETURNS int[]
+CREATE OR REPLACE FUNCTION _union(one int[], other int[]) RETURNS int[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN coalesce(one | other, one, other);
 
--- The part of a list that is in "kept", where NULL keeps everything.
-CREATE OR REPLACE FUNCTION _within(list int[], kept int[]) RETURNS int[]
+-- The part of a list that is in "kept". Here a NULL "kept" keeps everything.
+CREATE OR REPLACE FUNCTION _narrowed(list int[], kept int[]) RETURNS int[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN coalesce(list & kept, list);
+
+CREATE OR REPLACE FUNCTION _without(list int[], removed int[]) RETURNS int[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN coalesce(list - removed, list);
 
 -- Removal comes first, because a freed slot can go to another document.
 CREATE OR REPLACE FUNCTION _edited(list int[], removed int[], added int[]) RETURNS int[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN removed IS NULL OR list IS NULL THEN _joined(list, added)
+RETURN CASE WHEN removed IS NULL OR list IS NULL THEN _union(list, added)
             WHEN added IS NULL THEN nullif(list - removed, '{}')
             ELSE (list - removed) | added END;
 
--- Where a sorted array holds a value, or NULL.
-CREATE OR REPLACE FUNCTION _place(value anycompatible, sorted anycompatiblearray) RETURNS int
+-- A plain copy. A stored array is fetched again, and a PL/pgSQL variable copied again, each time that
+-- width_bucket searches it.
+CREATE OR REPLACE FUNCTION _in_memory(list int[]) RETURNS int[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-AS $$
-    SELECT CASE WHEN sorted[pg_catalog.width_bucket(value, sorted)] = value
-                THEN pg_catalog.width_bucket(value, sorted) END
+RETURN _slice(list, 1, 0);
+
+-- Whether a list holds a slot, by binary search.
+CREATE OR REPLACE FUNCTION _holds(list int[], slot int) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN list[width_bucket(slot, list)] IS NOT DISTINCT FROM slot;
+
+-- Whether looking a few slots up in a list of this size costs less than merging with it.
+CREATE OR REPLACE FUNCTION _lookup_beats_merge(size int, few int[]) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN size / 250 > cardinality(few) + 40;
+
+-- The few slots that are in lists[i]. Passed on its own, that list would be copied.
+CREATE OR REPLACE FUNCTION _found_in(few int[], lists _int_list[], i int) RETURNS int[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    slot int;
+    slots int[] := '{}';
+BEGIN
+    FOREACH slot IN ARRAY few LOOP
+        IF _holds(lists[i]::int[], slot) THEN
+            slots := array_append(slots, slot);
+        END IF;
+    END LOOP;
+    RETURN slots;
+END
 $$;
 
--- The tfs of the kept slots, in their order, out of two parallel arrays. A later entry wins.
-CREATE OR REPLACE FUNCTION _tfs_of(kept int[], slots int[], tfs int[]) RETURNS int[]
-LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN ARRAY(SELECT DISTINCT ON (slot) tf
-             FROM unnest(slots, tfs) WITH ORDINALITY AS postings (slot, tf, age)
-             WHERE _place(slot, kept) IS NOT NULL
-             ORDER BY slot, age DESC);
-
--- The square of a slot's vector length, out of its block's two arrays.
-CREATE OR REPLACE FUNCTION _square(slot int, squares float8[], square_of "char"[]) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN squares[square_of[slot % 128 + 1]::int + 1];
+-- The union of any number of lists, given from the shortest to the longest.
+CREATE OR REPLACE FUNCTION _union_of_all(lists _int_list[]) RETURNS int[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    n int := coalesce(cardinality(lists), 0);
+    step int := 1;
+    slots int[];
+BEGIN
+    IF n <= 12 THEN
+        slots := coalesce(lists[1], '{}');
+        FOR i IN 2 .. n LOOP
+            slots := slots | lists[i];
+        END LOOP;
+        RETURN slots;
+    ELSIF n > 500 THEN
+        RETURN _distinct(_sorted(ARRAY(SELECT unnest(unnest(lists)::int[]))));
+    END IF;
+    -- In pairs, since merging each list into all the rest would be quadratic.
+    WHILE step < n LOOP
+        FOR i IN 1 .. n - step BY 2 * step LOOP
+            lists[i] := lists[i] | lists[i + step];
+        END LOOP;
+        step := 2 * step;
+    END LOOP;
+    RETURN lists[1];
+END
+$$;

@@ -1,52 +1,62 @@
--- The spellings of a term and their counts. The term's own spelling is the rest of its cf.
+-- The words that a term was written as, and how often.
 --
--- Readers see {word: count}. It is stored in a fifth of the room, as ' ~s=3 ~ting=1' for term "cat".
--- No word holds a space, a tilde, an equals sign or anything that JSON would escape. The mark of an
--- extra word is stored as !.
+-- They are packed as text, with ~ for the term itself: ' ~=5 ~s=3 ~ting=1' for "cat". Adding counts is
+-- then joining strings, so a word may come several times, and with a negative count. No word holds a
+-- space, a tilde, an equals sign or a quotation mark. One of those marks an extra word, which the analyzer
+-- made and nobody wrote.
 
-CREATE OR REPLACE FUNCTION _label(word text, term text) RETURNS text
+-- How an entry starts. A word too long to keep counts as its term.
+CREATE OR REPLACE FUNCTION _spelling_label(word text, term text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN ' ' || replace(replace(word COLLATE "C", ' ', '!'), term, '~') || '=';
+RETURN CASE WHEN _is_spelling(word, term)
+            THEN ' ' || replace(replace(word COLLATE "C", ' ', '"'), term, '~') || '=' ELSE ' ~=' END;
 
-CREATE OR REPLACE FUNCTION _unpacked(packed text, term text) RETURNS jsonb
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN ('{"' || replace(replace(replace(replace(
-            right(packed COLLATE "C", -1), ' ', ',"'), '=', '":'), '~', term), '!', ' ')
-        || '}')::jsonb;
+CREATE OR REPLACE FUNCTION _was_written(spelling text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ascii(spelling) <> ascii('"');
 
--- Adds to the counts, dropping the words that come to zero. It runs for most terms of a fold, and so
--- leaves pinning the search path to its caller.
-CREATE OR REPLACE FUNCTION _recounted(packed text, term text, words text[], counts bigint[]) RETURNS text
-LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-DECLARE
-    label text;
-    old text;
-    total bigint;
+CREATE OR REPLACE FUNCTION _negated_spellings(packed text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN replace(packed COLLATE "C", '=', '=-');
+
+-- A row for each entry. With '~' as the term, the words stay as they are packed.
+CREATE OR REPLACE FUNCTION _spelling_entries(packed text, term text) RETURNS TABLE (word text, count bigint)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT replace(split_part(entry, '=', 1), '~', term), split_part(entry, '=', 2)::bigint
+    FROM (SELECT unnest(string_to_array(substr(packed, 2) COLLATE "C", ' '))) AS entries (entry);
+END;
+
+-- A row for each word that is written now.
+CREATE OR REPLACE FUNCTION _spelling_counts(packed text, term text) RETURNS TABLE (word text, count bigint)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT word COLLATE "C", sum(count)::bigint FROM _spelling_entries(packed, term)
+    GROUP BY 1 HAVING sum(count) <> 0;
+END;
+
+CREATE OR REPLACE FUNCTION _has_one_entry(packed text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN strpos(substr(packed, 2) COLLATE "C", ' ') = 0;
+
+-- The same counts, with each word once.
+CREATE OR REPLACE FUNCTION _repacked(packed text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 BEGIN
-    packed := coalesce(packed, '');
-    FOR i IN 1 .. cardinality(words) LOOP
-        label := pgir._label(words[i], term);
-        old := split_part(split_part(packed, label, 2), ' ', 1);
-        total := coalesce(nullif(old, '')::bigint, 0) + counts[i];
-        packed := replace(packed, label || old, '')
-                  || CASE WHEN total = 0 THEN '' ELSE label || total::text END;
-    END LOOP;
-    RETURN nullif(packed, '');
+    RETURN (SELECT pg_catalog.string_agg(pg_catalog.concat(' ', word, '=', count), '')
+            FROM pgir._spelling_counts(packed, '~'));
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _commonest_word(term text, cf bigint, counts jsonb[]) RETURNS TABLE (word text)
+-- Repacking costs more than the rest of a merge, so it waits until there is something to gain.
+CREATE OR REPLACE FUNCTION _summed_spellings(one text, other text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN octet_length(coalesce(one, '')) + octet_length(coalesce(other, '')) > 150
+            THEN _repacked(concat(one, other)) ELSE coalesce(one || other, one, other) END;
+
+CREATE OR REPLACE FUNCTION _commonest_spelling(packed text, term text) RETURNS TABLE (word text)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    WITH others AS (
-        SELECT (entry).key COLLATE "C" AS word, sum((entry).value::bigint) AS total
-        FROM (SELECT jsonb_each(unnest(counts)) AS entry) AS entries
-        GROUP BY 1
-    )
-    SELECT ltrim(word)
-    FROM (SELECT word, total FROM others WHERE total <> 0
-          UNION ALL
-          SELECT term, cf - coalesce(sum(total), 0) FROM others) AS spellings
-    ORDER BY total DESC, word COLLATE "C"
-    LIMIT 1;
+    SELECT ltrim(word, '"') FROM _spelling_counts(packed, term)
+    ORDER BY _was_written(word) DESC, count DESC, word COLLATE "C" LIMIT 1;
 END;

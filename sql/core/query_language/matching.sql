@@ -22,7 +22,7 @@ BEGIN
                          _evaluate(child, sets) AS e
                     ORDER BY cardinality(e.members) LOOP
             IF part.inverted = is_or THEN
-                members := _within(part.members, members);
+                members := _narrowed(part.members, members);
             ELSE
                 excluded := excluded | part.members;
             END IF;

@@ -1,32 +1,4 @@
--- A query's terms, and the checks on a search's arguments.
-
--- The distinct terms of a query, or of "terms" if it is those that are given. Repeats add
--- to a term's emphasis, except under BM25 and the binary independence model.
-CREATE OR REPLACE FUNCTION _query_terms(
-    query text, analyzer _analyzer_settings, model ranking, terms text[] DEFAULT NULL,
-    weights float8[] DEFAULT NULL, mode text DEFAULT 'any'
-) RETURNS TABLE (term text, emphasis float8)
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT term, coalesce(sum(weight), CASE WHEN (model).k1 IS NULL THEN count(*) ELSE 1 END)
-    FROM (SELECT coalesce(given, _term(word, analyzer)) COLLATE "C" AS term, weight
-          FROM (SELECT unnest(_query_words(query, analyzer)), unnest(terms), unnest(weights))
-               AS words (word, given, weight)
-          WHERE (mode = 'all' AND _is_extra(word)) IS NOT TRUE
-          OFFSET 0) AS analysed
-    WHERE term IS NOT NULL
-    GROUP BY term;
-END;
-
-CREATE OR REPLACE FUNCTION _refuse(message text, hint text DEFAULT NULL) RETURNS boolean
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    IF hint IS NULL THEN
-        RAISE invalid_parameter_value USING MESSAGE = message;
-    END IF;
-    RAISE invalid_parameter_value USING MESSAGE = message, HINT = hint;
-END
-$$;
+-- Checking a search's arguments.
 
 -- True, or an error. One expression, because every search runs it.
 CREATE OR REPLACE FUNCTION _check_search(
@@ -74,8 +46,22 @@ RETURN CASE
     ELSE true
 END;
 
--- "among" has to tell an omitted argument from NULL, which keeps nothing. So its default is this
--- array, whose odd bounds no list of keys has.
-CREATE OR REPLACE FUNCTION _is_given(among anyarray) RETURNS boolean
+-- An argument such as "among" has to tell being left out from NULL, which keeps nothing. So its default is
+-- this array, whose odd bounds no list of keys has.
+CREATE OR REPLACE FUNCTION _not_given() RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-AS $$ SELECT pg_catalog.array_lower(among, 1) IS DISTINCT FROM -1 $$;
+RETURN '[-1:-1]={NULL}'::text[];
+
+-- Such an argument as the engine takes it: NULL if it was left out, and never otherwise.
+CREATE OR REPLACE FUNCTION _given(keys anyarray) RETURNS anyarray
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+AS $$ SELECT CASE WHEN pg_catalog.array_lower(keys, 1) IS DISTINCT FROM -1 THEN coalesce(keys, '{}') END $$;
+
+-- How many hits a page needs. The greatest stands for all of them.
+CREATE OR REPLACE FUNCTION _depth(k bigint, skip bigint) RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN least(least(k, 1000000000) + least(skip, 1000000000), 1000000000);
+
+CREATE OR REPLACE FUNCTION _every_hit() RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN _depth(2000000000, 0);

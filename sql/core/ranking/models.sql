@@ -1,8 +1,8 @@
 -- The ranking models that "model =>" takes. Each checks its arguments, and works out its coefficients
--- for the scorer.
+-- for scorer.sql.
 
 CREATE OR REPLACE FUNCTION bm25(
-    k1 float8 DEFAULT 1.2, b float8 DEFAULT 0.75, variant text DEFAULT 'okapi'
+    k1 float8 DEFAULT 1.2, b float8 DEFAULT 0.75, variant text DEFAULT 'okapi', k3 float8 DEFAULT 8
 ) RETURNS ranking
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -14,6 +14,8 @@ BEGIN
         PERFORM _refuse(format('k1 must be between 0 and 1000000, not %L', k1));
     ELSIF (b BETWEEN 0 AND 1) IS NOT TRUE THEN
         PERFORM _refuse(format('b must be between 0 and 1, not %L', b));
+    ELSIF (k3 BETWEEN 0 AND 1000000 OR k3 = 'Infinity') IS NOT TRUE THEN
+        PERFORM _refuse(format('k3 must be between 0 and 1000000, or Infinity, not %L', k3));
     ELSIF (variant IN ('okapi', 'lucene', 'robertson', 'atire', 'bm25l', 'bm25+')) IS NOT TRUE THEN
         PERFORM _refuse(format('unknown BM25 variant %L', variant),
                         'Choose one of: okapi, lucene, robertson, atire, bm25l, bm25+.');
@@ -22,6 +24,7 @@ BEGIN
     model.variant := variant;
     model.k1 := k1;
     model.b := b;
+    model.k3 := k3;
     model.base := saturation * (1 - b);
     model.slope := saturation * b;
     model.gain := CASE WHEN variant IN ('lucene', 'robertson') THEN 1
@@ -37,12 +40,13 @@ BEGIN
     RETURN model;
 END
 $$;
-COMMENT ON FUNCTION bm25 IS 'BM25. k1 sets how fast repeats saturate, b how much length counts.';
+COMMENT ON FUNCTION bm25 IS
+    'BM25. k1 and k3 set how fast repeats saturate in a document and in the query, b how much length counts.';
 
 CREATE OR REPLACE FUNCTION bim() RETURNS ranking
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    model ranking := bm25(0, 0, 'robertson');
+    model ranking := bm25(0, 0, 'robertson', 0);
 BEGIN
     model.name := 'bim';
     model.idf_least := 0;  -- a term in more than half the documents counts against them
@@ -63,6 +67,7 @@ BEGIN
     END IF;
     model.name := 'tfidf';
     model.variant := scheme;
+    model.k3 := 'Infinity';
     RETURN model;
 END
 $$;
@@ -78,6 +83,7 @@ BEGIN
     END IF;
     model.name := 'dirichlet';
     model.smoothing := mu;
+    model.k3 := 'Infinity';
     model.base := mu;
     model.slope := 0;
     RETURN model;
@@ -96,6 +102,7 @@ BEGIN
     END IF;
     model.name := 'jelinek_mercer';
     model.smoothing := lambda;
+    model.k3 := 'Infinity';
     model.base := 0;
     model.slope := lambda / (1 - lambda);
     RETURN model;
@@ -109,7 +116,7 @@ SET standard_conforming_strings = on AS $$
 DECLARE
     parts text[] := regexp_match(specification COLLATE "C", '^\s*(\w+)\s*(?:\((.*)\))?\s*$');
     family text := lower(parts[1] COLLATE "C");
-    names text[] := CASE family WHEN 'bm25' THEN '{k1, b, variant}' WHEN 'tfidf' THEN '{scheme}'
+    names text[] := CASE family WHEN 'bm25' THEN '{k1, b, variant, k3}' WHEN 'tfidf' THEN '{scheme}'
                                 WHEN 'dirichlet' THEN '{mu}' WHEN 'jelinek_mercer' THEN '{lambda}'
                                 WHEN 'bim' THEN '{}'::text[] END;
     given jsonb := '{}';
@@ -127,7 +134,8 @@ BEGIN
     LOOP
         IF (argument.name = ANY (names) AND NOT given ? argument.name AND argument.value ~* CASE
                 WHEN argument.name IN ('variant', 'scheme') THEN ''
-                ELSE '^[+-]?([0-9]+[.]?|[0-9]*[.][0-9]+)(e[+-]?[0-9]{1,2})?$' END) IS NOT TRUE THEN
+                ELSE '^[+-]?([0-9]+[.]?|[0-9]*[.][0-9]+)(e[+-]?[0-9]{1,2})?$|^inf(inity)?$' END
+        ) IS NOT TRUE THEN
             PERFORM _refuse(format('cannot read %L in model %L', btrim(argument.written), specification),
                             format('Its arguments are: %s(%s).', family, array_to_string(names, ', ')));
         END IF;
@@ -136,7 +144,8 @@ BEGIN
     RETURN CASE family
         WHEN 'bm25' THEN bm25(coalesce((given ->> 'k1')::float8, (bm25()).k1),
                               coalesce((given ->> 'b')::float8, (bm25()).b),
-                              coalesce(lower(given ->> 'variant' COLLATE "C"), (bm25()).variant))
+                              coalesce(lower(given ->> 'variant' COLLATE "C"), (bm25()).variant),
+                              coalesce((given ->> 'k3')::float8, (bm25()).k3))
         WHEN 'tfidf' THEN tfidf(coalesce(given ->> 'scheme', (tfidf()).variant))
         WHEN 'dirichlet' THEN dirichlet(coalesce((given ->> 'mu')::float8, (dirichlet()).smoothing))
         WHEN 'jelinek_mercer'

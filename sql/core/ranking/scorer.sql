@@ -1,36 +1,37 @@
--- The ranking formulas. Nothing else in pgir computes a score.
+-- The ranking formulas. Nothing else in pgir computes a term's score; the view bm25 restates one of them.
 --
--- A term is spread thin in a document that is long and holds it seldom:
+-- BM25 gives a document, for each query term that it holds,
 --
---     thinness = (base + slope * length / average length) / tf
+--     idf * (k1 + 1) * tf / (tf + K)        where K = k1 * (1 - b + b * length / average length).
 --
--- and it adds to that document's score
+-- K is the document's length norm. Divided through by tf, that is the first of two forms that cover
+-- every model but tf-idf:
 --
---     weight * (gain / (1 + thinness) + bonus)    under BM25 and the binary independence model
---     weight * ln(1 + rarity / thinness)          under the language models
+--     weight * (gain / (1 + K / tf) + bonus)            BM25's variants, and the binary independence model
+--     weight * ln(1 + inverse probability / (K / tf))   the language models
 --
--- In Okapi BM25, weight = idf, gain = k1 + 1, base = k1 * (1 - b), slope = k1 * b and there is no bonus.
--- A language model has no average length, and also a part that does not depend on what matches.
+-- with K = base + slope * length. In models.sql each model sets its gain, bonus, base and slope. A
+-- language model also has a background score, which does not depend on what a document holds.
 
--- Scores are counted in whole points of 2^-40. Their sums are then exact in any order, so ties are
--- real ties.
-CREATE OR REPLACE FUNCTION _to_points(score float8) RETURNS float8
+CREATE OR REPLACE FUNCTION _is_language_model(model ranking) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN round(score * 2::float8 ^ 40);
+RETURN (model).name IN ('dirichlet', 'jelinek_mercer');
 
-CREATE OR REPLACE FUNCTION _score(points float8) RETURNS float8
+-- Each term's score is a multiple of 2^-40. Sums are then exact in any order, so ties are real ties.
+CREATE OR REPLACE FUNCTION _rounded(score float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN points / 2::float8 ^ 40;
+RETURN round(score * 2::float8 ^ 40) * 2::float8 ^ -40;
 
--- One point less; a little more for scores in the thousands, whose sums are no longer exact.
-CREATE OR REPLACE FUNCTION _just_under(points float8) RETURNS float8
+-- The next lower score; a little lower still in the thousands, where sums are no longer exact.
+CREATE OR REPLACE FUNCTION _just_below(score float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN points - abs(points) * 1e-13 - 1;
+RETURN score - abs(score) * 1e-13 - 2::float8 ^ -40;
 
--- A multiple of "radix" that falls as points rise, for intarray to sort by.
-CREATE OR REPLACE FUNCTION _sort_key(points float8, radix int) RETURNS int
+-- What a term weighs in a query that has it so many times.
+CREATE OR REPLACE FUNCTION _query_weight(model ranking, repeats float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (1e9::float8 - asinh(points) * 1e7::float8)::int / radix * radix;
+RETURN CASE WHEN repeats = 1 OR (model).k3 = 'Infinity' THEN repeats
+            ELSE ((model).k3 + 1) * repeats / ((model).k3 + repeats) END;
 
 -- NULL under the language models.
 CREATE OR REPLACE FUNCTION _idf(model ranking, df float8, documents float8) RETURNS float8
@@ -38,103 +39,82 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ln(greatest((model).idf_least,
                    (documents + (model).idf_plus - (model).idf_minus * df) / (df + (model).df_plus)));
 
--- A query term's coefficients. "emphasis" is its weight in the query.
-CREATE OR REPLACE FUNCTION _weight(model ranking, emphasis float8, df float8, documents float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN emphasis * coalesce(_idf(model, df, documents), 1);
-
-CREATE OR REPLACE FUNCTION _rarity(model ranking, cf float8, tokens float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN (model).smoothing IS NOT NULL THEN tokens / cf END;
-
-CREATE OR REPLACE FUNCTION _coefficients(
-    model ranking, emphasis float8, df float8, cf float8, documents float8, tokens float8
-) RETURNS TABLE (weight float8, rarity float8)
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT _weight(model, emphasis, df, documents), _rarity(model, cf, tokens);
-END;
-
--- The model's slope for each token of length.
-CREATE OR REPLACE FUNCTION _slope(model ranking, documents float8, tokens float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (model).slope * CASE WHEN (model).smoothing IS NULL THEN documents / nullif(tokens, 0) ELSE 1 END;
-
--- Written so that, in floating point too, it never rises with tf or falls with length, and so that
--- with b = 1 equal ratios tie.
-CREATE OR REPLACE FUNCTION _thinness(tf float8, length float8, base float8, slope float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN base / tf + slope * (length / tf);
-
--- What a term that the document holds adds.
-CREATE OR REPLACE FUNCTION _points(weight float8, rarity float8, thinness float8, gain float8, bonus float8)
+CREATE OR REPLACE FUNCTION _term_weight(model ranking, query_weight float8, df float8, documents float8)
 RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN _to_points(weight * CASE WHEN rarity IS NULL THEN gain / (1 + thinness) + bonus
-                                ELSE ln(1 + rarity / thinness) END);
+RETURN query_weight * coalesce(_idf(model, df, documents), 1);
 
--- The inverse of _points: no longer document gets this share of a term's weight. It errs on the long
+-- One over the term's probability in the collection. NULL but under the language models.
+CREATE OR REPLACE FUNCTION _inverse_probability(model ranking, cf float8, tokens float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN _is_language_model(model) THEN greatest(tokens, cf) / cf END;
+
+-- What each token of a document adds to K.
+CREATE OR REPLACE FUNCTION _slope(model ranking, documents float8, tokens float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (model).slope * CASE WHEN _is_language_model(model) THEN 1
+                            ELSE coalesce(documents / nullif(tokens, 0), 0) END;
+
+-- K / tf. Written so that, in floating point too, it never rises with tf or falls with length, and so that
+-- with b = 1 equal ratios tie. A document of no length counts as one token under Jelinek-Mercer, where K
+-- would be 0.
+CREATE OR REPLACE FUNCTION _norm_per_tf(tf float8, length float8, base float8, slope float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN base / tf + slope * (CASE WHEN base = 0 THEN greatest(length, 1) ELSE length END / tf);
+
+-- What a term adds to a document that holds it.
+CREATE OR REPLACE FUNCTION _term_score(
+    weight float8, inverse_probability float8, norm_per_tf float8, gain float8, bonus float8
+) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN _rounded(weight * CASE WHEN inverse_probability IS NULL THEN gain / (1 + norm_per_tf) + bonus
+                              ELSE ln(1 + inverse_probability / norm_per_tf) END);
+
+-- The inverse of _term_score: no longer document gets this share of a term's weight. It errs on the long
 -- side, and is NULL where length makes no difference.
-CREATE OR REPLACE FUNCTION _longest_for(
-    share float8, rarity float8, tf float8, gain float8, base float8, slope float8, bonus float8
+CREATE OR REPLACE FUNCTION _longest_to_score(
+    share float8, inverse_probability float8, tf float8, gain float8, base float8, slope float8, bonus float8
 ) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN slope > 1e-6 AND share > coalesce(bonus, 0) + 1e-3 THEN
-    (tf * CASE WHEN rarity IS NULL THEN gain / (share - bonus) - 1 ELSE rarity / (exp(share) - 1) END - base)
-    / slope + 0.5
+    (tf * CASE WHEN inverse_probability IS NULL THEN gain / (share - bonus) - 1
+               ELSE inverse_probability / (exp(least(share, 700)) - 1) END - base) / slope + 0.5
 END;
 
--- Under a language model, a term that a document lacks has the probability lambda / rarity
--- (Jelinek-Mercer), or mu / rarity / (length + mu) (Dirichlet). These are its logarithm's two parts.
-CREATE OR REPLACE FUNCTION _background_points(model ranking, weight float8, rarity float8) RETURNS float8
+-- Under a language model, a term that a document lacks has the probability lambda * P (Jelinek-Mercer) or
+-- mu * P / (length + mu) (Dirichlet), where P is its probability in the collection. The background score
+-- and the length score are the two parts of that logarithm.
+CREATE OR REPLACE FUNCTION _background_score(model ranking, weight float8, inverse_probability float8)
+RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN coalesce(_to_points(weight * ln((model).smoothing / rarity)), 0);
+RETURN coalesce(_rounded(weight * ln((model).smoothing / inverse_probability)), 0);
 
 CREATE OR REPLACE FUNCTION _length_weight(model ranking, weight float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN (model).name = 'dirichlet' THEN _score(_to_points(weight)) ELSE 0 END;
+RETURN CASE WHEN (model).name = 'dirichlet' THEN _rounded(weight) ELSE 0 END;
 
-CREATE OR REPLACE FUNCTION _length_points(length_weight float8, length float8, base float8) RETURNS float8
+CREATE OR REPLACE FUNCTION _length_score(length_weight float8, length float8, base float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN length_weight > 0 THEN -_to_points(length_weight * ln(length + base)) ELSE 0 END;
+RETURN CASE WHEN length_weight > 0 THEN -_rounded(length_weight * ln(length + base)) ELSE 0 END;
+
+-- One query term's whole share of one document's score. A NULL tf means that the document lacks the term.
+CREATE OR REPLACE FUNCTION _term_share(
+    model ranking, query_weight float8, df float8, cf float8, documents float8, tokens float8,
+    tf float8, length float8
+) RETURNS TABLE (share float8)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT coalesce(_term_score(weight, inverse_probability, norm_per_tf, (model).gain, (model).bonus), 0)
+           + _background_score(model, weight, inverse_probability)
+           + _length_score(_length_weight(model, weight), length, (model).base)
+    FROM (SELECT _term_weight(model, query_weight, df, documents) AS weight,
+                 _inverse_probability(model, cf, tokens) AS inverse_probability,
+                 _norm_per_tf(tf, length, (model).base, _slope(model, documents, tokens)) AS norm_per_tf
+          OFFSET 0) AS coefficients;
+END;
 
 -- The Robertson-Sparck Jones weight of a term that "holders" of the "relevant" documents have.
 CREATE OR REPLACE FUNCTION _rsj(holders float8, relevant float8, df float8, documents float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ln((holders + 0.5) / (relevant - holders + 0.5)
           * (documents - df - relevant + holders + 0.5) / (df - holders + 0.5));
-
--- tf-idf, by the letters of the SMART notation.
-
-CREATE OR REPLACE FUNCTION _smart_tf(letter text, tf float8, max_tf float8, mean_tf float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE letter WHEN 'l' THEN 1 + log(tf) WHEN 'n' THEN tf WHEN 'b' THEN 1
-                   WHEN 'a' THEN 0.5 + 0.5 * tf / max_tf
-                   WHEN 'L' THEN (1 + log(tf)) / (1 + log(mean_tf)) END;
-
-CREATE OR REPLACE FUNCTION _smart_df(letter text, df float8, documents float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE letter WHEN 'n' THEN 1 WHEN 't' THEN log(documents / df)
-                   WHEN 'p' THEN log(greatest(1, (documents - df) / df)) END;
-
--- A term's part in the squared length of a document's vector under "lnc", which the index stores.
--- Rounded, so that the sum is exact in any order.
-CREATE OR REPLACE FUNCTION _lnc_square(tf float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN round(_smart_tf('l', tf, NULL, NULL) ^ 2 * 2::float8 ^ 34) / 2::float8 ^ 34;
-
--- A whole vector, for a query or a document. Where "given" has a weight, it stands for the tf's.
-CREATE OR REPLACE FUNCTION _smart_vector(
-    letters text, terms text[], tfs int[], dfs bigint[], documents float8, given float8[] DEFAULT NULL
-) RETURNS TABLE (term text, weight float8)
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT term, CASE WHEN substr(letters, 3) = 'n' OR weight = 0 THEN weight
-                      ELSE weight / sqrt(sum(weight ^ 2) OVER in_order) END
-    FROM (SELECT term, _smart_df(substr(letters, 2, 1), df, documents) * coalesce(
-                           emphasis,
-                           _smart_tf(left(letters, 1), tf, max(tf) OVER (), avg(tf::float8) OVER ()))
-                               AS weight
-          FROM unnest(terms, tfs, dfs, given) AS entries (term, tf, df, emphasis)) AS weighted
-    WINDOW in_order AS (ORDER BY weight ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING);
-END;

@@ -34,13 +34,18 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION _check_usable() RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN true;
+
 -- For the view pgir.indexes.
 CREATE OR REPLACE FUNCTION _summary() RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM _lock_source();
-    RETURN jsonb_build_object('analyzer', _analyzer_name(), 'weights', _weights())
-           || coalesce((SELECT jsonb_build_object('documents', documents, 'pending', entries)
-                        FROM _all_totals WHERE EXISTS (SELECT FROM _definition)), '{}');
+    RETURN jsonb_build_object('analyzer', _analyzer_name(), 'weights', _weights(),
+                              'attributes', _attribute_names(), 'phrases', _has_phrases())
+           || (SELECT jsonb_build_object('documents', sum(documents), 'pending', sum(entries))
+               FROM unnest(_parts()) AS part, _part_totals(part));
 END
 $$;

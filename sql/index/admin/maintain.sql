@@ -1,14 +1,17 @@
 -- What the index's owner can ask for. Neither is needed for right results.
 
 CREATE OR REPLACE FUNCTION maintain() RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off AS $$
 BEGIN
     PERFORM _require_read_committed('maintain'), _lock_source();
-    LOCK _definition IN SHARE UPDATE EXCLUSIVE MODE;
-    PERFORM _become_maintainer();
-    PERFORM _fold(NULL);
-    PERFORM _merge(ARRAY(SELECT term FROM _terms
-                         WHERE coalesce(removed, new_once, new_twice, new_more) IS NOT NULL));
+    PERFORM _lock_folding();
+    PERFORM _fold();
+    PERFORM _merge_segments();
+    PERFORM _join_word_rows(gram, size, sweep)
+    FROM (SELECT DISTINCT gram, size FROM _words) AS listed,
+         (SELECT bool_or(has_removals) AS sweep FROM _totals) AS index
+    WHERE sweep;
+    UPDATE _totals SET has_removals = false WHERE has_removals;
 END
 $$;
 COMMENT ON FUNCTION maintain IS
@@ -24,21 +27,15 @@ BEGIN
     -- This also locks writers out. ALWAYS covers writes by logical replication.
     EXECUTE (SELECT format('ALTER TABLE %s %s', _table(),
                            string_agg(format('ENABLE ALWAYS TRIGGER %I', name), ', ')) FROM _triggers);
-    LOCK _definition IN SHARE UPDATE EXCLUSIVE MODE;
-    PERFORM _become_maintainer(), setval('_folded_position', last_value) FROM _log_position;
+    PERFORM _lock_folding();
 
     -- Unlike TRUNCATE, these leave the old index readable to the searches that are under way.
-    DELETE FROM _log WHERE true;
-    DELETE FROM _terms WHERE true;
+    DELETE FROM _segments WHERE true;
     DELETE FROM _documents WHERE true;
-    DELETE FROM _keys WHERE true;
     DELETE FROM _words WHERE true;
     DELETE FROM _totals WHERE true;
-    DELETE FROM _definition WHERE true;
-    INSERT INTO _definition VALUES (_analysis_version());
 
     PERFORM _build();
-    ANALYZE _terms (term), _documents (block), _keys (first_id);
     PERFORM _force_row_security(_table()) WHERE forced;
 END
 $$;

@@ -2,7 +2,7 @@
 
 -- How the k-grams begin, under which every word at most so many edits from "typed" is found.
 CREATE OR REPLACE FUNCTION _grams_within(typed text, most int) RETURNS text[]
-LANGUAGE plpgsql STABLE AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     letters text[] := string_to_array(typed, NULL);
 BEGIN
@@ -16,7 +16,7 @@ BEGIN
     RETURN ARRAY(
         SELECT '$' || letters[1]
         UNION
-        SELECT gram FROM _stored_words AS shelves (gram, size)
+        SELECT gram FROM _words
         WHERE gram BETWEEN '$' AND '%'
           AND size BETWEEN _size_class(length(typed) - most) AND _size_class(length(typed) + most)
           AND substr(gram, 2, 1) <> letters[1]
@@ -28,11 +28,11 @@ BEGIN
 END
 $$;
 
--- The words at most so many edits from "typed". If "start" is NULL, only the loose ones.
-CREATE OR REPLACE FUNCTION _words_within(typed text, most int, start text, loose jsonb) RETURNS text[]
-LANGUAGE plpgsql STABLE AS $$
+-- The words at most so many edits from "typed".
+CREATE OR REPLACE FUNCTION _words_within(typed text, most int, only_words jsonb) RETURNS text[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    grams text[] := CASE WHEN start IS NOT NULL THEN _grams_within(typed, most) END;
+    grams text[] := CASE WHEN only_words IS NULL THEN _grams_within(typed, most) END;
     -- Cut the word into one piece more than there are edits, and leave out a letter between each two so
     -- that a swap spoils only one. Some piece is then intact, which is far cheaper to test than a distance.
     size int := greatest(length(typed) - most, 0) / (most + 1);
@@ -41,7 +41,7 @@ DECLARE
 BEGIN
     RETURN ARRAY(
         WITH near AS MATERIALIZED (
-            SELECT * FROM _vocabulary(grams, length(typed) - most, length(typed) + most, loose)
+            SELECT * FROM _vocabulary(grams, length(typed) - most, length(typed) + most, only_words)
             WHERE CASE WHEN (plain COLLATE "C" LIKE ANY (pieces)) IS NOT TRUE THEN false
                        WHEN most = 0 OR length(plain) > 200 THEN plain = typed
                        -- Each edit brings in at most one new letter, and a swap is two plain edits.

@@ -2,14 +2,14 @@
 
 -- Parses a query, and puts the index's words in place of each wildcard and fuzzy word. Given
 -- {word: count}, it uses those words alone.
-CREATE OR REPLACE FUNCTION _read_query(query text, only_words jsonb DEFAULT NULL) RETURNS _parsed
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off
+CREATE OR REPLACE FUNCTION _read_query(permit _permit, query text, only_words jsonb) RETURNS _parsed
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
 AS $$
 DECLARE
     parsed _parsed := _parse_query(query, CASE WHEN strpos(query, ':') > 0 THEN _field_names() END,
-                                   _analysis());
+                                   _analysis(_pins(permit, ARRAY[query])));
     step _step;
-    loose jsonb;
     pattern text;
     most int;
     spellings text[];
@@ -21,24 +21,23 @@ BEGIN
     IF (SELECT count(*) FROM unnest(parsed.steps) WHERE word ~ '[*~]') > 50 THEN
         RAISE program_limit_exceeded USING MESSAGE = 'the limit is 50 wildcards and fuzzy words in a query';
     END IF;
-    loose := coalesce(only_words, _loose_counts());
+    PERFORM _check_vocabulary(permit, only_words);
     FOR step IN SELECT * FROM unnest(parsed.steps) WHERE word ~ '[*~]' LOOP
         pattern := _plain(split_part(step.word, '~', 1), _analysis());
         IF strpos(pattern, '*') > 0 THEN
             most := NULL;
             spellings := ARRAY(
                 SELECT word
-                FROM _vocabulary(ARRAY[CASE WHEN only_words IS NOT NULL THEN NULL
-                                            WHEN pattern ~ '^[^*]{2}' OR pattern !~ '[^*]{3}$'
+                FROM _vocabulary(ARRAY[CASE WHEN pattern ~ '^[^*]{2}' OR pattern !~ '[^*]{3}$'
                                             THEN _start_gram(split_part(pattern, '*', 1))
                                             ELSE right(pattern, 3) || '$' END],
-                                 length(replace(pattern, '*', '')), 1000, loose)
+                                 length(replace(pattern, '*', '')), 1000, only_words)
                 WHERE _one_sigma(plain) LIKE replace(replace(_one_sigma(pattern), '_', E'\\_'), '*', '%'));
         ELSE
             most := CASE WHEN length(pattern) > 100 THEN 0
                          WHEN step.word ~ '[0-9]$' THEN right(step.word, 1)::int
                          WHEN length(pattern) > 5 THEN 2 WHEN length(pattern) > 2 THEN 1 ELSE 0 END;
-            spellings := _words_within(pattern, most, CASE WHEN only_words IS NULL THEN '$' END, loose);
+            spellings := _words_within(pattern, most, only_words);
         END IF;
         expanded := expanded + cardinality(spellings);
         IF expanded > 10000 THEN
@@ -52,7 +51,7 @@ BEGIN
                        -- A rare misspelling must not outrank the word that was asked for.
                        step.weight * CASE WHEN most IS NULL OR _plain(word, _analysis()) = pattern
                            THEN 1 ELSE 0.5 END)::_step
-            FROM (SELECT word, term FROM _real_words(spellings, loose)
+            FROM (SELECT word, term FROM _real_words(spellings, only_words)
                   UNION ALL
                   SELECT step.word, '') AS found);
     END LOOP;

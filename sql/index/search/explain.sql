@@ -8,61 +8,53 @@ SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_
 AS $$
 #variable_conflict use_column
 DECLARE
-    plain_query text := query;
-    parsed _parsed;
-    given text[];
-    weights float8[];
+    permit @store@._permit := CASE WHEN pgir._check_search(query, model, mode) THEN @store@._permit() END;
+    request pgir._request := @store@._make_request(permit, query, NULL, NULL, model, mode, NULL, false);
+    statistics pgir._statistics := coalesce(request.statistics, @store@._term_statistics(permit, request.terms));
+    ids @store@._key[] := ARRAY[explain.id];
+    is_match boolean := request.possible IS NULL
+                        OR cardinality(@store@._matching_keys(permit, request, ids)) > 0;
+    pinned pgir._analyzer_settings := @store@._pins(permit, ARRAY[query]);
+    steps pgir._step[];
 BEGIN
-    IF _check_search(query, model, mode) AND mode = 'query' THEN
-        parsed := _read_query(query);
-        SELECT * INTO given, weights FROM _scoring_terms(parsed);
-        plain_query := NULL;
+    IF mode = 'query' THEN
+        steps := (@store@._read_query(permit, query,
+                                      CASE WHEN query ~ '[*~]' THEN @store@._own_words(permit) END)).steps;
+        query := NULL;
     END IF;
     RETURN QUERY
     WITH words AS (
-        SELECT place, ltrim(word) AS word, _term(word, _analysis()) COLLATE "C" AS term
-        FROM unnest(array_remove(_query_words(plain_query, _analysis()), '')) WITH ORDINALITY AS w (word, place)
-        WHERE mode <> 'all' OR NOT _is_extra(word)
+        SELECT place, ltrim(word) AS word, pgir._indexed_term(word, @store@._analysis(pinned)) COLLATE "C" AS term
+        FROM unnest(array_remove(pgir._query_words(query, @store@._analysis(pinned)), ''))
+            WITH ORDINALITY AS w (word, place)
         UNION ALL
-        SELECT place, ltrim(coalesce(_step_key(word, term), term)), term
-        FROM unnest(parsed.steps) WITH ORDINALITY
-            AS steps (clause, side, step, size, term, word, weight, place)
-        WHERE weight IS NOT NULL AND coalesce(_step_key(word, term), term) IS NOT NULL
-    ),
-    query_terms AS MATERIALIZED (SELECT * FROM _query_terms(plain_query, _analysis(), model, given, weights, mode)),
-    counts AS MATERIALIZED (
-        SELECT term, df, cf FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM query_terms))
+        SELECT place, ltrim(coalesce(pgir._step_key(word, term), term)), term
+        FROM unnest(steps) WITH ORDINALITY AS steps (clause, side, step, size, term, word, weight, place)
+        WHERE weight IS NOT NULL AND coalesce(pgir._step_key(word, term), term) IS NOT NULL
     ),
     document AS MATERIALIZED (
-        SELECT bag.*, documents, tokens, _slope(model, documents, tokens) AS slope
-        FROM _source, _analysed(fields) AS bag, _reader_stats
+        SELECT length, bag FROM @store@._source, @store@._analysed(fields, NULL, @store@._pins(permit, fields))
         WHERE _source.id = explain.id
     ),
     under_tfidf AS MATERIALIZED (
-        SELECT term, points
-        FROM _tfidf_points(ARRAY(SELECT term FROM query_terms), ARRAY(SELECT emphasis FROM query_terms),
-                           given IS NOT NULL, model, ARRAY[explain.id])
+        SELECT term COLLATE "C", share FROM @store@._tfidf_shares(permit, request, model, ids)
         WHERE model.name = 'tfidf'
     ),
     shares AS (
-        SELECT term, df, CASE WHEN model.name = 'tfidf' THEN _smart_df('t', df, documents)
-                              ELSE _idf(model, df, documents) END AS idf,
-               CASE WHEN model.name = 'tfidf' THEN under_tfidf.points ELSE
-                   coalesce(_points(weight, rarity,
-                                    _thinness((terms -> term)::float8, length, model.base, slope),
-                                    model.gain, model.bonus), 0)
-                   + _background_points(model, weight, rarity)
-                   + _length_points(_length_weight(model, weight), length, model.base)
-               END AS points
-        FROM document, query_terms JOIN counts USING (term) LEFT JOIN under_tfidf USING (term),
-             _coefficients(model, emphasis, df, cf, documents, tokens)
+        SELECT term, df,
+               CASE WHEN model.name = 'tfidf' THEN pgir._smart_df('t', df, statistics.documents)
+                    ELSE pgir._idf(model, df, statistics.documents) END AS idf,
+               CASE WHEN model.name = 'tfidf' THEN under_tfidf.share ELSE (
+                   SELECT share FROM pgir._term_share(model, weight, df, cf, statistics.documents,
+                                                      statistics.tokens, pgir._tf_in(bag ->> term), length))
+               END AS share
+        FROM document,
+             unnest(request.terms, request.weights, statistics.dfs, statistics.cfs) AS asked (term, weight, df, cf)
+             LEFT JOIN under_tfidf USING (term)
+        WHERE df > 0
     )
-    SELECT word, term, coalesce((terms -> term)::int, 0), coalesce(df, 0), length, idf,
-           CASE WHEN place = min(place) OVER (PARTITION BY term)
-                     AND CASE mode WHEN 'all' THEN every(terms ? term) OVER ()
-                                   WHEN 'query' THEN (SELECT _satisfying(parsed, ARRAY[explain.id]) <> '{}')
-                                   ELSE true END
-                THEN coalesce(_score(points), 0) ELSE 0 END
+    SELECT word, term, coalesce(pgir._tf_in(bag ->> term), 0), coalesce(df, 0), length, idf,
+           CASE WHEN is_match AND place = min(place) OVER (PARTITION BY term) THEN coalesce(share, 0) ELSE 0 END
     FROM document, words LEFT JOIN shares USING (term)
     ORDER BY place;
 END

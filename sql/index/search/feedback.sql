@@ -1,71 +1,71 @@
 -- Searching by example: relevance feedback, and documents like a given one.
 
 CREATE OR REPLACE FUNCTION expand(
-    query text, relevant KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', model ranking DEFAULT pgir.bm25(),
-    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}',
+    query text, relevant KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], model ranking DEFAULT pgir.bm25(),
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[],
     method text DEFAULT 'rm3', documents int DEFAULT 10, terms int DEFAULT 10, query_weight float8 DEFAULT 0.5
 ) RETURNS TABLE (term text, weight float8)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
 SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
-    plain_query text := query;
-    size float8 := (SELECT s.documents FROM _reader_stats AS s);
+    permit @store@._permit := @store@._permit();
+    size float8 := (@store@._term_statistics(permit, NULL)).documents;
+    request pgir._request := @store@._parse_request(permit, query, NULL, NULL, model, 'any');
     beliefs float8[];  -- how likely each document is to be relevant, up to a constant
 BEGIN
-    PERFORM _check_search(query, model, 'any'),
-        _check_feedback(model, method, documents, terms, query_weight);
-    IF _is_given(relevant) THEN
-        SELECT array_agg(id), array_agg(1) INTO relevant, beliefs FROM _source WHERE id = ANY (relevant);
+    PERFORM pgir._check_search(query, model, 'any'),
+        pgir._check_feedback(model, method, documents, terms, query_weight);
+    IF pgir._given(relevant) IS NOT NULL THEN
+        SELECT array_agg(id), array_agg(1) INTO relevant, beliefs FROM @store@._source WHERE id = ANY (relevant);
     ELSE
         SELECT array_agg(id),
-               array_agg(CASE WHEN model.smoothing IS NOT NULL THEN exp(greatest(score - best, -50))
+               array_agg(CASE WHEN pgir._is_language_model(model) THEN exp(greatest(score - best, -50))
                               ELSE greatest(score, 1e-9) END)
         INTO relevant, beliefs
         FROM (SELECT *, max(score) OVER () AS best
-              FROM search(query, documents, model, 'any', filter, among)) AS top;
+              FROM @store@.search(query, documents, model, 'any', filter, among)) AS top;
     END IF;
 
     RETURN QUERY
-    WITH asked AS MATERIALIZED (SELECT * FROM _query_terms(plain_query, _analysis(), model)),
+    WITH asked AS MATERIALIZED (SELECT unnest(request.terms) AS term, unnest(request.weights) AS weight),
     entries AS (
         SELECT term COLLATE "C", id, tf, length, df, belief,
-               _smart_tf('l', tf, NULL, NULL)
-                   / sqrt(sum(_lnc_square(tf)) OVER (PARTITION BY id)) AS unit_weight
-        FROM _document_terms(relevant, with_df => method <> 'rm3')
-        JOIN unnest(relevant, beliefs) AS judged (id, belief) USING (id)
+               pgir._smart_tf('l', tf, NULL, NULL)
+                   / sqrt(sum(pgir._lnc_square(tf)) OVER (PARTITION BY id)) AS unit_weight
+        FROM @store@._document_terms(permit, relevant::@store@._key[], with_df => method <> 'rm3')
+        JOIN unnest(relevant::@store@._key[], beliefs) AS judged (id, belief) USING (id)
     ),
     -- A term's value is its weight before scaling, and its merit decides whether it is taken.
     valued AS (
-        SELECT term, value, value * CASE method WHEN 'rocchio' THEN _smart_df('t', df, size)
+        SELECT term, value, value * CASE method WHEN 'rocchio' THEN pgir._smart_df('t', df, size)
                                                 WHEN 'rsj' THEN holders ELSE 1 END AS merit, df
         FROM (SELECT term, df, count(*) AS holders,
                      CASE method WHEN 'rm3' THEN sum(belief * tf / length ORDER BY id)
                                  WHEN 'rocchio' THEN sum(unit_weight ORDER BY id)
-                                 ELSE _rsj(count(*), cardinality(relevant), df, size) END AS value
+                                 ELSE pgir._rsj(count(*), cardinality(relevant), df, size) END AS value
               FROM entries GROUP BY term, df) AS summed
     ),
     taken AS (
         SELECT * FROM valued
         WHERE merit > 0 AND (method <> 'rsj' OR term NOT IN (SELECT term FROM asked))
-        ORDER BY _to_points(merit) DESC, term LIMIT expand.terms
+        ORDER BY pgir._rounded(merit) DESC, term LIMIT expand.terms
     ),
     -- RM3 mixes two distributions, and Rocchio two unit vectors.
     mixed AS (
         SELECT term, share * value / CASE method WHEN 'rm3' THEN sum(value) OVER side
                                                  ELSE sqrt(sum(value ^ 2) OVER side) END AS weight
-        FROM (SELECT term, emphasis AS value, query_weight AS share, true AS is_asked FROM asked
+        FROM (SELECT term, weight AS value, query_weight AS share, true AS is_asked FROM asked
               UNION ALL
               SELECT term, value, 1 - query_weight, false FROM taken) AS both_sides
         WHERE method <> 'rsj'
         WINDOW side AS (PARTITION BY is_asked)
         UNION ALL
         -- Dividing by the idf puts the Robertson-Sparck Jones weight in its place.
-        SELECT term, share * value / nullif(greatest(_idf(model, df, size), 0), 0)
+        SELECT term, share * value / nullif(greatest(pgir._idf(model, df, size), 0), 0)
         FROM (SELECT term, counts.df, 1 AS share,
-                     coalesce(value, _rsj(0, coalesce(cardinality(relevant), 0), counts.df, size)) AS value
-              FROM (SELECT term, df FROM _reader_terms WHERE term = ANY (ARRAY(SELECT term FROM asked)))
-                  AS counts
+                     coalesce(value, pgir._rsj(0, coalesce(cardinality(relevant), 0), counts.df, size)) AS value
+              FROM (SELECT term, df FROM @store@._term_counts(permit, request.terms) WHERE df > 0) AS counts
               LEFT JOIN valued USING (term)
               UNION ALL
               SELECT term, df, 1 - query_weight, value FROM taken) AS reweighed
@@ -78,24 +78,24 @@ $$;
 COMMENT ON FUNCTION expand IS 'The weighted terms that feedback searches with.';
 
 CREATE OR REPLACE FUNCTION feedback(
-    query text, relevant KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', k bigint DEFAULT 10,
+    query text, relevant KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], k bigint DEFAULT 10,
     model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
-    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', skip bigint DEFAULT 0,
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], skip bigint DEFAULT 0,
     method text DEFAULT 'rm3', documents int DEFAULT 10, terms int DEFAULT 10, query_weight float8 DEFAULT 0.5
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE plpgsql STABLE ROWS 10 AS $$
 BEGIN
     IF mode = 'query' THEN
-        PERFORM _refuse('feedback takes plain words', 'Pass the matches of such a query as "among".');
+        PERFORM pgir._refuse('feedback takes plain words', 'Pass the matches of such a query as "among".');
     ELSIF mode IS DISTINCT FROM 'any' THEN
         -- Added terms only reorder the documents that have all the query's own.
-        among := ARRAY(SELECT matches(query, mode, among => among));
+        among := ARRAY(SELECT @store@.matches(query, mode, among => among));
     END IF;
     RETURN QUERY
     SELECT hits.*
     FROM (SELECT array_agg(term) AS expanded, array_agg(weight) AS weights
-          FROM expand(query, relevant, model, filter, among, method, documents, terms, query_weight)) AS e,
-         search_terms(expanded, weights, k, model, 'any', filter, among, skip) AS hits;
+          FROM @store@.expand(query, relevant, model, filter, among, method, documents, terms, query_weight)) AS e,
+         @store@.search_terms(expanded, weights, k, model, 'any', filter, among, skip) AS hits;
 END
 $$;
 COMMENT ON FUNCTION feedback IS
@@ -103,7 +103,7 @@ COMMENT ON FUNCTION feedback IS
 
 CREATE OR REPLACE FUNCTION more_like_this(
     id KEY_TYPE, k bigint DEFAULT 10, model ranking DEFAULT pgir.bm25(),
-    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', skip bigint DEFAULT 0,
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], skip bigint DEFAULT 0,
     terms int DEFAULT 25
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE sql STABLE ROWS 10

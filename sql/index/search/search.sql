@@ -1,112 +1,166 @@
--- The top k: the best of the stored documents, and of those still in the log.
+-- The one way through a search: get a permit, parse, restrict, and rank by the strategy that fits.
+
+-- The top k among the documents that the request's selection allows and that hold one of its terms.
+CREATE OR REPLACE FUNCTION _best(permit _permit, request _request, model ranking, among _key[], k int)
+RETURNS TABLE (id _key, score float8)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM _rank(permit, request, model, among, k) WHERE NOT _needs_whole_vectors(model)
+    UNION ALL
+    (SELECT id, sum(share) FROM _tfidf_shares(permit, request, model, _selected_keys(
+                permit, _both(coalesce(to_jsonb((request).terms), '[]'), (request).possible), among))
+     WHERE _needs_whole_vectors(model)
+     GROUP BY id ORDER BY 2 DESC, id::_key LIMIT k);
+END;
+
+-- The first few matches, by key, that hold none of the terms that score: as under NOT, or for a phrase of
+-- stop words.
+CREATE OR REPLACE FUNCTION _unscored_matches(permit _permit, request _request, among _key[], wanted int)
+RETURNS _key[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    unscored jsonb := pgir._complement(coalesce(to_jsonb(request.terms), '[]'));
+    certain @store@._key[] := @store@._selected_keys(permit, pgir._both(request.certain, unscored), among);
+    doubtful @store@._key[] := ARRAY(
+        SELECT unnest(@store@._selected_keys(permit, pgir._both(
+            pgir._both(request.possible, pgir._complement(request.certain)), unscored), among))
+        ORDER BY 1);
+    found @store@._key[] := '{}';
+    checked int := 0;
+    batch int := 20;
+BEGIN
+    -- Batches grow, since the first few rows often do.
+    WHILE checked < cardinality(doubtful) AND cardinality(found) < wanted LOOP
+        found := found || @store@._checked(permit, request, doubtful[checked + 1:checked + batch]);
+        checked := checked + batch;
+        batch := least(3 * batch, 2000);
+    END LOOP;
+    RETURN ARRAY(SELECT unnest(certain || found) ORDER BY 1 LIMIT wanted);
+END
+$$;
+
+-- For what the lists cannot decide: rank, check the best hits, and go deeper until k have passed.
+--
+-- A filter can instead be run first, to list the keys to search among. Both ways cost about the same for each
+-- row. The planner's estimate picks the first try; if it was wrong, they take turns at growing sizes.
+CREATE OR REPLACE FUNCTION _rank_and_check(permit _permit, request _request, model ranking, among _key[], k int)
+RETURNS TABLE (id _key, score float8)
+LANGUAGE plpgsql STABLE AS $$
+#variable_conflict use_column
+DECLARE
+    checks pgir._request := request;
+    depth bigint := CASE WHEN pgir._is_decided_by_lists(request) THEN k ELSE 3::bigint * k END;
+    estimate record;
+    listed @store@._key[];
+    ids @store@._key[];
+    scores float8[];
+    checked int := 0;
+    batch int;
+    passing @store@._key[] := '{}';
+    unscored @store@._key[];
+BEGIN
+    LOOP
+        -- Where the lists have done part of the filter's work, most hits pass, and the first try needs no
+        -- estimate.
+        IF checks.filter IS NOT NULL AND k < pgir._every_hit() AND (request.possible IS NULL OR checked > 0) THEN
+            SELECT * INTO estimate FROM pgir._estimate(@store@._table(), checks.filter);
+            depth := greatest(CASE WHEN checked > 0 THEN depth END, least(
+                pgir._every_hit(), (k + 2 * sqrt(k)) * estimate.all_rows / estimate.passing_rows));
+            IF least(estimate.passing_rows, cardinality(among)) <= depth THEN
+                listed := @store@._passing(checks.filter, among, 2 * depth + 1);
+                IF cardinality(listed) <= 2 * depth THEN
+                    among := listed;
+                    checks.filter := NULL;
+                    checked := 0;
+                    passing := '{}';
+                    depth := CASE WHEN pgir._is_decided_by_lists(checks) THEN k ELSE 3::bigint * k END;
+                END IF;
+            END IF;
+        END IF;
+
+        SELECT coalesce(array_agg(id), '{}'), array_agg(score) INTO ids, scores
+        FROM @store@._best(permit, request, model, among, least(depth, pgir._every_hit())::int);
+        LOOP
+            -- Reading text is dear, so only as many are read as the rate so far says are still needed.
+            batch := least(cardinality(ids) - checked, CASE WHEN (checks.parsed).tree IS NOT NULL THEN least(
+                2000, ceil((k - cardinality(passing)) * (checked + 1.0) / (cardinality(passing) + 1))) END);
+            passing := passing || @store@._checked(permit, checks, ids[checked + 1:checked + batch]);
+            checked := checked + batch;
+            EXIT WHEN checked = cardinality(ids) OR cardinality(passing) >= k;
+        END LOOP;
+        EXIT WHEN cardinality(passing) >= k OR cardinality(ids) < depth;
+        depth := depth * CASE WHEN checks.filter IS NULL THEN 16 ELSE 4 END;
+    END LOOP;
+
+    IF request.allows_no_term AND cardinality(passing) < k THEN
+        unscored := @store@._unscored_matches(permit, request, among, k - cardinality(passing));
+    END IF;
+    RETURN QUERY
+    SELECT id, score FROM unnest(ids, scores) AS hits (id, score)
+    WHERE (id IN (SELECT unnest(passing))) IS TRUE  -- hashed, whatever the planner expects
+    UNION ALL
+    SELECT unnest(unscored), least(0, scores[cardinality(ids)])
+    LIMIT k;
+END
+$$;
 
 -- Takes either a query, or terms and weights.
 CREATE OR REPLACE FUNCTION _search(
     query text, given_terms text[], given_weights float8[],
-    k bigint, model ranking, mode text, filter jsonb, among KEY_TYPE[], skip bigint,
-    candidates int[] DEFAULT NULL  -- slots outside these may be passed over
+    k bigint, model ranking, mode text, filter jsonb, among _key[], skip bigint
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
-LANGUAGE plpgsql STABLE ROWS 10
-SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_per_gather = 0
-SET enable_seqscan = off SET enable_bitmapscan = off
-AS $$
+LANGUAGE plpgsql STABLE ROWS 10 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
-    plain_query text := query;
-    wanted int := least(k, 1000000000) + least(skip, 1000000000);
-    word text;
-    terms text[];
-    q _query;
-    logged_df int[];
-    logged_cf bigint[];
-    dropped int[];
-    keyed_ids _key[];  -- the hits whose keys are known, as those in the log are
-    keyed_points float8[];
-    background float8;
-    length_weight float8;
-    best record;
-    untied int;
+    permit @store@._permit := CASE WHEN pgir._check_search(query, model, mode, k, skip)
+                                   THEN @store@._permit() END;
+    depth int := pgir._depth(k, skip);
+    request pgir._request := @store@._make_request(
+        permit, query, given_terms, given_weights, model, mode, filter, depth < pgir._every_hit());
 BEGIN
-    IF _check_search(query, model, mode, k, skip) AND (
-        filter IS NOT NULL OR mode = 'query' OR k = 0 OR model.name = 'tfidf' OR row_security_active(_table())
-    ) THEN
-        RETURN QUERY SELECT * FROM _restricted_search(
-            query, given_terms, given_weights, k, model, mode, filter, among, skip, candidates);
-        RETURN;
+    IF pgir._is_decided_by_lists(request) AND request.allows_no_term IS NOT TRUE
+       AND NOT pgir._needs_whole_vectors(model) THEN
+        RETURN QUERY SELECT ordinality, id::KEY_TYPE, score
+                     FROM @store@._rank(permit, request, model, among, depth) WITH ORDINALITY OFFSET skip LIMIT k;
+    ELSE
+        RETURN QUERY SELECT ordinality, id::KEY_TYPE, score
+                     FROM @store@._rank_and_check(permit, request, model, among, depth) WITH ORDINALITY
+                     OFFSET skip LIMIT k;
     END IF;
-
-    -- The plainest searches need neither the log nor a count of each term's repeats.
-    IF model.k1 IS NOT NULL AND mode = 'any' AND plain_query IS NOT NULL THEN
-        FOREACH word IN ARRAY _query_words(plain_query, _analysis()) LOOP
-            terms := array_append(terms, _term(word, _analysis()));
-        END LOOP;
-        SELECT terms, NULL::float8[], documents::float8, tokens::float8, _slice(first_slots, 1, 0),
-               _slice(lengths, 1, 0), _slice(shortest, 1, 0), _slice(longest, 1, 0), 0::bigint
-        INTO q FROM _collection_at_rest;
-    END IF;
-    IF q.documents IS NULL THEN
-        SELECT counted.*, documents, tokens, _slice(first_slots, 1, 0),
-               _slice(lengths, 1, 0), _slice(shortest, 1, 0), _slice(longest, 1, 0), entries
-        INTO q
-        FROM (SELECT array_agg(term), array_agg(emphasis)
-              FROM (SELECT * FROM _query_terms(plain_query, _analysis(), model, given_terms, given_weights, mode)
-                    ORDER BY term COLLATE "C") AS in_order) AS counted,
-             _collection;
-        IF q.logged > 0 OR model.smoothing IS NOT NULL THEN
-            SELECT * INTO logged_df, logged_cf, dropped, keyed_ids, keyed_points, background, length_weight
-            FROM _beyond_lists(q, model, mode, among);
-        END IF;
-    END IF;
-    IF mode = 'all' OR _is_given(among) THEN
-        candidates := coalesce(_within(_kept_slots(q.terms, mode, among), candidates), candidates);
-    END IF;
-    best := _best_slots(q, model, wanted, logged_df, logged_cf, length_weight, dropped, candidates);
-    IF cardinality(best.best_slots) > wanted + 500 THEN
-        untied := array_position(best.best_points, best.best_points[wanted]) - 1;
-        best.best_slots := best.best_slots[:untied]
-            || _first_by_key(best.best_slots[untied + 1:], wanted - untied);
-        best.best_points := best.best_points[:cardinality(best.best_slots)];
-    END IF;
-    IF cardinality(best.best_slots) > 30 THEN
-        -- So many keys are sooner read in one pass.
-        SELECT keyed_ids || array_agg(ids[slot % 128 + 1]), keyed_points || array_agg(points)
-        INTO keyed_ids, keyed_points
-        FROM (SELECT unnest(best.best_slots) AS slot, unnest(best.best_points) AS points) AS stored
-        FULL JOIN _blocks_of(best.best_slots) ON block = slot / 128;
-        best.best_slots := NULL;
-        best.best_points := NULL;
-    END IF;
-
-    RETURN QUERY
-    SELECT row_number() OVER (ORDER BY points DESC, id ROWS UNBOUNDED PRECEDING), id::KEY_TYPE,
-           _score(points + coalesce(background, 0))
-    FROM (SELECT (SELECT ids[slot % 128 + 1] FROM _blocks WHERE block = slot / 128) AS id, points
-          FROM (SELECT unnest(best.best_slots) AS slot, unnest(best.best_points) AS points) AS stored
-          UNION ALL
-          SELECT unnest(keyed_ids), unnest(keyed_points)
-          OFFSET 0) AS found
-    WHERE id IS NOT NULL
-    OFFSET skip LIMIT k;
 END
 $$;
 
 CREATE OR REPLACE FUNCTION search(
     query text, k bigint DEFAULT 10, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
-    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', skip bigint DEFAULT 0
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], skip bigint DEFAULT 0
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE sql STABLE ROWS 10
 BEGIN ATOMIC
-    SELECT * FROM _search(query, NULL, NULL, k, model, mode, filter, among, skip);
+    SELECT * FROM _search(query, NULL, NULL, k, model, mode, filter, _given(among)::_key[], skip);
 END;
 COMMENT ON FUNCTION search IS 'The exact top k for a query, best first. Equal scores order by id.';
 
 CREATE OR REPLACE FUNCTION search_terms(
     terms text[], weights float8[] DEFAULT NULL, k bigint DEFAULT 10,
     model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
-    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}', skip bigint DEFAULT 0
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], skip bigint DEFAULT 0
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE sql STABLE ROWS 10
 BEGIN ATOMIC
-    SELECT * FROM _search(NULL, terms, _checked_weights(terms, weights), k, model, mode, filter, among, skip);
+    SELECT * FROM _search(NULL, terms, _checked_weights(terms, weights), k, model, mode, filter,
+                          _given(among)::_key[], skip);
 END;
 COMMENT ON FUNCTION search_terms IS 'As search, from terms that are already analysed, each with a weight.';
+
+-- Not inlined, so that the planner expects many rows where _search promises ten.
+CREATE OR REPLACE FUNCTION scores(
+    query text, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[]
+) RETURNS TABLE (id KEY_TYPE, score float8)
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN QUERY SELECT hit.id, hit.score
+                 FROM @store@.search(query, pgir._every_hit(), model, mode, filter, among) AS hit;
+END
+$$;
+COMMENT ON FUNCTION scores IS 'Every match and its score, in no order: for joins and aggregates.';

@@ -9,25 +9,25 @@ AS $$
 #variable_conflict use_column
 DECLARE
     plain_query text := query;
-    steps _step[];
-    clauses _clause[];
+    steps pgir._step[];
+    clauses pgir._clause[];
     only_field int;
     marks text[] := ARRAY[coalesce(start_mark, CASE WHEN html THEN '<mark>' ELSE '[' END),
                           coalesce(stop_mark, CASE WHEN html THEN '</mark>' ELSE ']' END)];
 BEGIN
-    IF _check_search(query, pgir.bm25(), mode)
+    IF pgir._check_search(query, pgir.bm25(), mode)
         AND (words BETWEEN 1 AND 1000 AND html IS NOT NULL) IS NOT TRUE THEN
-        PERFORM _refuse(format('words must be 1 to 1000 and html true or false, not %L and %L', words, html));
+        PERFORM pgir._refuse(format('words must be 1 to 1000 and html true or false, not %L and %L', words, html));
     ELSIF field IS NOT NULL THEN
-        only_field := array_position(_field_names(), field);
+        only_field := array_position(@store@._field_names(), field);
         IF only_field IS NULL THEN
-            PERFORM _refuse(format('%L is not one of the fields %s', field, _field_names()));
+            PERFORM pgir._refuse(format('%L is not one of the fields %s', field, @store@._field_names()));
         END IF;
     END IF;
     IF mode = 'query' THEN
         SELECT parsed.steps, parsed.clauses INTO steps, clauses
-        FROM _read_query(query, (SELECT coalesce(jsonb_object_agg(word, 1), '{}')
-                                 FROM _source, _placed_words(fields, _analysis())
+        FROM @store@._read_query(@store@._permit(), query, (SELECT coalesce(jsonb_object_agg(word, 1), '{}')
+                                 FROM @store@._source, pgir._placed_words(fields, @store@._analysis())
                                  WHERE _source.id = snippet.id AND query ~ '[*~]')) AS parsed;
         plain_query := NULL;
     END IF;
@@ -37,19 +37,19 @@ BEGIN
         WITH wanted AS MATERIALIZED (
             SELECT jsonb_object_agg(key, fields)
             FROM (SELECT key, array_agg(number) AS fields
-                  FROM (SELECT term, 0 FROM _query_terms(plain_query, _analysis(), pgir.bm25())
+                  FROM (SELECT term, 0 FROM pgir._weighted_terms(plain_query, @store@._analysis(), pgir.bm25())
                         UNION ALL
-                        SELECT _step_key(word, term), coalesce((clauses[clause]).field, 0)
+                        SELECT pgir._step_key(word, term), coalesce((clauses[clause]).field, 0)
                         FROM unnest(steps) WHERE weight IS NOT NULL
                             AND term IS NOT NULL) AS keys (key, number)
                   GROUP BY key) AS grouped
         ),
         pieces AS MATERIALIZED (
             SELECT number, place, gap, piece,
-                   (SELECT min(key) FROM _piece_keys(previous, piece, next, token, _analysis())
+                   (SELECT min(key) FROM pgir._piece_keys(previous, piece, next, token, @store@._analysis())
                     WHERE (TABLE wanted) -> key @> ANY (ARRAY['0', to_jsonb(number)])) AS hit
-            FROM _source, generate_series(1, cardinality(fields)) AS number,
-            _pieces(fields[number], _analysis())
+            FROM @store@._source, generate_series(1, cardinality(fields)) AS number,
+            pgir._pieces(fields[number], @store@._analysis())
             WHERE _source.id = snippet.id AND number = coalesce(only_field, number)
         ),
         -- The most distinct terms, then the most matches, then the longest field.
@@ -67,8 +67,8 @@ BEGIN
             ORDER BY terms DESC, matches DESC, size DESC NULLS LAST, number, last - place, place LIMIT 1
         )
         SELECT CASE WHEN first > 1 THEN '…' ELSE '' END || string_agg(concat(
-                   CASE WHEN place > first OR first = 1 THEN _escaped(gap, html) END,
-                   CASE WHEN opens THEN marks[1] END, _escaped(piece, html), CASE WHEN closes
+                   CASE WHEN place > first OR first = 1 THEN pgir._escaped(gap, html) END,
+                   CASE WHEN opens THEN marks[1] END, pgir._escaped(piece, html), CASE WHEN closes
                        THEN marks[2] END
                ), '' ORDER BY place) || CASE WHEN first + words <= size THEN '…' ELSE '' END
         FROM (SELECT first, size, place, gap, piece,
@@ -81,7 +81,7 @@ BEGIN
               WINDOW shown AS (ORDER BY place)) AS passage
         GROUP BY first, size
         UNION ALL
-        SELECT '' FROM _source WHERE _source.id = snippet.id
+        SELECT '' FROM @store@._source WHERE _source.id = snippet.id
         LIMIT 1);
 END
 $$;

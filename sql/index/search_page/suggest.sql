@@ -1,9 +1,9 @@
 -- "Did you mean", and completion for a search box.
 
 -- The words that someone may have meant by "typed", itself included, with the cost of each slip.
-CREATE OR REPLACE FUNCTION _corrections(typed text, loose jsonb)
+CREATE OR REPLACE FUNCTION _corrections(typed text, only_words jsonb)
 RETURNS TABLE (word text, distance int, cost float8, occurrences bigint)
-LANGUAGE plpgsql STABLE AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
     plain_typed text := _plain(typed, _analysis());
@@ -32,7 +32,7 @@ BEGIN
     RETURN QUERY
     WITH near AS MATERIALIZED (
         SELECT word, plain FROM _vocabulary(grams, length(typed) - least(most, 2), length(typed) + most,
-                                            loose)
+                                            only_words)
         WHERE CASE WHEN length(plain) <= 64 THEN
             CASE _levenshtein(plain_typed, plain, greatest(most, 2) + 1) - most
                 WHEN 2 THEN false
@@ -42,10 +42,11 @@ BEGIN
         END
     ),
     real AS MATERIALIZED (
-        SELECT word, occurrences FROM _real_words(ARRAY(SELECT word FROM near), loose)
+        SELECT word, occurrences FROM _real_words(ARRAY(SELECT word FROM near), only_words)
         UNION ALL
         -- Stop words are not counted, but are commoner than the words that are.
-        SELECT unnest(_stop_words_near(typed, _analysis())), (SELECT max(tokens) / 1000 + 2 FROM _collection)
+        SELECT unnest(_stop_words_near(typed, _analysis())), 
+               (SELECT sum(tokens)::bigint / 1000 + 2 FROM _totals WHERE only_words IS NULL)
     ),
     measured AS (
         SELECT word, plain, distance, coalesce(occurrences, 100) AS occurrences
@@ -58,13 +59,13 @@ BEGIN
     )
     SELECT word, distance, greatest(_slip_cost(plain_typed, plain, distance), 0.5), occurrences FROM measured
     UNION ALL
-    SELECT typed, 0, 0, coalesce((SELECT max(occurrences) FROM _real_words(ARRAY[typed], loose)), 0);
+    SELECT typed, 0, 0, coalesce((SELECT max(occurrences) FROM _real_words(ARRAY[typed], only_words)), 0);
 END
 $$;
 
-CREATE OR REPLACE FUNCTION suggest(query text, k bigint DEFAULT 5)
+CREATE OR REPLACE FUNCTION _suggest(permit _permit, only_words jsonb, query text, k bigint)
 RETURNS TABLE (suggestion text, distance int, df bigint)
-LANGUAGE plpgsql STABLE ROWS 5
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 5 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
 AS $$
 #variable_conflict use_column
@@ -73,7 +74,6 @@ DECLARE
     -- Chinese, Japanese and Korean have no spelling to mend, and stay as they are.
     typed text[] := array_remove(
         regexp_split_to_array(lowered COLLATE "C", '[' || _word_breaks(_analysis()) || ']+'), '');
-    loose jsonb;
     next_word text;
     -- The best readings so far, the one as typed among them.
     phrases text[] := '{""}';
@@ -84,7 +84,7 @@ BEGIN
     IF _check_search(query, pgir.bm25(), 'any', k) AND cardinality(typed) > 32 THEN
         PERFORM _refuse(format('the limit for suggest is 32 words, not %s', cardinality(typed)));
     END IF;
-    loose := _loose_counts();
+    PERFORM _check_vocabulary(permit, only_words);
     FOREACH next_word IN ARRAY coalesce(typed, '{}') LOOP
         SELECT array_agg(phrase), array_agg(edits), array_agg(spent), array_agg(rarity)
         INTO phrases, distances, costs, rarities
@@ -93,7 +93,7 @@ BEGIN
                      rarity - CASE WHEN occurrences = 0 THEN -20
                          ELSE coalesce(ln(occurrences), 0) END AS rarity
               FROM unnest(phrases, distances, costs, rarities) AS beam (phrase, edits, spent, rarity),
-                   (SELECT * FROM _corrections(next_word, loose) WHERE next_word !~ ('[' || _unspaced() || ']')
+                   (SELECT * FROM _corrections(next_word, only_words) WHERE next_word !~ ('[' || _unspaced() || ']')
                     UNION ALL
                     SELECT next_word, 0, 0, NULL WHERE next_word ~ ('[' || _unspaced() || ']')) AS options
               ORDER BY spent + cost > 0,
@@ -109,34 +109,38 @@ BEGIN
                spent + CASE WHEN cardinality(wanted) > 1 THEN 0.5 * rarity - 2 * ln(df + 0.02)
                    ELSE rarity END AS cost
         FROM unnest(phrases, distances, costs, rarities) AS beam (phrase, edits, spent, rarity),
-             LATERAL (SELECT array_agg(term) AS wanted FROM _query_terms(phrase, _analysis(), pgir.bm25()))
+             LATERAL (SELECT array_agg(term) AS wanted FROM _weighted_terms(phrase, _analysis(), pgir.bm25()))
                  AS t,
              LATERAL (SELECT CASE WHEN cardinality(typed) > 1
-                      THEN _documents_with(wanted) END AS df OFFSET 0) AS d
+                      THEN _documents_with(permit, phrase) END AS df OFFSET 0) AS d
     )
-    SELECT phrase, edits, coalesce(df, _documents_with(ARRAY(
-               SELECT term FROM _query_terms(phrase, _analysis(), pgir.bm25()))))
+    SELECT phrase, edits, coalesce(df, _documents_with(permit, phrase))
     FROM (SELECT * FROM readings WHERE cost < (SELECT cost FROM readings WHERE spent = 0)
           ORDER BY cost, phrase LIMIT k) AS better;
 END
 $$;
+
+CREATE OR REPLACE FUNCTION suggest(query text, k bigint DEFAULT 5)
+RETURNS TABLE (suggestion text, distance int, df bigint)
+LANGUAGE sql STABLE ROWS 5
+BEGIN ATOMIC
+    SELECT found.* FROM (SELECT _permit() AS permit OFFSET 0) AS reader,
+                        _suggest(permit, _own_words(permit), query, k) AS found;
+END;
 COMMENT ON FUNCTION suggest IS
     'Likelier spellings of a query, best first, and how many documents hold all their words.';
 
-CREATE OR REPLACE FUNCTION _documents_with(wanted text[]) RETURNS bigint
-LANGUAGE plpgsql STABLE AS $$
+-- How many documents hold all the words of a text.
+CREATE OR REPLACE FUNCTION _documents_with(permit _permit, words text) RETURNS bigint
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
-    IF row_security_active(_table()) OR cardinality(wanted) > 1 THEN
-        RETURN (SELECT count(*) FROM _holders(wanted, 'all'));
-    END IF;
-    RETURN coalesce((SELECT df FROM _stored_df WHERE term = wanted[1]), 0)
-           + (SELECT coalesce(sum(sign), 0) FROM _entries WHERE terms ? wanted[1]);
+    RETURN _selected_count(permit, (_parse_request(permit, words, NULL, NULL, pgir.bm25(), 'all')).possible, NULL);
 END
 $$;
 
-CREATE OR REPLACE FUNCTION complete(prefix text, k bigint DEFAULT 10)
-    RETURNS TABLE (suggestion text, df bigint)
-LANGUAGE plpgsql STABLE ROWS 10
+CREATE OR REPLACE FUNCTION _complete(permit _permit, only_words jsonb, prefix text, k bigint)
+RETURNS TABLE (suggestion text, df bigint)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
 AS $$
 #variable_conflict use_column
@@ -148,17 +152,15 @@ DECLARE
         ELSE '[^' || _separators() || ']+$' END);
     before text := left(lowered, -length(begun));
     start text := _plain(begun, _analysis());
-    loose jsonb := _loose_counts();
 BEGIN
-    PERFORM _check_search(prefix, pgir.bm25(), 'any', k);
+    PERFORM _check_search(prefix, pgir.bm25(), 'any', k), _check_vocabulary(permit, only_words);
     -- After other words, the commonest few are ranked by how often they occur with those.
     RETURN QUERY
     SELECT before || word, df
-    FROM (SELECT word, occurrences, _documents_with(ARRAY(
-                     SELECT term FROM _query_terms(before || word, _analysis(), pgir.bm25()))) AS df
+    FROM (SELECT word, occurrences, _documents_with(permit, before || word) AS df
           FROM (SELECT * FROM _real_words(ARRAY(
-                    SELECT word FROM _vocabulary(ARRAY[_start_gram(start)], length(start), 1000, loose)
-                    WHERE _one_sigma(plain) ^@ _one_sigma(start)), loose)
+                    SELECT word FROM _vocabulary(ARRAY[_start_gram(start)], length(start), 1000, only_words)
+                    WHERE _one_sigma(plain) ^@ _one_sigma(start)), only_words)
                 ORDER BY occurrences DESC, word LIMIT least(k, 1000000)
                     + 20 * (before <> '')::int) AS commonest
           OFFSET 0) AS counted
@@ -166,4 +168,11 @@ BEGIN
     ORDER BY CASE WHEN before <> '' THEN df END DESC, occurrences DESC, word LIMIT k;
 END
 $$;
+
+CREATE OR REPLACE FUNCTION complete(prefix text, k bigint DEFAULT 10) RETURNS TABLE (suggestion text, df bigint)
+LANGUAGE sql STABLE ROWS 10
+BEGIN ATOMIC
+    SELECT found.* FROM (SELECT _permit() AS permit OFFSET 0) AS reader,
+                        _complete(permit, _own_words(permit), prefix, k) AS found;
+END;
 COMMENT ON FUNCTION complete IS 'The text with its last word finished, commonest first.';

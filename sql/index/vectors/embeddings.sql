@@ -14,12 +14,12 @@ RETURNS TABLE (id KEY_TYPE, fingerprint bigint, passage text)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY EXECUTE format($sql$
-        SELECT r.%1$I::KEY_TYPE, _fingerprint(_fields(r.*)), array_to_string(_fields(r.*), ' ')
+        SELECT r.%1$I::KEY_TYPE, pgir._fingerprint(@store@._fields(r.*)), array_to_string(@store@._fields(r.*), ' ')
         FROM ONLY %2$s AS r
         WHERE r.%3$I IS NULL AND ($2 IS NULL OR r.%1$I::KEY_TYPE > $2)
-          AND array_to_string(_fields(r.*), '') ~ '[^[:space:]]'
+          AND array_to_string(@store@._fields(r.*), '') ~ '[^[:space:]]'
         ORDER BY r.%1$I LIMIT $1
-        $sql$, _key_column(), _table(), (_attachment(_name())).embedding)
+        $sql$, @store@._key_column(), @store@._table(), (pgir._attachment(@store@._name())).embedding)
     USING k, after;
 END
 $$;
@@ -30,24 +30,24 @@ CREATE OR REPLACE FUNCTION store_embeddings(
 ) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-    attached _attachments;
+    attached pgir._attachments;
     stored bigint;
 BEGIN
     -- Keeps set_embedding_model out between the check and the write.
-    EXECUTE format('LOCK ONLY %s IN ROW EXCLUSIVE MODE', _table());
-    attached := _attachment(_name());
+    EXECUTE format('LOCK ONLY %s IN ROW EXCLUSIVE MODE', @store@._table());
+    attached := pgir._attachment(@store@._name());
     IF (attached.settings ->> 'model' = model) IS NOT TRUE THEN
-        PERFORM _refuse(format('the model of index %L is %L, not %L',
-                               _name(), attached.settings ->> 'model', model));
+        PERFORM pgir._refuse(format('the model of index %L is %L, not %L',
+                               @store@._name(), attached.settings ->> 'model', model));
     ELSIF cardinality(ids) <> ANY (ARRAY[cardinality(fingerprints), cardinality(embeddings)]) THEN
-        PERFORM _refuse(format('there are %s keys, %s fingerprints and %s embeddings',
+        PERFORM pgir._refuse(format('there are %s keys, %s fingerprints and %s embeddings',
                                cardinality(ids), cardinality(fingerprints), cardinality(embeddings)));
     END IF;
     EXECUTE format($sql$
-        UPDATE ONLY %2$s AS r SET %3$I = _vector_text($4, made.embedding)::%4$s
+        UPDATE ONLY %2$s AS r SET %3$I = pgir._vector_text($4, made.embedding)::%4$s
         FROM unnest($1, $2, $3) AS made (id, fingerprint, embedding)
-        WHERE r.%1$I::KEY_TYPE = made.id AND r.%3$I IS NULL AND _fingerprint(_fields(r.*)) = made.fingerprint
-        $sql$, _key_column(), _table(), attached.embedding, attached.declared_type)
+        WHERE r.%1$I::KEY_TYPE = made.id AND r.%3$I IS NULL AND pgir._fingerprint(@store@._fields(r.*)) = made.fingerprint
+        $sql$, @store@._key_column(), @store@._table(), attached.embedding, attached.declared_type)
     USING ids, fingerprints, embeddings, attached;
     GET DIAGNOSTICS stored = ROW_COUNT;
     RETURN stored;

@@ -10,10 +10,10 @@ BEGIN
     -- Adding 0 hides the distance from the vector index. NaN, for a zero vector, and NULL sort last.
     EXECUTE format($sql$
         SELECT array_agg(id), array_agg(distance)
-        FROM (SELECT %I::KEY_TYPE::_key AS id, %s + 0 AS distance FROM ONLY %s WHERE %s
+        FROM (SELECT %I::KEY_TYPE::@store@._key AS id, %s + 0 AS distance FROM ONLY %s WHERE %s
               ORDER BY 2, 1 LIMIT $3) AS best
         WHERE distance < 'Infinity'
-        $sql$, _key_column(), distance, _table(), condition)
+        $sql$, @store@._key_column(), distance, @store@._table(), condition)
     INTO ids, distances USING vector, among, k;
 END
 $$;
@@ -28,7 +28,7 @@ LANGUAGE plpgsql STABLE
 SET enable_sort = off SET enable_indexscan = on SET max_parallel_workers_per_gather = 0
 AS $$
 DECLARE
-    former jsonb := _swap_settings(settings);
+    former jsonb := pgir._swap_settings(settings);
 BEGIN
     EXECUTE format($sql$
         SELECT array_agg(id), array_agg(distance)
@@ -36,9 +36,9 @@ BEGIN
               FROM (SELECT %I::KEY_TYPE AS id, %s AS distance, %s AS passes FROM ONLY %s
                     ORDER BY 2 LIMIT $4) AS candidates
               WHERE passes AND distance < 'Infinity' LIMIT $3) AS best
-        $sql$, _key_column(), distance, condition, _table())
+        $sql$, @store@._key_column(), distance, condition, @store@._table())
     INTO ids, distances USING vector, among, k, candidates;
-    former := _swap_settings(former);
+    former := pgir._swap_settings(former);
 END
 $$;
 
@@ -50,24 +50,24 @@ CREATE OR REPLACE FUNCTION _nearest_approximately(
 )
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    restricted boolean := row_security_active(_table());
+    restricted boolean := row_security_active(@store@._table());
     insisted boolean := CASE attached.method WHEN 'hnsw' THEN ef_search ELSE probes END IS NOT NULL;
     neighbours float8 := k;
     lists int;
-    all_rows float8 := (SELECT reltuples FROM pg_class WHERE oid = _table());
+    all_rows float8 := (SELECT reltuples FROM pg_class WHERE oid = @store@._table());
     passing_rows float8 := all_rows;
     may_iterate boolean;
     scan record;
 BEGIN
     -- A table that the catalog calls small may have been loaded since; the planner allows for that.
     IF filter IS NOT NULL OR restricted OR all_rows < 10000 THEN
-        SELECT * INTO passing_rows, all_rows FROM _estimate(_table(), coalesce(filter, '{}'));
+        SELECT * INTO passing_rows, all_rows FROM pgir._estimate(@store@._table(), coalesce(filter, '{}'));
     END IF;
-    IF _is_given(among) THEN
+    IF pgir._given(among) IS NOT NULL THEN
         passing_rows := passing_rows * least(1, greatest(cardinality(among), 1) / all_rows);
     END IF;
     SELECT max((options -> 'lists')::int) FILTER (WHERE method = 'ivfflat') INTO lists
-    FROM _fitting_indexes(attached) WHERE passing_rows > 5000 OR insisted
+    FROM pgir._fitting_indexes(attached) WHERE passing_rows > 5000 OR insisted
     HAVING bool_or(method = attached.method);
     IF NOT FOUND THEN
         RETURN;
@@ -79,17 +79,17 @@ BEGIN
     END IF;
 
     LOOP
-        scan := _plan_vector_scan(
+        scan := pgir._plan_vector_scan(
             attached.method, coalesce(lists, 1), all_rows, neighbours, ef_search, probes, may_iterate);
         EXIT WHEN scan.cost = 'Infinity' OR scan.cost >= passing_rows AND NOT insisted;
         -- An iterative scan comes only roughly in order, so it is read to the end.
-        SELECT * INTO ids, distances FROM _nearest_by_index(
+        SELECT * INTO ids, distances FROM @store@._nearest_by_index(
             distance, condition, vector, among, CASE WHEN NOT scan.iterates THEN k END,
             scan.candidates, scan.settings);
         IF cardinality(ids) >= k THEN
             RETURN;
         ELSIF ids IS NULL THEN
-            PERFORM _refuse_zero_vector(attached, vector);
+            PERFORM pgir._refuse_zero_vector(attached, vector);
         END IF;
         EXIT WHEN attached.method = 'ivfflat';
         neighbours := 4 * greatest(neighbours, scan.candidates);
@@ -102,7 +102,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION nearest(
     embedding anycompatible, k bigint DEFAULT 10,
-    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT '[-1:-1]={NULL}',
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[],
     exact boolean DEFAULT false, ef_search int DEFAULT NULL, probes int DEFAULT NULL
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, distance float8)
 LANGUAGE plpgsql STABLE ROWS 10
@@ -110,35 +110,35 @@ SET plan_cache_mode = force_generic_plan SET jit = off SET extra_float_digits = 
 AS $$
 #variable_conflict use_column
 DECLARE
-    attached _attachments := _attachment(_name());
-    vector text := _vector_text(attached, embedding::text);
-    to_query text := _distance(attached, '$1::' || attached.declared_type);
-    condition text := CASE WHEN filter IS NULL THEN 'true' ELSE _condition(_table(), filter) END;
+    attached pgir._attachments := pgir._attachment(@store@._name());
+    vector text := pgir._vector_text(attached, embedding::text);
+    to_query text := pgir._distance(attached, '$1::' || attached.declared_type);
+    condition text := CASE WHEN pgir._check_filter_size(filter) THEN pgir._condition(@store@._table(), filter) ELSE 'true' END;
     ids KEY_TYPE[];
     distances float8[];
 BEGIN
-    PERFORM _check_nearest(k, exact, ef_search, probes);
+    PERFORM pgir._check_nearest(k, exact, ef_search, probes);
     IF vector IS NULL THEN
         k := 0;
     END IF;
-    IF _is_given(among) THEN
-        condition := format('%I::KEY_TYPE = ANY ($2) AND %s', _key_column(), condition);
+    IF pgir._given(among) IS NOT NULL THEN
+        condition := format('%I::KEY_TYPE = ANY ($2) AND %s', @store@._key_column(), condition);
     END IF;
 
     IF NOT exact AND k > 0 AND attached.method <> 'none' THEN
-        SELECT * INTO ids, distances FROM _nearest_approximately(
+        SELECT * INTO ids, distances FROM @store@._nearest_approximately(
             attached, to_query, condition, vector, filter, among, k, ef_search, probes);
     END IF;
     IF ids IS NULL THEN
-        SELECT * INTO ids, distances FROM _nearest_exactly(to_query, condition, vector, among, k);
+        SELECT * INTO ids, distances FROM @store@._nearest_exactly(to_query, condition, vector, among, k);
     END IF;
     IF ids IS NULL THEN
-        PERFORM _refuse_zero_vector(attached, vector);
+        PERFORM pgir._refuse_zero_vector(attached, vector);
     END IF;
     RETURN QUERY
-    SELECT row_number() OVER (ORDER BY distance, id::_key ROWS UNBOUNDED PRECEDING), id, distance
+    SELECT row_number() OVER (ORDER BY distance, id::@store@._key ROWS UNBOUNDED PRECEDING), id, distance
     FROM unnest(ids, distances) AS found (id, distance)
-    ORDER BY distance, id::_key LIMIT k;
+    ORDER BY distance, id::@store@._key LIMIT k;
 END
 $$;
 COMMENT ON FUNCTION nearest IS

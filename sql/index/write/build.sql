@@ -1,108 +1,117 @@
--- Filling an empty index. Workers invert parts of the table, slots and all, so that what is left for
+-- Filling an empty store. Workers invert ranges of the table, slots and all, so that what is left for
 -- the one process that may write is little more than the writing.
 
 -- Inverts one of several equal ranges of the table's pages.
-CREATE OR REPLACE FUNCTION _table_part(part int, parts int, pages bigint) RETURNS SETOF _run
+CREATE OR REPLACE FUNCTION _worker_runs(worker int, workers int, pages bigint) RETURNS SETOF _run
 LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1000000 SET search_path FROM CURRENT AS $$
 DECLARE
-    changes refcursor;
+    source refcursor;
 BEGIN
-    IF part <= parts THEN
-        OPEN changes NO SCROLL FOR
-            SELECT id, 1, fields FROM _source_rows
-            WHERE place >= format('(%s,0)', pages * (part - 1) / parts)::tid
-              AND place < format('(%s,0)', pages * part / parts)::tid;
-        RETURN QUERY SELECT * FROM _runs(changes, part, parts);
+    IF worker <= workers THEN
+        OPEN source NO SCROLL FOR
+            SELECT id, fields, attributes FROM _source_rows
+            WHERE place >= format('(%s,0)', pages * (worker - 1) / workers)::tid
+              AND place < format('(%s,0)', pages * worker / workers)::tid;
+        RETURN QUERY SELECT * FROM _runs(source, worker, workers);
     END IF;
 END
 $$;
 
--- Inverts the whole table, with as many workers as CREATE INDEX may use, up to eight.
+-- Inverts the whole table, with as many workers as CREATE INDEX may use, up to eight. STABLE, so that it
+-- shares its caller's snapshot.
 CREATE OR REPLACE FUNCTION _table_runs() RETURNS SETOF _run
-LANGUAGE plpgsql SET search_path FROM CURRENT
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
 SET max_parallel_workers_per_gather = 0 SET parallel_leader_participation = off
 SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0
 AS $$
 DECLARE
-    parts int := greatest(1, least(current_setting('max_parallel_maintenance_workers')::int, 8,
-                                   pg_table_size(_table()) / 1000000));
+    workers int := greatest(1, least(current_setting('max_parallel_maintenance_workers')::int, 8,
+                                     pg_table_size(_table()) / 1000000));
     pages bigint := pg_relation_size(_table()) / current_setting('block_size')::int;
 BEGIN
-    PERFORM set_config('max_parallel_workers_per_gather', CASE WHEN parts > 1 THEN parts ELSE 0 END::text,
+    PERFORM set_config('max_parallel_workers_per_gather', CASE WHEN workers > 1 THEN workers ELSE 0 END::text,
                        true);
     -- The planner deals a UNION ALL's branches out to workers, and grants one more for each doubling.
     RETURN QUERY EXECUTE (
-        SELECT string_agg(format('SELECT * FROM _table_part(%s, %s, %s)', part, parts, pages), ' UNION ALL ')
-        FROM generate_series(1, 1 << parts - 1) AS part);
+        SELECT string_agg(format('SELECT * FROM _worker_runs(%s, %s, %s)', worker, workers, pages),
+                          ' UNION ALL ')
+        FROM generate_series(1, 1 << workers - 1) AS worker);
 END
 $$;
 
--- The settings hold for all that it calls, in the workers too.
+-- Keeps writers from folding, and readers from reading, until _build has committed.
+CREATE OR REPLACE FUNCTION _hold_folding() RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM _lock_folding();
+    INSERT INTO _state VALUES (false, _stemmer_version());
+END
+$$;
+
+-- Refuses a table with a document that no write could add.
+CREATE OR REPLACE FUNCTION _check_documents() RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off AS $$
+BEGIN
+    PERFORM FROM _source WHERE NOT _check_size(id, fields);
+END
+$$;
+
+-- Writers may go on logging meanwhile. The table and the log are read in one snapshot, so the entries that
+-- it deletes are exactly those whose rows it has seen. The settings hold in the workers too.
 CREATE OR REPLACE FUNCTION _build() RETURNS void
 LANGUAGE plpgsql
-SET search_path FROM CURRENT
+SET search_path FROM CURRENT SET row_security = off
 SET plan_cache_mode = force_generic_plan
 SET enable_hashjoin = off SET enable_mergejoin = off SET enable_memoize = off
 SET jit = off SET max_parallel_workers_per_gather = 0
 SET work_mem = '96MB' SET hash_mem_multiplier = 8
 AS $$
+DECLARE
+    of_part int := 0;
 BEGIN
+    PERFORM _lock_folding(), _choose_secret();
     WITH runs AS MATERIALIZED (SELECT * FROM _table_runs()),
-    blocks AS MATERIALIZED (SELECT (lot).* FROM runs WHERE term IS NULL),
-    stored_blocks AS (
-        INSERT INTO _documents
-        SELECT docs[1] / 128, lengths[1], cardinality(ids) < 128, ids, different,
-               ARRAY(SELECT (width_bucket(unnest(squares), different) - 1)::"char")
-        FROM (SELECT *, ARRAY(SELECT DISTINCT unnest(squares) ORDER BY 1) AS different
-              FROM blocks ORDER BY docs[1]) AS in_order
-    ),
-    stored_keys AS (
-        INSERT INTO _keys
-        SELECT (array_agg(id))[1], array_agg(id), array_agg(slot), array_agg(fingerprint)
-        FROM (SELECT *, sum(_room_for(id)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) / _row_room() AS part
-              FROM (SELECT unnest(ids) AS id, unnest(docs) AS slot, unnest(fingerprints) AS fingerprint
-                    FROM blocks) AS documents
-              ORDER BY part, id) AS numbered
-        GROUP BY part
+    covered AS (DELETE FROM _log WHERE part = of_part),
+    stored_documents AS (
+        INSERT INTO _documents (part, slot, id, fingerprint, attributes, length, squared_norm)
+        SELECT of_part, unnest(slots) AS slot, unnest(ids), unnest(fingerprints), unnest(attributes), length,
+               unnest(squared_norms)
+        FROM runs WHERE term IS NULL ORDER BY slot
     ),
     stored_totals AS (
-        INSERT INTO _totals (documents, tokens)
-        SELECT sum(cardinality(ids)), sum(cardinality(ids)::bigint * lengths[1]) FROM blocks
-        HAVING count(*) > 0
+        INSERT INTO _totals (part, documents, tokens, has_overflow, has_removals)
+        SELECT of_part, sum(cardinality(slots)), sum(cardinality(slots)::bigint * length),
+               bool_or(0 > ANY (slots)), false
+        FROM runs WHERE term IS NULL HAVING count(*) > 0
     ),
     combined AS (
-        SELECT term, count(*) AS batches, _concatenation(once) AS once, _concatenation(twice) AS twice,
-               _concatenation(more) AS more, _concatenation(tfs) AS tfs,
-               _concatenation(words) AS words, _concatenation(counts) AS counts, bool_or(written) AS written,
-               sum(df ORDER BY term)::int AS df, sum(cf - df)::bigint AS repeats
+        SELECT term, count(*) AS batches, sum(df ORDER BY term)::int AS df, sum(cf)::bigint AS cf,
+               _concatenation(once) AS once, _concatenation(twice) AS twice, _concatenation(more) AS more,
+               _concatenation(tfs) AS tfs, string_agg(spellings, '') AS spellings
         FROM runs WHERE term IS NOT NULL
         GROUP BY term
     )
-    INSERT INTO _terms (term, df, repeats, once, twice, more, tfs, max_tf, unwritten, spellings)
-    SELECT term, df, nullif(repeats, 0), _sorted(once), _sorted(twice), _sorted(more),
+    INSERT INTO _segments (part, level, term, df, cf, once, twice, more, tfs, max_tf, spellings)
+    SELECT of_part, _level_for(df), term, df, cf,
+           _sorted(once), _sorted(twice), _sorted(more),
            CASE WHEN batches = 1 OR more IS NULL THEN tfs
                 ELSE ARRAY(SELECT tf FROM (SELECT unnest(more), unnest(tfs)) AS postings (slot, tf)
                            ORDER BY slot) END,
-           (_sorted(tfs))[cardinality(tfs)], nullif(NOT written, false),
-           CASE WHEN cardinality(words) = 1 THEN _label(words[1], term) || counts[1]
-                WHEN words IS NOT NULL
-                THEN (SELECT string_agg(_label(word, term) || total, '')
-                      FROM (SELECT word COLLATE "C", sum(count) AS total
-                            FROM (SELECT unnest(words), unnest(counts)) AS parts (word, count)
-                            GROUP BY 1) AS totals) END
+           (_sorted(tfs))[cardinality(tfs)],
+           CASE WHEN NOT _has_one_entry(spellings) THEN _repacked(spellings) ELSE spellings END
     FROM combined;
 
-    PERFORM _chart_lengths();
+    -- Two million words at a time, so that no array outgrows memory.
     INSERT INTO _words
-    SELECT shelf, size, string_agg(word, ' ')
-    FROM (SELECT word, unnest(_shelves(plain)) COLLATE "C" AS shelf, _size_class(length(plain)) AS size
-          FROM (SELECT word, _shelved_as(word) AS plain
-                FROM (SELECT term FROM _terms WHERE unwritten IS NULL
-                      UNION ALL
-                      SELECT jsonb_object_keys(_unpacked(spellings, term)) FROM _terms
-                      WHERE spellings IS NOT NULL) AS written (word)
-                OFFSET 0) AS plainly
-          WHERE plain IS NOT NULL) AS entries
-    GROUP BY shelf, size ORDER BY shelf, size;  -- which fills the B-tree's pages
+    SELECT listed.*
+    FROM (SELECT array_agg(word) AS words, array_agg(term) AS terms
+          FROM (SELECT row_number() OVER () / 2000000 AS batch, word, term
+                FROM _segments, _spelling_entries(spellings, term) WHERE part = of_part) AS spelt
+          GROUP BY batch) AS batches,
+         _word_rows(words, terms) AS listed;
+
+    DELETE FROM _state WHERE true;
+    INSERT INTO _state VALUES (true, _stemmer_version());
+    ANALYZE _segments (term), _documents (slot);
 END
 $$;

@@ -1,29 +1,32 @@
--- Folding the log into the posting lists.
+-- Folding the log into the other tables.
 
--- Tries to make this transaction the maintainer, without waiting. False if another one is; NULL if
--- trying again would be no use.
-CREATE OR REPLACE FUNCTION _become_maintainer() RETURNS boolean
+-- Tries for the right to fold, without waiting. False if another transaction has it; NULL if trying again
+-- would be no use.
+CREATE OR REPLACE FUNCTION _try_to_lock_folding() RETURNS boolean
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     isolation text := current_setting('transaction_isolation');
-    last_maintainer xid8;
+    last_to_fold xid8;
 BEGIN
     -- Folding reads the log that other writers add to, and SERIALIZABLE counts that as a conflict.
     -- So it is the last resort, for when no writer at a lower level has come by.
     IF isolation = 'serializable' THEN
-        IF (SELECT logged.last_value - folded.last_value < 2048
+        IF (SELECT logged.last_value - folded.last_value < 4 * _entries_per_fold()
             FROM _log_position AS logged, _folded_position AS folded) THEN
-            RETURN false;
+            RETURN NULL;
         END IF;
     END IF;
-    LOCK _definition IN SHARE UPDATE EXCLUSIVE MODE NOWAIT;
+    IF EXISTS (SELECT FROM _state WHERE NOT is_built) THEN
+        RETURN NULL;
+    END IF;
+    LOCK _state IN SHARE UPDATE EXCLUSIVE MODE NOWAIT;
     IF isolation IN ('repeatable read', 'serializable') THEN
-        last_maintainer := (SELECT last_value::text FROM _folding_transaction);
-        IF last_maintainer <> pg_current_xact_id() AND _ended_after_snapshot(last_maintainer) THEN
+        last_to_fold := (SELECT last_value::text FROM _folding_transaction);
+        IF last_to_fold <> pg_current_xact_id() AND _ended_after_snapshot(last_to_fold) THEN
             RAISE serialization_failure;  -- caught below, which gives the lock back
         END IF;
     END IF;
-    PERFORM setval('_folding_transaction', pg_current_xact_id()::text::bigint);
+    PERFORM _lock_folding();
     RETURN true;
 EXCEPTION
     WHEN lock_not_available THEN RETURN false;
@@ -31,52 +34,132 @@ EXCEPTION
 END
 $$;
 
--- Folds in the oldest entries, or with NULL all of them. The caller must be the maintainer.
-CREATE OR REPLACE FUNCTION _fold(most bigint) RETURNS void
+-- Waits for that right.
+CREATE OR REPLACE FUNCTION _lock_folding() RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    LOCK _state IN SHARE UPDATE EXCLUSIVE MODE;
+    PERFORM setval('_folding_transaction', pg_current_xact_id()::text::bigint),
+            setval('_folded_position', last_value)
+    FROM _log_position;
+END
+$$;
+
+-- Unused slots for documents of one length.
+CREATE OR REPLACE FUNCTION _free_slots(in_part int, of_length int, wanted int) RETURNS int[]
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    first int := _first_slot(of_length);
+    room int := _slots_for_length(of_length);
+    next int := (SELECT coalesce(max(slot) + 1, first) FROM _documents
+                 WHERE part = in_part AND slot >= first AND slot < first + room);
+    slots int[] := ARRAY(SELECT generate_series(next, next + least(wanted, first + room - next) - 1));
+BEGIN
+    IF cardinality(slots) = wanted THEN
+        RETURN slots;
+    END IF;
+    -- The end of the range has been reached, but deletes have left gaps. Guessing finds those sooner than
+    -- a scan would, unless there are very few.
+    slots := slots || ARRAY(
+        SELECT DISTINCT guess
+        FROM (SELECT first + floor(random() * (next - first))::int AS guess
+              FROM generate_series(1, 8 * wanted + 32) WHERE next > first) AS guesses
+        WHERE NOT EXISTS (SELECT FROM _documents WHERE part = in_part AND slot = guess)
+        LIMIT wanted - cardinality(slots));
+    next := (SELECT coalesce(max(slot) + 1, _first_overflow_slot()) FROM _documents
+             WHERE part = in_part AND slot < 0);
+    RETURN slots || ARRAY(SELECT generate_series(next, next + wanted - cardinality(slots) - 1));
+END
+$$;
+
+-- Stores the versions that some entries bring, and removes the documents in some slots. The arrays are
+-- parallel, and a version that comes has no slot yet.
+CREATE OR REPLACE FUNCTION _apply(to_part int, entries tid[], slots int[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    coming record;
+    given int[];
+    came _version[];
+    versions _version[] := ARRAY(
+        SELECT ROW(slot, -1, length, bag)::_version
+        FROM unnest(entries, slots) AS going (entry, slot) JOIN _log ON ctid = entry WHERE slot IS NOT NULL);
+    changes _segment[];
+BEGIN
+    DELETE FROM _documents WHERE part = to_part AND slot = ANY (slots);
+    FOR coming IN
+        SELECT length, array_agg(entry) AS entries
+        FROM unnest(entries, slots) AS listed (entry, slot) JOIN _log ON ctid = entry WHERE slot IS NULL
+        GROUP BY length
+    LOOP
+        given := _free_slots(to_part, coming.length, cardinality(coming.entries));
+        WITH placed AS (SELECT * FROM unnest(coming.entries, given) AS p (entry, slot) JOIN _log ON ctid = entry),
+        stored AS (
+            INSERT INTO _documents (part, slot, id, fingerprint, attributes, length, squared_norm)
+            SELECT part, slot, id, fingerprint, attributes, length, squared_norm FROM placed
+        )
+        SELECT array_agg(ROW(slot, 1, length, bag)::_version) INTO came FROM placed;
+        FOR i IN 1 .. cardinality(came) LOOP
+            versions := array_append(versions, came[i]);  -- in place, where || would copy them all
+        END LOOP;
+    END LOOP;
+
+    INSERT INTO _totals AS old (part, documents, tokens, has_overflow, has_removals)
+    SELECT to_part, sum(sign), sum(sign * length), bool_or(slot < 0), bool_or(sign < 0) FROM unnest(versions)
+    ON CONFLICT (part) DO UPDATE
+    SET documents = old.documents + excluded.documents, tokens = old.tokens + excluded.tokens,
+        has_overflow = old.has_overflow OR excluded.has_overflow,
+        has_removals = old.has_removals OR excluded.has_removals;
+
+    changes := ARRAY(SELECT segment FROM _inverted(versions, NULL) AS segment);
+    PERFORM _add_words(changes), _add_segments(to_part, changes);
+END
+$$;
+
+-- The caller must have the right to fold. The settings hold for all that it calls: these plans suit any
+-- size, and must not change with the statistics.
+CREATE OR REPLACE FUNCTION _fold() RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off SET enable_bitmapscan = off
-SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off
+SET enable_hashjoin = off SET enable_mergejoin = off SET enable_memoize = off
+SET jit = off SET max_parallel_workers_per_gather = 0 SET work_mem = '96MB'
 AS $$
 DECLARE
-    taken tid[];
-    changed tid[];
-    signs int[];
-    changes refcursor;
+    batch_bytes CONSTANT int := 32 << 20;
+    batch record;
+    folded bigint := 0;
 BEGIN
-    PERFORM setval('_folded_position', last_value) FROM _log_position;
+    -- Words analysed by two versions of a stemmer stay pinned, whichever the server goes on with.
+    UPDATE _state SET stemmer_version = 0 WHERE stemmer_version NOT IN (0, _stemmer_version());
+    INSERT INTO _state SELECT true, _stemmer_version() WHERE NOT EXISTS (SELECT FROM _state);
 
-    WITH versions AS (
-        SELECT id, fingerprint, sum(sign)::int AS net, array_agg(ctid) AS entries
-        FROM (SELECT ctid, id, fingerprint, sign FROM _log ORDER BY seq LIMIT most) AS oldest
-        GROUP BY id, fingerprint
-    ),
-    -- A key waits in the log if its story does not add up yet: a trigger has still to fire, or a
-    -- deferred constraint lets two rows share the key.
-    settled AS (
-        SELECT * FROM (
-            SELECT id, net, entries,
-                   every(net IN (0, 1) OR (net = -1 AND fingerprint = stored) IS TRUE) OVER same_key
-                   AND (stored IS NOT NULL)::int + sum(net) OVER same_key <= 1 AS adds_up
-            FROM (SELECT *, (SELECT fingerprint FROM _stored(id)) AS stored FROM versions OFFSET 0) AS v
-            WINDOW same_key AS (PARTITION BY id)) AS judged
-        WHERE adds_up
-    )
-    SELECT ARRAY(SELECT unnest(entries) FROM settled),
-           ARRAY(SELECT entries[1] FROM settled WHERE net <> 0),
-           ARRAY(SELECT net FROM settled WHERE net <> 0)
-    INTO taken, changed, signs;
-
-    OPEN changes NO SCROLL FOR
-        SELECT id, net, fields
-        FROM unnest(changed, signs) AS wanted (entry, net),
-             LATERAL (SELECT id, fields FROM _log WHERE ctid = entry OFFSET 0) AS logged;
-    PERFORM _apply(changes);
-    DELETE FROM _log WHERE ctid = ANY (taken);
+    FOR batch IN
+        WITH versions AS (
+            SELECT part, id, fingerprint, attributes, sum(sign) AS net, array_agg(ctid) AS entries,
+                   max(pg_column_size(bag)) AS size
+            FROM _log WHERE part IS NOT NULL GROUP BY part, id, fingerprint, attributes
+        ),
+        -- A version waits in the log if it cannot be applied: a trigger has still to fire, or a deferred
+        -- constraint lets the table hold the same row twice.
+        settled AS (
+            SELECT part, net, entries, slot,
+                   sum(size + 100) OVER (PARTITION BY part ROWS UNBOUNDED PRECEDING) / batch_bytes AS number
+            FROM versions LEFT JOIN LATERAL _stored_slot(part, id, fingerprint, attributes) ON true
+            WHERE net = 0 OR net = CASE WHEN slot IS NULL THEN 1 ELSE -1 END
+        )
+        SELECT part, array_agg(entries[1]) FILTER (WHERE net <> 0) AS changed,
+               array_agg(slot) FILTER (WHERE net <> 0) AS slots,
+               string_agg(array_to_string(entries, ' '), ' ') AS taken
+        FROM settled GROUP BY part, number
+    LOOP
+        PERFORM _apply(batch.part, batch.changed, batch.slots) WHERE batch.changed IS NOT NULL;
+        DELETE FROM _log WHERE ctid = ANY (string_to_array(batch.taken, ' ')::tid[]);
+        folded := folded + coalesce(cardinality(batch.changed), 0);
+    END LOOP;
     -- Or the planner would take the log's dead pages for entries, until the next VACUUM.
-    IF cardinality(taken) > 4096 THEN
-        ANALYZE (SKIP_LOCKED) _log (seq), _terms (term), _documents (block), _keys (first_id);
+    IF folded > 8 * _entries_per_fold() THEN
+        ANALYZE (SKIP_LOCKED) _log (part), _segments (term), _documents (slot);
     END IF;
 END
 $$;

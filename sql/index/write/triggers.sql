@@ -1,102 +1,126 @@
--- Following the table's writes. A few rows are analysed and logged one by one, and every 256th entry's
--- writer folds the log. A larger statement logs bare text and folds it all at its end.
+-- Following the table's writes. A writer analyses its rows and appends them to the log, which takes no lock
+-- that another writer wants. The writer of every 512th entry also folds the log, as it commits.
 
--- The setting in which a statement counts what it has logged; -1 once it has turned to bulk.
-CREATE OR REPLACE FUNCTION _counter() RETURNS text
+-- A longer log makes writes cheaper, since a fold visits each term once, and searches dearer.
+CREATE OR REPLACE FUNCTION _entries_per_fold() RETURNS int
 LANGUAGE sql IMMUTABLE
-RETURN 'pgir.logged_' || '_log'::regclass::oid::text;
+RETURN 512;
 
-CREATE OR REPLACE FUNCTION _logged_so_far() RETURNS bigint
+-- The setting in which a transaction counts the folds that it has asked for.
+CREATE OR REPLACE FUNCTION _requests_setting() RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN 'pgir.folds_for_@store@';
+
+CREATE OR REPLACE FUNCTION _folds_requested() RETURNS int
 LANGUAGE sql STABLE
-RETURN coalesce(nullif(current_setting(_counter(), true), '')::bigint, 0);
+RETURN coalesce(nullif(current_setting(_requests_setting(), true), '')::int, 0);
 
-CREATE OR REPLACE FUNCTION _append(id _key, sign int, fields text[]) RETURNS boolean
-LANGUAGE plpgsql SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+CREATE OR REPLACE FUNCTION _request_fold() RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off AS $$
 DECLARE
-    logged bigint := _logged_so_far();
-    -- A long document counts once for each kilobyte, which bounds the log's size too.
-    units int := 1 + _size(fields) / 1024;
-    seq bigint;
-    fold_due boolean := false;
+    request tid;
 BEGIN
-    FOR unit IN 1 .. units LOOP
-        seq := nextval('_log_position');
-        fold_due := fold_due OR seq % 256 = 0;
-    END LOOP;
-    IF logged >= 0 THEN
-        logged := logged + units;
-        IF logged > 32 AND (logged - units <= 32 OR fold_due) THEN
-            -- Statement triggers do not fire on a subscriber, or for writes through a parent table.
-            IF current_setting('session_replication_role') <> 'replica'
-               AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = _table()) THEN
-                logged := CASE WHEN _become_maintainer() THEN -1 ELSE logged END;
-            END IF;
-        END IF;
-        logged := set_config(_counter(), logged::text, true);
-    END IF;
+    PERFORM set_config(_requests_setting(), (_folds_requested() + 1)::text, true);
+    INSERT INTO _fold_requests DEFAULT VALUES RETURNING ctid INTO request;
+    DELETE FROM _fold_requests WHERE ctid = request;
+END
+$$;
 
-    IF logged < 0 THEN
-        INSERT INTO _log (seq, id, sign, fingerprint, fields)
-        VALUES (seq, id, sign, _fingerprint(fields), fields);
-        RETURN false;
-    END IF;
-    INSERT INTO _log (seq, id, sign, fingerprint, fields, length, terms)
-    SELECT seq, id, sign, _fingerprint(fields), fields, length, terms
-    FROM _bag(fields, _weights(), _analysis());
-    RETURN fold_due;
+-- Returns whether a fold is due.
+CREATE OR REPLACE FUNCTION _append(part int, sign int, id _key, fields text[], attributes text) RETURNS boolean
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    pinned _analyzer_settings := CASE WHEN _needs_pins() THEN _pinned_analysis(fields) END;
+    is_fold_due boolean := false;
+BEGIN
+    INSERT INTO _log (part, sign, id, fingerprint, attributes, stemmer_version, length, squared_norm, bag)
+    SELECT part, sign, id, _fingerprint(fields), attributes, _stemmer_version(), analysed.*
+    FROM _bag_of(fields, attributes, pinned) AS analysed;
+    -- A long document counts once for every two kilobytes, which bounds the log's size too.
+    FOR unit IN 0 .. least(pg_column_size(fields) / 2048, _entries_per_fold()) LOOP
+        is_fold_due := nextval('_log_position') % _entries_per_fold() = 0 OR is_fold_due;
+    END LOOP;
+    RETURN is_fold_due;
 END
 $$;
 
 CREATE OR REPLACE FUNCTION _after_row() RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    fold_due boolean := false;
+    part int := 0;
+    went _row := CASE WHEN TG_OP <> 'INSERT' THEN ROW(0, _id(OLD), _fields(OLD), _attributes(OLD))::_row END;
+    came _row := CASE WHEN TG_OP <> 'DELETE' THEN ROW(0, _id(NEW), _fields(NEW), _attributes(NEW))::_row END;
+    is_fold_due boolean := false;
 BEGIN
-    IF TG_OP <> 'INSERT' THEN
-        fold_due := _append(_id(OLD), -1, _fields(OLD));
+    IF record_image_eq(went, came) THEN
+        RETURN NULL;  -- such as a price that stays in its bin
+    ELSIF pg_sequence_last_value('_secret') IS NULL THEN
+        PERFORM _choose_secret();
     END IF;
-    IF TG_OP <> 'DELETE' THEN
-        fold_due := _append(_id(NEW), 1, _fields(NEW)) OR fold_due;
+    IF came.id IS NOT NULL AND _check_size(came.id, came.fields) THEN
+        is_fold_due := _append(part, 1, came.id, came.fields, came.attributes);
     END IF;
-    IF fold_due AND _become_maintainer() THEN
-        PERFORM _fold(2048);
+    IF went.id IS NOT NULL THEN
+        is_fold_due := _append(part, -1, went.id, went.fields, went.attributes) OR is_fold_due;
+    END IF;
+    IF is_fold_due THEN
+        PERFORM _request_fold();
     END IF;
     RETURN NULL;
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _after_statement() RETURNS trigger
+-- At COMMIT no statement_timeout runs, a transaction folds once however much it wrote, and it keeps others
+-- from folding only for that moment.
+CREATE OR REPLACE FUNCTION _at_commit() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
-    logged bigint := _logged_so_far();
-    maintainer boolean;
+    requests int := _folds_requested();
+    may_fold boolean;
 BEGIN
-    IF logged < 0 OR logged > 2048 THEN
-        -- A large write that found another maintainer at work waits for it, about as long again as
-        -- it has taken itself. Asking in turns, unlike queueing for the lock, cannot deadlock.
-        FOR turn IN 0 .. greatest(logged / 50, 0) LOOP
-            maintainer := _become_maintainer();
-            EXIT WHEN maintainer IS NOT FALSE;
-            PERFORM pg_sleep(0.02);
-        END LOOP;
-        IF maintainer THEN
-            PERFORM _fold(NULL);
-        END IF;
+    PERFORM set_config(_requests_setting(), '0', true);
+    -- After a large write, no small one may come soon to clear the log. So it waits for its turn, about as
+    -- long again as it has taken. Asking in turns, unlike queueing for the lock, cannot deadlock.
+    FOR turn IN 1 .. CASE WHEN requests > 4 THEN 10 * requests ELSE least(requests, 1) END LOOP
+        PERFORM pg_sleep(0.02) WHERE turn > 1;
+        may_fold := _try_to_lock_folding();
+        EXIT WHEN may_fold IS NOT FALSE;
+    END LOOP;
+    IF may_fold THEN
+        PERFORM _fold();
     END IF;
-    logged := set_config(_counter(), '0', true);
     RETURN NULL;
+END
+$$;
+
+DO $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = '_fold_requests'::regclass) THEN
+        CREATE CONSTRAINT TRIGGER fold_at_commit AFTER INSERT ON _fold_requests
+            DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION _at_commit();
+        ALTER TABLE _fold_requests ENABLE ALWAYS TRIGGER fold_at_commit;
+    END IF;
+END
+$$;
+
+-- A store cannot be dropped while its transaction still owes it a fold.
+CREATE OR REPLACE FUNCTION _cancel_fold_requests() RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM set_config(_requests_setting(), '0', true);
+    SET CONSTRAINTS @store@.fold_at_commit IMMEDIATE;
+    SET CONSTRAINTS @store@.fold_at_commit DEFERRED;
 END
 $$;
 
 CREATE OR REPLACE FUNCTION _after_truncate() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-    TRUNCATE _log, _terms, _documents, _keys, _words, _totals;
+    TRUNCATE _log, _segments, _documents, _words, _totals;
     RETURN NULL;
 END
 $$;
 
 CREATE OR REPLACE VIEW _triggers AS
 SELECT tgname AS name, tgenabled AS enabled FROM pg_trigger
-WHERE tgrelid = _table() AND tgfoid IN (
-    '_after_row()'::regprocedure, '_after_statement()'::regprocedure, '_after_truncate()'::regprocedure);
+WHERE tgrelid = _table() AND tgfoid IN ('_after_row()'::regprocedure, '_after_truncate()'::regprocedure);

@@ -18,3 +18,46 @@ CREATE TYPE pgir._index_definition AS (
     source regclass, key text, fields text[], weights int[], analyzer text, analysis jsonb,
     attributes text[], phrases boolean
 );
+-- How a repeated query term counts. See core/ranking/models.sql.
+ALTER TYPE pgir.ranking ADD ATTRIBUTE k3 float8;
+
+-- A part of one term's postings. See core/postings/segments.sql.
+CREATE TYPE pgir._segment AS (
+    term      text COLLATE "C",
+    df        int,     -- what it adds to the term's df and cf, which can be less than nothing
+    cf        bigint,
+    removed   int[],   -- slots whose postings in older segments no longer count
+    once      int[],   -- slots of the documents where tf is 1
+    twice     int[],
+    more      int[],
+    tfs       int[],   -- parallel to "more"
+    max_tf    int,     -- no tf in "tfs" is higher
+    spellings text COLLATE "C"
+);
+
+-- A version of a row that comes (sign 1) or goes (sign -1). See core/postings/bags.sql.
+CREATE TYPE pgir._version AS (slot int, sign int, length int, bag jsonb);
+
+-- What a model needs to know of the collection. The arrays are parallel to a query's terms.
+CREATE TYPE pgir._statistics AS (documents float8, tokens float8, dfs bigint[], cfs bigint[]);
+
+-- The lengths of the documents whose slots do not tell theirs, by rising slot.
+CREATE TYPE pgir._length_table AS (slots int[], lengths int[]);
+
+-- A query and a filter, ready to run. "possible" and "certain" are selections: see
+-- core/filters/selections.sql.
+CREATE TYPE pgir._request AS (
+    terms          text[] COLLATE "C",  -- those that score
+    weights        float8[],            -- of each in the query
+    groups         int[],               -- if set, only the best term of each group scores
+    is_weighted    boolean,             -- the weights were given, and are not counts
+    statistics     pgir._statistics,    -- if set, to be used in place of the reader's own
+    allows_no_term boolean,             -- a document may match with none of the terms
+    possible       jsonb,               -- every match is in here; NULL for no limit
+    certain        jsonb,               -- what is in here needs neither of the next two checks
+    filter         jsonb,               -- if set, still to be checked on the table
+    parsed         pgir._parsed         -- if set, still to be checked on the text
+);
+
+-- Any one of some bags that are all the same.
+CREATE AGGREGATE pgir._any_bag(jsonb) (SFUNC = jsonb_concat, STYPE = jsonb);

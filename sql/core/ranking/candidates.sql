@@ -1,36 +1,15 @@
--- Which documents could beat a threshold, judged from posting lists without scoring any.
+-- The candidates: documents that could beat a threshold, judged from posting lists without scoring any.
 
 -- With so many lists, merging each costs more than scoring them all.
 CREATE OR REPLACE FUNCTION _too_many_to_merge(lists int) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN lists > 700;
 
--- Whether looking a few slots up in a list costs less than merging with it.
-CREATE OR REPLACE FUNCTION _dwarfs(size int, few int[]) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN size / 250 > cardinality(few) + 40;
-
--- The few slots that are in lists[i]. Passed on its own, that list would be copied.
-CREATE OR REPLACE FUNCTION _looked_up(few int[], lists _int_list[], i int) RETURNS int[]
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    slot int;
-    slots int[] := '{}';
-BEGIN
-    FOREACH slot IN ARRAY few LOOP
-        IF _place(slot, lists[i]::int[]) IS NOT NULL THEN
-            slots := array_append(slots, slot);
-        END IF;
-    END LOOP;
-    RETURN slots;
-END
-$$;
-
 -- Those in two lists or more, between two slots. A few others may come along, and some come twice.
 --
 -- Each list has a bound: the most that it adds to a score. Lists are merged from the highest bound down.
 -- A document's *lead* is the first list it is met in, so no other can add more than its lead's bound.
-CREATE OR REPLACE FUNCTION _contenders(
+CREATE OR REPLACE FUNCTION _candidates_in_several(
     lists _int_list[], after_slot int, last_slot int,
     merged int[],          -- which of the lists, by rising bound
     bound float8[],        -- bound[j] is that of list merged[j]
@@ -41,6 +20,7 @@ CREATE OR REPLACE FUNCTION _contenders(
 )
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
+    handful CONSTANT int := 8;  -- so few are sooner scored than judged
     i int;
     start int;
     size int;
@@ -63,7 +43,7 @@ BEGIN
         IF bound[live_lead] + reach[j] <= threshold THEN
             live_lead := width_bucket(threshold - reach[j], bound) + 1;
             followed := last_lead - 1;
-            led[followed] := _joined(led[live_lead], met[1]);
+            led[followed] := _union(led[live_lead], met[1]);
         END IF;
 
         i := merged[j];
@@ -81,32 +61,32 @@ BEGIN
                 followed := j;
             END IF;
         ELSE
-            hits := CASE WHEN _dwarfs(size, led[followed]) THEN _looked_up(led[followed], lists, i)
+            hits := CASE WHEN _lookup_beats_merge(size, led[followed]) THEN _found_in(led[followed], lists, i)
                          ELSE coalesce(led[followed] & _slice(lists[i], start + 1, size), '{}') END;
             parts[i] := hits;
         END IF;
 
         -- Each document is judged at the last list it is in. Which list that is cannot be known yet, so it
-        -- is judged at every one: a needless contender only costs time.
+        -- is judged at every one: a needless candidate only costs time.
         c := 1;
-        WHILE cardinality(hits) > 8 * (c - 1) LOOP
+        WHILE cardinality(hits) > handful * (c - 1) LOOP
             -- Met in exactly c before, one scores at most c times its lead's bound, plus bound[j].
             lead := width_bucket((threshold - bound[j]) / c, bound) + 1;
             slots := slots + CASE WHEN lead > greatest(last_lead, j + 1) THEN hits & led[lead] ELSE hits END;
             deeper := coalesce(hits & met[c], '{}');
-            met[c] := _joined(met[c], hits);
+            met[c] := _union(met[c], hits);
             hits := deeper;
             c := c + 1;
         END LOOP;
-        slots := slots + hits;  -- a handful are sooner scored than judged
+        slots := slots + hits;
     END LOOP;
 END
 $$;
 
 -- Those of a list, between two slots, that hold its term often enough to beat a threshold at a length.
-CREATE OR REPLACE FUNCTION _frequent_enough(
+CREATE OR REPLACE FUNCTION _with_enough_tf(
     list int[], tfs int[], after_slot int, last_slot int,
-    model ranking, slope float8, weight float8, rarity float8, length float8, threshold float8
+    model ranking, slope float8, weight float8, inverse_probability float8, length float8, threshold float8
 ) RETURNS int[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -117,8 +97,8 @@ DECLARE
 BEGIN
     tfs := _slice(tfs, start + 1, width_bucket(last_slot, list) - start);
     FOREACH tf IN ARRAY _distinct(_sorted(tfs)) LOOP
-        CONTINUE WHEN threshold >= _points(weight, rarity, _thinness(tf, length, model.base, slope),
-                                           model.gain, model.bonus);
+        CONTINUE WHEN threshold >= _term_score(
+            weight, inverse_probability, _norm_per_tf(tf, length, model.base, slope), model.gain, model.bonus);
         FOREACH place IN ARRAY array_positions(tfs, tf) LOOP
             slots := array_append(slots, list[start + place]);
         END LOOP;

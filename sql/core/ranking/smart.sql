@@ -1,0 +1,72 @@
+-- tf-idf, by the letters of the SMART notation.
+
+CREATE OR REPLACE FUNCTION _smart_tf(letter text, tf float8, max_tf float8, mean_tf float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE letter WHEN 'l' THEN 1 + log(tf) WHEN 'n' THEN tf WHEN 'b' THEN 1
+                   WHEN 'a' THEN 0.5 + 0.5 * tf / max_tf
+                   WHEN 'L' THEN (1 + log(tf)) / (1 + log(mean_tf)) END;
+
+CREATE OR REPLACE FUNCTION _smart_df(letter text, df float8, documents float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE letter WHEN 'n' THEN 1 WHEN 't' THEN log(documents / df)
+                   WHEN 'p' THEN log(greatest(1, (documents - df) / df)) END;
+
+-- A term's part in the squared length of a document's vector under "lnc", which the index stores.
+-- Rounded, so that the sum is exact in any order.
+CREATE OR REPLACE FUNCTION _lnc_square(tf float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN tf = 1 THEN 1
+            ELSE round(_smart_tf('l', tf, NULL, NULL) ^ 2 * 2::float8 ^ 34) / 2::float8 ^ 34 END;
+
+-- A whole vector, for a query or a document. Where "given" has a weight, it stands for the tf's.
+CREATE OR REPLACE FUNCTION _smart_vector(
+    letters text, terms text[], tfs int[], dfs bigint[], documents float8, given float8[] DEFAULT NULL
+) RETURNS TABLE (term text, weight float8)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT term, CASE WHEN substr(letters, 3) = 'n' OR weight = 0 THEN weight
+                      ELSE weight / sqrt(sum(weight ^ 2) OVER in_order) END
+    FROM (SELECT term, _smart_df(substr(letters, 2, 1), df, documents) * coalesce(
+                           given_weight,
+                           _smart_tf(left(letters, 1), tf, max(tf) OVER (), avg(tf::float8) OVER ()))
+                               AS weight
+          FROM unnest(terms, tfs, dfs, given) AS entries (term, tf, df, given_weight)
+         ) AS weighted
+    WINDOW in_order AS (ORDER BY weight ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING);
+END;
+
+-- The query's vector, parallel to its terms. A term that no document holds weighs nothing.
+CREATE OR REPLACE FUNCTION _tfidf_query_weights(request _request, model ranking, statistics _statistics)
+RETURNS float8[]
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN ARRAY(
+        WITH known AS (
+            SELECT array_agg(term) AS terms, array_agg(weight) AS weights, array_agg(df) AS dfs
+            FROM unnest(request.terms, request.weights, statistics.dfs) AS asked (term, weight, df)
+            WHERE df > 0
+        )
+        SELECT coalesce(weight, 0)
+        FROM unnest(request.terms) WITH ORDINALITY AS asked (term, place)
+        LEFT JOIN (SELECT vector.*
+                   FROM known, _smart_vector(right(model.variant, 3), terms, weights::int[], dfs,
+                                             statistics.documents,
+                                             CASE WHEN request.is_weighted THEN weights END) AS vector
+                  ) AS weighed USING (term)
+        ORDER BY place);
+END
+$$;
+
+-- Whether a score needs more of a document than its postings for the query's terms and its stored norm.
+CREATE OR REPLACE FUNCTION _needs_whole_vectors(model ranking) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (model).name = 'tfidf' AND (model).variant !~ '^([nlb].n|lnc)';
+
+-- Nearly every document of a length has a squared norm of at least this. The others are *repetitive*.
+CREATE OR REPLACE FUNCTION _least_squared_norm(length int) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN greatest(0.6::float8 * length, 1);
+
+CREATE OR REPLACE FUNCTION _is_repetitive(squared_norm float8, length int) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN squared_norm < _least_squared_norm(length);

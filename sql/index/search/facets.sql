@@ -1,0 +1,124 @@
+-- Counting the matches by the values of a column.
+
+-- How many of a selection's documents hold each term of some attributes.
+CREATE OR REPLACE FUNCTION _attribute_counts(permit _permit, selection jsonb, among _key[], prefixes text[])
+RETURNS TABLE (term text, count bigint)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 100 SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+SET work_mem = '64MB'
+AS $$
+#variable_conflict use_column
+DECLARE
+    -- Reading a document's row costs about as much as passing so many slots through a merge.
+    slots_per_row CONSTANT int := 150;
+    of_part int;
+    scope _scope;
+    selected record;
+    most_lists int;
+    prefix text;
+    terms text[];
+    pending _segment[];
+    by_document text[];
+BEGIN
+    PERFORM _check_permit(permit, prefixes, selection);
+    FOREACH of_part IN ARRAY _parts() LOOP
+        scope := _open_part(permit, of_part);
+        selected := _selected_among(scope, selection, among);
+        -- Merging with every value's list passes over all the documents once, and the matches each time.
+        most_lists := CASE WHEN NOT selected.is_complement THEN greatest(
+            0, slots_per_row - scope.documents / greatest(cardinality(selected.slots), 1)) END;
+        by_document := NULL;
+        FOREACH prefix IN ARRAY prefixes LOOP
+            terms := CASE WHEN most_lists IS DISTINCT FROM 0 AND length(prefix) = 2
+                          THEN _attribute_terms_in(scope, prefix, most_lists + 1) END;
+            IF terms IS NULL OR cardinality(terms) > most_lists THEN
+                by_document := array_append(by_document, prefix);
+                CONTINUE;
+            END IF;
+            pending := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;
+            RETURN QUERY
+            SELECT terms[number], CASE WHEN selected.is_complement THEN min(df) - sum(held) ELSE sum(held) END
+            FROM (SELECT number, df, CASE WHEN cardinality(selected.slots) = 0 THEN 0 ELSE
+                             cardinality((slots & selected.slots) - coalesce(stale, '{}')) END AS held
+                  FROM _lists(of_part, terms, pending)) AS lists
+            GROUP BY number;
+        END LOOP;
+        -- Rows tend to share their attributes, so each distinct set is taken apart only once.
+        RETURN QUERY
+        SELECT term, holders
+        FROM (SELECT unnest(_attribute_terms(attributes)) AS term, count(*) AS holders
+              FROM _documents_at(of_part, selected.slots) WHERE by_document IS NOT NULL
+              GROUP BY attributes) AS counted
+        WHERE left(term, 2) = ANY (by_document) AND length(term) > 2;
+    END LOOP;
+END
+$$;
+
+-- A column's values among some rows, or with NULL among all, by reading the table.
+CREATE OR REPLACE FUNCTION _column_counts(name text, ids _key[]) RETURNS TABLE (value text, count bigint)
+LANGUAGE plpgsql STABLE SET enable_seqscan = on SET enable_bitmapscan = on AS $$
+DECLARE
+    path record := pgir._column_path(@store@._table(), name, 'facets');
+    operand text := format(path.operand, format('source.%I', path.column_name));
+BEGIN
+    RETURN QUERY EXECUTE format(
+        'SELECT facet.value, pg_catalog.count(*) FROM ONLY %1$s AS source, LATERAL (%2$s) AS facet (value)'
+        ' WHERE source.%3$I::KEY_TYPE = ANY ($1) AND facet.value IS NOT NULL GROUP BY 1',
+        @store@._table(), format(CASE
+            WHEN path.type = 'jsonb'::regtype THEN 'SELECT pgir._json_values(%s)'
+            WHEN path.type::text LIKE '%[]' THEN 'SELECT DISTINCT unnest(%s)::text COLLATE "default"'
+            ELSE 'SELECT %s::text COLLATE "default"' END, operand),
+        @store@._key_column())
+    USING ids::KEY_TYPE[];
+END
+$$;
+
+CREATE OR REPLACE FUNCTION facets(
+    query text, columns text[], k bigint DEFAULT 10, mode text DEFAULT 'any',
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[]
+) RETURNS TABLE (facet text, value text, count bigint)
+LANGUAGE plpgsql STABLE ROWS 20 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+#variable_conflict use_column
+DECLARE
+    permit @store@._permit := @store@._permit();
+    request pgir._request := @store@._match_request(permit, query, mode, filter, true);
+    given @store@._key[] := pgir._given(among);
+    attributes jsonb := @store@._readable_attributes(permit);
+    ids @store@._key[];
+    prefixes text[] := '{}';
+    name text;
+    terms text[];
+    counts bigint[];
+    best record;
+BEGIN
+    IF pgir._check_search(NULL, pgir.bm25(), mode, k) AND (columns IS NULL OR num_nulls(VARIADIC columns) > 0) THEN
+        PERFORM pgir._refuse('columns must name the columns to count by', 'For example: ''{brand,tags}''.');
+    END IF;
+    columns := ARRAY(SELECT each FROM unnest(columns) WITH ORDINALITY AS each GROUP BY 1 ORDER BY min(ordinality));
+    IF pgir._is_decided_by_lists(request) AND attributes ?| columns THEN
+        prefixes := ARRAY(SELECT attributes -> each ->> 'prefix' FROM unnest(columns) AS each WHERE attributes ? each);
+        SELECT array_agg(term), array_agg(count) INTO terms, counts
+        FROM @store@._attribute_counts(permit, pgir._match_selection(request, request.certain), given, prefixes)
+        WHERE count > 0;
+    END IF;
+
+    FOREACH name IN ARRAY columns LOOP
+        -- A bin or a digest has no value to show, and then the table must be read after all.
+        SELECT bool_or(value IS NULL) AS needs_table, array_agg(value) AS values, array_agg(total) AS counts
+        INTO best
+        FROM (SELECT pgir._key_value(substr(term, 3), attributes -> name ->> 'kind') COLLATE "C" AS value,
+                     sum(count)::bigint AS total
+              FROM unnest(terms, counts) AS counted (term, count) WHERE term ^@ (attributes -> name ->> 'prefix')
+              GROUP BY 1) AS decoded;
+        IF best.needs_table OR (attributes -> name ->> 'prefix' = ANY (prefixes)) IS NOT TRUE THEN
+            ids := coalesce(ids, @store@._matching_keys(permit, request, given));
+            SELECT false AS needs_table, array_agg(value COLLATE "C") AS values, array_agg(count) AS counts
+            INTO best FROM @store@._column_counts(name, ids);
+        END IF;
+        RETURN QUERY SELECT name, value COLLATE "default", total FROM unnest(best.values, best.counts) AS v (value, total)
+                     ORDER BY total DESC, v.value COLLATE "C" LIMIT k;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION facets IS
+    'The k commonest values of each column among the matches. A NULL query matches every row.';

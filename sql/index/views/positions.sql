@@ -1,0 +1,75 @@
+-- Where each term stands, and how often in each field. Neither is stored: the documents that matter are
+-- analysed again.
+
+-- A document's terms in their places: all of them, or only one.
+CREATE OR REPLACE FUNCTION _positions_in(permit _permit, fields text[], field_names text[], only_term text)
+RETURNS TABLE (term text, field text, "position" int)
+LANGUAGE plpgsql STABLE COST 1 ROWS 1 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
+AS $$
+DECLARE
+    pinned _analyzer_settings := _pins(permit, fields);
+    -- Spares stemming most of the other words.
+    start text := coalesce(_word_start(only_term, _analysis()), '');
+BEGIN
+    RETURN QUERY
+    SELECT * FROM (SELECT _term(word, _analysis(pinned)), field_names[placed.field], place
+                   FROM _placed_words(fields, _analysis()) AS placed
+                   WHERE word ^@ start OR NOT _is_ascii(word) OFFSET 0) AS found (stem)
+    WHERE stem = coalesce(only_term, stem);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _field_postings_in(permit _permit, fields text[], field_names text[], only_term text)
+RETURNS TABLE (term text, field text, tf int, length int)
+LANGUAGE plpgsql STABLE COST 1 ROWS 1 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
+AS $$
+#variable_conflict use_column
+DECLARE
+    pinned _analyzer_settings := _pins(permit, fields);
+BEGIN
+    RETURN QUERY
+    SELECT term, name, tf, length
+    FROM unnest(fields, field_names) AS named (field, name),
+         _bag_of_words(ARRAY[field], '{1}', _analysis(pinned)), _bag_entries(bag)
+    WHERE term = coalesce(only_term, term);
+END
+$$;
+
+-- These go by term if the query restricts it, and otherwise by document.
+CREATE OR REPLACE VIEW positions WITH (security_barrier) AS
+WITH route AS MATERIALIZED (TABLE _route)
+SELECT term COLLATE "C", id KEY_COLLATION, field, "position"
+FROM _reader, (
+    SELECT NULL::text COLLATE "C" AS term, id KEY_COLLATION, field, "position" FROM _prefer('document')
+    UNION ALL
+    SELECT term COLLATE "C", id, field, "position"
+    FROM _source, _positions_in((SELECT _permit()), fields, (SELECT _field_names()), NULL)
+    WHERE (TABLE route) AND _seldom(id IS NOT NULL)
+    UNION ALL
+    SELECT posting.term, id, field, "position"
+    FROM _postings_by_term AS posting,
+         _positions_in((SELECT _permit()), (SELECT fields FROM _source WHERE _source.id = posting.id),
+                       (SELECT _field_names()), posting.term) AS found
+    WHERE NOT (TABLE route)
+) AS routes;
+COMMENT ON VIEW positions
+    IS 'Each occurrence of each term: its field, and its place among that field''s words.';
+
+CREATE OR REPLACE VIEW field_postings WITH (security_barrier) AS
+WITH route AS MATERIALIZED (TABLE _route)
+SELECT term COLLATE "C", id KEY_COLLATION, field, tf, length
+FROM _reader, (
+    SELECT NULL::text COLLATE "C" AS term, id KEY_COLLATION, field, tf, length FROM _prefer('document')
+    UNION ALL
+    SELECT term COLLATE "C", id, field, tf, length
+    FROM _source, _field_postings_in((SELECT _permit()), fields, (SELECT _field_names()), NULL)
+    WHERE (TABLE route) AND _seldom(id IS NOT NULL)
+    UNION ALL
+    SELECT posting.term, id, field, found.tf, found.length
+    FROM _postings_by_term AS posting,
+         _field_postings_in((SELECT _permit()), (SELECT fields FROM _source WHERE _source.id = posting.id),
+                            (SELECT _field_names()), posting.term) AS found
+    WHERE NOT (TABLE route)
+) AS routes;
+COMMENT ON VIEW field_postings
+    IS 'How often each term occurs in each field of each document, and that field''s length, with no weights.';
