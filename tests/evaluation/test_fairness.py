@@ -50,7 +50,14 @@ UUID = "9e107d9d-372b-4682-8bd8-1d3542a419d6"
 
 @pytest.mark.parametrize(
     "key, judged",
-    [(756, "0756"), ("756", "0756"), ("0756", "756"), (756, "756.0"), (UUID, UUID.upper())],
+    [
+        (756, "0756"),
+        ("756", "0756"),
+        ("0756", "756"),
+        (756, "756.0"),
+        ("D-0756", "D-756"),
+        (UUID, UUID.upper()),
+    ],
 )
 def test_ids_meet_however_they_are_spelled(client, key, judged):
     index = client.load("docs", [{"id": key, "text": "cat"}])

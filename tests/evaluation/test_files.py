@@ -28,6 +28,8 @@ def judgments(path, grades=None):
         (' 1. "café\n 2. b"\n', None),
         ('1 "café\n2 b"\n', None),
         ('{"1": {"title": "\\"café"}, "2": {"title": "b\\""}}', None),
+        ('<DOC><DOCNO>1</DOCNO>"café</DOC>\n<DOC>\n<DOCNO> 2 </DOCNO>\nb"\n</DOC>', None),
+        ('<query><qid>1<content>"café</query><query><qid>2<content>b"</query>', None),
         ('.I 1\n.W\n"café\n.N\nnote\n.I 2\n.W\nb"\n', None),
         ('<top><num> Number: 1 <title> "café <desc> x</top><top><num>2<title>b&quot;</top>', None),
     ],
@@ -52,6 +54,11 @@ def test_forms_of_queries(tmp_path, text, encoding):
 def test_forms_of_judgments(tmp_path, text, grades):
     (tmp_path / "f").write_bytes(text.encode())
     assert judgments(tmp_path / "f", grades) == {"1": {"007": 2, "b": 1}}
+
+
+def test_a_query_is_not_a_header(tmp_path):
+    (tmp_path / "f").write_text("1\tcats\n2\tquery id\n3\tdogs\n")
+    assert queries(tmp_path / "f") == {"1": "cats", "2": "query id", "3": "dogs"}
 
 
 def test_tabs_and_spaces_in_judgments(tmp_path):

@@ -13,15 +13,16 @@ from pgir.loading.ownership import recipe_of
 from pgir.loading.recipe import PARENT
 
 _TEXT_LENGTH = 300
-_NUMBER = re.compile(r"0*([0-9]+?)(?:\.0+)?")
+# Python and PostgreSQL read this pattern alike.
+_PADDED = r"(^|[^0-9.])0+([0-9]+)$"
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def plain_id(id: str) -> str:
-    """0756 and 756.0 are 756, and a UUID has no capitals."""
-    if number := _NUMBER.fullmatch(id):
-        return number[1]
-    return id.lower() if _UUID.fullmatch(id) else id
+    """0756 and 756.0 are 756, CACM-0756 is CACM-756, and a UUID has no capitals."""
+    if _UUID.fullmatch(id):
+        return id.lower()
+    return re.sub(_PADDED, r"\1\2", re.sub(r"^([0-9]+)\.0+$", r"\1", id))
 
 
 class Collection:
@@ -62,15 +63,16 @@ class Collection:
         ids = set(ids)
         found = {id for (id,) in self._rows(self.column, ids)}
         plain = {id: plain_id(id) for id in ids - found}
-        numbers = [id for id in plain.values() if id.isascii() and id.isdigit()]
+        numbered = [id for id in plain.values() if id[-1:].isdigit()]
         alike = {id for (id,) in self._rows(self.column, set(plain.values()) - ids)} | found
-        if numbers and self._kind(self.column) == "text":
-            column = f"{quote_name(self.column)}::text"
+        if numbered and self._kind(self.column) == "text":
+            column = f'{quote_name(self.column)}::text COLLATE "C"'
             query = (
-                f"SELECT {column} FROM {self._table} WHERE {column} LIKE '0%'"
-                f" AND ltrim({column}, '0') IN (SELECT unnest($1::text[]))"
+                f"SELECT {column} FROM {self._table} WHERE {column} LIKE '%0_%'"
+                f" AND regexp_replace({column}, $2, $3) IN (SELECT unnest($1::text[]))"
             )
-            alike |= {id for (id,) in fetch_all(self.index.connection, query, [numbers])}
+            padded = fetch_all(self.index.connection, query, [numbered, _PADDED, r"\1\2"])
+            alike |= {id for (id,) in padded}
         candidates: dict[str, list[str]] = {}
         for id in alike:
             candidates.setdefault(plain_id(id), []).append(id)

@@ -62,7 +62,11 @@ def under_header(path: Path, text: str, columns: Columns, notes: list[str]) -> l
     for number, line in enumerate(top):
         for delimiter in "\t;,| ":
             names = line.split() if delimiter == " " else line.split(delimiter)
-            if _positions(names, columns) is None:
+            # A query such as "7 <tab> find a query by id" has the words of a header, too.
+            is_prose = delimiter == " " and (
+                len(names) > len(columns) + 1 or re.search(r"\d", line)
+            )
+            if is_prose or any(len(name) > 100 for name in names) or not _positions(names, columns):
                 continue
             if any(above.strip(f" \t{delimiter}") for above in top[:number]):
                 notes.append(f"{path}: skipped what stands above the header on line {number + 1}.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.loading.formats import cells, irds, smart
+from pgir.loading.formats import cells, irds, smart, trec
 from pgir.loading.formats.cells import Columns, Row, Source
 from pgir.loading.formats.headers import check_id_and_text
 
@@ -21,6 +21,7 @@ _PARTS = {
     "narrative": ("narrative", "narr"),
 }
 _TOPIC = re.compile(r"<(?:top|topic)(?:\s[^<>]*)?>", re.IGNORECASE)
+_NTCIR = {"query": "top", "qid": "num", "content": "title"}
 _NUMBERED = re.compile(r"\s*([\w-]{0,20}\d)(?:\s*[:|]|[.)]?\s+(?![\s,;]))(.*)")
 
 
@@ -89,8 +90,13 @@ def _from_file(path: Path, text: str, notes: list[str], wanted: Columns) -> Iter
         if len(values) == 1 and not cells.is_record(values[0][1], (_ID,)):
             return _from_python(values[0][1], str(path), wanted)
         return [cells.from_object(place, value, _columns(wanted)) for place, value in values]
+    if not _TOPIC.search(text) and "<qid>" in text:  # NTCIR's spelling
+        text = re.sub(r"(</?)(query|qid|content)>", lambda tag: f"{tag[1]}{_NTCIR[tag[2]]}>", text)
     if _TOPIC.search(text) and re.search(r"(?m)^\s{0,80}<", text):
         return _from_trec(path, text, wanted or (("title", "query"),))
+    if trec.START.match(text.lstrip()):
+        _refuse_parts(str(path), wanted)
+        return _from_documents(path, text)
     if smart.START.search(text):
         return _from_smart(path, text, notes, wanted)
     if (rows := cells.under_header(path, text, _columns(wanted), notes)) is not None:
@@ -130,6 +136,8 @@ def _without_a_header(path: Path, text: str) -> list[Row]:
     # A tab with nothing after it is an empty query.
     empty = {place for place, line in cells.lines(path, text) if "\t" in line}
     rows = cells.split_on("\t", path, text)
+    if sum(len(row) == 2 for _, row in rows) > len(rows) * 0.8:  # a few texts hold a tab
+        rows = [(at, [row[0], " ".join(row[1:])] if row[2:] else row) for at, row in rows]
     return [(at, [*row, ""] if len(row) == 1 and at in empty else row) for at, row in rows]
 
 
@@ -150,6 +158,12 @@ def _from_trec(path: Path, text: str, wanted: Columns) -> Iterator[Row]:
         if not re.search(r"</top(ic)?\s*>", body, re.IGNORECASE):
             raise InputError(f"{place}: the topic is not closed; the file may be cut short")
         yield place, (id, *parts)
+
+
+def _from_documents(path: Path, text: str) -> Iterator[Row]:
+    """CACM's queries are often kept as TREC's documents."""
+    for values, origin, number, _ in trec.trec_records(str(path), text.splitlines(True)):
+        yield cells.from_object(f"{origin} {number}", {"text": ""} | values, (("id",), ("text",)))
 
 
 def _element(names: str, body: str) -> str | None:
