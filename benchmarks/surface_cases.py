@@ -236,7 +236,7 @@ def counts(inputs):
             (GIN, f"SELECT {column}, count(*) {matching} GROUP BY 1 ORDER BY 2 DESC LIMIT 10"),
             inputs["web"],
             lambda index, v, column=column: index.facets(v["query"], [column]),
-            f"facets docs -- {{query}} {column}",
+            f"facets docs --columns {column} -- {{query}}",
         )
     yield Case(
         "page (in SQL, its three parts)",
@@ -450,6 +450,32 @@ def vectors(inputs):
         python=lambda index, v: index.set_embedding_model("synthetic"),
         **owned,
     )
+    yield Case("pgir.require_vectors", "SELECT pgir.require_vectors('sample')", ROUND_TRIP)
+    yield Case(
+        "pgir.count_embeddings",
+        "SELECT pgir.count_embeddings('sample')",
+        ("table", "SELECT count(embedding) FROM sample"),
+        **owned,
+    )
+    cleared = """SELECT pgir.set_embedding_model('sample', 'synthetic');
+                 UPDATE sample SET embedding = NULL WHERE id <= 10"""
+    yield Case(
+        "unembedded (ten rows)",
+        "SELECT * FROM sample.unembedded(10)",
+        ("table", "SELECT id, body FROM sample WHERE embedding IS NULL ORDER BY id LIMIT 10"),
+        before=cleared,
+        **owned,
+    )
+    yield Case(
+        "store_embeddings (ten rows, with unembedded)",
+        """SELECT sample.store_embeddings('synthetic', array_agg(id), array_agg(fingerprint),
+                                          array_agg(%(embedding)s::text))
+           FROM sample.unembedded(10)""",
+        ("UPDATE", "UPDATE sample SET embedding = %(embedding)s::vector WHERE id <= 10"),
+        inputs["hits"],
+        before=cleared,
+        **owned,
+    )
     yield Case(
         "pgir.vectors", "TABLE pgir.vectors", None, python=lambda index, v: index.vectors(), **owned
     )
@@ -465,6 +491,7 @@ def upkeep():
         create,
         ("GIN", gin),
         python=lambda db, v: db.create_index("small", ["body"], name="spare"),
+        cli="create-index small --fields body --name spare",
         after=drop,
         **whole,
     )
@@ -472,7 +499,7 @@ def upkeep():
         "pgir.create_index_concurrently (small table)",
         "CALL pgir.create_index_concurrently('small', '{body}', name => 'spare')",
         ("GIN", gin.replace("INDEX", "INDEX CONCURRENTLY")),
-        python=lambda db, v: db.create_index("small", ["body"], name="spare", concurrently=True),
+        python=lambda db, v: db.create_index_concurrently("small", ["body"], name="spare"),
         after=drop,
         **whole,
     )
@@ -480,15 +507,16 @@ def upkeep():
         "pgir.alter_index (small table)",
         "CALL pgir.alter_index('small')",
         ("rebuild", "SELECT small.rebuild()"),
-        python=lambda index, v: index.alter(),
-        cli="alter small",
-        **small,
+        python=lambda db, v: db.alter_index("small"),
+        cli="alter-index small",
+        **whole,
     )
     yield Case(
         "pgir.set_synonyms",
         """SELECT pgir.set_synonyms('small', '[["ml", "machine learning"]]')""",
         None,
         python=lambda index, v: index.set_synonyms([["ml", "machine learning"]]),
+        cli='set-synonyms small [["ml","learning"]]',
         after="SELECT pgir.set_synonyms('small', '[]')",
         **small,
     )
@@ -543,6 +571,14 @@ def upkeep():
         **whole,
     )
     yield Case(
+        "pgir.progress",
+        "TABLE pgir.progress",
+        ("PostgreSQL's own", "TABLE pg_stat_progress_create_index"),
+        python=lambda db, v: db.progress(),
+        cli="progress",
+        **whole,
+    )
+    yield Case(
         "pgir.create_analyzer",
         "SELECT pgir.create_analyzer('spare')",
         None,
@@ -572,6 +608,13 @@ def helpers(inputs):
         "tokenize -- {query}",
         index=None,
     )
+    yield Case(
+        "pgir.extra_terms",
+        "SELECT * FROM pgir.extra_terms(%(query)s)",
+        ("tokenize", "SELECT * FROM pgir.tokenize(%(query)s)"),
+        inputs["sentences"],
+    )
+    yield Case("pgir.parse_system", "SELECT pgir.parse_system('bm25+rm3(terms=20)')", ROUND_TRIP)
     yield Case("pgir.analyzers", "TABLE pgir.analyzers", ("pg_ts_config", "TABLE pg_ts_config"))
     for model in ["bm25", "tfidf", "bim", "dirichlet", "jelinek_mercer"]:
         yield Case(f"pgir.{model}", f"SELECT pgir.{model}()", ROUND_TRIP)
