@@ -229,6 +229,11 @@ def counts(inputs):
         ("B-tree", "SELECT count(*) FROM docs WHERE tenant = 7"),
         python=lambda index, v: index.count(None, filter=TENANT),
     )
+    yield Case(
+        "keys",
+        counted("""SELECT * FROM docs.keys('{"tenant": 7}')"""),
+        ("B-tree", counted("SELECT id FROM docs WHERE tenant = 7")),
+    )
     for name, column in {"an attribute": "category", "another column": "region"}.items():
         yield Case(
             f"facets of {name}",
@@ -354,6 +359,7 @@ def views(inputs):
     yield view("terms", "term", "table", "SELECT * FROM plain_terms WHERE term = ?")
     for where, table in {"term": "plain_postings", "id": "plain_bags"}.items():
         yield view("postings", where, ROWS, f"SELECT term, id, tf FROM {table} WHERE {where} = ?")
+        yield view("field_postings", where, ROWS, f"SELECT * FROM {table} WHERE {where} = ?")
         yield view("bm25", where, ROWS, f"{WEIGHTS.format(table, 'plain_terms')} WHERE {where} = ?")
     places = PLACES.format("vectors")
     yield view("positions", "id", GIN, f"{places} WHERE id = ?")

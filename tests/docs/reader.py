@@ -27,7 +27,6 @@ STAND_INS = {
     r"^.*benchmarks/vectors\.py.*": "",
     # The other benchmarks run small: of a repeated option, the last counts.
     r"benchmarks/(?!enlarge)\w+\.py[^#>|\n]*": r"\g<0> --queries 3 --query-folder queries ",
-    r"benchmarks/workload\.py[^#>|\n]*": r"\g<0> --kinds web paragraphs both typo ",
     r"benchmarks/surface\.py[^#>|\n]*": r"\g<0> --only ^stats ",
     r"benchmarks/writes\.py[^#>|\n]*": r"\g<0> --writes 10 --inserts 20 --seconds 0.05 ",
 }
