@@ -69,6 +69,7 @@ FINDS = {
         ("organizacion", "organizaciones"),
         ("comia", "comía"),
         ("hablaría", "hablamos"),
+        ("te", "un té verde"),
         ("15000", "15.000"),
     ],
     "portuguese": [("informacoes", "informações"), ("possivel", "possível"), ("irmã", "irma")],
@@ -255,7 +256,8 @@ def test_html(db):
     page = (
         '<!DOCTYPE html><style>p {color: red}</style><SCRIPT type="x">if (a < b) hidden()</SCRIPT>'
         '<p class="lead" title="1 > 0"><b>In</b>ternational caf&eacute;s</p><p>AT&amp;T<br/>'
-        "&#x4E0A;&#28023; <!-- <p>secret</p> --> 3 < 4 &lt;div&gt; &bogus; &#0;&#xD800;&#99999999;</p>"
+        "&#x4E0A;&#28023; <!-- <p>secret</p> --> 3 < 4 &lt;div&gt; &bogus;"
+        " &#0;&#xD800;&#99999999;</p>"
     )
     assert terms(db, page, "pages") == ["intern", "cafe", "上海", "3", "4", "div", "bogus"]
     make_docs(db, [page, "<div>plain</div>"], "pages")
@@ -290,6 +292,15 @@ def test_a_long_run_of_marks_is_dropped(db, marks):
     assert found(db, f"{word} kept") == [1]
     for call in ["complete(%s)", "suggest(%s)", "snippet(%s, 1)"]:
         db.execute(f"SELECT * FROM docs.{call}", [word])
+
+
+@pytest.mark.parametrize("piece", [" ", "<a ", '<a b="', "<!--", "&", "a-", "1,", "aB", "海"])
+def test_long_repetitive_text_is_read(db, piece):
+    db.execute("SELECT pgir.create_analyzer('pages', markup => 'html')")
+    text = f"first {piece * 2000}x <p>"
+    make_docs(db, [text], "pages")
+    assert found(db, text) == [1]
+    assert snippet(db, "first", 1).startswith("[first]")
 
 
 def test_suggest_takes_a_long_word(db):
@@ -328,7 +339,9 @@ def test_any_text_gives_clean_terms_and_finds_itself(db, analyzer):
     chosen = settings(analyzer)
     rows = db.execute(f"""
         WITH settings AS MATERIALIZED (SELECT {chosen} AS a)
-        SELECT body, ARRAY(SELECT ltrim(word) || term FROM pgir._occurrences(ARRAY[body], '{{1}}', a)),
+        SELECT body,
+               ARRAY(SELECT ltrim(word) || term
+                     FROM pgir._occurrences(ARRAY[body], '{{1}}', a)),
                ARRAY(SELECT term FROM pgir._occurrences(ARRAY[body], '{{1}}', a)
                      UNION ALL SELECT pgir._whole_field_term(body, a)) AS held,
                (SELECT jsonb_agg(terms) FROM pgir._required_terms(body, a))

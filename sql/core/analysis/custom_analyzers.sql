@@ -106,7 +106,7 @@ BEGIN
             SELECT format('Choose one of: %s.', string_agg(s.language, ', ' ORDER BY s.language))
             FROM _stemmers AS s));
     ELSIF markup <> 'html' THEN
-        PERFORM _refuse(format('unknown markup %L', markup), 'Write ''html'', or leave it out for plain text.');
+        PERFORM _refuse(format('unknown markup %L', markup), 'Write ''html'', or leave it out.');
     ELSIF jsonb_typeof(lemmas) <> 'object' OR jsonb_typeof(synonyms) NOT IN ('object', 'array') THEN
         PERFORM _refuse('lemmas must be a JSON object, and synonyms an object or a list of groups',
                         'For example: lemmas => ''{"mice": "mouse"}'', synonyms => ''[["car", "auto"]]''.');

@@ -17,8 +17,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN string_to_array(
     replace(replace(replace(replace(replace(replace(replace(replace(replace(
         string COLLATE "C" || ' ',
-        E'\n', ' '), '"', ' '), '(', ' '), ')', ' '),
-        ', ', ' '), '. ', ' '), ': ', ' '), '; ', ' '), '''s ', ' s '),
+        E'\n', ' '), '"', ' '), '(', ' '), ')', ' '), '–', ' '), '—', ' '),
+        ', ', ' '), '. ', ' '), '''s ', ' s '),
     ' ');
 
 CREATE OR REPLACE FUNCTION _chunks(field text, analyzer _analyzer_settings) RETURNS text[]

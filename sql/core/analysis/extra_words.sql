@@ -4,16 +4,16 @@
 -- document gives all the extra words that someone might look for. A query gives only those that add to
 -- its meaning, since each one scores.
 
--- Matches one character of a word, in a text that _spaced has prepared.
-CREATE OR REPLACE FUNCTION _word_character() RETURNS text
+-- A regular expression in which W is one character of a word, for a text that _spaced has prepared.
+CREATE OR REPLACE FUNCTION _word_regex(written text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN '[^' || _punctuation() || ']';
+RETURN replace(written, 'W', '[^' || _punctuation() || ']');
 
 -- The names that a sign tells apart: c++, c#, at&t, .net, #tag, @user, $5, 50%.
 CREATE OR REPLACE FUNCTION _symbol_pattern() RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN replace('W+[+][+]|W+[+#](?!W)|W+(?:&W+)+|(?<!W|[.])[.#@]W+|[$][0-9]+(?:[.][0-9]+)?'
-               '|[0-9]+(?:[.][0-9]+)?%', 'W', _word_character());
+RETURN _word_regex('W+[+][+]|W+[+#](?!W)|W+(?:&W+)+|(?<!W|[.])[.#@]W+|[$][0-9]+(?:[.][0-9]+)?'
+                '|[0-9]+(?:[.][0-9]+)?%');
 
 -- A number without the signs that only group its digits. English has no point between thousands.
 CREATE OR REPLACE FUNCTION _ungrouped(number text, language text) RETURNS text
@@ -54,9 +54,10 @@ BEGIN
     IF strpos(rest, '''') > 0 THEN
         -- These languages attach articles or endings with an apostrophe, as English does 's. Elsewhere it
         -- is part of a name. A contraction is found by "dont", but adds no term to a query.
-        rest := CASE WHEN language IN ('french', 'italian', 'catalan', 'turkish') THEN replace(rest, '''', ' ')
+        rest := CASE WHEN language IN ('french', 'italian', 'catalan', 'turkish')
+                         THEN replace(rest, '''', ' ')
                      ELSE regexp_replace(rest, CASE WHEN in_query THEN '''(?:s|t|d|m|re|ve|ll)' ELSE '''s' END
-                                               || '(?!' || _word_character() || ')', ' ', 'g') END;
+                                               || _word_regex('(?!W)'), ' ', 'g') END;
     END IF;
     -- A slash mostly stands between alternatives, but it joins AC/DC and I/O.
     IF strpos(rest, '/') > 0 AND rest ~ '^[a-z]{1,3}/[a-z]{1,3}$' THEN
@@ -65,8 +66,7 @@ BEGIN
     IF translate(rest, '-.''&@_', '') = rest THEN
         RETURN forms;
     END IF;
-    FOR found IN SELECT (regexp_matches(rest, replace('W+(?:(?:[-.''&@]|_+)W+)+', 'W', _word_character()), 'g'))[1]
-    LOOP
+    FOR found IN SELECT (regexp_matches(rest, _word_regex('W+(?:(?:[-.''&@]|_+)W+)+'), 'g'))[1] LOOP
         IF _closed_up(found) <> ALL (forms) THEN
             forms := forms || _closed_up(found);
         END IF;
@@ -98,7 +98,8 @@ END;
 CREATE OR REPLACE FUNCTION _emoji(string text) RETURNS SETOF text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT (regexp_matches(string COLLATE "C", '[' || _pictographs() || ']|[\U0001F1E6-\U0001F1FF]{2}', 'g'))[1];
+    SELECT (regexp_matches(string COLLATE "C",
+                           '[' || _pictographs() || ']|[\U0001F1E6-\U0001F1FF]{2}', 'g'))[1];
 END;
 
 -- Matches where a capital starts a part of a word, as in loadUser, utf8Decode and HTTPServer.
@@ -126,19 +127,19 @@ BEGIN ATOMIC
     FROM regexp_matches(spaced COLLATE "C", '[' || _unspaced() || ']{2,}', 'g') AS run;
 END;
 
--- Words as they are typed without accents, where the stemmer then makes another term of them.
+-- Words as they are typed without accents, where the stemmer then makes another term of them. A word that
+-- turns into a stop word, as té into te, gets a trailing _, which only a query of that one word asks for.
 CREATE OR REPLACE FUNCTION _unaccented_forms(
     words text[], stemmer oid, language text, custom jsonb, in_query boolean
 ) RETURNS SETOF text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT plain
-    FROM (SELECT word, _folded(word) AS plain FROM unnest(words) AS word WHERE NOT _is_ascii(word) OFFSET 0)
-        AS accented
-    WHERE plain COLLATE "C" <> word
-      -- In a query, a stop word stays one.
-      AND coalesce(_stemmed(word, stemmer, language, true, custom), CASE WHEN NOT in_query THEN '' END)
-          <> _stemmed(plain, stemmer, language, true, custom);
+    SELECT CASE WHEN plain_term IS NULL THEN plain || '_' ELSE plain END
+    FROM (SELECT plain, _stemmed(word, stemmer, language, true, custom) AS term,
+                 _stemmed(plain, stemmer, language, true, custom) AS plain_term
+          FROM (SELECT word, _folded(word) AS plain FROM unnest(words) AS word OFFSET 0) AS folded
+          WHERE plain COLLATE "C" NOT IN (word, '') OFFSET 0) AS stemmed
+    WHERE CASE WHEN in_query THEN term <> plain_term ELSE term IS DISTINCT FROM plain_term END;
 END;
 
 -- A chunk's words under a Snowball analyzer, and then its extra words. Each kind sits behind a cheap test.
@@ -148,31 +149,36 @@ CREATE OR REPLACE FUNCTION _words_and_extras(
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     spaced text COLLATE "C" := _lower_in(language, chunk);
-    has_capitals boolean := spaced <> chunk;
     words text[];
 BEGIN
-    IF _is_ascii(spaced) THEN
-        words := regexp_split_to_array(spaced, '[' || _punctuation() || ']+');
-    ELSE
+    IF NOT _is_ascii(spaced) THEN
         spaced := _spaced(spaced);
         words := _spaced_words(spaced);
         IF folds AND language <> 'english' THEN
-            words := words || ARRAY(SELECT ' ' || form
-                                    FROM _unaccented_forms(words, stemmer, language, custom, in_query) AS form);
+            words := words || ARRAY(
+                SELECT ' ' || form
+                FROM _unaccented_forms(words, stemmer, language, custom, in_query) AS form);
         END IF;
-        IF NOT in_query AND spaced ~ ('[' || _unspaced() || ']{2,}') THEN
-            words := words || ARRAY(SELECT ' ' || form FROM _run_characters(spaced) AS form);
+        -- Unspaced scripts and emoji all come after U+0E00.
+        IF chunk COLLATE "C" ~ E'[^\x01-\u0E00\u2010-\u2027]' THEN
+            words := words || ARRAY(SELECT ' ' || form FROM _run_characters(spaced) AS form WHERE NOT in_query
+                                    UNION ALL
+                                    SELECT ' ' || form FROM _emoji(chunk) AS form);
         END IF;
-        IF chunk COLLATE "C" ~ ('[' || _pictographs() || E'\U0001F1E6-\U0001F1FF]') THEN
-            words := words || ARRAY(SELECT ' ' || form FROM _emoji(chunk) AS form);
-        END IF;
+    -- Short cuts for the commonest chunks: two words and a hyphen, a word and a stop, and a number.
+    ELSIF chunk COLLATE "C" ~ '^[A-Za-z0-9][a-z0-9]*-[A-Za-z][a-z]*$' AND length(chunk) <= 200 THEN
+        RETURN string_to_array(spaced, '-') || (' ' || replace(spaced, '-', ''));
+    ELSIF chunk COLLATE "C" ~ '^[[''-]*[A-Za-z0-9][a-z0-9]*[]''?!.,;:-]*$' THEN
+        RETURN ARRAY[btrim(spaced, '[]''?!.,;:-')];
+    ELSIF spaced ~ '^[0-9]+[.,:][0-9]+$' AND length(chunk) <= 200 THEN
+        RETURN string_to_array(translate(spaced, '.,:', '   '), ' ') || (' ' || _ungrouped(spaced, language));
+    ELSE
+        words := regexp_split_to_array(spaced, '[' || _punctuation() || ']+');
     END IF;
-    IF spaced ~ '^[a-z0-9]{1,99}-[a-z]{1,99}$' THEN
-        words := words || (' ' || words[1] || words[2]);  -- the commonest token, by a short cut
-    ELSIF spaced ~ replace('W[-,:/''&_]+W|[.#$@]W|W[+#%]', 'W', _word_character()) THEN
+    IF spaced ~ _word_regex('W[-,:/''&_]+W|[.#$@]W|W[+#%]') THEN
         words := words || ARRAY(SELECT ' ' || form FROM _whole_forms(spaced, language, in_query) AS form);
     END IF;
-    IF has_capitals AND chunk COLLATE "C" ~ _hump() THEN
+    IF chunk COLLATE "C" ~ _hump() THEN
         words := words || ARRAY(SELECT ' ' || form FROM _camel_parts(chunk, language, in_query) AS form);
     END IF;
     RETURN words;

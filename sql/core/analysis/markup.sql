@@ -94,17 +94,19 @@ BEGIN
         shown := regexp_replace(shown, '<script[\s>].*?(?:</script\s*>|$)', ' ', 'gi');
         shown := regexp_replace(shown, '<style[\s>].*?(?:</style\s*>|$)', ' ', 'gi');
         -- An inline tag may stand inside a word. Any other ends one.
-        shown := regexp_replace(shown, '</?(?:' || inline_tags || ')(?:[\s/]' || attributes || ')?>', '', 'gi');
+        shown := regexp_replace(shown, format('</?(?:%s)(?:[\s/]%s)?>', inline_tags, attributes), '', 'gi');
         shown := btrim(regexp_replace(shown, '(?: *<(?:/?[A-Za-z]|[!?])' || attributes || '>)+ *', ' ', 'g'));
     END IF;
     IF strpos(shown, '&') = 0 THEN
         RETURN shown;
     END IF;
-    RETURN (SELECT string_agg(CASE WHEN place = 1 THEN piece
-                                   ELSE coalesce(_html_character(entity[2]) || substr(piece, length(entity[1]) + 1),
-                                                 '&' || piece) END, '' ORDER BY place)
-            FROM string_to_table(shown, '&') WITH ORDINALITY AS pieces (piece, place),
-                 regexp_match(left(piece, 12), '^((#[0-9]{1,8}|#[xX][0-9A-Fa-f]{1,7}|[A-Za-z0-9]+);?)') AS entity);
+    RETURN (
+        SELECT string_agg(CASE WHEN place = 1 THEN piece ELSE coalesce(
+                   _html_character(entity[2]) || substr(piece, length(entity[1]) + 1), '&' || piece) END,
+                   '' ORDER BY place)
+        FROM string_to_table(shown, '&') WITH ORDINALITY AS pieces (piece, place),
+             regexp_match(left(piece, 12), '^((#[0-9]{1,8}|#[xX][0-9A-Fa-f]{1,7}|[A-Za-z0-9]+);?)') AS entity
+    );
 END
 $$;
 

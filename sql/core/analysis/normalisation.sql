@@ -62,12 +62,12 @@ BEGIN
         clean := regexp_replace(clean, '[' || fractions || ']', ' \& ', 'g');
         clean := regexp_replace(clean, '(?<=[0-9])[' || narrow_spaces || '](?=[0-9]{3}(?![0-9]))', ',', 'g');
     END IF;
-    -- Likewise ™, and the frame of a key cap. A zero-width space may stand inside a word or between two,
-    -- and as a hyphen it is read both ways.
+    -- It would do the same with ™ and a key cap's frame. A zero-width space may stand inside a word or
+    -- between two, and as a hyphen it is read both ways.
     clean := translate(clean, U&'\2122\2120\20E3\2010\2011\200B\2018\2019\00B4\02BB\02BC\02BE\02BF\05F3\05F4',
                        '   ---' || repeat('''', 9));
     IF clean ~ '[\u0660-\u0669\u06F0-\u06F9\u0966-\u096F\u09E6-\u09EF\u0E50-\u0E59]' THEN
-        clean := translate(clean, '٠١٢٣٤٥٦٧٨٩' || '۰۱۲۳۴۵۶۷۸۹' || '०१२३४५६७८९' || '০১২৩৪৫৬৭৮৯' || '๐๑๒๓๔๕๖๗๘๙',
+        clean := translate(clean, '٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹०१२३४५६७८९০১২৩৪৫৬৭৮৯๐๑๒๓๔๕๖๗๘๙',
                            repeat('0123456789', 5));
     END IF;
     RETURN _converted(clean, 'NFKC');
@@ -80,10 +80,10 @@ LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS 
 BEGIN
     IF lowered COLLATE "C" !~ ('[^' || _ordinary() || ']') THEN
         RETURN lowered;
+    ELSIF lowered COLLATE "C" ~ ('[^–—“”«»°£€、。' || _ordinary() || ']') THEN
+        lowered := _converted(_cleaned(lowered), 'lower');  -- NFKC makes some capitals anew, as from ℃
     END IF;
-    -- NFKC makes some capitals anew, as from ℃.
-    RETURN regexp_replace(_converted(_cleaned(lowered), 'lower') COLLATE "C",
-                          '[' || _wide_separators() || ']+', ' ', 'g');
+    RETURN regexp_replace(lowered COLLATE "C", '[' || _wide_separators() || ']+', ' ', 'g');
 END
 $$;
 
@@ -114,7 +114,8 @@ BEGIN
     IF _is_ascii(bare) THEN
         RETURN bare;
     END IF;
-    bare := translate(_converted(bare, 'NFC'), E'øłđðħıŧŋəςё\u0629\u0649\u0671', E'olddhitneσе\u0647\u064A\u0627');
+    bare := translate(_converted(bare, 'NFC'), E'øłđðħıŧŋəςё\u0629\u0649\u0671',
+                                               E'olddhitneσе\u0647\u064A\u0627');
     RETURN replace(replace(replace(replace(bare, 'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe'), 'þ', 'th');
 END
 $$;

@@ -54,7 +54,21 @@ RETURN CASE WHEN (analyzer).stemmer IS NULL THEN _words(chunk, analyzer)
             ELSE _query_chunk_words(chunk, (analyzer).stemmer, (analyzer).language, (analyzer).folds,
                                     (analyzer).custom) END;
 
--- The words of any query under a Snowball analyzer. Stop words alone ask for a field that is just those.
+-- What a query of only stop words asks for: a field that is just those, or a word that differs from it by
+-- accents (see _unaccented_forms).
+CREATE OR REPLACE FUNCTION _stop_word_query(query text, analyzer _analyzer_settings) RETURNS text[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    whole text := _whole_field_term(query, analyzer);
+    words text[] := array_remove(_words(_lower(query, analyzer), analyzer), '');
+BEGIN
+    RETURN array_remove(ARRAY[
+        whole, CASE WHEN cardinality(words) = 1 AND analyzer.folds AND NOT analyzer.fold_first
+                    THEN ' ' || nullif(_folded(words[1]), '') || '_' END], NULL);
+END
+$$;
+
+-- The words of any query under a Snowball analyzer.
 CREATE OR REPLACE FUNCTION _stemmed_query_words(query text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -69,8 +83,7 @@ BEGIN
             has_term := has_term OR _term(word, analyzer) IS NOT NULL;
         END LOOP;
     END LOOP;
-    RETURN CASE WHEN has_term THEN words
-                ELSE array_remove(array_append(words, _whole_field_term(query, analyzer)), NULL) END;
+    RETURN CASE WHEN has_term THEN words ELSE words || _stop_word_query(query, analyzer) END;
 END
 $$;
 
@@ -88,14 +101,15 @@ END;
 
 -- What a document needs to have all of a query's words: at least one of the terms of each row. A token's
 -- whole form stands in for its parts, so that Wi-Fi is met by "wi fi" and by "wifi".
-CREATE OR REPLACE FUNCTION _required_terms(query text, analyzer _analyzer_settings) RETURNS TABLE (terms text[])
+CREATE OR REPLACE FUNCTION _required_terms(query text, analyzer _analyzer_settings)
+RETURNS TABLE (terms text[])
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     WITH needs AS MATERIALIZED (
-        SELECT DISTINCT term || ARRAY(SELECT stand_in
-                                      FROM unnest(neighbours) AS other, _term(other, analyzer) AS stand_in
-                                      WHERE _is_extra(other) AND stand_in <> term
-                                        AND strpos(_plain(other, analyzer), _plain(word, analyzer)) > 0) AS terms
+        SELECT DISTINCT term || ARRAY(
+                   SELECT stand_in FROM unnest(neighbours) AS other, _term(other, analyzer) AS stand_in
+                   WHERE _is_extra(other) AND stand_in <> term
+                     AND strpos(_plain(other, analyzer), _plain(word, analyzer)) > 0) AS terms
         FROM (SELECT word, _indexed_term(word, analyzer) COLLATE "C" AS term, neighbours
               FROM (SELECT unnest(words) AS word,
                            -- A chunk of more words is no token, and pairing them would be quadratic.
@@ -108,6 +122,7 @@ BEGIN ATOMIC
     )
     SELECT terms FROM needs
     UNION ALL
-    SELECT ARRAY[term] FROM _whole_field_term(query, analyzer) AS term
-    WHERE term IS NOT NULL AND (analyzer).stemmer IS NOT NULL AND NOT EXISTS (SELECT FROM needs);
+    SELECT array_agg(_term(word, analyzer)) FROM unnest(_stop_word_query(query, analyzer)) AS word
+    WHERE (analyzer).stemmer IS NOT NULL AND NOT EXISTS (SELECT FROM needs)
+    HAVING count(*) > 0;
 END;

@@ -39,7 +39,7 @@ DECLARE
     word text COLLATE "C" := ltrim(written);
     plain text COLLATE "C";
     stem text COLLATE "C";
-    endings jsonb := _accented_endings(language);
+    endings jsonb;
 BEGIN
     IF custom IS NOT NULL THEN
         IF custom -> 'pins' ?| ARRAY[written, word] THEN
@@ -56,12 +56,15 @@ BEGIN
     END IF;
     IF word ^@ '^' THEN
         RETURN word;  -- the term of a whole field
+    ELSIF ascii(word) BETWEEN x'3040'::int AND x'9FFF'::int AND length(word) <= 2 THEN
+        RETURN coalesce(custom -> 'synonyms' ->> word, word);  -- Han and kana have no stems
     ELSIF _is_overlong(word) THEN
         RETURN _overlong_term(word);
     ELSIF folds AND NOT _is_ascii(word) THEN
         -- Other languages' stemmers and stop lists need the accents; the English ones know none.
         word := CASE WHEN language = 'english' THEN _folded(word) ELSE _unpointed(word) END;
-    ELSIF folds AND endings IS NOT NULL AND (custom -> 'synonyms' ? word) IS NOT TRUE THEN
+    ELSIF folds AND _accented_endings(language) IS NOT NULL AND (custom -> 'synonyms' ? word) IS NOT TRUE THEN
+        endings := _accented_endings(language);
         FOR size IN REVERSE least(length(word) - 1, 8) .. 2 LOOP
             IF endings ? right(word, size) THEN
                 word := left(word, -size) || (endings ->> right(word, size));
@@ -91,8 +94,9 @@ RETURN CASE
         THEN CASE WHEN _is_overlong(word) THEN _overlong_term(word) ELSE nullif(word, '') END
     -- Plain English needs the stemmer alone.
     WHEN (analyzer).fold_first AND NOT (analyzer).is_custom
-         AND _is_ascii(word) AND NOT _is_overlong(word) AND ascii(word) NOT IN (ascii(' '), ascii('^'))
-        THEN (ts_lexize((analyzer).stemmer, word))[1]
+         AND _is_ascii(word) AND NOT _is_overlong(word) AND ascii(word) <> ascii('^')
+         AND ((analyzer).custom IS NULL OR NOT _is_extra(word))
+        THEN (ts_lexize((analyzer).stemmer, ltrim(word)))[1]
     ELSE _stemmed(word, (analyzer).stemmer, (analyzer).language, (analyzer).folds, (analyzer).custom)
 END;
 

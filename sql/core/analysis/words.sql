@@ -52,7 +52,8 @@ RETURN CASE
     WHEN (analyzer).han_bigram THEN _han_bigram_words(lowered)
     WHEN lowered COLLATE "C" !~ '[^a-z0-9 ]' THEN string_to_array(lowered COLLATE "C", ' ')
     WHEN (analyzer).stemmer IS NULL THEN regexp_split_to_array(
-        lowered COLLATE "C", CASE WHEN _is_ascii(lowered) THEN '[^a-z0-9_]+' ELSE '[' || _separators() || ']+' END)
+        lowered COLLATE "C",
+        CASE WHEN _is_ascii(lowered) THEN '[^a-z0-9_]+' ELSE '[' || _separators() || ']+' END)
     WHEN _is_ascii(lowered) THEN regexp_split_to_array(lowered COLLATE "C", '[' || _punctuation() || ']+')
     ELSE _spaced_words(_spaced(lowered))
 END;
@@ -122,7 +123,8 @@ BEGIN ATOMIC
                  generate_series(1, cardinality(words)) AS place, unnest(words) AS word
           FROM (SELECT field, array_remove(CASE
                            -- han_bigram's terms do join elements.
-                           WHEN strpos(lowered, _element_break()) > 0 AND (for_phrases OR NOT (analyzer).han_bigram)
+                           WHEN strpos(lowered, _element_break()) > 0
+                                AND (for_phrases OR NOT (analyzer).han_bigram)
                                THEN _element_words(lowered, analyzer, for_phrases)
                            WHEN for_phrases THEN _phrase_words(lowered, analyzer)
                            ELSE _words(lowered, analyzer) END, '') AS words

@@ -102,16 +102,19 @@ CREATE OR REPLACE FUNCTION _with_whole_tokens(
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     spaced text := _spaced(_lower(operand, analyzer));
+    compound text := _whole_word(btrim(operand, '"'), analyzer);
     whole record;
     required jsonb[];
     alternatives jsonb[];
 BEGIN
     FOR whole IN
-        SELECT * FROM (SELECT _term(form, analyzer) AS term, form COLLATE "C" ~ ('^(?:' || _symbol_pattern() || ')$')
-                       FROM _whole_forms(spaced, analyzer.language, in_query => true) AS form
-                       UNION ALL
-                       SELECT _term(emoji, analyzer), true FROM _emoji(operand) AS emoji) AS forms (term, has_sign)
-        WHERE term IS NOT NULL AND (has_sign OR term = _term(_whole_word(btrim(operand, '"'), analyzer), analyzer))
+        SELECT term, has_sign
+        FROM (SELECT form, form COLLATE "C" ~ ('^(?:' || _symbol_pattern() || ')$')
+              FROM _whole_forms(spaced, analyzer.language, in_query => true) AS form
+              UNION ALL
+              SELECT emoji, true FROM _emoji(operand) AS emoji) AS forms (form, has_sign),
+             _term(form, analyzer) AS term
+        WHERE term IS NOT NULL AND (has_sign OR form = compound)
     LOOP
         parsed.clauses := parsed.clauses || ROW(field, NULL, negated)::_clause;
         parsed.steps := parsed.steps || ROW(cardinality(parsed.clauses), 1, 1, 1, whole.term, NULL,
@@ -297,7 +300,8 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _parse_query(query text, field_names text[], analyzer _analyzer_settings) RETURNS _parsed
+CREATE OR REPLACE FUNCTION _parse_query(query text, field_names text[], analyzer _analyzer_settings)
+RETURNS _parsed
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
 SET standard_conforming_strings = on AS $$
 DECLARE

@@ -6,15 +6,16 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
     WHEN (analyzer).han_bigram THEN format('([%1$s]*)([%2$s]|[^%1$s%2$s]+|$)', _word_breaks(analyzer), _han())
     WHEN (analyzer).stemmer IS NULL
-        THEN CASE WHEN _is_ascii(field) THEN '(\W*)(\w+|$)' ELSE format('([%1$s]*)([^%1$s]+|$)', _separators()) END
+        THEN CASE WHEN _is_ascii(field) THEN '(\W*)(\w+|$)'
+                  ELSE format('([%1$s]*)([^%1$s]+|$)', _separators()) END
     WHEN _is_ascii(field) THEN '([\W_]*)([A-Za-z0-9]+|$)'
     -- An emoji is a piece, and a word goes on across an invisible character.
     ELSE format('((?:(?![%3$s])[%1$s])*)([%2$s%3$s]\uFE0F?|[^%1$s%2$s]+(?:[%4$s]+[^%1$s%2$s]+)*|$)',
                 _word_breaks(analyzer), _unspaced(), _pictographs(), _invisible())
 END;
 
--- A field's pieces, each with the gap before it. The last piece is empty. "previous" and "next" are the pieces
--- that it forms bigrams with. "token" is all the text between two spaces, if there is more than the piece.
+-- A field's pieces, each with the gap before it. The last piece is empty. "previous" and "next" are the
+-- pieces that it forms bigrams with. "token" is the text around it up to a space, if that has other pieces.
 CREATE OR REPLACE FUNCTION _pieces(field text, analyzer _analyzer_settings)
 RETURNS TABLE (place bigint, gap text, piece text, previous text, next text, token text)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -23,15 +24,16 @@ BEGIN ATOMIC
            CASE WHEN parts[1] = '' OR (analyzer).han_bigram THEN lag(parts[2]) OVER in_order END,
            CASE WHEN lead(parts[1]) OVER in_order = '' OR (analyzer).han_bigram
                THEN lead(parts[2]) OVER in_order END,
-           CASE WHEN (analyzer).stemmer IS NOT NULL AND count(*) OVER in_token BETWEEN 2 AND 20
+           CASE WHEN (analyzer).stemmer IS NOT NULL AND count(*) OVER in_token > 1
                THEN string_agg(parts[1] || parts[2], '') OVER in_token END
     FROM (SELECT parts, place, count(*) FILTER (WHERE parts[1] ~ '\s') OVER (ORDER BY place) AS spaces_before
           FROM replace(_visible_text(field, analyzer) COLLATE "C", _element_break(), ' ') AS shown,
-               regexp_matches(shown, _piece_pattern(shown, analyzer), 'g') WITH ORDINALITY AS found (parts, place)
+               regexp_matches(shown, _piece_pattern(shown, analyzer), 'g')
+                   WITH ORDINALITY AS found (parts, place)
          ) AS counted
-    WINDOW in_order AS (PARTITION BY (analyzer).han_bigram AND parts[2] ~ ('[' || _han() || ']') ORDER BY place),
-           in_token AS (PARTITION BY spaces_before ORDER BY place
-                        ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING);
+    WINDOW in_order AS (PARTITION BY (analyzer).han_bigram AND parts[2] ~ ('[' || _han() || ']')
+                        ORDER BY place),
+           in_token AS (PARTITION BY spaces_before ORDER BY place ROWS BETWEEN 6 PRECEDING AND 6 FOLLOWING);
 END;
 
 CREATE OR REPLACE FUNCTION _piece_words(
