@@ -91,23 +91,14 @@ def test_a_query_finds_its_document(db, analyzer):
     db.execute("INSERT INTO docs SELECT -id, body FROM docs")
     assert_healthy(db)
     for key, query in enumerate(queries, 1):
-        assert found(db, query)[:2] == [-key, key], query
-        held = {
-            term for (term,) in db.execute("SELECT term FROM docs.postings WHERE id = %s", [key])
-        }
-        needs = required_terms(db, query, analyzer)
-        assert needs and all(need & held for need in needs), query
+        for mode in ["any", "all"]:
+            assert found(db, query, mode=mode)[:2] == [-key, key], (query, mode)
     db.execute("DELETE FROM docs; SELECT docs.maintain()")
     assert db.execute("SELECT * FROM docs.terms").fetchall() == []
 
 
 def settings(analyzer, pins="NULL"):
     return f"pgir._analyzer_from(pgir._definition_of('{analyzer}'), {pins})"
-
-
-def required_terms(db, query, analyzer="english"):
-    rows = db.execute(f"SELECT * FROM pgir._required_terms(%s, {settings(analyzer)})", [query])
-    return [set(terms) for (terms,) in rows]
 
 
 def terms(db, text, analyzer="english"):
@@ -151,13 +142,9 @@ def test_extra_terms_add_no_length_and_no_position(db):
 
 
 def test_all_the_words_means_a_token_or_its_parts(db):
-    needs = required_terms(db, "the Wi-Fi routers of AT&T")
-    assert sorted(map(sorted, needs)) == [
-        ["at&t"],
-        ["fi", "wifi"],
-        ["router"],
-        ["wi", "wifi"],
-    ]
+    texts = ["Wi-Fi at AT&T", "wifi AT&T", "AT&T wi fi", "wi AT&T", "Wi-Fi at T"]
+    make_docs(db, texts, "english")
+    assert sorted(found(db, "the Wi-Fi of AT&T", mode="all")) == [1, 2, 3]
 
 
 def test_the_query_language_knows_whole_tokens(db):
@@ -201,23 +188,22 @@ def test_snippets_mark_what_matched(db):
         assert passage.replace("[", "").replace("]", "") == text
 
 
-def test_stop_words_alone_ask_for_a_whole_field(db):
-    english = settings("english")
-    asked = f"""SELECT array_agg(term) FROM unnest(pgir._query_words(%s, {english})) AS word,
-                pgir._indexed_term(word, {english}) AS term WHERE term IS NOT NULL"""
-    whole = f"SELECT pgir._whole_field_term(%s, {english})"
-    titles = [
-        "The Who",
-        "It",
-        "Will",
-        "To Be or Not to Be",
-        "What We Do and Why We Do It Again and Again",
-    ]
-    assert len({one(db, whole, [title]) for title in titles}) == len(titles)
-    for title in titles:
-        assert one(db, asked, [title.upper() + "?"]) == [one(db, whole, [title])]
-    assert one(db, asked, ["the cats of it"]) == ["cat"]
-    assert one(db, whole, ["Café-Noir!"]) == one(db, whole, ["cafe noir"])
+def test_stop_words_alone_find_a_field_that_is_just_those(db):
+    titles = ["The Who", "It", "Will", "What We Do and Why We Do It Again and Again", "Who is it"]
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, title text, body text)")
+    for row in enumerate(titles, 1):
+        db.execute("INSERT INTO docs VALUES (%s, %s, 'It will be the book')", row)
+    db.execute("SELECT pgir.create_index('docs', '{title,body}')")
+    db.execute("INSERT INTO docs SELECT -id, title, NULL FROM docs")
+    for key, title in enumerate(titles, 1):
+        for mode in ["any", "all"]:
+            assert sorted(found(db, title.upper() + "?", mode=mode)) == [-key, key]
+    assert found(db, "the") == []
+
+
+def test_a_whole_field_has_one_term_unless_it_is_long(db):
+    whole = f"SELECT pgir._whole_field_term(%s, {settings('english')})"
+    assert one(db, whole, ["Café-Noir!"]) == one(db, whole, ["cafe noir"]) == "^cafenoir"
     assert one(db, whole, ["long " * 31]) is one(db, whole, ["..."]) is None
 
 
@@ -226,7 +212,7 @@ def test_synonyms_and_stop_words_may_be_whole_tokens(db):
                   synonyms => '[["c++", "cpp"], ["Wi-Fi", "wlan"], ["🍕", "pizza"]]')""")
     make_docs(db, ["C++", "C", "cpp", "wi-fi", "🍕", "F"], "code")
     assert sorted(found(db, "cpp")) == [1, 3]
-    assert required_terms(db, "c++", "code") == [{"c", "c++"}]
+    assert 3 in found(db, "c++", mode="all")
     assert [found(db, query) for query in ["wlan", "pizzas", "f"]] == [[4], [5], [6]]
 
 
