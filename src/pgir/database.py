@@ -85,6 +85,8 @@ class Database(CatalogCalls[Index], Blocking):
         key: str | None = None,
         fields: Sequence[str] | None = None,
         weights: Sequence[int] | None = None,
+        attributes: Sequence[str] | None = None,
+        phrases: bool | None = None,
         replace: bool = False,
         append: bool = False,
         passages: int | None = None,
@@ -115,6 +117,8 @@ class Database(CatalogCalls[Index], Blocking):
             fields=None if fields is None else as_list("fields", fields),
             analyzer=analyzer,
             weights=None if weights is None else as_list("weights", weights),
+            attributes=None if attributes is None else as_list("attributes", attributes),
+            phrases=phrases,
             passages=passages,
             overlap=overlap,
             decimal=decimal,
@@ -135,7 +139,13 @@ class Database(CatalogCalls[Index], Blocking):
             with load_table(cursor, name, source, settings) as table:
                 if table:
                     inside.create_index(
-                        table.sql_name, table.fields, name=name, analyzer=analyzer, weights=weights
+                        table.sql_name,
+                        table.fields,
+                        name=name,
+                        analyzer=analyzer,
+                        weights=weights,
+                        attributes=table.attributes,
+                        phrases=phrases,
                     )
         for note in dict.fromkeys(source.notes):
             logging.getLogger("pgir").warning(printable(note))

@@ -4,6 +4,8 @@ import pytest
 
 import pgir
 
+# The independent figures count a repeated query term once.
+PLAIN = "bm25(k3=0)"
 METRICS = ["recall@10", "nDCG@10", "MRR@10", "hit_rate@10"]
 
 
@@ -13,16 +15,16 @@ def test_scifact_with_the_simple_analyzer(client, shared_data):
     train = folder / "qrels" / "train.tsv"
     first = sorted({line.split()[0] for line in train.read_text().splitlines()[1:]})[:30]
     expected = {
-        "bm25(b=0)": [0.833333, 0.735917, 0.714815, 0.833333],
-        "bm25": [0.833333, 0.777934, 0.770833, 0.833333],
-        "bm25(b=1)": [0.833333, 0.765631, 0.754167, 0.833333],
+        "bm25(b=0, k3=0)": [0.833333, 0.735917, 0.714815, 0.833333],
+        PLAIN: [0.833333, 0.777934, 0.770833, 0.833333],
+        "bm25(b=1, k3=0)": [0.833333, 0.765631, 0.754167, 0.833333],
     }
     means = index.evaluate(folder, train, list(expected), METRICS, only=first, depth=10)
     for model, values in expected.items():
         assert list(means[model].values()) == pytest.approx(values, abs=1e-6)
-    test = index.evaluate(folder, folder, metrics=METRICS, depth=10)
+    test = index.evaluate(folder, folder, [PLAIN], METRICS, depth=10)
     values = [0.790944, 0.661676, 0.627618, 0.81]
-    assert list(test["bm25"].values()) == pytest.approx(values, abs=1e-6)
+    assert list(test[PLAIN].values()) == pytest.approx(values, abs=1e-6)
     assert len(test.no_hit()) == 57
     assert test.no_hit()[:8] == ["1", "1049", "1088", "1110", "1175", "1191", "1196", "1197"]
 
@@ -30,15 +32,15 @@ def test_scifact_with_the_simple_analyzer(client, shared_data):
 @pytest.mark.parametrize("name, expected", [("scifact", 0.687), ("cmrc2018", 0.984)])
 def test_the_english_analyzer(client, shared_data, name, expected):
     folder = shared_data / name
-    means = client.load(name, folder).evaluate(folder, folder, metrics=["nDCG@10"], depth=10)
-    assert means["bm25"]["nDCG@10"] == pytest.approx(expected, abs=0.005)
+    means = client.load(name, folder).evaluate(folder, folder, [PLAIN], ["nDCG@10"], depth=10)
+    assert means[PLAIN]["nDCG@10"] == pytest.approx(expected, abs=0.005)
 
 
 def test_cranfield_in_three_forms(client, shared_data):
     folder = shared_data / "cranfield"
     index = client.load("cranfield", folder)
-    options = {"metrics": ["nDCG@10"], "depth": 10, "grades": "binary"}
-    beir = index.evaluate(folder, folder, **options)["bm25"]
+    options = {"models": [PLAIN], "metrics": ["nDCG@10"], "depth": 10, "grades": "binary"}
+    beir = index.evaluate(folder, folder, **options)[PLAIN]
     assert beir["nDCG@10"] == pytest.approx(0.392, abs=0.005)
     for queries, qrels in [
         (folder / "smart/cran.qry", folder / "smart/cranqrel"),
@@ -46,4 +48,4 @@ def test_cranfield_in_three_forms(client, shared_data):
     ]:
         with pytest.raises(pgir.InputError, match="--number-queries"):
             index.evaluate(queries, qrels)
-        assert index.evaluate(queries, qrels, number_queries=True, **options)["bm25"] == beir
+        assert index.evaluate(queries, qrels, number_queries=True, **options)[PLAIN] == beir

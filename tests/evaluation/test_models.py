@@ -31,6 +31,17 @@ def test_functions_frames_and_dicts(zoo, db):
     ]
 
 
+def test_a_reranker_follows_any_model(zoo, monkeypatch):
+    def dogs_first(query, texts):
+        return [text == "cat dog" for text in texts]
+
+    monkeypatch.setattr("pgir.encoders.load_cross_encoder", lambda name: dogs_first)
+    models = ["bm25+rerank(model=mine)", "dirichlet+rerank(model=mine, depth=1)"]
+    result = zoo.evaluate(QUERIES, QRELS, models, ["RR"])
+    assert [means["RR"] for means in result.values()] == [1, 0.5]
+    assert result.runs[models[1]].settings["rerank"] == {"model": "mine", "depth": 1}
+
+
 def test_a_ranker_that_returns_nonsense_is_named(zoo):
     for results, cause in [
         (None, "expected results"),

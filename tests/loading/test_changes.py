@@ -39,6 +39,18 @@ def test_append_refuses_what_does_not_fit(client, load, rows):
     assert rows() == [{"id": 7, "text": "cat", "year": 2020}]
 
 
+def test_attributes_and_a_large_append_in_the_callers_transaction(client, load):
+    load("d.csv", "Text,Brand Name\ncat,Acme\n", attributes=["Brand Name"], phrases=True)
+    assert [(each.attributes, each.phrases) for each in client.indexes()] == [
+        (["brand_name"], True)
+    ]
+    with pytest.raises(pgir.InputError, match="--attributes"):
+        load("d.csv", append=True, attributes=["text"])
+    with client.connection.transaction():
+        index = client.load("docs", ["dog"] * 1000, append=True, attributes=["brand_name"])
+        assert (client.indexes()[0].pending, len(index.matches("dog"))) == (0, 1000)
+
+
 def test_numbered_documents_count_on(client):
     client.load("docs", ["cat", "cat"], append=True)
     assert client.load("docs", ["dog"], append=True).matches("dog") == [3]

@@ -16,8 +16,13 @@ from pgir.vectors.attachment import require_attachment
 # Text such as "bm25+rm3", or a function from a query to its results.
 Model: TypeAlias = str | Callable[..., Any]
 
-# The arguments that a lexical model was made with, as against what it works out from them.
-_PARAMETERS = ("name", "variant", "scheme", "k1", "b", "k3", "smoothing", "mu", "lambda")
+# Each lexical model's arguments, and where its value in SQL keeps them.
+_PARAMETERS = {
+    "bm25": {name: name for name in ("variant", "k1", "b", "k3")},
+    "tfidf": {"scheme": "variant"},
+    "dirichlet": {"mu": "smoothing"},
+    "jelinek_mercer": {"lambda": "smoothing"},
+}
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,8 @@ def _from_text(index: IndexHandle, text: str, name: str, mode: str | None) -> Ra
 
 def _parameters(index: IndexHandle, model: str) -> dict[str, Any]:
     ((ranking,),) = fetch_all(index.connection, "SELECT to_jsonb(pgir.model($1))", [model])
-    return {name: ranking[name] for name in _PARAMETERS if ranking.get(name) is not None}
+    kept = _PARAMETERS.get(ranking["name"], {})
+    return {"name": ranking["name"]} | {name: ranking[place] for name, place in kept.items()}
 
 
 def describe_index(index: IndexHandle) -> dict[str, Any]:

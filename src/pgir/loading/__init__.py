@@ -14,7 +14,7 @@ from pgir.loading import ownership
 from pgir.loading.appending import STAGING, Target
 from pgir.loading.fields import default_fields
 from pgir.loading.formats.records import Documents, Record
-from pgir.loading.recipe import PARENT, choose_recipe, into_passages, require_column
+from pgir.loading.recipe import PARENT, as_columns, choose_recipe, into_passages, require_column
 from pgir.loading.spellings import allowed_spellings
 from pgir.loading.table import Table
 
@@ -30,6 +30,8 @@ class Settings:
     fields: list[str] | None
     analyzer: str | None
     weights: list[int] | None
+    attributes: list[str] | None
+    phrases: bool | None
     passages: int | None
     overlap: int | None
     decimal: str | None
@@ -43,6 +45,7 @@ class Settings:
 class NewTable:
     sql_name: str
     fields: list[str]
+    attributes: list[str] | None
 
 
 @contextmanager
@@ -103,7 +106,8 @@ def load_table(
         if target:
             yield None
         else:
-            yield NewTable(sql_name, named or default_fields(cursor, table, recipe, documents))
+            fields = named or default_fields(cursor, table, recipe, documents)
+            yield NewTable(sql_name, fields, as_columns(settings.attributes, table.types))
 
 
 def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
@@ -135,6 +139,8 @@ def _clear_the_way(cursor: Cursor, name: str, sql_name: str, settings: Settings)
         target = Target(cursor, name, sql_name)
         target.refuse_changes(
             settings.fields,
+            settings.attributes,
+            phrases=settings.phrases,
             analyzer=settings.analyzer,
             weights=settings.weights,
             passages=settings.passages,

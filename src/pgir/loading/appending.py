@@ -7,10 +7,11 @@ from pgir.errors import InputError
 from pgir.loading import ownership, types
 from pgir.loading.formats.headers import find_column
 from pgir.loading.formats.records import Record
-from pgir.loading.recipe import PARENT, Recipe, column_names, require_column
+from pgir.loading.recipe import PARENT, Recipe, as_columns, column_names, require_column
 from pgir.loading.table import Table
 
 STAGING = "pg_temp.pgir_appended"
+_LARGE_APPEND = 1000
 _SHORT_NAMES = {
     "timestamp without time zone": "timestamp",
     "timestamp with time zone": "timestamptz",
@@ -27,13 +28,13 @@ class Target:
         self._cursor = cursor
         cursor.execute(f"LOCK TABLE {sql_name} IN SHARE UPDATE EXCLUSIVE MODE")
         index = cursor.execute(
-            "SELECT key, fields, analyzer, weights FROM pgir.indexes"
+            "SELECT key, fields, analyzer, weights, attributes, phrases FROM pgir.indexes"
             " WHERE name = $1 AND source = $2::regclass",
             [name, sql_name],
         ).fetchone()
         if index is None:
             raise InputError(f'table "{name}" has lost its index', "Load it again with --replace.")
-        key, self.fields, self._analyzer, self._weights = index
+        key, self.fields, self._analyzer, self._weights, self._attributes, self._phrases = index
         self._recipe = ownership.recipe_of(cursor, sql_name, key)
         cursor.execute(
             "SELECT attname, atttypid::regtype::text FROM pg_attribute"
@@ -42,10 +43,16 @@ class Target:
         )
         self._types = {str(name): _SHORT_NAMES.get(kind) or str(kind) for name, kind in cursor}
 
-    def refuse_changes(self, fields: list[str] | None, **given: object) -> None:
+    def refuse_changes(
+        self, fields: list[str] | None, attributes: list[str] | None, **given: object
+    ) -> None:
         settled = {"analyzer": self._analyzer, "weights": self._weights, "fields": self.fields}
         settled |= {"passages": self._recipe.passages, "overlap": self._recipe.overlap}
-        given["fields"] = fields and [find_column(field, self._types) for field in fields]
+        settled |= {"attributes": self._attributes, "phrases": self._phrases}
+        given["fields"] = as_columns(fields, self._types)
+        # The index may have more than were asked for: the columns that its policies read.
+        if not set(as_columns(attributes, self._types) or ()) <= set(self._attributes):
+            given["attributes"] = attributes
         for option, value in given.items():
             if value is not None and value != settled[option]:
                 raise InputError(
@@ -99,7 +106,16 @@ class Target:
             f" ON CONFLICT ({key}) DO UPDATE SET ({columns}) = ROW({new})"
             f" WHERE ROW({new}) IS DISTINCT FROM ROW({old})"
         )
+        changed = self._cursor.rowcount
         self._cursor.execute(f"DROP TABLE {STAGING}")
+        # The rows would otherwise slow the caller's searches until its transaction commits.
+        may_maintain = (
+            "SELECT pg_has_role(relowner, 'USAGE')"
+            " AND current_setting('transaction_isolation') = 'read committed'"
+            " FROM pg_class WHERE oid = $1::regclass"
+        )
+        if changed >= _LARGE_APPEND and fetch_value(self._cursor, may_maintain, self.sql_name):
+            self._cursor.execute(f"SELECT {quote_name(self._name)}.maintain()")
 
     def _fit(self, staged: Table, name: str, column: str) -> str:
         """The SQL for a staged column's values, once the table has room for them."""

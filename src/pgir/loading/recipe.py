@@ -1,7 +1,7 @@
 """How records become rows: their key and their passages. A table keeps this for later appends."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from operator import itemgetter
@@ -107,6 +107,11 @@ def require_column(written: str, names: Iterable[str]) -> str:
             f'the documents have no column "{written}"', f"Their columns are: {', '.join(names)}."
         )
     return found
+
+
+def as_columns(written: list[str] | None, names: Collection[str]) -> list[str] | None:
+    """Headers become their columns' names. Anything else, such as a JSON path, stays."""
+    return written and [find_column(each, names) or each for each in written]
 
 
 def _choose_key(names: list[str], named: str | None) -> str | None:
