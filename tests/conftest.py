@@ -25,6 +25,12 @@ def pytest_addoption(parser):
     group.addoption("--lab-seeds", type=int, default=1, help="try the labs on this many seeds")
 
 
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite runs on two workers, each with a server. Chosen tests run in this process."""
+    is_whole = config.args_source != pytest.Config.ArgsSource.ARGS and not config.option.keyword
+    return 2 if is_whole and (os.cpu_count() or 1) > 1 else 0
+
+
 def unique_name():
     return f"pgir_test_{secrets.token_hex(6)}"
 

@@ -123,6 +123,7 @@ class AsyncDatabase(CatalogCalls[AsyncIndex], Awaiting):
 
     install = _in_thread(Database.install)
     load = _opening(_in_thread(Database.load))
+    create_store = _opening(_in_thread(Database.create_store))
     drop = _in_thread(Database.drop)
     create_analyzer = _in_thread(Database.create_analyzer)
     create_index_concurrently = _opening(_in_thread(Database.create_index_concurrently))

@@ -159,6 +159,26 @@ class Database(CatalogCalls[Index], Blocking):
         with transaction_on(self.connection) as cursor:
             return drop(cursor, name)
 
+    def create_store(
+        self,
+        name: str,
+        dimensions: int | None = None,
+        *,
+        analyzer: str | None = None,
+        metric: str | None = None,
+        attributes: Sequence[str] | None = None,
+    ) -> Index:
+        """Make an empty table of `id, text, metadata` and its index, unless that index exists.
+
+        With `dimensions`, a table that was made so also gets a column `embedding`.
+        """
+        from pgir.vectors.store import create_store
+
+        with transaction_on(self.connection) as cursor:
+            install_if_needed(cursor)
+            create_store(cursor, name, dimensions, analyzer, metric, attributes)
+        return self._open(name)
+
     def create_index_concurrently(
         self,
         source: str,

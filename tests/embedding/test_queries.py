@@ -8,6 +8,8 @@ from embedding.toy import ids, letters
 from pgvector import Bit, HalfVector, SparseVector, Vector
 
 import pgir
+from pgir.encoders.pretrained import Pretrained
+from pgir.vectors.prefixes import known_prefixes
 
 
 def test_text_and_every_kind_of_vector(embedded):
@@ -89,3 +91,29 @@ def test_dense_and_hybrid_are_models_of_an_evaluation(embedded, db, tmp_path):
     assert "aaaa c" in (tmp_path / "report.html").read_text()
     with pytest.raises(pgir.InputError, match="cannot read 'depth=5'"):
         embedded.evaluate({"q": "a"}, {"q": [5]}, ["dense(depth=5)"])
+
+
+def test_a_model_with_a_task_for_queries_is_given_it(notes):
+    class TwoTasks:
+        embed = staticmethod(letters)
+
+        def query_embed(self, texts):
+            return [vector[::-1] for vector in letters(texts)]
+
+    notes.embed(Pretrained(TwoTasks()))
+    assert notes.embed_query("aab") == [0, 1, 2]
+    assert notes.nearest("c", 1)[0].id == 1
+
+
+@pytest.mark.parametrize(
+    "model, query, passage",
+    [
+        ("google/embeddinggemma-300m", "task: search result | query: ", "title: none | text: "),
+        ("Qwen/Qwen3-Embedding-0.6B-Q", "\nQuery:", ""),
+        ("papr-ai/papr-embed-code-1-0.6b", "\nQuery:", ""),
+        ("Qdrant/stella-en-400M-v5-doc-onnx", "\nQuery: ", ""),
+    ],
+)
+def test_prefixes_that_fastembed_lists(model, query, passage):
+    assert known_prefixes(model)[0].endswith(query)
+    assert known_prefixes(model)[1] == passage

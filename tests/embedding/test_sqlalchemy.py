@@ -62,6 +62,29 @@ def check_selectables(session):
     assert session.scalar(total) == pytest.approx(
         session.scalar(sa.select(notes.scores("a b", among=[2]).c.score))
     )
+
+    def rows(selectable):
+        return [tuple(row) for row in session.execute(sa.select(selectable))]
+
+    assert rows(notes.count("b", filter={"tenant": 0})) + rows(notes.count()) == [(2,), (6,)]
+    assert rows(notes.facets("b", ["tenant"], 1)) == [("tenant", "0", 2)]
+    assert sorted(rows(notes.keys(filter={"tenant": 1}))) == [(1,), (3,), (5,)]
+    assert rows(notes.expand("aaaa", terms=1, query_weight=1)) == [("aaaa", 1)]
+    assert rows(notes.suggest("aaaaa", 1)) == [("aaaa", 1, 1)]
+    assert rows(notes.complete("aa")) == [("aaaa", 1)]
+    assert rows(notes.top_terms(1, among=[5]).c.word) == [("aaaa",)]
+    assert rows(notes.verify()) == rows(notes.unembedded(1)) == []
+    assert rows(notes.store_embeddings("callable:letters", [1], [0], [[1, 0, 0]])) == [(0,)]
+    assert rows(pgir.sa.tokenize("Cats")) == [(1, "cat")]
+    assert rows(notes.view("stats").c.documents) == [(6,)]
+    for view in ("postings", "positions", "terms", "documents", "stats", "bm25"):
+        assert rows(notes.view(view))
+    session.execute(pgir.sa.create_analyzer("mine", stop_words=["b"], synonyms={"a": ["z"]}))
+    session.execute(
+        pgir.sa.create_index('"Notes 1"', ["text"], name="m", analyzer="mine", weights=[2])
+    )
+    assert rows(pgir.sa.index("m").count("b c")) == [(2,)]
+    session.execute(pgir.sa.drop_index("m"))
     # The statement cache must tell indexes apart.
     for name, expected in [("Notes 1", 2), ("keyed", UUID(int=1))]:
         hits = pgir.sa.index(name).search("a", among=[expected])
@@ -84,6 +107,13 @@ def test_selectables_sync_and_async(embedded, client, db, dsn):
         asyncio.run(check_async(driver))
     with pytest.raises(pgir.InputError, match="does not embed text"):
         pgir.sa.index("keyed").nearest("a question")
+
+
+def test_every_function_of_an_index_has_a_method(bare, db):
+    query = """SELECT proname FROM pg_proc
+               WHERE pronamespace = '"Notes 1"'::regnamespace AND NOT proname ^@ '_' """
+    functions = {name for (name,) in db.execute(query)}
+    assert "search" in functions and functions - set(dir(pgir.sa.Index)) == set()
 
 
 @pytest.mark.filterwarnings("ignore:Did not recognize type")

@@ -26,7 +26,7 @@ class Arguments:
 
     def __init__(self) -> None:
         self.values: list[object] = []
-        self._sent: dict[str, tuple[object, str]] = {}
+        self._sent: dict[str, list[tuple[object, str]]] = {}
 
     def named(self, **arguments: Any) -> str:
         """SQL's `name => $n` list. None is left out, so that SQL's default applies."""
@@ -41,13 +41,13 @@ class Arguments:
         return f"${len(self.values)}"
 
     def _placeholder(self, name: str, value: Any) -> str:
-        if name not in self._sent or self._sent[name][0] is not value:
-            placeholder = self.add(_as_sent(name, value))
-            self._sent[name] = (
-                value,
-                f"pgir.model({placeholder})" if name == "model" else placeholder,
-            )
-        return self._sent[name][1]
+        for earlier, placeholder in self._sent.setdefault(name, []):
+            if earlier is value:
+                return placeholder
+        placeholder = self.add(_as_sent(name, value))
+        placeholder = f"pgir.model({placeholder})" if name == "model" else placeholder
+        self._sent[name].append((value, placeholder))
+        return placeholder
 
 
 def named_arguments(**options: Any) -> tuple[str, list[object]]:

@@ -35,8 +35,13 @@ class CatalogCalls(Generic[_Index]):
         return index
 
     @operation
-    def indexes(self) -> Steps[list[IndexInfo]]:
-        rows = yield from self._fetch(f"SELECT {_INDEX_COLUMNS} FROM pgir.indexes ORDER BY name")
+    def indexes(self, source: str | None = None) -> Steps[list[IndexInfo]]:
+        """Every index, or those of one table, named as in SQL."""
+        rows = yield from self._fetch(
+            f"SELECT {_INDEX_COLUMNS} FROM pgir.indexes"
+            " WHERE $1::text IS NULL OR source = to_regclass($1) ORDER BY name",
+            [source],
+        )
         return [IndexInfo(*row) for row in rows]
 
     @operation

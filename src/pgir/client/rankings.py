@@ -5,11 +5,12 @@ from typing import Any, TypeVar
 
 from pgir.client.arguments import Arguments, Filter, Vector, as_list, checked_query, vector_text
 from pgir.client.matches import grouped_facets
-from pgir.client.reranking import reranked
+from pgir.client.reranking import DEFAULT_K, reranked
 from pgir.client.results import Hit, HybridHit, Key, Neighbour, Page, PageHit
 from pgir.client.steps import Steps, operation
 from pgir.client.upkeep import UpkeepCalls
 from pgir.encoders import Encoder, Reranker, encode, open_encoder
+from pgir.encoders.pretrained import Pretrained
 from pgir.errors import InputError
 
 _Result = TypeVar("_Result", Hit, HybridHit, Neighbour)
@@ -55,7 +56,7 @@ class RankingCalls(UpkeepCalls):
     @operation
     def page(
         self,
-        query: str,
+        query: str | None,
         k: int | None = None,
         *,
         model: str | None = None,
@@ -72,14 +73,25 @@ class RankingCalls(UpkeepCalls):
         html: bool | None = None,
         columns: Sequence[str] | None = None,
     ) -> Steps[Page]:
-        """Hits with their rows and snippets, the total and the facets, from one statement."""
-        if query is None:
-            raise InputError("page needs a query", "To browse without one, use count and facets.")
+        """Hits with their rows and snippets, the total and the facets, from one statement.
+
+        Without a query, the hits are the rows that the filter keeps, in the order of their keys.
+        """
         arguments, facets = Arguments(), as_list("facets", facets)
         matching = {"query": query, "mode": mode, "filter": filter, "among": among}
         ranking = {"k": k, "model": model, "skip": skip, "boost": boost, "collapse": collapse}
-        search = self._call(arguments, "search", **matching, **ranking)
-        passage = arguments.named(query=query, mode=mode, words=words, field=field, html=html)
+        if query is not None:
+            search = self._call(arguments, "search", **matching, **ranking)
+        elif boost or collapse:
+            raise InputError("boost and collapse need a query")
+        else:
+            search = (
+                "(SELECT row_number() OVER (ORDER BY id) AS rank, id, 0::float8 AS score"
+                f" FROM {self._call(arguments, 'keys', filter=filter, among=among)} ORDER BY id"
+                f" LIMIT {arguments.add(str(DEFAULT_K if k is None else k))}"
+                f" OFFSET {arguments.add(str(skip or 0))})"
+            )
+        passage = arguments.named(query=query or "", mode=mode, words=words, field=field, html=html)
         counts = f"SELECT NULL::text, NULL::text, {self._call(arguments, 'count', **matching)}"
         if facets:
             call = self._call(arguments, "facets", **matching, columns=facets, k=facet_k)
@@ -261,6 +273,7 @@ class RankingCalls(UpkeepCalls):
                 "Pass a vector, or record the column's model with set_embedding_model.",
             )
         encoder = self.encoder or (yield self._link.compute(open_encoder, attached.model))
+        encoder = encoder.queries if isinstance(encoder, Pretrained) else encoder
         queries = [(attached.query_prefix or "") + text for text in as_list("texts", texts)]
         return (yield self._link.compute(encode, encoder, queries)) if queries else []
 

@@ -12,8 +12,8 @@ from pgir.encoders import Reranker, checked_scores, open_reranker
 from pgir.errors import InputError
 
 _Hit = TypeVar("_Hit", bound=Hit)
-_DEFAULT_K = 10
-DEFAULT_DEPTH = 100
+DEFAULT_K = 10
+_DEFAULT_DEPTH = 100
 
 
 def reranked(
@@ -27,9 +27,9 @@ def reranked(
     columns: Sequence[str] | None,
 ) -> Steps[list[Any]]:
     """`first_stage(k, columns)` ranks. Every page reorders the same top, so pages never overlap."""
-    depth = _whole_number("rerank_depth", depth, DEFAULT_DEPTH, least=1)
+    depth = _whole_number("rerank_depth", depth, _DEFAULT_DEPTH, least=1)
     skip = _whole_number("skip", skip, 0, least=0)
-    end = skip + _whole_number("k", k, _DEFAULT_K, least=0)
+    end = skip + _whole_number("k", k, DEFAULT_K, least=0)
     score = yield index._link.compute(open_reranker, reranker)
     wanted = index.columns if columns is None else as_list("columns", columns)
     hits = yield first_stage(max(depth, end), list(dict.fromkeys([*wanted, *index.fields])))

@@ -137,8 +137,8 @@ class IndexInfo:
     documents: int | None
     size: int
     pending: int | None
-    attributes: list[str] | None
-    phrases: bool | None
+    attributes: list[str]
+    phrases: bool
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from psycopg import errors
 from pgir.client.arguments import Arguments, checked_query
 from pgir.client.connections import fetch_all, quote_name
 from pgir.client.handle import IndexHandle
-from pgir.client.reranking import reranked
+from pgir.client.reranking import DEFAULT_K, reranked
 from pgir.client.results import Hit, Neighbour, Ranked
 from pgir.client.steps import run
 from pgir.encoders.pretrained import DEFAULT_CROSS_ENCODER
@@ -72,7 +72,8 @@ class System:
             hits: Sequence[Ranked] = method(query, k=k, columns=columns, **self.options, **given)
             return hits
         arguments = Arguments()
-        text, most = arguments.add(checked_query(query)), arguments.add(10 if k is None else k)
+        text = arguments.add(checked_query(query))
+        most = arguments.add(DEFAULT_K if k is None else k)
         more = "".join(
             f", {quote_name(name)} => {arguments.add(value)}"
             for name, value in self.options["arguments"].items()

@@ -23,8 +23,21 @@ _POOLINGS = {"mean_tokens": "MEAN", "cls_token": "CLS", "lasttoken": "LAST_TOKEN
 _OTHER_WAYS = "Name a hub model or a folder with an ONNX export, or pass a function from Python."
 
 
+class Pretrained:
+    """Call it with passages. Some models run a task of their own for `queries`."""
+
+    def __init__(self, loaded: Any) -> None:
+        self._loaded = loaded
+
+    def __call__(self, texts: list[str]) -> list[Any]:
+        return list(self._loaded.embed(texts))
+
+    def queries(self, texts: list[str]) -> list[Any]:
+        return list(self._loaded.query_embed(texts))
+
+
 @lru_cache(maxsize=4)
-def load_model(model: str = DEFAULT_MODEL) -> Callable[[list[str]], list[Any]]:
+def load_model(model: str = DEFAULT_MODEL) -> Pretrained:
     """A function from texts to NumPy vectors, which adds no prefix. A folder's path is absolute."""
     require("embed")
     from fastembed import TextEmbedding
@@ -41,7 +54,7 @@ def load_model(model: str = DEFAULT_MODEL) -> Callable[[list[str]], list[Any]]:
             loaded = TextEmbedding(model, cache_dir=HF_HUB_CACHE)
         else:
             loaded = _from_folder(model, _download(model))
-    return lambda texts: list(loaded.embed(texts))
+    return Pretrained(loaded)
 
 
 @lru_cache(maxsize=4)

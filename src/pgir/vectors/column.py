@@ -29,8 +29,8 @@ class Target:
 
 def prepare_column(cursor: Cursor, target: Target, dimensions: int, replace: bool) -> None:
     """Call it in a transaction: a refusal may come after the first changes."""
-    pgvector = _provide_pgvector(cursor)
-    kind = "halfvec" if _MOST_AS_VECTOR < dimensions <= MOST_AS_HALFVEC else "vector"
+    pgvector = provide_pgvector(cursor)
+    kind = column_type(dimensions)
     column = quote_name(target.column)
     before = find_attachment(cursor, target.index)
     if before and before.embedding != target.column:
@@ -65,7 +65,11 @@ def prepare_column(cursor: Cursor, target: Target, dimensions: int, replace: boo
     )
 
 
-def _provide_pgvector(cursor: Cursor) -> str:
+def column_type(dimensions: int) -> str:
+    return "halfvec" if _MOST_AS_VECTOR < dimensions <= MOST_AS_HALFVEC else "vector"
+
+
+def provide_pgvector(cursor: Cursor) -> str:
     """Its schema, as written in SQL."""
     with (
         suppress(errors.InsufficientPrivilege, errors.UndefinedFile, errors.FeatureNotSupported),

@@ -1,0 +1,1 @@
+"""Adapters for Django, LangChain and LlamaIndex. Each needs the extra of its name."""

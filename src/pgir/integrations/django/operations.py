@@ -1,0 +1,150 @@
+"""The migration operations. They take the names of a model's fields, where SQL takes columns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db.migrations.operations.base import Operation
+
+from pgir.client.arguments import as_list
+from pgir.client.connections import transaction_on
+from pgir.database import Database
+from pgir.install import install_if_needed
+from pgir.integrations.django.schema import database_of, forget_indexes, index_of, indexes_on
+
+
+class _IndexOperation(Operation):
+    reduces_to_sql = False
+    verb: str
+
+    def __init__(self, model_name: str, name: str | None, **definition: Any) -> None:
+        self.model_name, self.name = model_name, name
+        self.definition = {key: value for key, value in definition.items() if value is not None}
+
+    def describe(self) -> str:
+        return f"{self.verb} search index on {self.model_name}"
+
+    @property
+    def migration_name_fragment(self) -> str:
+        return f"{self.verb}_{self.model_name}_search_index".lower()
+
+    def state_forwards(self, app_label: str, state: Any) -> None:
+        """The index is no part of Django's picture of the models."""
+
+    def database_forwards(
+        self, app_label: str, editor: Any, from_state: Any, to_state: Any
+    ) -> None:
+        self._apply(self._forwards, app_label, editor, to_state)
+
+    def database_backwards(
+        self, app_label: str, editor: Any, from_state: Any, to_state: Any
+    ) -> None:
+        self._apply(self._backwards, app_label, editor, to_state)
+
+    def _apply(self, change: Any, app_label: str, editor: Any, state: Any) -> None:
+        model = state.apps.get_model(app_label, self.model_name)
+        if self.allow_migrate_model(editor.connection.alias, model):
+            change(database_of(editor.connection), editor.connection, model)
+            forget_indexes()
+
+    def _forwards(self, database: Database, connection: Any, model: Any) -> None:
+        raise NotImplementedError
+
+    def _backwards(self, database: Database, connection: Any, model: Any) -> None:
+        raise NotImplementedError
+
+    def _create(self, database: Database, connection: Any, model: Any) -> None:
+        with transaction_on(database.connection) as cursor:
+            install_if_needed(cursor)
+        # A migration with atomic = False lets the build run beside the writers.
+        in_transaction = connection.in_atomic_block
+        create = database.create_index if in_transaction else database.create_index_concurrently
+        table = connection.ops.quote_name(model._meta.db_table)
+        create(table, name=self.name, **_with_columns(self.definition, model))
+
+    def _drop(self, database: Database, connection: Any, model: Any) -> None:
+        """Removing the last of its fields has dropped an index already."""
+        if any(self.name in (None, i.name) for i in indexes_on(connection, model._meta.db_table)):
+            database.drop_index(index_of(connection, model._meta.db_table, self.name)[0])
+
+
+class CreateSearchIndex(_IndexOperation):
+    """Index a model's fields, installing pgir first if need be."""
+
+    verb = "Create"
+    _forwards, _backwards = _IndexOperation._create, _IndexOperation._drop
+
+    def __init__(
+        self,
+        model_name: str,
+        fields: Sequence[str],
+        *,
+        name: str | None = None,
+        analyzer: str | None = None,
+        weights: Sequence[int] | None = None,
+        attributes: Sequence[str] | None = None,
+        phrases: bool | None = None,
+    ) -> None:
+        options = {"analyzer": analyzer, "weights": weights, "attributes": attributes}
+        super().__init__(model_name, name, fields=fields, phrases=phrases, **options)
+
+
+class DropSearchIndex(_IndexOperation):
+    """Remove a model's index. Given the arguments that created it, this can be reversed."""
+
+    verb = "Drop"
+    _forwards, _backwards = _IndexOperation._drop, _IndexOperation._create
+
+    def __init__(
+        self,
+        model_name: str,
+        fields: Sequence[str] | None = None,
+        *,
+        name: str | None = None,
+        **definition: Any,
+    ) -> None:
+        super().__init__(model_name, name, fields=fields, **definition)
+        self.reversible = fields is not None  # type: ignore[misc]
+
+
+class AlterSearchIndex(_IndexOperation):
+    """Change what `alter_index` can. Given the `previous` values, this can be reversed."""
+
+    verb = "Alter"
+
+    def __init__(
+        self,
+        model_name: str,
+        *,
+        name: str | None = None,
+        previous: Mapping[str, Any] | None = None,
+        **changes: Any,
+    ) -> None:
+        super().__init__(model_name, name, **changes)
+        self.previous = previous or {}
+        self.reversible = previous is not None  # type: ignore[misc]
+
+    def _forwards(self, database: Database, connection: Any, model: Any) -> None:
+        self._alter(database, connection, model, self.definition)
+
+    def _backwards(self, database: Database, connection: Any, model: Any) -> None:
+        self._alter(database, connection, model, self.previous)
+
+    def _alter(
+        self, database: Database, connection: Any, model: Any, changes: Mapping[str, Any]
+    ) -> None:
+        name, _ = index_of(connection, model._meta.db_table, self.name)
+        blocking = connection.in_atomic_block
+        database.alter_index(name, blocking=blocking, **_with_columns(changes, model))
+
+
+def _with_columns(definition: Mapping[str, Any], model: Any) -> dict[str, Any]:
+    def column(path: str) -> str:
+        field, dot, inside = path.partition(".")
+        return f"{model._meta.get_field(field).column}{dot}{inside}"
+
+    return {
+        name: list(map(column, as_list(name, value))) if name in ("fields", "attributes") else value
+        for name, value in definition.items()
+    }

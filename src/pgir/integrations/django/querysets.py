@@ -1,0 +1,61 @@
+"""`Article.objects.search(...)`: a QuerySet joined to an index's ranking."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+from django.db import models
+
+from pgir.client.arguments import checked_query
+from pgir.errors import InputError
+from pgir.integrations.django.joins import HitColumn, Search, SearchJoin, search_join
+
+_Model = TypeVar("_Model", bound=models.Model)
+
+
+class SearchQuerySet(models.QuerySet[_Model]):
+    def search(
+        self,
+        query: str,
+        k: int | None = None,
+        *,
+        model: str | None = None,
+        mode: str | None = None,
+        boost: str | None = None,
+        collapse: str | None = None,
+        index: str | None = None,
+        score: str = "score",
+    ) -> SearchQuerySet[_Model]:
+        """The matches, best first, each with its score in the attribute that `score` names.
+
+        Filters, before this call or after it, act before the cut at k. A slice is a cut too.
+        """
+        if self.query.is_sliced or self.query.combinator or search_join(self.query):
+            raise InputError(
+                "cannot search a QuerySet that is already sliced, combined or searched"
+            )
+        options = {"query": checked_query(query), "model": model, "mode": mode}
+        for name, field in (("boost", boost), ("collapse", collapse)):
+            options[name] = field and self.model._meta.get_field(field).column  # type: ignore[union-attr]
+        found = self.all()
+        table = found.query.get_initial_alias()
+        alias = found.query.join(SearchJoin(Search(index, k, options), table))  # type: ignore[arg-type]
+        scored = found.annotate(**{score: HitColumn(alias, "score")})
+        return scored.order_by(HitColumn(alias, "rank"))
+
+    # Django would merge the two sides' joins, and so keep only the rows that match the search.
+    def __or__(self, other: Any) -> Any:
+        return models.QuerySet.__or__(_by_key(self), _by_key(other))
+
+    def __xor__(self, other: Any) -> Any:
+        return models.QuerySet.__xor__(_by_key(self), _by_key(other))
+
+
+def _by_key(rows: models.QuerySet[Any]) -> models.QuerySet[Any]:
+    if not search_join(rows.query):
+        return rows
+    return SearchQuerySet(rows.model, using=rows.db).filter(pk__in=rows.values("pk"))
+
+
+class SearchManager(models.Manager.from_queryset(SearchQuerySet)):  # type: ignore[misc]
+    """A manager with `search`."""

@@ -1,0 +1,248 @@
+"""An indexed table seen as texts with metadata, which is how LangChain and LlamaIndex see it."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from psycopg_pool import ConnectionPool
+
+from pgir.asynchronous import AsyncDatabase
+from pgir.client.async_connections import is_asynchronous
+from pgir.client.results import Attachment
+from pgir.client.rows import text_of
+from pgir.client.steps import Steps, run, run_async
+from pgir.database import Database, connect
+from pgir.errors import DatabaseError, InputError
+
+_Result = TypeVar("_Result")
+_NO_SUCH_INDEX = ("42704", "3F000")
+
+
+@dataclass
+class Document:
+    id: str | None
+    text: str
+    metadata: dict[str, Any]
+    embedding: Any = None
+    # Higher is better. A nearest neighbour also has its distance.
+    score: float | None = None
+    distance: float | None = None
+
+
+@dataclass
+class Documents:
+    """The methods that give `Steps` go to `run` or `run_async`, whatever the connection's kind.
+
+    A row's text is `text_column`, or else its fields. Its metadata is the other columns, and the
+    keys of the JSON object in `metadata_column`.
+    """
+
+    name: str
+    connection: Any
+    text_column: str | None = None
+    metadata_column: str = "metadata"
+    # The arguments of `create_store`. With None, the index must exist.
+    creation: dict[str, Any] | None = None
+    vectors: Attachment | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        self._index: Any = None
+        self.database: Database | AsyncDatabase
+        if isinstance(self.connection, Database | AsyncDatabase):
+            self.database = self.connection
+        elif is_asynchronous(self.connection):
+            self.database = AsyncDatabase(self.connection)
+        else:
+            self.database = connect(self.connection)
+            weakref.finalize(self, self.database.close)
+        # The frameworks call from several threads, which must take turns on a single connection.
+        target = self.database.connection
+        is_pool = isinstance(target, ConnectionPool) or hasattr(target, "dispose")
+        self._lock: AbstractContextManager[Any] = nullcontext() if is_pool else threading.RLock()
+
+    def run(self, steps: Steps[_Result]) -> _Result:
+        if isinstance(self.database, AsyncDatabase):
+            raise InputError(
+                "this store has an asynchronous connection, so it cannot make a blocking call",
+                "Use the asynchronous method. A DSN or a blocking pool serves both kinds.",
+            )
+        with self._lock:
+            return run(steps)
+
+    async def run_async(self, steps: Steps[_Result]) -> _Result:
+        if isinstance(self.database, AsyncDatabase):
+            return await run_async(steps)
+        return await asyncio.to_thread(self.run, steps)
+
+    def add(self, documents: Sequence[Document]) -> Steps[list[str]]:
+        """Insert or replace, all or nothing. Returns the ids."""
+        index = yield from self._open()
+        embeddings = [d.embedding for d in documents if d.embedding is not None]
+        if embeddings and not self.vectors:
+            self.vectors = yield index.vectors()
+        if embeddings and not self.vectors:
+            # Only the first embeddings tell how wide a new table's column must be.
+            yield self.database.create_store(self.name, len(embeddings[0]), **self.creation or {})
+            self.vectors = yield index.vectors()
+            if not self.vectors:
+                raise InputError(
+                    f'index "{self.name}" has no vector column for the embeddings',
+                    "Add one to your table and name it with attach_vectors, or call embed().",
+                )
+        return [str(id) for id in (yield index.upsert([self._row(d) for d in documents]))]
+
+    def get(
+        self, ids: Iterable[str] | None, filter: Mapping[str, Any] | None = None
+    ) -> Steps[list[Document]]:
+        index = yield from self._open()
+        rows = yield index.get(ids, filter=self._filter(filter))
+        return [self._document(id, row) for id, row in rows.items()]
+
+    def delete(
+        self, ids: Iterable[str] | None, filter: Mapping[str, Any] | None = None
+    ) -> Steps[None]:
+        index = yield from self._open()
+        yield index.delete(ids, filter=self._filter(filter))
+
+    def search(self, query: str, k: int, **options: Any) -> Steps[list[Document]]:
+        index = yield from self._open()
+        return (yield from self._ranked(index.search, query, k=k, **options))
+
+    def hybrid(self, query: str, embedding: Any, k: int, **options: Any) -> Steps[list[Document]]:
+        index = yield from self._open()
+        if (yield from self._awaits_embeddings()):
+            return []
+        return (yield from self._ranked(index.hybrid, query, embedding, k=k, **options))
+
+    def nearest(
+        self, embedding: Any, k: int, with_embeddings: bool = False, **options: Any
+    ) -> Steps[list[Document]]:
+        index = yield from self._open()
+        if (yield from self._awaits_embeddings()):
+            return []
+        if with_embeddings and self.vectors:
+            options["columns"] = [*index.columns, self.vectors.embedding]
+        return (yield from self._ranked(index.nearest, embedding, k=k, **options))
+
+    def embed_the_rest(self) -> Steps[None]:
+        """Give the rows without an embedding one, if the index records a model."""
+        index = yield from self._open()
+        if self.vectors and self.vectors.model:
+            yield index.embed(method=self.vectors.method, progress=False)
+
+    def embed_query(self, query: str) -> Steps[list[float]]:
+        """By the model that the index records."""
+        index = yield from self._open()
+        return list((yield index.embed_query(query)))
+
+    def has_place_for(self, key: str) -> Steps[bool]:
+        """Whether metadata of this name can be stored."""
+        index = yield from self._open()
+        return key in index.columns or self.metadata_column in index.columns
+
+    def _open(self) -> Steps[Any]:
+        if self._index is None:
+            try:
+                index = yield self.database.index(self.name)
+            except DatabaseError as error:
+                if self.creation is None or error.sqlstate not in _NO_SUCH_INDEX:
+                    raise
+                index = yield self.database.create_store(self.name, **self.creation)
+            if self.text_column is None and len(index.fields) == 1:
+                (self.text_column,) = index.fields
+            self.vectors = yield index.vectors()
+            self._index = index
+        return self._index
+
+    def _awaits_embeddings(self) -> Steps[bool]:
+        """Whether this is a new table that nothing was added to, and so has no vector column."""
+        self.vectors = self.vectors or (yield self._index.vectors())
+        return not self.vectors and not (yield self._index.stats()).documents
+
+    def _ranked(
+        self, method: Callable[..., Any], *subject: Any, **options: Any
+    ) -> Steps[list[Document]]:
+        options["filter"] = self._filter(options.get("filter"))
+        documents = []
+        for hit in (yield method(*subject, **options)):
+            document = self._document(hit.id, hit.row)
+            document.score = hit.score
+            if hasattr(hit, "distance"):
+                document.distance, document.score = hit.distance, self._similarity(hit.distance)
+            documents.append(document)
+        return documents
+
+    def _similarity(self, distance: float) -> float:
+        metric = self.vectors.metric if self.vectors else "cosine"
+        if metric == "inner_product":
+            return -distance
+        return 1 - distance if metric in ("cosine", "jaccard") else 1 / (1 + distance)
+
+    def _is_metadata_column(self, name: str) -> bool:
+        """Whether metadata of this name has a column of its own."""
+        texts = [self.text_column] if self.text_column else self._index.fields
+        return name in self._index.columns and name not in (
+            *texts,
+            self._index.key,
+            self.metadata_column,
+        )
+
+    def _document(self, id: object, row: dict[str, Any]) -> Document:
+        texts = [self.text_column] if self.text_column else self._index.fields
+        text = "\n".join(filter(None, (text_of(row[name]) for name in texts)))
+        metadata = row.get(self.metadata_column) or {}
+        if not isinstance(metadata, dict):
+            metadata = {self.metadata_column: metadata}
+        metadata |= {name: value for name, value in row.items() if self._is_metadata_column(name)}
+        embedding = row.get(self.vectors.embedding) if self.vectors else None
+        # It is text, unless the application has registered pgvector's types.
+        embedding = json.loads(embedding) if isinstance(embedding, str) else embedding
+        return Document(str(id), text, metadata, embedding)
+
+    def _row(self, document: Document) -> dict[str, Any]:
+        if self.text_column is None:
+            raise InputError(
+                f'index "{self.name}" has several fields, so it is unclear where a text goes',
+                f"Pass text_column, as one of: {', '.join(self._index.fields)}.",
+            )
+        rest = dict(document.metadata)
+        row = {name: rest.pop(name) for name in document.metadata if self._is_metadata_column(name)}
+        if self.metadata_column in self._index.columns:
+            row[self.metadata_column] = rest
+        elif rest:
+            raise InputError(
+                f'the table of index "{self.name}" has no column for the metadata {min(rest)!r}',
+                f'Add that column, or a jsonb column "{self.metadata_column}" for all the rest.',
+            )
+        row[self.text_column] = document.text
+        if document.id is not None:
+            row[self._index.key] = document.id
+        # Without one, a replaced text must not keep the embedding of the old.
+        if self.vectors:
+            row[self.vectors.embedding] = document.embedding
+        return row
+
+    def _filter(self, filter: Mapping[str, Any] | None) -> dict[str, Any] | None:
+        """A filter on metadata as a filter on the table's columns."""
+        if filter is None:
+            return None
+        conditions: list[dict[str, Any]] = []
+        for name, test in filter.items():
+            if name == "not" and isinstance(test, Mapping):
+                conditions.append({name: self._filter(test)})
+            elif name in ("and", "or") and isinstance(test, list):
+                conditions.append({name: [self._filter(part) for part in test]})
+            elif self.metadata_column not in self._index.columns or any(
+                map(self._is_metadata_column, (name, name.partition(".")[0]))
+            ):
+                conditions.append({name: test})
+            else:
+                conditions.append({f"{self.metadata_column}.{name}": test})
+        return conditions[0] if len(conditions) == 1 else {"and": conditions}

@@ -1,0 +1,123 @@
+"""What a search page needs, and an application's own rows."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+
+import pgir
+
+
+@pytest.fixture
+def shop(client, db):
+    db.execute("""
+        CREATE TABLE shop (id serial PRIMARY KEY, name text, brand text DEFAULT 'none',
+                           sizes int[]);
+        INSERT INTO shop (name, brand, sizes) VALUES
+            ('red shoe', 'zed', '{40,41}'), ('red <b>shoe</b> lace', 'acme', '{41}'),
+            ('red hat and shoe polish', 'zed', '{}'), ('blue hat', 'acme', NULL)
+    """)
+    return client.create_index("shop", ["name"], attributes=["brand"])
+
+
+def test_count_and_facets(shop):
+    assert [shop.count("shoe"), shop.count("red hat", mode="all"), shop.count()] == [3, 1, 4]
+    assert shop.count(filter={"brand": "acme"}, among=[1, 2]) == 1
+    facets = shop.facets("shoe", ["brand", "sizes"])
+    assert facets == {"brand": {"zed": 2, "acme": 1}, "sizes": {"41": 2, "40": 1}}
+    assert list(facets["brand"]) == ["zed", "acme"]
+    assert shop.facets(None, ["brand"], 1, among=[4]) == {"brand": {"acme": 1}}
+    assert shop.facets("sock", ["brand"]) == {"brand": {}}
+
+
+def test_a_page_is_its_parts_in_one_statement(shop, monkeypatch):
+    options = {"mode": "all", "filter": {"id": {"<": 4}}}
+    hits = shop.search("red shoe", 2, skip=1, **options)
+    expected = pgir.Page(
+        [
+            pgir.PageHit(hit.rank, hit.id, hit.score, hit.row, shop.snippet("red shoe", hit.id))
+            for hit in hits
+        ],
+        3,
+        shop.facets("red shoe", ["sizes", "brand"], **options),
+    )
+    statements, execute = [], psycopg.RawCursor.execute
+    monkeypatch.setattr(
+        psycopg.RawCursor, "execute", lambda *given: statements.append(given) or execute(*given)
+    )
+    page = shop.page(
+        "red shoe", 2, skip=1, facets=["sizes", "brand"], among=iter([1, 2, 3]), **options
+    )
+    assert page == expected and len(hits) == 2 and len(statements) == 1
+    assert list(page.facets["brand"]) == ["zed", "acme"]
+    assert "&lt;b&gt;<mark>shoe</mark>" in shop.page("shoe", among=[2]).hits[0].snippet
+
+
+def test_a_page_past_the_end_and_one_without_a_query(shop):
+    assert shop.page("shoe", skip=9, facets=["brand"], facet_k=1) == pgir.Page(
+        [], 3, {"brand": {"zed": 2}}
+    )
+    assert shop.page("sock") == pgir.Page([], 0, {})
+    page = shop.page(None, 1, skip=1, filter={"brand": "acme"}, columns=[])
+    assert page == pgir.Page([pgir.PageHit(2, 4, 0, {}, "blue hat")], 2, {})
+
+
+def test_a_page_sees_one_snapshot(shop, db, dsn, make_role):
+    """The reader's policy stalls the statement, and meanwhile a match is deleted."""
+    reader, reader_dsn = make_role()
+    db.execute(f"""
+        CREATE FUNCTION waits() RETURNS boolean LANGUAGE plpgsql
+            AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(7); RETURN true; END';
+        ALTER TABLE shop ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY slow ON shop USING (waits());
+        GRANT SELECT ON shop TO {reader};
+        SELECT pg_advisory_lock(7)
+    """)
+    with pgir.connect(reader_dsn) as client, ThreadPoolExecutor() as thread:
+        reading = thread.submit(client.index("shop").page, "shoe", facets=["brand"])
+        waiting = "SELECT 1 FROM pg_locks WHERE pid = %s AND NOT granted"
+        pid = client.connection.info.backend_pid
+        while not (reading.done() or db.execute(waiting, [pid]).fetchone()):
+            pass
+        db.execute("DELETE FROM shop WHERE id = 1")
+        db.execute("SELECT pg_advisory_unlock(7)")
+        page = reading.result()
+    assert (page.total, page.facets["brand"]["zed"], len(page.hits)) == (3, 2, 3)
+    assert page.hits[0].row["name"] == "red shoe" and "shoe" in page.hits[0].snippet
+
+
+def test_rows_by_key(shop):
+    rows = [{"name": "sock"}, {"id": 1, "name": "first"}, {"name": "cap", "sizes": [1]}]
+    assert shop.upsert([*rows, {"id": "1", "name": "green shoe"}]) == [5, 1, 6, 1]
+    assert shop.get([5, 1, 99], columns=["name", "brand"]) == {
+        1: {"name": "green shoe", "brand": "zed"},
+        5: {"name": "sock", "brand": "none"},
+    }
+    assert shop.matches("green") == [1]
+    for bad in [{"id": 2, "sizes": ["large"]}, {"colour": "red"}]:
+        with pytest.raises(pgir.DatabaseError):
+            shop.upsert([{"name": "half"}, bad])
+    assert shop.upsert([]) == shop.matches("half") == []
+
+    with pytest.raises(pgir.InputError, match="ids or a filter"):
+        shop.delete()
+    assert [shop.delete([]), shop.delete([1, 2], filter={"brand": "zed"})] == [0, 1]
+    assert list(shop.get(filter={"brand": ["zed", "acme"]})) == [2, 3, 4]
+    assert shop.delete(filter={}) == 5
+
+
+def test_k3_counts_repeated_terms(shop):
+    once = shop.scores("hat")[4]
+    for k3, times in [(0, 1), (8, 9 * 2 / 10), (float("inf"), 2)]:
+        assert shop.scores("hat hat", model=pgir.bm25(k3=k3))[4] == pytest.approx(times * once)
+
+
+def test_counting_from_the_command_line(shop, run_pgir, dsn):
+    def run(*arguments):
+        return json.loads(run_pgir(*arguments, "--format", "json", PGIR_DSN=dsn).stdout)
+
+    assert run("count", "shop", "--filter", '{"brand": "zed"}') == 2
+    assert run("facets", "shop", "shoe", "--columns", "brand", "-k", 1) == [
+        {"facet": "brand", "value": "zed", "count": 2}
+    ]

@@ -1,0 +1,216 @@
+"""The application `news` of examples/django_site, on a real server."""
+
+import asyncio
+import io
+from pathlib import Path
+
+import django
+import pytest
+from asgiref.sync import sync_to_async
+from django.conf import settings
+from django.core.management import call_command
+from django.core.paginator import Paginator
+from django.db import connection, connections, migrations, models
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import Count, Exists, F, Max, OuterRef, Q
+from django.test.utils import CaptureQueriesContext
+from psycopg.conninfo import conninfo_to_dict
+
+import pgir
+from pgir.integrations.django import (
+    AlterSearchIndex,
+    CreateSearchIndex,
+    DropSearchIndex,
+    SearchQuerySet,
+)
+
+
+@pytest.fixture
+def Article(dsn, monkeypatch):
+    """Articles 1 to 6 each have "cat" once and are longer than the one before; 7 has no cat."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples" / "django_site")
+    if not settings.configured:
+        database = {"ENGINE": "django.db.backends.postgresql"}
+        settings.configure(
+            DATABASES={"default": database},
+            INSTALLED_APPS=["news"],
+        )
+        django.setup()
+    options = conninfo_to_dict(dsn)
+    connection.settings_dict.update(NAME=options.pop("dbname"), OPTIONS=options)
+    call_command("migrate", verbosity=0)
+
+    from news.models import Article, Author
+
+    authors = [Author.objects.create(name=name) for name in ("Even", "Odd")]
+    Article.objects.bulk_create(
+        Article(
+            title="Cats" if n < 7 else "Birds",
+            body=n * "dog ",
+            year=2000 + n,
+            author=authors[n % 2],
+        )
+        for n in range(1, 8)
+    )
+    yield Article
+    connections.close_all()
+
+
+def ids(articles):
+    return [article.pk for article in articles]
+
+
+def test_search_is_one_join_with_the_scores_of_sql(Article, client):
+    expected = client.index("news_article").search("cat's 100%", model="bm25(b=1)")
+    with CaptureQueriesContext(connection) as queries:
+        found = list(Article.objects.search("cat's 100%", model="bm25(b=1)").select_related())
+        assert found[0].author.name == "Odd"
+    assert [(each.pk, each.score) for each in found] == [(hit.id, hit.score) for hit in expected]
+    assert len(found) == 6 and len(queries) == 1
+    assert ids(Article.objects.search("cat bird", mode="all")) == []
+
+
+def test_filters_act_before_the_cut(Article):
+    objects = Article.objects
+    third = objects.search("cat")[2].score
+    for condition, expected in [
+        (Q(year__gte=2003), [3, 4]),
+        (Q(year__in=[2002, 2005, 2006]) | Q(author=0), [2, 5]),
+        (Q(author__name="Even"), [2, 4]),
+        (~Q(year=2001), [2, 3]),
+        (Q(year__gt=F("author_id") + 2002), [4, 5]),
+        (Q(body__contains="dog dog dog dog dog"), [5, 6]),
+        (Exists(objects.filter(year=OuterRef("year") - 3)), [4, 5]),
+        (Q(pk__in=[]), []),
+    ]:
+        assert ids(objects.filter(condition).search("cat", k=2)) == expected, condition
+        assert ids(objects.search("cat", k=2).filter(condition)) == expected, condition
+        assert ids(objects.search("cat").filter(condition)[:2]) == expected, condition
+    assert ids(objects.search("cat", k=2).filter(score__lt=third)) == [4, 5]
+    assert ids(objects.first().author.article_set.search("cat", k=2)) == [1, 3]
+
+
+def test_the_result_is_an_ordinary_queryset(Article):
+    cats = Article.objects.search("cat")
+    pages = Paginator(cats, 4)
+    assert (pages.count, ids(pages.page(2))) == (6, [5, 6])
+    assert "k => 3" in str(cats[1:3].query) and ids(cats[1:3]) == [2, 3]
+    assert (cats.first().pk, cats.last().pk, cats.get(year=2004).pk) == (1, 6, 4)
+    assert ids(cats.order_by("-year")[:2]) == [6, 5]
+    assert ids(Article.objects.search("cat", k=3).order_by("-year")[:2]) == [3, 2]
+    assert Article.objects.search("cat", k=3).count() == 3
+    assert cats.filter(year=2006).exists() and not cats.filter(year=2007).exists()
+    by_author = cats.values_list("author__name").annotate(Count("pk")).order_by("author__name")
+    assert list(by_author[:1]) == [("Even", 3)]
+    top = Article.objects.search("cat", k=3).values_list("author__name").annotate(n=Count("pk"))
+    assert list(top.filter(n__gt=1).order_by()) == [("Odd", 2)]
+    prolific = Article.objects.annotate(n=Count("author__article")).filter(n=3)
+    assert ids(prolific.search("cat", k=2)) == [2, 4]
+    assert cats.aggregate(best=Max("score")) == {"best": cats[0].score}
+    assert sorted(ids(Article.objects.filter(pk__in=cats.filter(author__name="Odd")[:2]))) == [1, 3]
+    assert sorted(ids(cats.filter(year=2001) | Article.objects.filter(year=2007))) == [1, 7]
+    assert sorted(ids(cats[:1].union(Article.objects.search("bird")))) == [1, 7]
+    with pytest.raises(pgir.InputError, match="already"):
+        cats.search("dog")
+
+    async def first_two():
+        found = [article.pk async for article in cats[:2]]
+        await sync_to_async(connections.close_all)()
+        return found
+
+    assert asyncio.run(first_two()) == [1, 2]
+    assert Article.objects.search("cat", k=2).filter(year__gt=2001).update(title="Fish") == 2
+    assert Article.objects.search("fish").delete()[0] == 2
+    assert ids(cats.all()) == [1, 4, 5, 6]
+
+
+def migrate(*operations, state=None, atomic=True):
+    """Applies a later migration. Returns the state after it, and the function that undoes it."""
+    state = state or MigrationLoader(connection).project_state()
+    migration = migrations.Migration("later", "news")
+    migration.operations, migration.atomic = operations, atomic
+    with connection.schema_editor(atomic=atomic) as editor:
+        after = migration.apply(state.clone(), editor)
+
+    def undo():
+        with connection.schema_editor(atomic=atomic) as editor:
+            migration.unapply(state, editor)
+
+    return after, undo
+
+
+def definition(client):
+    (info,) = client.indexes()
+    assert client.index(info.name).verify() == []
+    return info.fields, info.weights, info.attributes
+
+
+def test_altering_a_column_keeps_the_index(Article, client):
+    before, scores = definition(client), client.index("news_article").scores("cat")
+    assert before == (["headline", "body"], [2, 1], ["author_id"])
+    _, undo = migrate(
+        migrations.RunSQL("UPDATE news_article SET body = body || ' '", migrations.RunSQL.noop),
+        migrations.AlterField("article", "title", models.TextField(db_column="headline")),
+        migrations.AlterField("article", "id", models.BigAutoField(primary_key=True)),
+        migrations.AlterField("author", "id", models.BigAutoField(primary_key=True)),
+    )
+    assert definition(client) == before
+    assert dict(Article.objects.search("cat").values_list("pk", "score")) == scores
+    undo()
+    assert definition(client) == before
+
+    with pytest.raises(django.db.Error):
+        migrate(migrations.AlterField("article", "body", models.IntegerField()), atomic=False)
+    assert definition(client) == before
+
+
+def test_renaming_and_removing(Article, client, db):
+    state, _ = migrate(
+        migrations.AlterField("article", "title", models.TextField(db_column="head")),
+        migrations.RemoveField("article", "body"),
+        migrations.RemoveField("article", "author"),
+        migrations.RenameModel("Article", "Story"),
+    )
+    assert definition(client) == (["head"], [2], [])
+    stories = SearchQuerySet(state.apps.get_model("news", "Story"))
+    assert ids(stories.search("bird dog")) == [7]
+
+    state, _ = migrate(migrations.RemoveField("story", "title"), state=state)
+    with pytest.raises(pgir.InputError, match="no search index"):
+        list(stories.search("bird"))
+    migrate(CreateSearchIndex("Story", ["year"]), migrations.DeleteModel("Story"), state=state)
+    assert client.indexes() == []
+
+
+@pytest.mark.parametrize("atomic", [True, False])
+def test_the_operations_can_be_reversed(Article, client, atomic):
+    before = definition(client)
+    _, undo = migrate(
+        AlterSearchIndex("Article", fields=["title"], previous={"fields": ["title", "body"]}),
+        CreateSearchIndex("Article", ["body"], name="bodies"),
+        atomic=atomic,
+    )
+    assert ids(Article.objects.search("dog", index="news_article")) == []
+    assert len(Article.objects.search("dog", index="bodies")) == 7
+    with pytest.raises(pgir.InputError, match="several"):
+        list(Article.objects.search("dog"))
+    undo()
+    _, undo = migrate(
+        DropSearchIndex("Article", ["title", "body"], weights=[2, 1], attributes=["author"])
+    )
+    assert client.indexes() == []
+    undo()
+    assert definition(client) == before
+
+
+def test_the_management_commands(Article, client, db):
+    call_command("makemigrations", check=True, dry_run=True, verbosity=0)
+    assert "Create search index on Article" in call_command(
+        "sqlmigrate", "news", "0001", stdout=io.StringIO()
+    )
+    call_command("flush", interactive=False)
+    assert client.index("news_article").stats().documents == 0
+    call_command("migrate", "news", "zero", verbosity=0)
+    db.execute("DROP SCHEMA pgir CASCADE")
+    call_command("migrate", verbosity=0)
+    assert [info.name for info in client.indexes()] == ["news_article"]
