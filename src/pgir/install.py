@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import re
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -21,6 +20,7 @@ from pgir.client.connections import (
     cursor_on,
     fetch_value,
     in_transaction,
+    passing_on_messages,
     sqlalchemy_connection,
     transaction_on,
 )
@@ -147,7 +147,7 @@ def _executor(target: Connectable) -> Iterator[tuple[Execute, bool]]:
                         getattr(driver, "autocommit", False) is True,
                     )
                     return
-        with cursor_on(target) as cursor, _passing_on_warnings(cursor):
+        with cursor_on(target) as cursor, passing_on_messages(cursor.connection):
             if cursor.connection.autocommit and not in_transaction(cursor):
                 yield lambda sql: cursor.execute(sql, prepare=False), True
             else:
@@ -157,24 +157,6 @@ def _executor(target: Connectable) -> Iterator[tuple[Execute, bool]]:
 
 def _is_engine(target: object) -> TypeGuard[sqlalchemy.Engine]:
     return comes_from(target, "sqlalchemy.engine") and hasattr(target, "raw_connection")
-
-
-@contextmanager
-def _passing_on_warnings(cursor: Cursor) -> Iterator[None]:
-    """The server warns of each index that it could not upgrade."""
-    messages = []
-
-    def collect(notice: psycopg.errors.Diagnostic) -> None:
-        if notice.severity_nonlocalized == "WARNING":
-            messages.append(f"{notice.message_primary}. {notice.message_hint or ''}".strip())
-
-    cursor.connection.add_notice_handler(collect)
-    try:
-        yield
-    finally:
-        cursor.connection.remove_notice_handler(collect)
-    for message in messages:
-        warnings.warn(message, stacklevel=1)
 
 
 def installed_checksum(cursor: Cursor) -> str | None:

@@ -56,6 +56,7 @@ _TYPES: dict[str, type[TypeEngine[Any]]] = {
 _RANKED = ("rank", "id", "score")
 _VIEWS = {
     "postings": ("term", "id", "tf"),
+    "field_postings": ("term", "id", "field", "tf", "length"),
     "positions": ("term", "id", "field", "position"),
     "terms": ("term", "df", "cf", "word"),
     "documents": ("id", "length"),

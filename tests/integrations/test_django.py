@@ -206,7 +206,7 @@ def test_the_operations_can_be_reversed(Article, client, atomic):
 def test_the_management_commands(Article, client, db):
     call_command("makemigrations", check=True, dry_run=True, verbosity=0)
     assert "Create search index on Article" in call_command(
-        "sqlmigrate", "news", "0001", stdout=io.StringIO()
+        "sqlmigrate", "news", "0002", stdout=io.StringIO()
     )
     call_command("flush", interactive=False)
     assert client.index("news_article").stats().documents == 0

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 
 import click
 
@@ -54,9 +55,14 @@ def commands() -> None:
     """Exact BM25 search inside PostgreSQL. Start with "pgir demo"."""
 
 
+def _plain_warning(message: object, *place: object, **more: object) -> str:
+    return f"Warning: {printable(str(message))}\n"
+
+
 def main() -> None:
     logging.getLogger("pgir").addHandler(logging.StreamHandler())
     logging.getLogger("pgir").setLevel(logging.INFO)
+    warnings.formatwarning = _plain_warning
     try:
         commands()
     except Error as error:

@@ -2,9 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from threading import Event
 from typing import Any
 
 import click
@@ -15,8 +13,6 @@ from pgir.cli.output import show
 from pgir.client.tables import printable, table
 from pgir.database import Database, connect
 from pgir.index import Index
-
-_SECONDS_BETWEEN_LOOKS = 0.5
 
 _definition_options = options.together(
     click.option("--analyzer", help="simple, han_bigram, a language or one of your own."),
@@ -102,25 +98,9 @@ def verify(name: str) -> None:
 
 
 def _build(done: str, build: Callable[[Database], Index]) -> None:
-    dsn, finished = chosen_dsn(), Event()
-    with connect(dsn) as db, ThreadPoolExecutor() as watcher:
-        if sys.stderr.isatty():
-            watcher.submit(_report_phases, dsn, finished)
-        try:
-            index = build(db)
-        finally:
-            finished.set()
+    with connect(chosen_dsn()) as db:
+        index = build(db)
     show(
         {"name": index.name, "key": index.key, "fields": index.fields},
         printable(f"{done} {index.name} (key: {index.key}; fields: {', '.join(index.fields)})."),
     )
-
-
-def _report_phases(dsn: str | None, finished: Event) -> None:
-    reported = set()
-    with connect(dsn) as db:
-        while not finished.wait(_SECONDS_BETWEEN_LOOKS):
-            for line in (f"{build.name}: {build.phase}" for build in db.progress()):
-                if line not in reported:
-                    reported.add(line)
-                    click.echo(printable(line), err=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import warnings
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -18,6 +19,7 @@ from pgir.client.connections import (
     connecting,
     connection_string,
     own_errors,
+    passing_on_messages,
     prepare_connection,
 )
 from pgir.client.steps import run_async
@@ -50,6 +52,18 @@ class AsyncLink:
                 await cursor.execute(query, values)
                 return await cursor.fetchall()
 
+    async def fetch_with_warnings(self, query: str, values: Sequence[object]) -> list[Any]:
+        with own_errors():
+            async with driver_of(self.connection) as (driver, wrapper):
+                if isinstance(driver, psycopg.AsyncConnection):
+                    with passing_on_messages(driver):
+                        return await AsyncLink(driver).fetch(query, values)
+                driver.add_log_listener(_warn)
+                try:
+                    return await self._fetch_with_asyncpg(driver, wrapper, query, values)
+                finally:
+                    driver.remove_log_listener(_warn)
+
     async def in_transaction(self) -> bool:
         async with driver_of(self.connection) as (driver, _):
             if isinstance(driver, psycopg.AsyncConnection):
@@ -81,6 +95,11 @@ class AsyncLink:
             message = ": ".join(filter(None, [error.args[0], getattr(error, "detail", None)]))
             hint, sqlstate = getattr(error, "hint", None), getattr(error, "sqlstate", None)
             raise DatabaseError(message, hint, sqlstate) from raised
+
+
+def _warn(connection: object, notice: Any) -> None:
+    if notice.severity_en == "WARNING":
+        warnings.warn(f"{notice.message}. {notice.hint or ''}".strip(), stacklevel=1)
 
 
 def _as_type(value: Any, type_name: str) -> object:

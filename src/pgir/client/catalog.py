@@ -104,7 +104,7 @@ class CatalogCalls(Generic[_Index]):
 
     def _fetch(self, query: str, values: Sequence[object] = ()) -> Steps[list[Any]]:
         yield from self._require_installed()
-        rows: list[Any] = yield self._link.fetch(query, values)
+        rows: list[Any] = yield self._link.fetch_with_warnings(query, values)
         return rows
 
     def _require_installed(self) -> Steps[None]:

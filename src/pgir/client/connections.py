@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -15,6 +17,7 @@ from psycopg.rows import tuple_row
 from psycopg_pool import ConnectionPool
 
 from pgir.client.steps import Steps, run
+from pgir.client.tables import printable
 from pgir.errors import InputError, ServerError, from_psycopg
 
 if TYPE_CHECKING:
@@ -43,6 +46,10 @@ class Link:
 
     def fetch(self, query: str, values: Sequence[object] = ()) -> list[Any]:
         return fetch_all(self.connection, query, values)
+
+    def fetch_with_warnings(self, query: str, values: Sequence[object]) -> list[Any]:
+        with cursor_on(self.connection) as cursor, passing_on_messages(cursor.connection):
+            return cursor.execute(query, values).fetchall()
 
     def in_transaction(self) -> bool:
         with cursor_on(self.connection) as cursor:
@@ -113,6 +120,28 @@ def own_errors() -> Iterator[None]:
 
 
 @contextmanager
+def passing_on_messages(
+    connection: psycopg.BaseConnection[Any], *, progress: bool = False
+) -> Iterator[None]:
+    """The server's warnings become Python's. With `progress`, its notices are logged at once."""
+    messages = []
+
+    def receive(notice: psycopg.errors.Diagnostic) -> None:
+        if notice.severity_nonlocalized == "WARNING":
+            messages.append(f"{notice.message_primary}. {notice.message_hint or ''}".strip())
+        elif progress:
+            logging.getLogger("pgir").info(printable(notice.message_primary or ""))
+
+    connection.add_notice_handler(receive)
+    try:
+        yield
+    finally:
+        connection.remove_notice_handler(receive)
+    for message in messages:
+        warnings.warn(message, stacklevel=1)
+
+
+@contextmanager
 def borrowed(target: Connectable) -> Iterator[Connectable]:
     """One of a pool's connections, which commits when it goes back. Anything else is itself."""
     if isinstance(target, ConnectionPool | Lender):
@@ -153,7 +182,8 @@ def call_procedure(
         if commits:
             connection.autocommit = True
         try:
-            cursor.execute(f"CALL {call}", values)
+            with passing_on_messages(connection, progress=True):
+                cursor.execute(f"CALL {call}", values)
             return cursor.fetchone() if cursor.description else None
         finally:
             if commits and not in_transaction(cursor):

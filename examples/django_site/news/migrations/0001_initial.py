@@ -1,7 +1,5 @@
 from django.db import migrations, models
 
-from pgir.integrations.django import CreateSearchIndex
-
 
 class Migration(migrations.Migration):
     operations = [
@@ -22,5 +20,4 @@ class Migration(migrations.Migration):
                 ("author", models.ForeignKey("news.Author", models.CASCADE)),
             ],
         ),
-        CreateSearchIndex("Article", ["title", "body"], weights=[2, 1], attributes=["author"]),
     ]
