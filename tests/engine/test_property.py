@@ -115,7 +115,7 @@ def test_every_route_gives_the_oracles_scores(db, seed, key_type):
         (None, None, None),
         (TOP_K, "list_max_tf[i], length", "1, length"),
         (TOP_K, "list_max_tf[i], length", "list_max_tf[i], length + 3"),
-        (TOP_K, "_first_slot(longest)", "_first_slot(greatest(longest - 2, 0))"),
+        (TOP_K, "_first_slot(longest + 1)", "_first_slot(longest - 1)"),
         (TOP_K, "_just_below(threshold) -", "threshold -"),
         (TOP_K, " - seeds", ""),
         (SEVERAL, "IF reach[j] > threshold", "IF reach[j] * 0.8 > threshold"),

@@ -24,10 +24,10 @@ CREATE OR REPLACE FUNCTION _length_at(slot int) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (((slot & ((1 << 26) - 1)) | (1 << 26)) >> (26 - (slot >> 26))) - 1;
 
--- No slot tells a greater length.
+-- The greatest length whose range is followed by another.
 CREATE OR REPLACE FUNCTION _longest_with_slots() RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (1 << 27) - 2;
+RETURN (1 << 27) - 3;
 
 CREATE OR REPLACE FUNCTION _length_of(slot int, listed _length_table) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

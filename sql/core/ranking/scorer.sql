@@ -56,11 +56,16 @@ RETURN (model).slope * CASE WHEN _is_language_model(model) THEN 1
                             ELSE coalesce(documents / nullif(tokens, 0), 0) END;
 
 -- K / tf. Written so that, in floating point too, it never rises with tf or falls with length, and so that
--- with b = 1 equal ratios tie. A document of no length counts as one token under Jelinek-Mercer, where K
--- would be 0.
+-- with b = 1 equal ratios tie.
 CREATE OR REPLACE FUNCTION _norm_per_tf(tf float8, length float8, base float8, slope float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN base / tf + slope * (CASE WHEN base = 0 THEN greatest(length, 1) ELSE length END / tf);
+RETURN base / tf + slope * (length / tf);
+
+-- A document can hold a term and have no length, since extra terms add none. Under Jelinek-Mercer its K would
+-- then be 0, so there it counts as one token.
+CREATE OR REPLACE FUNCTION _least_length(model ranking) RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ((model).name = 'jelinek_mercer')::int;
 
 -- What a term adds to a document that holds it.
 CREATE OR REPLACE FUNCTION _term_score(
@@ -109,7 +114,8 @@ BEGIN ATOMIC
            + _length_score(_length_weight(model, weight), length, (model).base)
     FROM (SELECT _term_weight(model, query_weight, df, documents) AS weight,
                  _inverse_probability(model, cf, tokens) AS inverse_probability,
-                 _norm_per_tf(tf, length, (model).base, _slope(model, documents, tokens)) AS norm_per_tf
+                 _norm_per_tf(tf, greatest(length, _least_length(model)), (model).base,
+                              _slope(model, documents, tokens)) AS norm_per_tf
           OFFSET 0) AS coefficients;
 END;
 

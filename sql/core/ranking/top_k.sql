@@ -30,18 +30,23 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN share + least(most, greatest(least(3.5 * share, 0.45),
                                     (3000 + 200 * lists + 2::float8 * k + 30000 * share) / postings));
 
--- A document's score where only the best term of each group counts.
-CREATE OR REPLACE FUNCTION _sum_of_best(groups int[], scores float8[]) RETURNS float8
+-- A document's score where only the best term of each group counts. A posting is its group, and then the
+-- first three arguments of _term_score.
+CREATE OR REPLACE FUNCTION _sum_of_best(postings float8[], gain float8, bonus float8) RETURNS float8
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
 DECLARE
-    best float8[];  -- each group's, at the place of its first term
-    first int;
+    groups float8[] := '{}';
+    best float8[];  -- parallel to those
+    score float8;
+    place int;
     total float8 := 0;
 BEGIN
-    FOR i IN 1 .. cardinality(groups) LOOP
-        first := array_position(groups, groups[i]);
-        total := total - coalesce(best[first], 0) + greatest(best[first], scores[i]);
-        best[first] := greatest(best[first], scores[i]);
+    FOR i IN 1 .. array_length(postings, 1) LOOP
+        score := pgir._term_score(postings[i][2], postings[i][3], postings[i][4], gain, bonus);
+        groups[i] := postings[i][1];
+        place := array_position(groups, groups[i]);
+        total := total - coalesce(best[place], 0) + greatest(best[place], score);
+        best[place] := greatest(best[place], score);
     END LOOP;
     RETURN total;
 END
@@ -66,6 +71,9 @@ DECLARE
     bonus float8 := model.bonus;
     base float8 := model.base;
     slope float8 := _slope(model, statistics.documents, statistics.tokens);
+    average_length float8 := greatest(statistics.tokens / nullif(statistics.documents, 0), 1);
+    least_length int := _least_length(model);
+    has_groups boolean := request.groups IS NOT NULL;
     dfs bigint[] := statistics.dfs;
     cfs bigint[] := statistics.cfs;
     background float8 := 0;
@@ -139,7 +147,7 @@ BEGIN
         list_weight[n] := weight;
         list_inverse_probability[n] := inverse_probability;
         list_group[n] := coalesce(request.groups[number], number);
-        norm_per_tf := (base + slope * greatest(statistics.tokens / statistics.documents, 1)) / list_max_tf[n];
+        norm_per_tf := (base + slope * average_length) / list_max_tf[n];
         ranked[n] := _falling_key(_term_score(weight, inverse_probability, norm_per_tf, gain, bonus), radix) + n;
     END LOOP;
     CLOSE lists;
@@ -175,7 +183,7 @@ BEGIN
         -- A list's first k live documents are no longer than this, so k documents score at least so much.
         length := _length_at((list_slots[i])[k + _size_of(list_stale[i]) + _size_of(listed.slots)]);
         CONTINUE WHEN length IS NULL OR coalesce(kept, excluded) IS NOT NULL OR 0 > ANY (list_weight);
-        norm_per_tf := _norm_per_tf(list_min_tf[i], length, base, slope);
+        norm_per_tf := _norm_per_tf(list_min_tf[i], greatest(length, least_length), base, slope);
         threshold := greatest(threshold, _length_score(length_weight, length, base) + _term_score(
             list_weight[i], list_inverse_probability[i], norm_per_tf, gain, bonus));
     END LOOP;
@@ -205,22 +213,19 @@ BEGIN
                 FROM (SELECT generate_series(1, n), unnest(list_weight), unnest(list_inverse_probability),
                              nullif(unnest(list_min_tf), 3)) AS lists (l, weight, inverse_probability, tf)
             ),
-            measured AS (
-                SELECT l, slot, weight, inverse_probability, _length_of(slot, listed)::float8 AS length,
-                       coalesce(tf, (list_tfs[l])[width_bucket(slot, list_slots[l])]) AS tf
+            postings AS (
+                SELECT l, slot, weight, inverse_probability, _norm_per_tf(
+                    coalesce(tf, (list_tfs[l])[width_bucket(slot, list_slots[l])]),
+                    greatest(_length_of(slot, listed), least_length), base, slope) AS norm_per_tf
                 FROM matches OFFSET 0
             ),
-            term_scores AS (
-                SELECT l, slot, length, _term_score(
-                    weight, inverse_probability, _norm_per_tf(tf, length, base, slope), gain, bonus) AS score
-                FROM measured OFFSET 0
-            ),
             scored AS (
-                SELECT slot, _length_score(length_weight, min(length), base) + CASE
-                    WHEN request.groups IS NULL THEN sum(score)
-                    ELSE _sum_of_best(array_agg(list_group[l]) FILTER (WHERE request.groups IS NOT NULL),
-                                      array_agg(score) FILTER (WHERE request.groups IS NOT NULL)) END AS score
-                FROM term_scores GROUP BY slot
+                SELECT slot, _length_score(length_weight, _length_of(slot, listed), base) + CASE
+                    WHEN has_groups THEN _sum_of_best(
+                        array_agg(ARRAY[list_group[l], weight, inverse_probability, norm_per_tf])
+                            FILTER (WHERE has_groups), gain, bonus)
+                    ELSE sum(_term_score(weight, inverse_probability, norm_per_tf, gain, bonus)) END AS score
+                FROM postings GROUP BY slot
             )
             SELECT array_agg(slot), array_agg(score) INTO best_slots, best_scores
             FROM (SELECT slot, score FROM scored WHERE score >= threshold
@@ -243,7 +248,7 @@ BEGIN
             last_slot := greatest(after_slot,
                                   (list_slots[widest])[ceil(cardinality(list_slots[widest]) * share)::int]);
         END IF;
-        length := _length_at(after_slot + 1);
+        length := greatest(_length_at(after_slot + 1), least_length);
         needed := _just_below(threshold) - _length_score(length_weight, length, base);
 
         -- 5. Find its candidates: documents that one list could carry, and then those that several could.
@@ -260,10 +265,10 @@ BEGIN
             CONTINUE WHEN own_bound <= needed;
 
             -- In this list alone, a document can score enough only if it is short.
-            longest := greatest(0, least(_longest_with_slots(), _longest_to_score(
+            longest := greatest(1, least(_longest_with_slots(), _longest_to_score(
                 needed / nullif(greatest(list_weight[i], 0), 0), list_inverse_probability[i], list_max_tf[i],
                 gain, base, slope, bonus)));
-            cut := least(last_slot, _first_slot(longest) - 1 + _slots_for_length(longest));
+            cut := least(last_slot, _first_slot(longest + 1) - 1);
             start := width_bucket(after_slot, list_slots[i]::int[]);
             size := width_bucket(cut, list_slots[i]::int[]) - start;
             IF size > 20 AND list_max_tf[i] > 3 THEN
@@ -276,7 +281,9 @@ BEGIN
         END LOOP;
         EXIT WHEN reach[j] <= needed;  -- bounds only fall from here on
 
-        several := _candidates_in_several(list_slots, after_slot, last_slot, merged, bound, reach, needed);
+        several := CASE WHEN _is_worth_pooling(j)
+            THEN _candidates_in_pools(list_slots, after_slot, last_slot, merged, bound, reach, needed)
+            ELSE _candidates_in_several(list_slots, after_slot, last_slot, merged, bound, reach, needed) END;
         parts := several.parts;
         candidates := (candidates + several.slots) - seeds;
     END LOOP;

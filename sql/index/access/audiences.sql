@@ -48,7 +48,7 @@ BEGIN
         SELECT DISTINCT ON (number) CASE WHEN NOT _is_bin(substr(tried[number], 3)) THEN tried[number] END, id
         FROM (SELECT number, (_slice(slots, 1, _size_of(stale) + 1) - coalesce(stale, '{}'))[1] AS slot
               FROM _lists(scope.part, tried, pending) OFFSET 0) AS first_live,
-             _document_at(scope.part, slot);
+             _documents_at(scope.part, ARRAY[slot]);
     END LOOP;
 END
 $$;

@@ -1,30 +1,51 @@
 -- Reading posting lists.
 
+-- A term's segments below a level, and then its part of the log, merged into one.
+CREATE OR REPLACE FUNCTION _newer_segments(of_part int, of_term text, below int, pending _segment)
+RETURNS _segment
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    newer _segment;
+    merged _segment;
+BEGIN
+    FOR newer IN (SELECT term, df, cf, removed, once, twice, more, tfs, max_tf, NULL::text FROM _segments
+                  WHERE term = of_term AND part = of_part AND level < below ORDER BY level DESC)
+                 UNION ALL
+                 SELECT pending.* WHERE pending.df IS NOT NULL LOOP
+        merged := CASE WHEN merged.df IS NULL THEN newer ELSE _merge_step(merged, newer) END;
+    END LOOP;
+    RETURN merged;
+END
+$$;
+
 -- Up to six lists for each term, in the order of the terms: those where tf is 1, 2 and more, for the term's
--- oldest segment if that is large, and again for all the rest merged. The "stale" slots have been removed.
--- They are taken out later, from the few that matter, which saves a pass over a long list.
+-- oldest segment and again for the newer ones. A small oldest segment is merged with those. The "stale" slots
+-- have been removed. They are taken out later, from the few that matter, which saves a pass over a long list.
 CREATE OR REPLACE FUNCTION _lists(of_part int, terms text[], pending _segment[])
 RETURNS TABLE (number int, df int, cf bigint, min_tf int, max_tf int, slots int[], tfs int[], stale int[])
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT number, df, cf, list % 3 + 1,
-           CASE list WHEN 2 THEN max_tf WHEN 5 THEN (rest).max_tf ELSE list % 3 + 1 END, slots,
-           CASE list WHEN 2 THEN tfs WHEN 5 THEN (rest).tfs END, CASE WHEN list < 3 THEN (rest).removed END
-    FROM (SELECT number, coalesce(large.df, 0) + coalesce((rest).df, 0) AS df,
-                 coalesce(large.cf, 0) + coalesce((rest).cf, 0) AS cf, once, twice, more, tfs, max_tf, rest,
-                 generate_series(0, 5) AS list
-          FROM (SELECT generate_series(1, cardinality(terms)) AS number, unnest(terms) AS term) AS wanted
-          LEFT JOIN LATERAL (SELECT * FROM _segments WHERE term = wanted.term AND part = of_part AND level > 1
-                             ORDER BY level DESC LIMIT 1) AS large ON true,
-          LATERAL (SELECT _merge_all(segment) AS rest
-                   FROM ((SELECT ROW(term, df, cf, removed, once, twice, more, tfs, max_tf, NULL)::_segment
-                          FROM _segments
-                          WHERE term = wanted.term AND part = of_part AND level < coalesce(large.level, 2)
-                          ORDER BY level DESC)
-                         UNION ALL
-                         SELECT pending[number]) AS oldest_first (segment)) AS merged) AS terms,
-         LATERAL (SELECT CASE list WHEN 0 THEN once WHEN 1 THEN twice WHEN 2 THEN more WHEN 3 THEN (rest).once
-                                   WHEN 4 THEN (rest).twice ELSE (rest).more END AS slots) AS chosen
+           CASE list WHEN 2 THEN max_tf WHEN 5 THEN (newer).max_tf ELSE list % 3 + 1 END, slots,
+           CASE list WHEN 2 THEN tfs WHEN 5 THEN (newer).tfs END, CASE WHEN list < 3 THEN (newer).removed END
+    FROM (SELECT number, once, twice, more, tfs, max_tf, newer,
+                 CASE WHEN level > 1 THEN df + coalesce((newer).df, 0) ELSE coalesce((newer).df, df) END AS df,
+                 CASE WHEN level > 1 THEN cf + coalesce((newer).cf, 0) ELSE coalesce((newer).cf, cf) END AS cf,
+                 generate_series(CASE WHEN level > 1 OR (newer).df IS NULL THEN 0 ELSE 3 END,
+                                 CASE WHEN (newer).df IS NULL THEN 2 ELSE 5 END) AS list
+          FROM (SELECT number, oldest.*, CASE
+                           WHEN pending[number].df IS NOT NULL OR level > 0 AND EXISTS (
+                               SELECT FROM _segments
+                               WHERE term = wanted.term AND part = of_part AND level < oldest.level OFFSET 0)
+                           THEN _newer_segments(of_part, wanted.term, greatest(level, 2), pending[number])
+                       END AS newer
+                FROM (SELECT generate_series(1, cardinality(terms)) AS number, unnest(terms) AS term) AS wanted
+                LEFT JOIN LATERAL (SELECT level, df, cf, once, twice, more, tfs, max_tf FROM _segments
+                                   WHERE term = wanted.term AND part = of_part
+                                   ORDER BY level DESC LIMIT 1) AS oldest ON true
+                OFFSET 0) AS stacks) AS terms,
+         LATERAL (SELECT CASE list WHEN 0 THEN once WHEN 1 THEN twice WHEN 2 THEN more WHEN 3 THEN (newer).once
+                                   WHEN 4 THEN (newer).twice ELSE (newer).more END AS slots) AS chosen
     WHERE slots IS NOT NULL AND df > 0;
 END;
 

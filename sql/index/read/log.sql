@@ -58,17 +58,14 @@ WHERE part + 0 = ANY (_parts()) AND (part, slot) NOT IN (SELECT part, slot FROM 
 UNION ALL
 SELECT part, slot, id, fingerprint, attributes, length, squared_norm FROM _pending_documents WHERE sign > 0;
 
--- The document in a slot that some list has given.
-CREATE OR REPLACE FUNCTION _document_at(of_part int, of_slot int)
-RETURNS TABLE (id _key, attributes text, squared_norm float8)
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT id, attributes, squared_norm FROM _documents WHERE part = of_part AND slot = of_slot
-    UNION ALL
-    SELECT id, attributes, squared_norm FROM _log WHERE _is_log_slot(of_slot) AND ctid = _log_entry(of_slot);
-END;
+CREATE OR REPLACE FUNCTION _logged_key(slot int) RETURNS _key
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (SELECT id FROM _log WHERE ctid = _log_entry(slot));
+END
+$$;
 
--- The same for many slots, in one pass.
+-- The documents in many slots, in one pass.
 CREATE OR REPLACE FUNCTION _documents_at(of_part int, slots int[])
 RETURNS TABLE (slot int, id _key, attributes text, squared_norm float8)
 LANGUAGE sql STABLE

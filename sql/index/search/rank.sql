@@ -107,7 +107,8 @@ BEGIN
     -- Under a deferred constraint, two rows can share a key for a while.
     RETURN QUERY
     SELECT id, max(score)
-    FROM (SELECT (SELECT id FROM _document_at(part, slot) LIMIT 1), score
+    FROM (SELECT coalesce((SELECT id FROM _documents WHERE part = best.part AND slot = best.slot),
+                          _logged_key(slot)) AS id, score
           FROM (SELECT unnest(parts) AS part, unnest(slots) AS slot, unnest(scores) AS score) AS best
           WHERE score >= floor_score) AS hits
     GROUP BY id ORDER BY 2 DESC, id LIMIT k;
