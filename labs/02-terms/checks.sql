@@ -7,8 +7,8 @@ SELECT id, found.* FROM raw, normalised(text) AS found;
 SELECT * FROM normalised('U.S.A.''s Café-bar');
 
 -- task: normalise
--- expect: [[1, "senor"], [2, "angstroms"], [3, "b2b"], [4, "314"]]
-SELECT * FROM normalised('  Señor Ångström''s B2B, 3.14!') UNION ALL SELECT * FROM normalised('');
+-- expect: [[1, "senor"], [2, "angstroms"], [3, "b2b"], [4, "x"], [5, "y"], [6, "314"]]
+SELECT * FROM normalised('  Señor Ångström''s B2B, x_y 3.14!') UNION ALL SELECT * FROM normalised('');
 
 -- task: stop_words
 -- hint: Filter the rows; do not number them again.
@@ -81,7 +81,7 @@ FROM terms, unnest(ARRAY[term, term || 's', term || 'ed', term || 'ing']) AS wor
 SELECT step_1a(word) FROM unnest('{caresses,ponies,ties,caress,cats}'::text[]) AS word;
 
 -- task: porter_step
--- expect: [["feed"], ["agree"], ["plaster"], ["bled"], ["motor"], ["sing"], ["conflate"], ["trouble"], ["size"], ["hop"], ["tan"], ["fall"], ["hiss"], ["fizz"], ["fail"], ["file"], ["see"], ["snow"], ["cry"]]
+-- expect: [["feed"], ["agree"], ["plaster"], ["bled"], ["motor"], ["sing"], ["conflate"], ["trouble"], ["size"], ["hop"], ["tan"], ["fall"], ["hiss"], ["fizz"], ["fail"], ["file"], ["see"], ["snow"], ["box"], ["toy"], ["cry"]]
 SELECT step_1b(word)
 FROM unnest('{feed,agreed,plastered,bled,motoring,sing,conflated,troubled,sized,hopping,tanned,falling,
-              hissing,fizzed,failing,filing,seeing,snowed,crying}'::text[]) AS word;
+              hissing,fizzed,failing,filing,seeing,snowed,boxed,toyed,crying}'::text[]) AS word;

@@ -30,7 +30,8 @@ SELECT words, found.* FROM phrases, phrase_search(words) AS found;
 -- task: positional
 -- expect: [[["high", "tide"], 1, 16], [["high", "tide"], 1, 1], [["high", "tide"], 1, 13], [["high", "tide"], 8, 14], [["high", "tide"], 1, 4], [["quartz", "quartz"], 9, 2], [["quartz", "quartz"], 9, 1], [["quartz", "quartz"], 9, 3], [["the", "sea", "the", "sea"], 10, 2]]
 SELECT words, found.*
-FROM (VALUES ('{high,tide}'::text[]), ('{quartz,quartz}'), ('{the,sea,the,sea}')) AS asked (words),
+FROM (VALUES ('{high,tide}'::text[]), ('{quartz,quartz}'), ('{the,sea,the,sea}'), ('{high,zzyzx}'))
+     AS asked (words),
      phrase_search(words) AS found;
 
 -- task: proximity

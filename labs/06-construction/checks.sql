@@ -63,7 +63,7 @@ SELECT * FROM stored_postings WHERE term = 'wave';
 SELECT * FROM current_postings;
 
 -- task: log
--- expect: [["quartz", 9], ["tables", 8], ["wave", 3], ["wave", 7], ["wave", 6], ["tables", 0]]
+-- expect: [["tables", 8], ["wave", 3], ["wave", 7], ["wave", 6], ["wave", 9], ["tables", 0]]
 SELECT * FROM current_postings WHERE term IN ('wave', 'quartz', 'tables');
 
 -- task: term_ids

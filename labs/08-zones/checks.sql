@@ -28,8 +28,10 @@ SELECT term, found.* FROM (SELECT term FROM samples ORDER BY term LIMIT 5) AS fi
 SELECT * FROM zone_scores('{quokka}', 0.3, 0.2, 0.5);
 
 -- task: weighted
--- expect: [[1, 1], [8, 0.4], [9, 0]]
-SELECT * FROM zone_scores('{high,tide,tide}', 0.6, 0.4, 0) UNION ALL SELECT * FROM zone_scores('{quartz}', 0, 0, 1);
+-- expect: [[1, 1], [8, 0.4], [9, 0], [9, 1]]
+SELECT * FROM zone_scores('{high,tide,tide}', 0.6, 0.4, 0)
+UNION ALL SELECT * FROM zone_scores('{quartz}', 0, 0, 1)
+UNION ALL SELECT * FROM zone_scores('{quartz}', 0.5, 0.5, 0);
 
 -- task: error
 -- hint: Keep the examples whose term is in neither zone.
@@ -39,7 +41,7 @@ SELECT * FROM features;
 SELECT g, squared_error(g) FROM unnest('{0,0.3,1}'::float8[]) AS g;
 
 -- task: error
--- expect: [[17.1875]]
+-- expect: [[18.1875]]
 SELECT squared_error(0.25);
 
 -- task: learn

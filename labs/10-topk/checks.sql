@@ -31,6 +31,10 @@ SELECT k, found.* FROM unnest('{2,6}'::int[]) AS k, tiered(0.4, 0.2, k) AS found
 -- expect: [[1, 2], [1, 4], [1, 1], [3, 2], [3, 4], [3, 1], [4, 2], [4, 4], [4, 1], [4, 5]]
 SELECT k, id FROM unnest('{1,3,4}'::int[]) AS k, tiered(0.4, 0.2, k) WHERE qid = 9;
 
+-- task: tiers
+-- expect: [[1, 1], [2, 1], [2, 2], [2, 4], [2, 5]]
+SELECT k, id FROM unnest('{1,2}'::int[]) AS k, tiered(0.45, 0.15, k) WHERE qid = 9;
+
 -- task: clusters
 -- hint: A document or a query that shares no term with any leader still gets the lowest one.
 SELECT * FROM followers;

@@ -42,5 +42,8 @@ SELECT * FROM iterate(4, 3, 1, 2);
 SELECT qid, top, estimate.* FROM queries, generate_series(1, 3) AS top, iterate(qid, top, 0.5, 1) AS estimate;
 
 -- task: feedback
+SELECT top, estimate.* FROM generate_series(1, 8) AS top, iterate(10, top, 1, 3) AS estimate;
+
+-- task: feedback
 -- expect: [[0, "quartz", 0.5, 0.0882353, 2.3353749], [0, "haze", 0.5, 0.0882353, 2.3353749], [1, "quartz", 0.75, 0.03125, 4.5325995], [1, "haze", 0.25, 0.09375, 1.1700713]]
 SELECT * FROM iterate(9, 1, 1, 1);

@@ -14,7 +14,7 @@ SELECT query, scored.* FROM queries, bm25_scores(query, 1.2, 0.75) AS scored;
 
 -- task: score
 -- expect: [[15, 1.842737], [13, 2.9237965], [9, 4.2173549], [17, 2.3608603]]
-SELECT * FROM bm25_scores('Quartz zzyzx stars stars', 2, 0.3);
+SELECT * FROM bm25_scores('Quartz, zzyzx-stars stars!', 2, 0.3);
 
 -- task: ties
 -- hint: Tied documents get different ranks.
@@ -37,7 +37,7 @@ SELECT * FROM drift('quartz', 'quartz sand');
 SELECT b, means.* FROM unnest('{0,0.75,1}'::float8[]) AS b, ablation(b) AS means;
 
 -- task: ablation
--- expect: [[0.4763258, 0.4791667, 0.625]]
+-- expect: [[0.4810606, 0.3933333, 0.6]]
 SELECT * FROM ablation(0.5);
 
 -- task: zero_hits
@@ -45,7 +45,7 @@ SELECT * FROM ablation(0.5);
 SELECT * FROM zero_hits;
 
 -- task: zero_hits
--- expect: [[5, "zzyzx", 0], [6, "stars", 0], [7, "the", 1]]
+-- expect: [[5, "zzyzx", 0], [6, "stars", 0], [7, "the", 1], [10, "The the", 1]]
 SELECT * FROM zero_hits WHERE qid < 100;
 
 -- task: vary_k1
@@ -56,5 +56,5 @@ SELECT k1, ranks.* FROM unnest('{0,3}'::float8[]) AS k1, reciprocal_ranks(k1) AS
 SELECT * FROM wins_and_losses(0, 3);
 
 -- task: vary_k1
--- expect: [[2, 0.3333333, 1, "win"], [7, 0, 0.1, "win"]]
+-- expect: [[2, 0.3333333, 1, "win"], [7, 0, 0.1, "win"], [9, 0.1, 0.125, "win"], [10, 0, 1, "win"]]
 SELECT * FROM wins_and_losses(1.2, 0) WHERE qid < 100;

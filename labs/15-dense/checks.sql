@@ -17,6 +17,10 @@ SELECT qid, probes, id FROM query_embeddings, generate_series(1, 2) AS probes, i
 -- expect: [[1, 1], [2, 2], [1, 4], [1, 5], [2, 6]]
 SELECT * FROM inverted_lists WHERE id <= 6;
 
+-- task: ivfflat
+-- expect: [[4]]
+SELECT found.id FROM embeddings, ivf_top(embedding, 1, 1) AS found WHERE embeddings.id = 5;
+
 -- task: hnsw
 -- hint: With ef = 1 this is a greedy walk, which can end far from the nearest document.
 SELECT qid, ef, id FROM query_embeddings, unnest('{1,4}'::int[]) AS ef, beam_search(embedding, 1, ef);
@@ -70,12 +74,15 @@ SELECT rounds, list, (embedding::real[])[:3] AS elements
 FROM unnest('{0,1,3}'::int[]) AS rounds, k_means(rounds);
 
 -- task: k_means
--- expect: [[4, 82.576], [1, 4.839], [2, 13.808], [3, 6.788]]
+-- expect: [[4, 82.576], [5, 7.055], [1, 4.839], [2, 13.808], [3, 7.362]]
 SELECT list, round(vector_norm(embedding)::numeric, 3) AS length FROM k_means(2);
 
 -- task: layers
 -- hint: Keep moving within a layer until no neighbour there is strictly nearer.
 SELECT qid, stop.* FROM query_embeddings, descend(embedding) AS stop;
+
+-- task: layers
+SELECT embeddings.id AS asked, stop.* FROM embeddings, descend(embedding) AS stop WHERE embeddings.id <= 16;
 
 -- task: layers
 -- expect: [[0, 0, 1, 6]]

@@ -8,7 +8,10 @@ FROM good, docs, generate_series(1, floor(chance('links' || id) * 6)::int) AS n,
      chance(concat('target', id, ' ', n)) AS draw;
 
 CREATE TABLE text_scores AS
-SELECT qid, id, round(sum((1 + ln(tf)) * ln(1 + (SELECT count(*) FROM docs)::float8 / df) / sqrt(length))::numeric, 6)::float8 AS score
-FROM query_tokens JOIN terms USING (term) JOIN postings USING (term) JOIN docs USING (id)
-GROUP BY qid, id;
+SELECT qid, best.*
+FROM queries, LATERAL (
+    SELECT id, round(sum((1 + ln(tf)) * ln(1 + n / df) / sqrt(length))::numeric, 6)::float8 AS score
+    FROM query_tokens JOIN terms USING (term) JOIN postings USING (term) JOIN docs USING (id),
+         (SELECT count(*)::float8 AS n FROM docs) AS collection
+    WHERE qid = queries.qid GROUP BY id ORDER BY score DESC, id LIMIT 100) AS best;
 ANALYZE links, text_scores;

@@ -15,6 +15,7 @@ FROM docs, LATERAL (VALUES (title, 2), (body, 1)) AS zones (text, weight), analy
 GROUP BY term, id;
 
 INSERT INTO lengths SELECT id, coalesce(sum(tf), 0) FROM docs LEFT JOIN entries USING (id) GROUP BY id;
+CREATE INDEX ON entries (id);
 ANALYZE entries, lengths;
 
 -- Task 3, parser.
@@ -25,9 +26,11 @@ RETURNS TABLE (term text, role text) LANGUAGE sql AS $$
 $$;
 
 -- Task 4, ranking.
-CREATE VIEW idfs (term, idf) AS
-SELECT term, ln(1 + ((SELECT count(*) FROM lengths) - count(*) + 0.5) / (count(*) + 0.5))::float8
+CREATE TABLE idfs (term text COLLATE "C" PRIMARY KEY, idf float8);
+INSERT INTO idfs
+SELECT term, ln(1 + ((SELECT count(*) FROM lengths) - count(*) + 0.5) / (count(*) + 0.5))
 FROM entries GROUP BY term;
+ANALYZE idfs;
 
 CREATE FUNCTION engine(query text, extra text[], k int)
 RETURNS TABLE (rank int, id int, score float8) LANGUAGE sql AS $$
@@ -35,9 +38,8 @@ RETURNS TABLE (rank int, id int, score float8) LANGUAGE sql AS $$
     scoring AS (SELECT term FROM asked WHERE role <> 'excluded' UNION SELECT unnest(extra)),
     scored AS (
         SELECT id, sum(idf * 2.2 * tf / (tf + 1.2 * (0.25 + 0.75 * length / mean))) AS score
-        FROM scoring, LATERAL (SELECT idf FROM idfs WHERE term = scoring.term) AS rarity,
-             entries JOIN lengths USING (id), (SELECT avg(length)::float8 AS mean FROM lengths) AS collection
-        WHERE entries.term = scoring.term
+        FROM unnest(ARRAY(TABLE scoring)) AS term JOIN idfs USING (term) JOIN entries USING (term)
+        JOIN lengths USING (id), (SELECT avg(length)::float8 AS mean FROM lengths) AS collection
         GROUP BY id
         HAVING array_agg(entries.term) @> ARRAY(SELECT term FROM asked WHERE role = 'required')
     )
@@ -50,11 +52,10 @@ $$;
 -- Task 5, feedback.
 CREATE FUNCTION expansion(query text, depth int, n int)
 RETURNS text[] LANGUAGE sql AS $$
-    SELECT ARRAY(SELECT term FROM engine(query, '{}', depth) JOIN entries USING (id)
-                 WHERE term NOT IN (SELECT term FROM parsed(query))
-                 GROUP BY term
-                 ORDER BY round((sum(tf) * (SELECT idf FROM idfs WHERE term = entries.term))::numeric, 9) DESC, term
-                 LIMIT n)
+    SELECT ARRAY(SELECT term FROM entries JOIN idfs USING (term)
+                 WHERE id = ANY (ARRAY(SELECT id FROM engine(query, '{}', depth)))
+                   AND term NOT IN (SELECT term FROM parsed(query))
+                 GROUP BY term, idf ORDER BY round((sum(tf) * idf)::numeric, 9) DESC, term LIMIT n)
 $$;
 
 -- Task 6, evaluation.

@@ -15,6 +15,7 @@ $$;
 CREATE TABLE entries (term text COLLATE "C", id int, tf int, PRIMARY KEY (term, id));
 CREATE TABLE lengths (id int PRIMARY KEY, length int);
 -- write an INSERT for each table here
+CREATE INDEX ON entries (id);
 ANALYZE entries, lengths;
 
 -- Task 3, parser. parsed(query) cuts a query at its spaces and analyses each piece. The terms of a
@@ -29,10 +30,11 @@ $$;
 -- every required term and no excluded one, and at least one term that scores. The terms that score
 -- are the query's required and optional ones, and those in the array extra, which are analysed
 -- already. Each counts once, and adds idf × 2.2 tf / (tf + 1.2 × (0.25 + 0.75 × length / the mean
--- length)), where idf is ln(1 + (N − df + 0.5) / (df + 0.5)). The view idfs has that for each term.
--- Take every statistic from your two tables.
-CREATE VIEW idfs (term, idf) AS
-SELECT NULL::text, NULL::float8 WHERE false;  -- replace this line
+-- length)), where idf is ln(1 + (N − df + 0.5) / (df + 0.5)). Fill the table idfs with that for
+-- each term. Take every statistic from your own tables.
+CREATE TABLE idfs (term text COLLATE "C" PRIMARY KEY, idf float8);
+-- write an INSERT here
+ANALYZE idfs;
 
 CREATE FUNCTION engine(query text, extra text[], k int)
 RETURNS TABLE (rank int, id int, score float8) LANGUAGE sql AS $$

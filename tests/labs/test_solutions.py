@@ -1,12 +1,14 @@
 """The solutions against outside oracles, since students are marked by them."""
 
 import math
+from bisect import bisect_right
 from collections import Counter, defaultdict
 
 import ir_measures
 import numpy as np
 import pytest
-from scipy.stats import entropy
+from scipy.spatial.distance import cdist
+from scipy.stats import entropy, ttest_rel
 
 from pgir import labs
 
@@ -27,6 +29,43 @@ def test_lists_intersect_as_sets_do(solved):
     assert solved(3)("SELECT ids FROM skip_and(list_of('the'), list_of('in'), 3)") == [
         (having("the", "in"),)
     ]
+
+
+def test_the_other_merges_are_union_and_difference(solved):
+    one, other = set(having("of")), set(having("in"))
+    assert solved(1)("""
+        SELECT (merge_or(a, b)).ids, (merge_and_not(a, b)).ids
+        FROM list_of('of') AS a, list_of('in') AS b""") == [
+        (sorted(one | other), sorted(one - other))
+    ]
+
+
+def test_the_b_plus_tree_is_that_of_one_with_pointers(solved):
+    def insert(keys, children, word):
+        """Returns the separator and the new right node, if this node splits."""
+        place = bisect_right(keys, word)
+        if not children:
+            keys[:] = sorted({*keys, word})
+        elif overflow := insert(*children[place], word):
+            keys.insert(place, overflow[0])
+            children.insert(place + 1, overflow[1])
+        if len(keys) <= 3:
+            return None
+        overflow = keys[2], (keys[3 if children else 2 :], children[3:])
+        del keys[2:], children[3:]
+        return overflow
+
+    root = [], []
+    for word in (word for n in range(1, 9) for word in WORDS[n]):
+        if overflow := insert(*root, word):
+            root = [overflow[0]], [root, overflow[1]]
+    levels = [[root]]
+    while below := [child for _, children in levels[0] for child in children]:
+        levels.insert(0, below)
+    found = solved(4)("""SELECT * FROM b_plus_tree(
+        ARRAY(SELECT term FROM tokens WHERE id <= 8 ORDER BY id, position), 3)""")
+    assert len(levels) > 2
+    assert sorted(found) == [(n, keys) for n, nodes in enumerate(levels) for keys, _ in nodes]
 
 
 def test_phrases_are_substrings(solved):
@@ -122,6 +161,52 @@ def test_inexact_methods_become_exact_at_their_limits(solved):
                ARRAY(SELECT beam_search(embedding, 1, 99) LIMIT 5)
         FROM query_embeddings WHERE qid = 1""")
     assert len(exact) == 5 and exact == lists == graph
+
+
+def test_k_means_agrees_with_scipy(solved):
+    [(points, first, last)] = solved(15)("""
+        SELECT ARRAY(SELECT embedding::real[] FROM embeddings),
+               ARRAY(SELECT embedding::real[] FROM centroids ORDER BY list),
+               ARRAY(SELECT embedding::real[] FROM k_means(3) ORDER BY list)""")
+    points, means = np.array(points), np.array(first)
+    for _ in range(3):
+        nearest = cdist(points, means, "cosine").argmin(axis=1)
+        for n in set(nearest):
+            means[n] = points[nearest == n].mean(axis=0)
+    assert np.array(last) == pytest.approx(means, abs=1e-5)
+
+
+def test_pagerank_is_the_surfers_steady_state(solved):
+    ask, size = solved(16), len(WORDS)
+    linked = np.zeros((size, size))
+    for source, target in ask("TABLE links"):
+        if source != target and target <= size:
+            linked[source - 1, target - 1] = 1
+    dead_ends = linked.sum(axis=1) == 0
+    assert dead_ends.any()
+    for ranks, landings in [
+        ("pagerank(0.3, 70) WHERE round = 70", list(WORDS)),
+        ("topic_rank('in', 0.3, 70)", having("in")),
+    ]:
+        jump = np.isin(list(WORDS), landings) / len(landings)
+        steps = np.where(dead_ends[:, None], jump, linked)
+        steps /= steps.sum(axis=1, keepdims=True)
+        steady = np.linalg.solve(np.eye(size) - 0.7 * steps.T, 0.3 * jump)
+        assert [p for (p,) in ask(f"SELECT p FROM {ranks} ORDER BY id")] == pytest.approx(steady)
+
+
+def test_the_whole_engine_is_judged_as_trec_eval_and_scipy_would(solved):
+    ask = solved(17)
+    qrels = [ir_measures.Qrel(str(q), str(d), grade) for q, d, grade in ask("TABLE qrels")]
+    runs, values = defaultdict(list), {}
+    for system, qid, document, rank in ask("TABLE runs"):
+        runs[system].append(ir_measures.ScoredDoc(str(qid), str(document), -float(rank)))
+    for system, run in runs.items():
+        rows = ir_measures.iter_calc([ir_measures.nDCG @ 10], qrels, run)
+        values[system] = np.array([row.value for row in sorted(rows)])
+    [found] = ask("SELECT difference, t FROM compared('baseline', 'feedback')")
+    old, new = values["baseline"], values["feedback"]
+    assert found == pytest.approx(((new - old).mean(), ttest_rel(new, old).statistic))
 
 
 def test_measures_agree_with_trec_eval(solved):
