@@ -16,4 +16,4 @@ UPDATE heights SET height = CASE WHEN id IN (2, 13) THEN 2 WHEN id IN (4, 5, 7, 
 DELETE FROM layers WHERE layer > 0;
 INSERT INTO layers
 SELECT 1, unnest(ARRAY[a, b]), unnest(ARRAY[b, a])
-FROM (VALUES (2, 5), (2, 4), (2, 7), (2, 11), (2, 13), (13, 15), (4, 5)) AS pairs (a, b);
+FROM (VALUES (2, 5), (2, 4), (2, 7), (2, 11), (2, 13), (4, 5), (4, 15)) AS pairs (a, b);

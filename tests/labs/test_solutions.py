@@ -123,6 +123,11 @@ def test_the_learned_weight_is_a_minimum(solved):
         (9, "smart_scores('lnc.ltc')", "tfidf('lnc.ltc')"),
         (9, "smart_scores('atc.bnn')", "tfidf('atc.bnn')"),
         (12, "bim_scores", "bim()"),
+        (
+            13,
+            "(SELECT qid, s.* FROM queries, bm25_scores(query, 2, 0.3) s)",
+            "bm25(2, 0.3, k3 => 0)",
+        ),
         (14, "query_likelihood(30)", "dirichlet(30)"),
     ],
 )
