@@ -105,7 +105,8 @@ SET search_path FROM CURRENT SET standard_conforming_strings = on AS $$
 DECLARE
     bare text COLLATE "C" := word;
 BEGIN
-    IF bare !~ ('[^\x01-\x7Fа-я' || _unspaced() || ']') THEN
+    -- All that can change lies in these ranges: Latin to Arabic, but for а to я, and their later additions.
+    IF bare !~ '[\u0080-\u042F\u0450-\u06FF\u1AB0-\u20FF]' THEN
         RETURN bare;
     END IF;
     bare := regexp_replace(
