@@ -12,14 +12,19 @@ from oracle import Collection, simple_terms
 QUERIES = 20
 
 
+def with_functions(client, db, documents):
+    index = client.load("articles", documents, analyzer="simple")
+    for example in examples(ROOT / "docs/evaluation.md"):
+        if example.code.startswith("CREATE FUNCTION"):
+            db.execute(example.code.replace("'english'", "'simple'"))
+    return index
+
+
 @pytest.fixture
 def cranfield(client, db, shared_data):
     """The index `articles` with the manual's functions, its documents, queries and judgments."""
     folder = shared_data / "cranfield"
-    index = client.load("articles", folder, analyzer="simple")
-    for example in examples(ROOT / "docs/evaluation.md"):
-        if example.code.startswith("CREATE FUNCTION"):
-            db.execute(example.code.replace("'english'", "'simple'"))
+    index = with_functions(client, db, folder)
     documents, queries = (
         [json.loads(line) for line in (folder / name).read_text().splitlines()]
         for name in ("corpus.jsonl", "queries.jsonl")
@@ -51,3 +56,19 @@ def test_dph(cranfield):
         assert scores == pytest.approx(expected[id])
     figure = (ir_measures.nDCG @ 10).calc_aggregate(qrels, expected)
     assert result["sql:public.dph"] == pytest.approx({"nDCG@10": figure})
+
+
+def test_bm25f(client, db):
+    documents = {"a": ("cat", "cat dog dog"), "b": ("big dog", "cat"), "c": ("", "eel eel dog fox")}
+    rows = [{"id": id, "title": title, "text": text} for id, (title, text) in documents.items()]
+    with_functions(client, db, rows)
+    fields = [Collection({id: each[at] for id, each in documents.items()}) for at in (0, 1)]
+    expected = Counter()
+    for term in ("cat", "dog"):
+        tfs = Counter()
+        for field, weight in zip(fields, (3, 1), strict=True):
+            for id, tf in field.postings[term].items():
+                tfs[id] += weight * tf / (0.25 + 0.75 * field.lengths[id] * 3 / field.tokens)
+        for id, tf in tfs.items():
+            expected[id] += math.log(4 / (len(tfs) + 0.5)) * 2.2 * tf / (tf + 1.2)
+    assert dict(db.execute("SELECT * FROM bm25f('cat dog', 10)")) == pytest.approx(dict(expected))

@@ -52,9 +52,16 @@ $$;
 CREATE OR REPLACE VIEW _pending_versions AS SELECT * FROM _all_pending((SELECT last_value FROM _secret), true);
 CREATE OR REPLACE VIEW _pending_documents AS SELECT * FROM _all_pending((SELECT last_value FROM _secret), false);
 
+-- The same as its argument, but the planner takes it to hold for nearly every row. If it expects a handful
+-- of documents or terms, it joins the public views by comparing every pair of their rows.
+CREATE OR REPLACE FUNCTION _mostly(fact boolean) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN nullif(fact, false) IS NOT NULL;
+
 CREATE OR REPLACE VIEW _current_documents AS
 SELECT part, slot, id, fingerprint, attributes, length, squared_norm FROM _documents
-WHERE part + 0 = ANY (_parts()) AND (part, slot) NOT IN (SELECT part, slot FROM _pending_documents WHERE sign < 0)
+WHERE _mostly(part = ANY (_parts()))
+  AND (part, slot) NOT IN (SELECT part, slot FROM _pending_documents WHERE sign < 0)
 UNION ALL
 SELECT part, slot, id, fingerprint, attributes, length, squared_norm FROM _pending_documents WHERE sign > 0;
 

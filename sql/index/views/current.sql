@@ -33,7 +33,7 @@ FROM _pending_versions, _bag_entries(bag) WHERE sign > 0;
 
 CREATE OR REPLACE VIEW _current_terms AS
 SELECT term, sum(df)::bigint AS df, sum(cf)::bigint AS cf, string_agg(spellings, '') AS spellings
-FROM (SELECT term, df, cf, spellings FROM _segments WHERE part + 0 = ANY (_parts())
+FROM (SELECT term, df, cf, spellings FROM _segments WHERE _mostly(part = ANY (_parts()))
       UNION ALL
       SELECT term COLLATE "C", sign, sign * _cf_share(term, tf, length),
              CASE WHEN sign > 0 THEN spellings ELSE _negated_spellings(spellings) END COLLATE "C"
