@@ -72,36 +72,57 @@ BEGIN
 END
 $$;
 
--- Stores the versions that some entries bring, and removes the documents in some slots. The arrays are
--- parallel, and a version that comes has no slot yet.
-CREATE OR REPLACE FUNCTION _apply(to_part int, entries tid[], slots int[]) RETURNS void
+-- Stores the documents that some entries bring, and returns their versions.
+CREATE OR REPLACE FUNCTION _store_documents(to_part int, entries tid[]) RETURNS SETOF _version
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    coming record;
-    given int[];
-    came _version[];
-    versions _version[] := ARRAY(
-        SELECT ROW(slot, -1, length, bag)::_version
-        FROM unnest(entries, slots) AS going (entry, slot) JOIN _log ON ctid = entry WHERE slot IS NOT NULL);
-    changes _segment[];
+    alike record;
+    slots int[];
 BEGIN
-    DELETE FROM _documents WHERE part = to_part AND slot = ANY (slots);
-    FOR coming IN
-        SELECT length, array_agg(entry) AS entries
-        FROM unnest(entries, slots) AS listed (entry, slot) JOIN _log ON ctid = entry WHERE slot IS NULL
-        GROUP BY length
-    LOOP
-        given := _free_slots(to_part, coming.length, cardinality(coming.entries));
-        WITH placed AS (SELECT * FROM unnest(coming.entries, given) AS p (entry, slot) JOIN _log ON ctid = entry),
+    FOR alike IN SELECT length, array_agg(ctid) AS entries FROM _log WHERE ctid = ANY (entries) GROUP BY length LOOP
+        slots := _free_slots(to_part, alike.length, cardinality(alike.entries));
+        RETURN QUERY
+        WITH placed AS (SELECT * FROM unnest(alike.entries, slots) AS p (entry, slot) JOIN _log ON ctid = entry),
         stored AS (
             INSERT INTO _documents (part, slot, id, fingerprint, attributes, length, squared_norm)
             SELECT part, slot, id, fingerprint, attributes, length, squared_norm FROM placed
         )
-        SELECT array_agg(ROW(slot, 1, length, bag)::_version) INTO came FROM placed;
-        FOR i IN 1 .. cardinality(came) LOOP
-            versions := array_append(versions, came[i]);  -- in place, where || would copy them all
-        END LOOP;
+        SELECT slot, 1, length, bag FROM placed;
     END LOOP;
+END
+$$;
+
+-- Applies some entries. The arrays are parallel, and a version that comes has no slot yet.
+CREATE OR REPLACE FUNCTION _apply(to_part int, entries tid[], slots int[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    coming tid[];
+    versions _version[];
+    changes _segment[];
+BEGIN
+    -- A row whose text is the same keeps its slot, and only its attributes' lists change.
+    WITH listed AS (
+        SELECT entry, slot, length, attributes, bag,
+               CASE WHEN count(*) OVER same_text = 2 AND count(slot) OVER same_text = 1
+                    THEN max(slot) OVER same_text END AS kept_slot
+        FROM unnest(entries, slots) AS given (entry, slot) JOIN _log ON ctid = entry
+        WINDOW same_text AS (PARTITION BY id, fingerprint)
+    ),
+    updated AS (
+        UPDATE _documents AS stored SET attributes = listed.attributes
+        FROM listed WHERE listed.slot IS NULL AND part = to_part AND stored.slot = kept_slot
+    ),
+    deleted AS (
+        DELETE FROM _documents
+        WHERE part = to_part AND slot = ANY (ARRAY(SELECT slot FROM listed WHERE kept_slot IS NULL))
+    )
+    SELECT array_agg(entry) FILTER (WHERE coalesce(slot, kept_slot) IS NULL),
+           array_agg(ROW(coalesce(slot, kept_slot), CASE WHEN slot IS NULL THEN 1 ELSE -1 END, length,
+                         CASE WHEN kept_slot IS NULL THEN bag
+                              ELSE _with_internal_terms('{}', _attribute_terms(attributes)) END)::_version)
+               FILTER (WHERE coalesce(slot, kept_slot) IS NOT NULL)
+    INTO coming, versions FROM listed;
+    versions := versions || ARRAY(SELECT version FROM _store_documents(to_part, coming) AS version);
 
     INSERT INTO _totals AS old (part, documents, tokens, has_overflow, has_removals)
     SELECT to_part, sum(sign), sum(sign * length), bool_or(slot < 0), bool_or(sign < 0) FROM unnest(versions)
