@@ -37,8 +37,8 @@ def test_context_chooses_between_equally_near_words(db):
 def test_completion(db):
     make_docs(db, ["running water", "running", "runway lights", "rung", "北京大学"], "english")
     assert rows(db, "complete('Run')") == [("running", 2), ("rung", 1), ("runway", 1)]
-    assert rows(db, "complete('lights r')") == [("lights runway", 1)]
-    assert rows(db, "complete('北京大')") == [("北京大", 1), ("北京大学", 1)]
+    assert rows(db, "complete('runway l')") == [("runway lights", 1)]
+    assert rows(db, "complete('北京大')") == [("北京大学", 1)]
     assert rows(db, "complete('')") == rows(db, "complete('%')") == []
 
 

@@ -25,16 +25,17 @@ CREATE OR REPLACE FUNCTION _cf_share(term text, tf int, length int) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN _is_attribute_term(term) THEN length ELSE tf END;
 
--- A document's length, the squared length of its "lnc" vector, and its bag.
+-- A document's length, the squared length of its "lnc" vector, its bag, and its written words.
 CREATE OR REPLACE FUNCTION _bag_of_words(fields text[], weights int[], analyzer _analyzer_settings)
-RETURNS TABLE (length int, squared_norm float8, bag jsonb)
+RETURNS TABLE (length int, squared_norm float8, bag jsonb, words text)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT coalesce(sum(length), 0)::int, coalesce(sum(_lnc_square(tf)), 0),
-           coalesce(jsonb_object(array_agg(term), array_agg(tf || spellings)), '{}')
+           coalesce(jsonb_object(array_agg(term), array_agg(tf || spellings)), '{}'), string_agg(words, ' ')
     FROM (SELECT term COLLATE "C", sum(weight)::int AS tf,
                  (sum(weight) FILTER (WHERE NOT _is_extra(word)))::int AS length,
-                 string_agg(_spelling_label(word, term) || weight, '') AS spellings
+                 string_agg(_spelling_label(word, term) || weight, '') AS spellings,
+                 string_agg(word, ' ') FILTER (WHERE NOT _is_extra(word) OR length(word) = 2) AS words
           FROM _occurrences(fields, weights, analyzer)
           GROUP BY 1) AS counted;
 END;

@@ -24,15 +24,43 @@ BEGIN ATOMIC
     FROM (SELECT word, _levenshtein(typed, word, 4) AS plain FROM unnest(words) AS word OFFSET 0) AS measured;
 END;
 
--- Greek has a second sigma for the end of a word, and where a prefix ends the word need not.
-CREATE OR REPLACE FUNCTION _one_sigma(word text) RETURNS text
+-- Text as a pattern for LIKE that matches only itself.
+CREATE OR REPLACE FUNCTION _like_literal(string text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN replace(word COLLATE "C", 'ς', 'σ');
+RETURN replace(replace(replace(string COLLATE "C", E'\\', E'\\\\'), '_', E'\\_'), '%', E'\\%');
 
--- How the k-gram for the start of every word with this prefix begins.
-CREATE OR REPLACE FUNCTION _start_gram(prefix text) RETURNS text
+-- Patterns for LIKE, of which a word within so many edits matches at least one. The word is cut into one
+-- piece more than there are edits, with a letter left out between each two so that a swap spoils only one.
+CREATE OR REPLACE FUNCTION _intact_pieces(typed text, edits int) RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    size int := greatest(length(typed) - edits, 0) / (edits + 1);
+BEGIN
+    RETURN ARRAY[_like_literal(left(typed, size)) || '%',
+                 '%' || _like_literal(substr(typed, edits * (size + 1) + 1))]
+           || CASE WHEN edits = 2 THEN ARRAY['%' || _like_literal(substr(typed, size + 2, size)) || '%'] END;
+END
+$$;
+
+-- False for nearly all the words that are over so many edits away. Levenshtein counts a swap as two edits,
+-- but a swap neither brings a letter nor takes one away.
+CREATE OR REPLACE FUNCTION _may_be_within(typed text, word text, edits int) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN '$' || left(prefix, CASE WHEN _one_sigma(substr(prefix, 2, 1)) = 'σ' THEN 1 ELSE 2 END);
+RETURN CASE WHEN length(translate(word, typed, '')) > edits OR length(word) > 255 THEN false
+            ELSE _levenshtein(typed, word, 2 * edits)
+                 + greatest(length(translate(word, typed, '')), length(translate(typed, word, '')))
+                 <= 2 * edits END;
+
+-- Patterns for LIKE that match the words which start at most one edit from "typed".
+CREATE OR REPLACE FUNCTION _slipped_starts(typed text) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ARRAY(
+    SELECT _like_literal(left(typed, at - 1)) || unnest(ARRAY[
+               '_' || _like_literal(substr(typed, at + 1)),
+               '_' || _like_literal(substr(typed, at)),
+               _like_literal(substr(typed, at + 1)),
+               _like_literal(reverse(substr(typed, at, 2)) || substr(typed, at + 2))]) || '%'
+    FROM generate_series(1, length(typed)) AS at);
 
 -- Metaphone reads only ASCII, and refuses more than 255 letters.
 CREATE OR REPLACE FUNCTION _sound(word text) RETURNS text

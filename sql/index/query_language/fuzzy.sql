@@ -1,57 +1,82 @@
--- The words that a fuzzy word stands for.
+-- The words that a wildcard or a fuzzy word stands for, in the rows that a permit shows.
+--
+-- Where a word "is_whole", all the spellings of its term fit, and the term's list decides without the text.
+-- Without "every_spelling", a restricted reader gets at least one word of each term, and sooner.
 
--- How the k-grams begin, under which every word at most so many edits from "typed" is found.
-CREATE OR REPLACE FUNCTION _grams_within(typed text, most int) RETURNS text[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+-- With "most", only so many of the commonest.
+CREATE OR REPLACE FUNCTION _wildcard_words(
+    permit _permit, pattern text, most int DEFAULT NULL, every_spelling boolean DEFAULT true
+) RETURNS SETOF _spelling
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20 SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+AS $$
 DECLARE
-    letters text[] := string_to_array(typed, NULL);
+    chosen _chosen_rows[] := _choose_rows(permit, NULL, NULL);
+    plain text COLLATE "C" := _letters(pattern);
+    prefix text := split_part(plain, '*', 1);
+    suffix text := split_part(plain, '*', -1);
+    like_pattern text := replace(_like_literal(plain), '*', '%');
+    grams int[];
+    terms text[];
 BEGIN
-    IF most = 0 THEN
-        RETURN ARRAY['$' || left(typed, 2)];
-    ELSIF length(typed) < 3 * most THEN
-        RETURN ARRAY['$'];
+    IF most IS NOT NULL AND plain = prefix || '*' THEN
+        RETURN QUERY SELECT * FROM unnest(_commonest_words(chosen, prefix, most));
+        RETURN;
     END IF;
-    -- One edit of "abcd" leaves a word that starts with a, ?a, ?b or bc. Two either do so too, or make it
-    -- bd, or are both spent on the first three letters and leave the last three intact.
-    RETURN ARRAY(
-        SELECT '$' || letters[1]
-        UNION
-        SELECT gram FROM _words
-        WHERE gram BETWEEN '$' AND '%'
-          AND size BETWEEN _size_class(length(typed) - most) AND _size_class(length(typed) + most)
-          AND substr(gram, 2, 1) <> letters[1]
-          AND substr(gram, 3) IN (letters[1], letters[2], '')
-        UNION
-        SELECT '$' || letters[2] || unnest(letters[3:2 + most])
-        UNION
-        SELECT right(typed, 3) || '$' WHERE most = 2);
+    grams := CASE WHEN least(length(suffix), 3) > length(prefix) THEN _suffix_grams(suffix)
+                  ELSE _prefix_grams(prefix) END;
+    terms := _terms_of(ARRAY(
+        SELECT DISTINCT word FROM _listed_words(grams, length(replace(plain, '*', '')), 1000, prefix)
+        WHERE letters LIKE like_pattern));
+    RETURN QUERY
+    SELECT * FROM unnest(_written_words(chosen, terms, NULL, like_pattern, every_spelling, NULL))
+    ORDER BY occurrences DESC, word LIMIT most;
 END
 $$;
 
--- The words at most so many edits from "typed".
-CREATE OR REPLACE FUNCTION _words_within(typed text, most int, only_words jsonb) RETURNS text[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+-- The words at most so many edits from "typed". With "is_prefix", those that start at most one edit from it.
+CREATE OR REPLACE FUNCTION _fuzzy_words(
+    permit _permit, typed text, edits int, is_prefix boolean DEFAULT false, every_spelling boolean DEFAULT true
+) RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean, distance int)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20 SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+AS $$
+#variable_conflict use_column
 DECLARE
-    grams text[] := CASE WHEN only_words IS NULL THEN _grams_within(typed, most) END;
-    -- Cut the word into one piece more than there are edits, and leave out a letter between each two so
-    -- that a swap spoils only one. Some piece is then intact, which is far cheaper to test than a distance.
-    size int := greatest(length(typed) - most, 0) / (most + 1);
-    pieces text[] := ARRAY[left(typed, size) || '%', '%' || substr(typed, most * (size + 1) + 1)]
-                     || CASE WHEN most = 2 THEN ARRAY['%' || substr(typed, size + 2, size) || '%'] END;
+    chosen _chosen_rows[] := _choose_rows(permit, NULL, NULL);
+    plain text COLLATE "C" := _letters(typed);
+    -- Levenshtein refuses long words.
+    most int := CASE WHEN length(plain) > 100 THEN 0 ELSE least(edits, CASE WHEN is_prefix THEN 1 ELSE 2 END) END;
+    grams int[] := _grams_within(plain, most, is_prefix);
+    pieces text[] := _intact_pieces(plain, most);
+    needle text := CASE WHEN most = 0 THEN plain ELSE '' END;
+    starts text[];
+    near jsonb;  -- {word: distance}
+    words text[];
 BEGIN
-    RETURN ARRAY(
-        WITH near AS MATERIALIZED (
-            SELECT * FROM _vocabulary(grams, length(typed) - most, length(typed) + most, only_words)
-            WHERE CASE WHEN (plain COLLATE "C" LIKE ANY (pieces)) IS NOT TRUE THEN false
-                       WHEN most = 0 OR length(plain) > 200 THEN plain = typed
-                       -- Each edit brings in at most one new letter, and a swap is two plain edits.
-                       WHEN length(translate(plain, typed, '')) <= most
-                           THEN _levenshtein(typed, plain, 2 * most) <= 2 * most END
+    IF is_prefix THEN
+        pieces[2] := pieces[2] || '%';
+        starts := CASE WHEN most > 0 THEN _slipped_starts(plain) END;
+        SELECT jsonb_object_agg(word, (NOT letters ^@ plain)::int) INTO near
+        FROM _listed_words(grams, length(plain) - most, 1000, needle)
+        WHERE CASE WHEN letters LIKE ANY (pieces) THEN letters ^@ plain OR letters LIKE ANY (starts) END;
+    ELSE
+        WITH candidates AS MATERIALIZED (
+            SELECT DISTINCT word, letters FROM _listed_words(grams, length(plain) - most, length(plain) + most, needle)
+            WHERE CASE WHEN NOT letters LIKE ANY (pieces) THEN false
+                       WHEN most = 0 THEN letters = plain
+                       ELSE _may_be_within(plain, letters, most) END
         )
-        SELECT DISTINCT word FROM near
-        WHERE plain = typed OR plain IN (
-            SELECT d.word FROM _distances(left(typed, 100), ARRAY(SELECT plain FROM near WHERE most > 0),
-                                          most) AS d
-            WHERE distance <= most));
+        SELECT jsonb_object_agg(word, distance) INTO near
+        FROM (SELECT word, coalesce(distance, 0) AS distance
+              FROM candidates
+              FULL JOIN _distances(left(plain, 100), ARRAY(SELECT letters FROM candidates WHERE most > 0), most)
+                  AS measured (letters, distance) USING (letters)) AS measured
+        WHERE distance <= most;
+    END IF;
+    words := ARRAY(SELECT jsonb_object_keys(near));
+    RETURN QUERY
+    SELECT word COLLATE "default", term COLLATE "default", occurrences, is_whole, (near -> word)::int
+    FROM unnest(_written_words(chosen, _terms_of(words), words, NULL, every_spelling, NULL));
 END
 $$;

@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION _query_request(permit _permit, query text) RETURNS _r
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     parsed pgir._parsed := pgir._without_repeats(
-        @store@._read_query(permit, query, CASE WHEN query ~ '[*~]' THEN @store@._own_words(permit) END));
+        @store@._read_query(permit, query));
     request pgir._request;
     clauses record;
 BEGIN

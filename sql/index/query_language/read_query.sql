@@ -1,8 +1,7 @@
 -- From a query's text to its tree, clauses and steps, with this index's words filled in.
 
--- Parses a query, and puts the index's words in place of each wildcard and fuzzy word. Given
--- {word: count}, it uses those words alone.
-CREATE OR REPLACE FUNCTION _read_query(permit _permit, query text, only_words jsonb) RETURNS _parsed
+-- Parses a query, and puts the index's words in place of each wildcard and fuzzy word.
+CREATE OR REPLACE FUNCTION _read_query(permit _permit, query text) RETURNS _parsed
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
 AS $$
@@ -12,7 +11,7 @@ DECLARE
     step _step;
     pattern text;
     most int;
-    spellings text[];
+    spellings _spelling[];
     expanded int := 0;
 BEGIN
     IF (query ~ '[*~]') IS NOT TRUE THEN
@@ -21,23 +20,17 @@ BEGIN
     IF (SELECT count(*) FROM unnest(parsed.steps) WHERE word ~ '[*~]') > 50 THEN
         RAISE program_limit_exceeded USING MESSAGE = 'the limit is 50 wildcards and fuzzy words in a query';
     END IF;
-    PERFORM _check_vocabulary(permit, only_words);
     FOR step IN SELECT * FROM unnest(parsed.steps) WHERE word ~ '[*~]' LOOP
         pattern := _plain(split_part(step.word, '~', 1), _analysis());
         IF strpos(pattern, '*') > 0 THEN
             most := NULL;
-            spellings := ARRAY(
-                SELECT word
-                FROM _vocabulary(ARRAY[CASE WHEN pattern ~ '^[^*]{2}' OR pattern !~ '[^*]{3}$'
-                                            THEN _start_gram(split_part(pattern, '*', 1))
-                                            ELSE right(pattern, 3) || '$' END],
-                                 length(replace(pattern, '*', '')), 1000, only_words)
-                WHERE _one_sigma(plain) LIKE replace(replace(_one_sigma(pattern), '_', E'\\_'), '*', '%'));
+            spellings := ARRAY(SELECT listed FROM _wildcard_words(permit, pattern) AS listed);
         ELSE
             most := CASE WHEN length(pattern) > 100 THEN 0
                          WHEN step.word ~ '[0-9]$' THEN right(step.word, 1)::int
                          WHEN length(pattern) > 5 THEN 2 WHEN length(pattern) > 2 THEN 1 ELSE 0 END;
-            spellings := _words_within(pattern, most, only_words);
+            spellings := ARRAY(SELECT ROW(word, term, occurrences, is_whole)::_spelling
+                               FROM _fuzzy_words(permit, pattern, most));
         END IF;
         expanded := expanded + cardinality(spellings);
         IF expanded > 10000 THEN
@@ -51,7 +44,7 @@ BEGIN
                        -- A rare misspelling must not outrank the word that was asked for.
                        step.weight * CASE WHEN most IS NULL OR _plain(word, _analysis()) = pattern
                            THEN 1 ELSE 0.5 END)::_step
-            FROM (SELECT word, term FROM _real_words(spellings, only_words)
+            FROM (SELECT word, term FROM unnest(spellings)
                   UNION ALL
                   SELECT step.word, '') AS found);
     END LOOP;

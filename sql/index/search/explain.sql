@@ -18,8 +18,7 @@ DECLARE
     steps pgir._step[];
 BEGIN
     IF mode = 'query' THEN
-        steps := (@store@._read_query(permit, query,
-                                      CASE WHEN query ~ '[*~]' THEN @store@._own_words(permit) END)).steps;
+        steps := (@store@._read_query(permit, query)).steps;
         query := NULL;
     END IF;
     RETURN QUERY

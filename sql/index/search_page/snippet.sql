@@ -26,9 +26,7 @@ BEGIN
     END IF;
     IF mode = 'query' THEN
         SELECT parsed.steps, parsed.clauses INTO steps, clauses
-        FROM @store@._read_query(@store@._permit(), query, (SELECT coalesce(jsonb_object_agg(word, 1), '{}')
-                                 FROM @store@._source, pgir._placed_words(fields, @store@._analysis())
-                                 WHERE _source.id = snippet.id AND query ~ '[*~]')) AS parsed;
+        FROM @store@._read_query(@store@._permit(), query) AS parsed;
         plain_query := NULL;
     END IF;
 

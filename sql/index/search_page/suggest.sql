@@ -1,178 +1,166 @@
--- "Did you mean", and completion for a search box.
+-- "Did you mean".
 
--- The words that someone may have meant by "typed", itself included, with the cost of each slip.
-CREATE OR REPLACE FUNCTION _corrections(typed text, only_words jsonb)
+-- The listed words that look or sound like a typed one. A slip seldom spoils both ends of a word, unless it is
+-- so short that they overlap. The starts that sound the same are tried too, as "ph" for "f".
+CREATE OR REPLACE FUNCTION _lookalikes(plain text, most int) RETURNS text[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    sound text := _sound(plain);
+    grams int[] := _last_gram(plain) || CASE WHEN length(plain) < 4 THEN _grams_within(plain, 1, false) END
+        || _start_grams(ARRAY(
+            SELECT rpad(left(variant, CASE WHEN length(plain) > 4 THEN 2 ELSE 1 END), 3, '?')
+            FROM _swaps(left(plain, 4)) WHERE swaps < 2
+            UNION
+            SELECT left(start || substr(plain, kept), 2) || '?'
+            FROM unnest('{c, f, g, j, k, s, z, ph, kn, wr, ps, wh, ch, n, r, w}'::text[]) AS start,
+                 generate_series(2, 3) AS kept
+            WHERE start <> left(plain, kept - 1) AND _sound(start || substr(plain, kept)) = sound));
+BEGIN
+    RETURN ARRAY(
+        SELECT DISTINCT word
+        FROM _listed_words(grams, length(plain) - least(most, 2), length(plain) + most, '')
+        WHERE CASE WHEN length(letters) BETWEEN length(plain) - least(most, 2) AND length(plain) + most
+                        AND length(translate(letters, plain, '')) <= greatest(most, 2) + 1 THEN
+            CASE _levenshtein(plain, letters, greatest(most, 2) + 1) - greatest(most, 2)
+                WHEN 2 THEN false
+                -- One edit too many: it may be a swap, or sound the same.
+                WHEN 1 THEN _sound(letters) = sound OR translate(letters, plain, '') = ''
+                ELSE most > 1 OR _may_be_within(plain, letters, 1) OR _sound(letters) = sound END
+        END);
+END
+$$;
+
+-- The words that someone may have meant by "typed", itself included, with the cost of each slip. The
+-- occurrences are NULL for a word that is taken as it stands.
+CREATE OR REPLACE FUNCTION _corrections(chosen _chosen_rows[], typed text)
 RETURNS TABLE (word text, distance int, cost float8, occurrences bigint)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    plain_typed text := _plain(typed, _analysis());
-    sound text := _sound(plain_typed);
+    most_witnesses CONSTANT int := 12;
+    plain text := _letters(typed);
     most int := CASE WHEN length(typed) > 7 THEN 3 WHEN length(typed) > 4 THEN 2 ELSE 1 END;
-    grams text[];
+    distances jsonb;  -- by letters
+    words text[];
+    stop_words text[];
+    written _spelling[];
 BEGIN
-    IF _term(typed, _analysis()) IS NULL OR length(typed) NOT BETWEEN 2 AND 60 OR typed !~ '[^0-9]' THEN
+    -- Numbers and unspaced scripts have no spelling to mend.
+    IF _term(typed, _analysis()) IS NULL OR length(typed) NOT BETWEEN 2 AND 60 OR typed !~ '[^0-9]'
+       OR typed COLLATE "C" ~ ('[' || _unspaced() || ']') THEN
         RETURN QUERY SELECT typed, 0, 0::float8, NULL::bigint;
         RETURN;
     END IF;
-    -- A slip seldom spoils both ends of a word, unless it is so short that they overlap. Also try the
-    -- starts that sound the same, as "ph" for "f".
-    grams := ARRAY(
-        SELECT '$' || left(variant, CASE WHEN length(typed) > 4 THEN 2 WHEN length(typed) = 4 THEN 1
-                           ELSE 0 END)
-        FROM _swaps(plain_typed) WHERE swaps < 2
-        UNION
-        SELECT right(plain_typed, 3) || '$'
-        UNION
-        SELECT '$' || left(start || substr(plain_typed, kept), 2)
-        FROM unnest('{c, f, g, j, k, s, z, ph, kn, wr, ps, wh, ch, n, r, w}'::text[]) AS start,
-             generate_series(2, 3) AS kept
-        WHERE start <> left(plain_typed, kept - 1) AND _sound(start || substr(plain_typed, kept)) = sound);
+    stop_words := _stop_words_near(typed, _analysis());
+    words := _lookalikes(plain, most);
+    SELECT jsonb_object_agg(word, distance) INTO distances
+    FROM _distances(plain, ARRAY(SELECT DISTINCT _letters(word) FROM unnest(words || stop_words) AS word), 4)
+    WHERE distance <= most OR _sound(word) = _sound(plain);
+    words := typed || ARRAY(SELECT word FROM unnest(words) AS word WHERE distances ? _letters(word));
+    written := _written_words(chosen, _terms_of(words), words, NULL, false, most_witnesses);
 
     RETURN QUERY
-    WITH near AS MATERIALIZED (
-        SELECT word, plain FROM _vocabulary(grams, length(typed) - least(most, 2), length(typed) + most,
-                                            only_words)
-        WHERE CASE WHEN length(plain) <= 64 THEN
-            CASE _levenshtein(plain_typed, plain, greatest(most, 2) + 1) - most
-                WHEN 2 THEN false
-                -- One edit too many: it may be a swap, or sound the same.
-                WHEN 1 THEN _sound(plain) = sound OR translate(plain, plain_typed, '') = ''
-                ELSE _levenshtein(plain_typed, plain, most) <= most END
-        END
-    ),
-    real AS MATERIALIZED (
-        SELECT word, occurrences FROM _real_words(ARRAY(SELECT word FROM near), only_words)
-        UNION ALL
-        -- Stop words are not counted, but are commoner than the words that are.
-        SELECT unnest(_stop_words_near(typed, _analysis())), 
-               (SELECT sum(tokens)::bigint / 1000 + 2 FROM _totals WHERE only_words IS NULL)
-    ),
-    measured AS (
-        SELECT word, plain, distance, coalesce(occurrences, 100) AS occurrences
-        FROM (SELECT *, _plain(word, _analysis()) AS plain FROM real) AS plainly
-        JOIN (SELECT DISTINCT word AS plain, distance
-              FROM _distances(plain_typed, ARRAY(SELECT _plain(word, _analysis()) FROM real), 4)) AS d
-        USING (plain)
-        WHERE word <> typed AND (distance <= most OR _sound(plain) = sound)
-        ORDER BY 3.5 * distance - ln(coalesce(occurrences, 100)), word LIMIT 25
-    )
-    SELECT word, distance, greatest(_slip_cost(plain_typed, plain, distance), 0.5), occurrences FROM measured
+    SELECT word COLLATE "default", distance, greatest(_slip_cost(plain, _letters(word), distance), 0.5), occurrences
+    FROM (SELECT word, occurrences, (distances -> _letters(word))::int AS distance
+          FROM (SELECT word, occurrences FROM unnest(written)
+                UNION ALL
+                -- Stop words are not counted, but are commoner than most words that are.
+                SELECT unnest(stop_words), (SELECT sum(_row_count(each))::bigint / 10 + 2 FROM unnest(chosen) AS each)
+               ) AS known
+          WHERE word <> typed AND distances ? _letters(word)
+          ORDER BY 3.5 * (distances -> _letters(word))::int - ln(occurrences), word LIMIT 25) AS likeliest
     UNION ALL
-    SELECT typed, 0, 0, coalesce((SELECT max(occurrences) FROM _real_words(ARRAY[typed], only_words)), 0);
+    SELECT typed, 0, 0, coalesce((SELECT max(occurrences) FROM unnest(written) WHERE word = typed), 0);
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _suggest(permit _permit, only_words jsonb, query text, k bigint)
-RETURNS TABLE (suggestion text, distance int, df bigint)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 5 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
-AS $$
+-- How unlikely a word is, as a natural logarithm. One that no row has is all but surely a slip.
+CREATE OR REPLACE FUNCTION _surprise(occurrences bigint) RETURNS float8
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN occurrences = 0 THEN 20 ELSE -coalesce(ln(occurrences), 0) END;
+
+-- The likeliest readings of some typed words, by a beam search. The one as typed is among them, at no cost.
+CREATE OR REPLACE FUNCTION _readings(chosen _chosen_rows[], typed text[], width bigint)
+RETURNS TABLE (reading text, distance int, cost float8, surprise float8)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    lowered text := _normalised(query, _analysis());
-    -- Chinese, Japanese and Korean have no spelling to mend, and stay as they are.
-    typed text[] := array_remove(
-        regexp_split_to_array(lowered COLLATE "C", '[' || _word_breaks(_analysis()) || ']+'), '');
     next_word text;
-    -- The best readings so far, the one as typed among them.
-    phrases text[] := '{""}';
+    readings text[] := '{""}';
     distances int[] := '{0}';
     costs float8[] := '{0}';
-    rarities float8[] := '{0}';
+    surprises float8[] := '{0}';
 BEGIN
-    IF _check_search(query, pgir.bm25(), 'any', k) AND cardinality(typed) > 32 THEN
-        PERFORM _refuse(format('the limit for suggest is 32 words, not %s', cardinality(typed)));
-    END IF;
-    PERFORM _check_vocabulary(permit, only_words);
     FOREACH next_word IN ARRAY coalesce(typed, '{}') LOOP
-        SELECT array_agg(phrase), array_agg(edits), array_agg(spent), array_agg(rarity)
-        INTO phrases, distances, costs, rarities
-        FROM (SELECT ltrim(phrase || ' ' || word) AS phrase, edits + distance AS edits, spent + cost AS spent,
-                     -- A word that no document has is all but surely a slip.
-                     rarity - CASE WHEN occurrences = 0 THEN -20
-                         ELSE coalesce(ln(occurrences), 0) END AS rarity
-              FROM unnest(phrases, distances, costs, rarities) AS beam (phrase, edits, spent, rarity),
-                   (SELECT * FROM _corrections(next_word, only_words) WHERE next_word !~ ('[' || _unspaced() || ']')
-                    UNION ALL
-                    SELECT next_word, 0, 0, NULL WHERE next_word ~ ('[' || _unspaced() || ']')) AS options
-              ORDER BY spent + cost > 0,
-                       spent + cost + rarity - CASE WHEN occurrences = 0 THEN -20
-                           ELSE coalesce(ln(occurrences), 0) END, 1
-              LIMIT 12 + least(k, 100)) AS best;
+        SELECT array_agg(reading), array_agg(distance), array_agg(cost), array_agg(surprise)
+        INTO readings, distances, costs, surprises
+        FROM (SELECT * FROM (
+                  SELECT ltrim(reading || ' ' || word) AS reading, beam.distance + next.distance AS distance,
+                         beam.cost + next.cost AS cost, surprise + _surprise(occurrences) AS surprise
+                  FROM unnest(readings, distances, costs, surprises) AS beam (reading, distance, cost, surprise),
+                       _corrections(chosen, next_word) AS next) AS longer
+              ORDER BY cost > 0, cost + surprise, reading LIMIT width) AS best;
     END LOOP;
-
-    -- Context: words that were meant together mostly occur together.
-    RETURN QUERY
-    WITH readings AS MATERIALIZED (
-        SELECT phrase, edits, spent, df,
-               spent + CASE WHEN cardinality(wanted) > 1 THEN 0.5 * rarity - 2 * ln(df + 0.02)
-                   ELSE rarity END AS cost
-        FROM unnest(phrases, distances, costs, rarities) AS beam (phrase, edits, spent, rarity),
-             LATERAL (SELECT array_agg(term) AS wanted FROM _weighted_terms(phrase, _analysis(), pgir.bm25()))
-                 AS t,
-             LATERAL (SELECT CASE WHEN cardinality(typed) > 1
-                      THEN _documents_with(permit, phrase) END AS df OFFSET 0) AS d
-    )
-    SELECT phrase, edits, coalesce(df, _documents_with(permit, phrase))
-    FROM (SELECT * FROM readings WHERE cost < (SELECT cost FROM readings WHERE spent = 0)
-          ORDER BY cost, phrase LIMIT k) AS better;
+    RETURN QUERY SELECT * FROM unnest(readings, distances, costs, surprises);
 END
 $$;
 
-CREATE OR REPLACE FUNCTION suggest(query text, k bigint DEFAULT 5)
-RETURNS TABLE (suggestion text, distance int, df bigint)
-LANGUAGE sql STABLE ROWS 5
-BEGIN ATOMIC
-    SELECT found.* FROM (SELECT _permit() AS permit OFFSET 0) AS reader,
-                        _suggest(permit, _own_words(permit), query, k) AS found;
-END;
-COMMENT ON FUNCTION suggest IS
-    'Likelier spellings of a query, best first, and how many documents hold all their words.';
-
--- How many documents hold all the words of a text.
-CREATE OR REPLACE FUNCTION _documents_with(permit _permit, words text) RETURNS bigint
+-- How many of the chosen rows hold all the words of a text.
+CREATE OR REPLACE FUNCTION _rows_with(permit _permit, chosen _chosen_rows[], words text) RETURNS bigint
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    selection jsonb := (_parse_request(permit, words, NULL, NULL, pgir.bm25(), 'all')).possible;
 BEGIN
-    RETURN _selected_count(permit, (_parse_request(permit, words, NULL, NULL, pgir.bm25(), 'all')).possible, NULL);
+    RETURN (SELECT coalesce(sum(cardinality(_chosen_slots(each, selection))), 0) FROM unnest(chosen) AS each);
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _complete(permit _permit, only_words jsonb, prefix text, k bigint)
-RETURNS TABLE (suggestion text, df bigint)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
+CREATE OR REPLACE FUNCTION _suggest(permit _permit, selection jsonb, among _key[], query text, k bigint)
+RETURNS TABLE (suggestion text, distance int, df bigint)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 5 SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
 #variable_conflict use_column
 DECLARE
-    lowered text := _normalised(prefix, _analysis());
-    begun text := substring(lowered COLLATE "C" FROM CASE
-        WHEN _makes_bigrams(_analysis())
-            THEN '[' || _unspaced() || ']$|[^_' || _separators() || _unspaced() || ']+$'
-        ELSE '[^' || _separators() || ']+$' END);
-    before text := left(lowered, -length(begun));
-    start text := _plain(begun, _analysis());
+    chosen _chosen_rows[] := _choose_rows(permit, selection, among);
+    typed text[] := array_remove(regexp_split_to_array(
+        _normalised(query, _analysis()) COLLATE "C", '[' || _word_breaks(_analysis()) || ']+'), '');
 BEGIN
-    PERFORM _check_search(prefix, pgir.bm25(), 'any', k), _check_vocabulary(permit, only_words);
-    -- After other words, the commonest few are ranked by how often they occur with those.
+    IF cardinality(typed) > 32 THEN
+        PERFORM _refuse(format('the limit for suggest is 32 words, not %s', cardinality(typed)));
+    END IF;
     RETURN QUERY
-    SELECT before || word, df
-    FROM (SELECT word, occurrences, _documents_with(permit, before || word) AS df
-          FROM (SELECT * FROM _real_words(ARRAY(
-                    SELECT word FROM _vocabulary(ARRAY[_start_gram(start)], length(start), 1000, only_words)
-                    WHERE _one_sigma(plain) ^@ _one_sigma(start)), only_words)
-                ORDER BY occurrences DESC, word LIMIT least(k, 1000000)
-                    + 20 * (before <> '')::int) AS commonest
-          OFFSET 0) AS counted
-    WHERE df > 0
-    ORDER BY CASE WHEN before <> '' THEN df END DESC, occurrences DESC, word LIMIT k;
+    WITH readings AS MATERIALIZED (
+        -- Context: words that were meant together mostly occur together.
+        SELECT reading, distance, df, cost = 0 AS is_as_typed,
+               cost + CASE WHEN terms > 1 THEN 0.5 * surprise - 2 * ln(df + 0.02) ELSE surprise END AS cost
+        FROM (SELECT *, CASE WHEN cardinality(typed) > 1 THEN _rows_with(permit, chosen, reading) END AS df,
+                     (SELECT count(*) FROM _weighted_terms(reading, _analysis(), pgir.bm25())
+                      WHERE cardinality(typed) > 1) AS terms
+              FROM _readings(chosen, typed, 12 + least(k, 100)) OFFSET 0) AS counted
+    ),
+    better AS (
+        SELECT *, row_number() OVER (ORDER BY cost, reading) AS place, max(df) OVER () AS most_found
+        FROM readings WHERE cost < (SELECT cost FROM readings WHERE is_as_typed)
+    )
+    SELECT reading, distance, coalesce(df, _rows_with(permit, chosen, reading))
+    -- A reading that finds nothing is of use only if none does better, and then only the best is.
+    FROM (SELECT * FROM better WHERE df IS DISTINCT FROM 0 OR place = 1 AND most_found = 0
+          ORDER BY place LIMIT k) AS best;
 END
 $$;
 
-CREATE OR REPLACE FUNCTION complete(prefix text, k bigint DEFAULT 10) RETURNS TABLE (suggestion text, df bigint)
-LANGUAGE sql STABLE ROWS 10
-BEGIN ATOMIC
-    SELECT found.* FROM (SELECT _permit() AS permit OFFSET 0) AS reader,
-                        _complete(permit, _own_words(permit), prefix, k) AS found;
-END;
-COMMENT ON FUNCTION complete IS 'The text with its last word finished, commonest first.';
+CREATE OR REPLACE FUNCTION suggest(
+    query text, k bigint DEFAULT 5,
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[]
+) RETURNS TABLE (suggestion text, distance int, df bigint)
+LANGUAGE plpgsql STABLE ROWS 5 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    permit @store@._permit := CASE WHEN pgir._check_search(query, pgir.bm25(), 'any', k) THEN @store@._permit() END;
+    kept record := @store@._narrowing(permit, filter, pgir._given(among)::@store@._key[]);
+BEGIN
+    RETURN QUERY SELECT * FROM @store@._suggest(permit, kept.selection, kept.among, query, k);
+END
+$$;
+COMMENT ON FUNCTION suggest IS
+    'Likelier spellings of a query, best first, and how many documents hold all their words.';

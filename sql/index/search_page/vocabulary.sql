@@ -1,79 +1,119 @@
--- The words that people wrote in the rows that the reader can see.
---
--- "only_words" is {word: count}, to be used in place of the index's vocabulary; or NULL.
+-- Reading the vocabulary. The functions here serve the owner's, which have checked a permit.
 
--- A restricted reader's words, from the text of their rows. NULL for any other reader.
-CREATE OR REPLACE FUNCTION _own_words(permit _permit) RETURNS jsonb
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
+-- At least the written words of these sizes that are listed under some grams, and the log's words. Some may
+-- be gone. Only the log's entries that have "needle" in their letters are read.
+CREATE OR REPLACE FUNCTION _listed_words(grams int[], shortest int, longest int, needle text)
+RETURNS TABLE (word text, letters text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT word, coalesce(letters, word)
+    FROM (SELECT unnest(string_to_array(words, ' ')), unnest(string_to_array(letters, ' '))
+          FROM (SELECT words, letters FROM _words
+                WHERE gram = ANY (grams) AND size BETWEEN _size_class(shortest) AND _size_class(longest)
+                UNION ALL
+                SELECT words, letters FROM _log
+                WHERE part = ANY (_parts()) AND strpos(coalesce(letters, words), needle) > 0) AS lists
+         ) AS listed (word, letters);
+END;
+
+-- Every spelling that some terms have now, and how often.
+CREATE OR REPLACE FUNCTION _spellings_of(terms text[]) RETURNS TABLE (word text, term text, occurrences bigint)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT word COLLATE "C", term, sum(sign * count)::bigint
+    FROM (SELECT term, 1 AS sign, spellings FROM _segments WHERE term = ANY (terms) AND part + 0 = ANY (_parts())
+          UNION ALL
+          SELECT term, sign, _spellings_in(bag ->> term)
+          FROM (SELECT sign, bag, unnest(terms) AS term FROM _log
+                WHERE cardinality(terms) <= 40 AND part = ANY (_parts()) AND bag ?| terms
+                UNION ALL
+                -- With many terms it is quicker to look each of an entry's own up among them.
+                SELECT * FROM (SELECT sign, bag, jsonb_object_keys(bag) AS term FROM _log
+                               WHERE cardinality(terms) > 40 AND part = ANY (_parts())) AS entries
+                WHERE (term IN (SELECT unnest(terms))) IS TRUE) AS logged) AS spelt,
+         _spelling_entries(spellings, term)
+    GROUP BY 1, 2 HAVING sum(sign * count) > 0;
+END;
+
+CREATE OR REPLACE FUNCTION _terms_of(words text[]) RETURNS text[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    pinned _analyzer_settings := CASE WHEN _needs_pins() THEN _pinned_analysis(words) END;
 BEGIN
-    IF NOT @store@._is_restricted(permit) THEN
-        RETURN NULL;
-    END IF;
-    RETURN (SELECT coalesce(jsonb_object_agg(word, total), '{}')
-            FROM (SELECT word COLLATE "C", sum((@store@._weights())[field]) AS total
-                  FROM @store@._visible_texts() AS fields, pgir._placed_words(fields, @store@._analysis())
-                  WHERE octet_length(word) <= 1000
-                  GROUP BY 1) AS counted);
+    RETURN ARRAY(SELECT DISTINCT _term(word, _analysis(pinned)) COLLATE "C" FROM unnest(words) AS word);
 END
 $$;
 
--- True, or an error. The index's vocabulary is only for a reader of every row.
-CREATE OR REPLACE FUNCTION _check_vocabulary(permit _permit, only_words jsonb) RETURNS boolean
-LANGUAGE sql
-RETURN _check_permit(permit, NULL, NULL)
-   AND (only_words IS NOT NULL OR NOT _is_restricted(permit) OR _refuse_reader());
-
--- At least the words of these sizes whose k-grams begin in one of these ways. Some may be gone.
-CREATE OR REPLACE FUNCTION _vocabulary(starts text[], shortest int, longest int, only_words jsonb)
-RETURNS TABLE (word text, plain text)
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT word, _plain(word, _analysis())
-    FROM (SELECT word
-          FROM (SELECT start, _gram_key(start) AS first FROM unnest(starts) AS start
-                WHERE only_words IS NULL OFFSET 0) AS wanted,
-               LATERAL (SELECT unnest(string_to_array(words, ' ')) AS word, size FROM _words
-                        WHERE gram BETWEEN first AND first || chr(1114111)
-                          AND size BETWEEN _size_class(shortest) AND _size_class(longest)
-                        OFFSET 0) AS stored
-          -- A shared row holds other words too.
-          WHERE (first = start OR strpos('$' || _plain(word, _analysis()) || '$', start) > 0)
-            AND (size < 13 OR length(_plain(word, _analysis())) BETWEEN shortest AND longest)
-          UNION ALL
-          SELECT DISTINCT word COLLATE "C" FROM _log, _bag_entries(bag), _spelling_entries(spellings, term)
-          WHERE only_words IS NULL AND part = ANY (_parts()) AND sign > 0
-          UNION ALL
-          SELECT jsonb_object_keys(only_words)) AS found (word)
-    WHERE _was_written(word);
-END;
-
--- Those of the words that occur now, and how often.
-CREATE OR REPLACE FUNCTION _real_words(candidates text[], only_words jsonb)
-RETURNS TABLE (word text, term text, occurrences bigint)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
-#variable_conflict use_column
+-- The spellings of some terms that stand in the chosen rows, and are among "words" or are LIKE "pattern".
+-- The last two arguments are those of _witnessed.
+CREATE OR REPLACE FUNCTION _written_words(
+    chosen _chosen_rows[], terms text[], words text[], pattern text, every_spelling boolean, most_witnesses int
+) RETURNS _spelling[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    pinned _analyzer_settings := CASE WHEN _needs_pins() THEN _pinned_analysis(candidates) END;
+    sought _spelling[];
+    others _spelling[];
 BEGIN
-    RETURN QUERY
-    WITH analysed AS MATERIALIZED (
-        SELECT word, _term(word, _analysis(pinned)) COLLATE "C" AS term
-        FROM (SELECT DISTINCT unnest(candidates) COLLATE "C" AS word) AS words
-    ),
-    spelt AS (
-        SELECT analysed.word, term, 1 AS sign, spellings FROM analysed JOIN _segments USING (term)
-        WHERE part + 0 = ANY (_parts())
-        UNION ALL
-        SELECT word, term, sign, _spellings_in(bag ->> term)
-        FROM _log JOIN analysed ON bag ? term
-        WHERE part = ANY (_parts()) AND bag ?| ARRAY(SELECT term FROM analysed)
-    )
-    SELECT spelt.word COLLATE "default", term COLLATE "default", sum(sign * count)::bigint
-    FROM spelt JOIN _spelling_entries(spellings, term) AS entry ON entry.word = spelt.word
-    WHERE only_words IS NULL
-    GROUP BY spelt.word, term HAVING sum(sign * count) > 0
-    UNION ALL
-    SELECT word COLLATE "default", term COLLATE "default", (only_words -> word)::bigint FROM analysed
-    WHERE only_words ? word AND term IS NOT NULL;
+    SELECT coalesce(array_agg(spelling) FILTER (WHERE is_sought), '{}'),
+           array_agg(spelling) FILTER (WHERE NOT is_sought)
+    INTO sought, others
+    FROM (SELECT ROW(word, term, occurrences, every(is_sought) OVER (PARTITION BY term))::_spelling AS spelling,
+                 is_sought
+          -- A word with # is the digest of one that was too long to keep.
+          FROM (SELECT *, _was_written(word) AND strpos(word, '#') = 0
+                          AND (word IN (SELECT unnest(words)) OR _letters(word) LIKE pattern) IS TRUE AS is_sought
+                FROM _spellings_of(terms) OFFSET 0) AS spelt) AS judged;
+    RETURN CASE WHEN sought = '{}' OR _is_every_row(chosen) THEN sought
+                ELSE _witnessed(chosen, sought, others, every_spelling, most_witnesses) END;
+END
+$$;
+
+-- The commonest words with a prefix, without counting all that have it. No word is commoner in the chosen
+-- rows than its term is in all rows. So terms are taken by falling cf until none can reach the top k.
+CREATE OR REPLACE FUNCTION _commonest_words(chosen _chosen_rows[], prefix text, k bigint) RETURNS _spelling[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    grams int[] := _prefix_grams(prefix);
+    -- The log's terms, which have no stored bound.
+    batch text[] := _terms_of(ARRAY(SELECT DISTINCT word FROM _listed_words(NULL, 0, 0, prefix)
+                                    WHERE letters ^@ prefix));
+    -- Terms that do not start as their words do, such as "run" for the prefix "runn".
+    strays text[] := ARRAY(SELECT DISTINCT term FROM _words, _words_in(words, _words.letters, terms) AS listed
+                           WHERE (_analysis()).stemmer IS NOT NULL
+                             AND gram = ANY (grams) AND size >= _size_class(length(prefix))
+                             AND NOT term ^@ prefix AND listed.letters ^@ prefix
+                           UNION
+                           SELECT left(prefix, -1) || 'ς' WHERE right(prefix, 1) = 'σ');
+    terms text[];
+    bounds bigint[];
+    taken int := 0;
+    next int := least(k, 1000000);
+    best _spelling[] := '{}';
+BEGIN
+    SELECT array_agg(term), array_agg(bound) INTO terms, bounds
+    FROM (SELECT term, bound
+          FROM ((SELECT term, sum(cf)::bigint AS bound FROM _segments
+                 WHERE term >= prefix AND term < prefix || chr(1114111) GROUP BY term ORDER BY term)
+                UNION ALL
+                SELECT term, sum(cf)::bigint FROM _segments WHERE term = ANY (strays) GROUP BY term) AS stored
+          WHERE term NOT IN (SELECT unnest(batch)) AND _is_text_term(term)
+          ORDER BY bound DESC) AS ordered;
+    LOOP
+        best := ARRAY(
+            SELECT spelling
+            FROM unnest(best || _written_words(chosen, batch || terms[taken + 1:next], NULL,
+                                               _like_literal(prefix) || '%', false, NULL)) AS spelling
+            ORDER BY occurrences DESC, word LIMIT k);
+        batch := '{}';
+        taken := next;
+        EXIT WHEN bounds[taken + 1] IS NULL OR k = 0
+               OR cardinality(best) = k AND bounds[taken + 1] < best[cardinality(best)].occurrences;
+        next := 4 * taken;
+        WHILE next > taken + 1 AND cardinality(best) = k
+              AND (bounds[next] >= best[cardinality(best)].occurrences) IS NOT TRUE LOOP
+            next := next - 1;
+        END LOOP;
+    END LOOP;
+    RETURN best;
 END
 $$;

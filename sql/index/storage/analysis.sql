@@ -25,16 +25,13 @@ AS $$
 BEGIN
     RETURN _analyzer_from(_analyzer_definition(), (
         WITH used AS MATERIALIZED (
-            SELECT word, spelling, _plain(spelling, _analysis()) AS plain
+            SELECT word, spelling
             FROM (SELECT DISTINCT unnest(_indexed_words(chunk, _analysis())) COLLATE "C" AS word
                   FROM (SELECT unnest(_chunks(unnest(texts), _analysis()))) AS chunks (chunk)) AS words,
                  replace(word, ' ', '"') AS spelling
         ),
         known AS (
-            SELECT word, coalesce(nullif(split_part(terms, ' ', place), ''), spelling) AS term
-            FROM used JOIN _words ON gram = _start_key(plain) AND size = _size_class(length(plain)),
-                 array_position(string_to_array(words, ' '), spelling) AS place
-            WHERE place IS NOT NULL
+            SELECT word, term FROM used, _listed_term(spelling)
             UNION ALL
             SELECT translate(logged.word, '"', ' '), term
             FROM _log, _bag_entries(bag), _spelling_entries(spellings, term) AS logged
@@ -69,10 +66,10 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION _bag_of(fields text[], attributes text, pinned _analyzer_settings)
-RETURNS TABLE (length int, squared_norm float8, bag jsonb)
+RETURNS TABLE (length int, squared_norm float8, bag jsonb, words text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT length, squared_norm, _with_internal_terms(bag, internal)
+    SELECT length, squared_norm, _with_internal_terms(bag, internal), words
     FROM _bag_of_words(fields, _weights(), _analysis(pinned)),
          (SELECT _attribute_terms(attributes) || _shape_terms(fields, _analysis(pinned)) AS internal OFFSET 0)
              AS once;

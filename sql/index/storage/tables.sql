@@ -47,10 +47,11 @@ CREATE TABLE _segments (
 
 -- The vocabulary, by k-gram and size. See words.sql.
 CREATE TABLE _words (
-    size  int NOT NULL,
-    gram  text COLLATE "C" NOT NULL,
-    words text COLLATE "C" NOT NULL,  -- with a space between each two
-    terms text COLLATE "C" NOT NULL   -- likewise; empty where the term is the word
+    size    int NOT NULL,
+    gram    int NOT NULL,
+    words   text COLLATE "C" NOT NULL,  -- with a space between each two
+    letters text COLLATE "C",           -- the same without accents; NULL in a row of words that have none
+    terms   text COLLATE "C" NOT NULL   -- empty where the term is the word
 );
 CREATE INDEX ON _words (gram, size);
 
@@ -65,7 +66,9 @@ CREATE TABLE _log (
     stemmer_version int NOT NULL,
     id              _key NOT NULL,
     attributes      text COLLATE "C" NOT NULL,
-    bag             jsonb NOT NULL
+    bag             jsonb NOT NULL,
+    words           text COLLATE "C",  -- of a version that came, as in _words
+    letters         text COLLATE "C"
 ) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
 -- Searches read the log through this index, which skips the dead rows that wait for VACUUM.
 CREATE INDEX ON _log (part);
@@ -85,7 +88,7 @@ CREATE SEQUENCE _secret;
 ALTER TABLE _segments
     ALTER removed SET STORAGE EXTERNAL, ALTER once SET STORAGE EXTERNAL, ALTER twice SET STORAGE EXTERNAL,
     ALTER more SET STORAGE EXTERNAL, ALTER tfs SET STORAGE EXTERNAL, ALTER spellings SET STORAGE EXTERNAL;
-ALTER TABLE _log ALTER bag SET STORAGE EXTERNAL;
+ALTER TABLE _log ALTER bag SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
 
 -- Under a publication FOR ALL TABLES, a table without a key would refuse DELETE.
 ALTER TABLE _state REPLICA IDENTITY FULL;
@@ -107,6 +110,13 @@ CREATE TYPE _scope AS (
     visible int[],  -- their slots; NULL for all
     has_log boolean, has_overflow boolean
 );
+
+-- The rows of one part whose words are wanted: these slots, or if "is_complement" all the others.
+CREATE TYPE _chosen_rows AS (scope _scope, slots int[], is_complement boolean);
+
+-- A word, how often it is written, and whether it stands for all of its term's spellings with the words
+-- that were sought beside it.
+CREATE TYPE _spelling AS (word text COLLATE "C", term text COLLATE "C", occurrences bigint, is_whole boolean);
 
 -- What a build reads of one row, and what it makes of a batch of rows: a term's segment, or with no term
 -- the documents of one length.

@@ -1,52 +1,58 @@
 -- The vocabulary: a k-gram index of the words that people wrote, each with its term.
 --
--- A word is listed under its start, "$ab", and under its end, "xyz$". A row holds many words of about one
--- size. New words come as further rows, which are joined now and then. A word can outstay its last
--- document, so the segments' spellings have the last word on what is still there.
+-- A word is listed under its first three letters and under its last three. A row holds many words of about
+-- one size. New words come as further rows, which are joined now and then. A word can outstay its last
+-- document, so only the segments' spellings say what is still there.
 
--- The first two letters; in Chinese, Japanese and Korean, which have thousands, the first alone.
-CREATE OR REPLACE FUNCTION _start_key(plain text) RETURNS text
+-- A word as wildcards and edit distances see it.
+CREATE OR REPLACE FUNCTION _letters(word text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN '$' || left(plain, CASE WHEN ascii(plain) < x'2E80'::int THEN 2 ELSE 1 END);
+RETURN CASE WHEN _is_ascii(word) THEN word ELSE _one_sigma(_plain(word, _analysis())) END;
 
--- Most endings are rare, so the two letters before the last are hashed into one of 17.
-CREATE OR REPLACE FUNCTION _end_key(plain text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN ascii(right(plain, 1)) >= x'2E80'::int THEN ''
-            ELSE chr(ascii('A') + (ascii(right(plain, 3)) * 7 + ascii(right(plain, 2))) % 17) END
-       || right(plain, 1) || '$';
-
--- Where a k-gram, "$ab" or "xyz$", is kept.
-CREATE OR REPLACE FUNCTION _gram_key(gram text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN gram ^@ '$' THEN _start_key(substr(gram, 2)) ELSE _end_key(left(gram, -1)) END;
-
--- Long words are few, so their sizes share rows.
+-- Long words are few, so they share one class.
 CREATE OR REPLACE FUNCTION _size_class(letters int) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN least(letters, 10 + letters / 4, 17);
+RETURN least(letters / 2, 7);
 
--- The rows that list some words. An extra word is listed only so that its term is known.
+-- Where a spelling's term can be looked up. An extra word is listed for that alone, apart from the others.
+CREATE OR REPLACE FUNCTION _home_gram(spelling text, letters text) RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN _was_written(spelling) THEN _first_gram(letters) ELSE -1 - _first_gram(letters) / 32 END;
+
+-- The rows that list some words.
 CREATE OR REPLACE FUNCTION _word_rows(words text[], terms text[]) RETURNS SETOF _words
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT size, gram, string_agg(word, ' '), string_agg(CASE WHEN term = word THEN '' ELSE term END, ' ')
-    FROM (SELECT word, term, _size_class(length(plain)) AS size,
-                 unnest(ARRAY[_start_key(plain), CASE WHEN _was_written(word) THEN _end_key(plain) END])
-                     COLLATE "C" AS gram
-          FROM (SELECT word, term, _plain(word, _analysis()) AS plain
+    SELECT size, gram, string_agg(word, ' '), string_agg(nullif(letters, word), ' '), string_agg(term, ' ')
+    FROM (SELECT word, letters, CASE WHEN term = word THEN '' ELSE term END AS term,
+                 _size_class(length(letters)) AS size,
+                 unnest(ARRAY[_home_gram(word, letters),
+                              CASE WHEN _was_written(word) THEN _last_gram(letters) END]) AS gram
+          FROM (SELECT word, term, _letters(word) AS letters
                 FROM (SELECT unnest(words) COLLATE "C", unnest(terms) COLLATE "C") AS given (word, term)
                 OFFSET 0) AS plainly) AS entries
     WHERE gram IS NOT NULL
-    GROUP BY gram, size;
+    GROUP BY gram, size, letters = word;
 END;
 
-CREATE OR REPLACE FUNCTION _words_in(listed _words) RETURNS TABLE (word text, term text)
+CREATE OR REPLACE FUNCTION _words_in(words text, letters text, terms text)
+RETURNS TABLE (word text, letters text, term text)
 LANGUAGE sql IMMUTABLE
 BEGIN ATOMIC
-    SELECT word, coalesce(nullif(term, ''), word)
-    FROM (SELECT unnest(string_to_array((listed).words, ' ')), unnest(string_to_array((listed).terms, ' ')))
-        AS entries (word, term);
+    SELECT word, coalesce(entries.letters, word), coalesce(nullif(term, ''), word)
+    FROM (SELECT unnest(string_to_array(words, ' ')), unnest(string_to_array(letters, ' ')),
+                 unnest(string_to_array(terms, ' '))) AS entries (word, letters, term);
+END;
+
+-- The term that the vocabulary has for a spelling.
+CREATE OR REPLACE FUNCTION _listed_term(spelling text) RETURNS TABLE (term text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT coalesce(nullif(split_part(terms, ' ', place), ''), spelling)
+    FROM _letters(spelling) AS plain
+    JOIN _words ON gram = _home_gram(spelling, plain) AND size = _size_class(length(plain)),
+         array_position(string_to_array(words, ' '), spelling) AS place
+    WHERE place IS NOT NULL;
 END;
 
 -- The segments that count a spelling, if only down to nothing.
@@ -58,20 +64,20 @@ BEGIN ATOMIC
 END;
 
 -- Joins the rows under one k-gram and size. Sweeping also drops the words that are gone.
-CREATE OR REPLACE FUNCTION _join_word_rows(of_gram text, of_size int, sweep boolean) RETURNS void
+CREATE OR REPLACE FUNCTION _join_word_rows(of_gram int, of_size int, sweep boolean) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    WITH old AS (DELETE FROM _words WHERE (gram, size) = (of_gram, of_size) RETURNING _words AS listed),
+    WITH old AS (DELETE FROM _words WHERE (gram, size) = (of_gram, of_size) RETURNING words, letters, terms),
     kept AS (
-        SELECT DISTINCT word, term FROM old, _words_in(listed)
+        SELECT DISTINCT listed.* FROM old, _words_in(words, old.letters, terms) AS listed
         WHERE sweep AND EXISTS (SELECT FROM _segments_spelling(word, term))
     )
     INSERT INTO _words
-    SELECT of_size, of_gram, string_agg(words, ' '), string_agg(terms, ' ')
-    FROM (SELECT word, CASE WHEN term = word THEN '' ELSE term END FROM kept
+    SELECT of_size, of_gram, string_agg(words, ' '), string_agg(letters, ' '), string_agg(terms, ' ')
+    FROM (SELECT word, nullif(letters, word), CASE WHEN term = word THEN '' ELSE term END FROM kept
           UNION ALL
-          SELECT (listed).words, (listed).terms FROM old WHERE NOT sweep) AS pieces (words, terms)
-    HAVING count(*) > 0;
+          SELECT * FROM old WHERE NOT sweep) AS pieces (words, letters, terms)
+    GROUP BY letters IS NULL;
 END
 $$;
 
@@ -79,7 +85,7 @@ $$;
 CREATE OR REPLACE FUNCTION _add_words(changes _segment[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    most_rows CONSTANT int := 12;
+    most_rows CONSTANT int := 8;
     crowded record;
 BEGIN
     FOR crowded IN
@@ -89,9 +95,12 @@ BEGIN
                   FROM unnest(changes), _spelling_entries(spellings, term) WHERE count > 0 OFFSET 0) AS used
             WHERE NOT EXISTS (SELECT FROM _segments_spelling(word, term))
         ),
-        added AS (INSERT INTO _words SELECT listed.* FROM new, _word_rows(words, terms) AS listed RETURNING *)
+        added AS (
+            INSERT INTO _words SELECT listed.* FROM new, _word_rows(words, terms) AS listed
+            RETURNING gram, size
+        )
         -- Sweeping each time that the words have doubled costs a few lookups a word, however many come.
-        SELECT gram, size, floor(log(2, total)) > floor(log(2, largest)) AS has_doubled
+        SELECT DISTINCT gram, size, floor(log(2, total)) > floor(log(2, largest)) AS has_doubled
         FROM added,
              LATERAL (SELECT sum(octet_length(words)) AS total, max(octet_length(words)) AS largest
                       FROM _words WHERE (gram, size) = (added.gram, added.size)

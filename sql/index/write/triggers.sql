@@ -33,9 +33,11 @@ DECLARE
     pinned _analyzer_settings := CASE WHEN _needs_pins() THEN _pinned_analysis(fields) END;
     is_fold_due boolean := false;
 BEGIN
-    INSERT INTO _log (part, sign, id, fingerprint, attributes, stemmer_version, length, squared_norm, bag)
-    SELECT part, sign, id, _fingerprint(fields), attributes, _stemmer_version(), analysed.*
-    FROM _bag_of(fields, attributes, pinned) AS analysed;
+    INSERT INTO _log (part, sign, id, fingerprint, attributes, stemmer_version, length, squared_norm, bag,
+                      words, letters)
+    SELECT part, sign, id, _fingerprint(fields), attributes, _stemmer_version(), length, squared_norm, bag,
+           CASE WHEN sign > 0 THEN words END, CASE WHEN sign > 0 THEN nullif(_letters(words), words) END
+    FROM _bag_of(fields, attributes, pinned);
     -- A long document counts once for every two kilobytes, which bounds the log's size too.
     FOR unit IN 0 .. least(pg_column_size(fields) / 2048, _entries_per_fold()) LOOP
         is_fold_due := nextval('_log_position') % _entries_per_fold() = 0 OR is_fold_due;
