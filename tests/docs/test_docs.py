@@ -40,7 +40,7 @@ def test_a_newcomer_can_follow(page, start_afresh, clone, monkeypatch, request):
 
 
 def test_the_sql_of_searching_needs_no_superuser(db):
-    pages = ["sql", "analyzers", "ranking", "queries", "search-page", "production"]
+    pages = ["sql", "analyzers", "ranking", "queries", "words", "search-page", "production"]
     found = {e.place: e for page in pages for e in examples(ROOT / "docs" / f"{page}.md")}
     outputs = [run_sql(db, example.code) for example in found.values() if example.language == "sql"]
     assert len(outputs) >= len(pages)
