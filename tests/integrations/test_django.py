@@ -112,6 +112,11 @@ def test_the_result_is_an_ordinary_queryset(Article):
     assert sorted(ids(cats[:1].union(Article.objects.search("bird")))) == [1, 7]
     with pytest.raises(pgir.InputError, match="already"):
         cats.search("dog")
+    with pytest.raises(pgir.InputError, match="already has something called 'year'"):
+        Article.objects.search("dog", score="year")
+    assert Article.objects.search("cat", score="fit")[0].fit == cats[0].score
+    assert list(Article.objects.values_list("year").search("cat", 1)) == [(2001, cats[0].score)]
+    assert ids(Article.objects.reverse().order_by("year").search("cat", 2)) == [1, 2]
 
     async def first_two():
         found = [article.pk async for article in cats[:2]]

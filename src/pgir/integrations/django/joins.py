@@ -21,6 +21,7 @@ from pgir.client.connections import quote_name
 from pgir.integrations.django.schema import index_of
 
 _ALL_MATCHES = 2**31 - 1
+_FIELDS: dict[str, Any] = {"score": FloatField(), "rank": BigIntegerField()}
 _OPERATORS = {"exact": "=", "in": "in", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
 # Fields whose values mean the same in a pgir filter as in Django's SQL.
 _PLAIN_FIELDS = {
@@ -44,8 +45,16 @@ class HitColumn(Expression):
     contains_column_references = True
 
     def __init__(self, alias: str, column: str) -> None:
-        super().__init__(FloatField() if column == "score" else BigIntegerField())
+        super().__init__(_FIELDS[column])
         self.alias, self.column = alias, column
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Django's own way to find this inspects the constructor, which is slow."""
+        return HitColumn, self.alias, self.column
+
+    def resolve_expression(self, *arguments: Any, **options: Any) -> HitColumn:
+        return self
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         # Django relabels a subquery's tables, but not the expressions of its ordering.

@@ -34,14 +34,23 @@ class SearchQuerySet(models.QuerySet[_Model]):
             raise InputError(
                 "cannot search a QuerySet that is already sliced, combined or searched"
             )
+        if hasattr(self.model, score) or score in self.query.annotations:
+            raise InputError(
+                f"{self.model.__name__} already has something called {score!r}",
+                'Give the annotation another name, as in score="relevance".',
+            )
         options = {"query": checked_query(query), "model": model, "mode": mode}
         for name, field in (("boost", boost), ("collapse", collapse)):
             options[name] = field and self.model._meta.get_field(field).column  # type: ignore[union-attr]
         found = self.all()
         table = found.query.get_initial_alias()
         alias = found.query.join(SearchJoin(Search(index, k, options), table))  # type: ignore[arg-type]
-        scored = found.annotate(**{score: HitColumn(alias, "score")})
-        return scored.order_by(HitColumn(alias, "rank"))
+        # As annotate and order_by do, without two more copies of the QuerySet.
+        found.query.add_annotation(HitColumn(alias, "score"), score)
+        found.query.clear_ordering(force=True, clear_default=False)
+        found.query.standard_ordering = True
+        found.query.add_ordering(HitColumn(alias, "rank"))
+        return found
 
     # Django would merge the two sides' joins, and so keep only the rows that match the search.
     def __or__(self, other: Any) -> Any:
