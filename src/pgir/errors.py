@@ -40,4 +40,7 @@ def from_psycopg(error: psycopg.Error) -> Error:
     message = report.message_primary
     if report.message_detail:
         message += f": {report.message_detail}"
-    return DatabaseError(message, report.message_hint, error.sqlstate)
+    hint = report.message_hint
+    if isinstance(error, psycopg.errors.UndefinedFunction) and "pgir." in message:
+        hint = 'If the database has an older pgir than this client, run "pgir install".'
+    return DatabaseError(message, hint, error.sqlstate)

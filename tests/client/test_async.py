@@ -139,6 +139,17 @@ def test_models_run_outside_the_event_loop(pets, pgvector, dsn):  # noqa: F811
     assert threading.main_thread() not in threads
 
 
+def test_an_evaluation_and_its_stored_run(pets, dsn):
+    async def check(db):
+        index = await db.index("pets")
+        assert await index.evaluate({"q": "dog"}, {"q": [1]}, metrics=["RR"]) == {
+            "bm25": {"RR": 0.5}
+        }
+        assert len(await asyncio.to_thread(db.runs.list)) == 1
+
+    on("pool", dsn, check)
+
+
 def test_two_hundred_searches_share_a_pool_of_ten(pets, dsn):
     async def main():
         async with AsyncConnectionPool(dsn, min_size=10, open=False) as pool:

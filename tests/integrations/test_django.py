@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import pickle
 from pathlib import Path
 
 import django
@@ -10,9 +11,9 @@ from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.core.management import call_command
 from django.core.paginator import Paginator
-from django.db import connection, connections, migrations, models
+from django.db import connection, connections, migrations, models, transaction
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Count, Exists, F, Max, OuterRef, Q
+from django.db.models import Count, Exists, F, Max, OuterRef, Prefetch, Q
 from django.test.utils import CaptureQueriesContext
 from psycopg.conninfo import conninfo_to_dict
 
@@ -63,7 +64,9 @@ def ids(articles):
 def test_search_is_one_join_with_the_scores_of_sql(Article, client):
     expected = client.index("news_article").search("cat's 100%", model="bm25(b=1)")
     with CaptureQueriesContext(connection) as queries:
-        found = list(Article.objects.search("cat's 100%", model="bm25(b=1)").select_related())
+        found = list(
+            Article.objects.search("cat's 100%", model="bm25(b=1)").select_related("author")
+        )
         assert found[0].author.name == "Odd"
     assert [(each.pk, each.score) for each in found] == [(hit.id, hit.score) for hit in expected]
     assert len(found) == 6 and len(queries) == 1
@@ -109,6 +112,13 @@ def test_the_result_is_an_ordinary_queryset(Article):
     assert cats.aggregate(best=Max("score")) == {"best": cats[0].score}
     assert sorted(ids(Article.objects.filter(pk__in=cats.filter(author__name="Odd")[:2]))) == [1, 3]
     assert sorted(ids(cats.filter(year=2001) | Article.objects.filter(year=2007))) == [1, 7]
+    assert ids((cats & Article.objects.search("dog", k=3))[:2]) == [5, 6]
+    with transaction.atomic():
+        assert ids(cats.only("year").select_for_update()[:1]) == [1]
+    best = Prefetch("article_set", cats[:1], "best")
+    authors = Article.author.get_queryset().order_by("pk").prefetch_related(best)
+    assert [ids(author.best) for author in authors] == [[2], [1]]
+    assert ids(pickle.loads(pickle.dumps(cats[:2])).all()) == [1, 2]
     assert sorted(ids(cats[:1].union(Article.objects.search("bird")))) == [1, 7]
     with pytest.raises(pgir.InputError, match="already"):
         cats.search("dog")

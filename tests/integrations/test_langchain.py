@@ -102,12 +102,19 @@ async def test_on_an_asynchronous_pool(dsn, pgvector):
             store.similarity_search("a")
 
 
-def test_a_retriever_needs_no_pgvector(dsn):
+def test_a_retriever_needs_no_pgvector(dsn, admin):
     retriever = PgirRetriever.from_documents(
         DOCUMENTS, index="notes", connection=dsn, filter={"year": {"$gt": 2020}}
     )
     assert ids(retriever.invoke("aaa zoo")) == "3"
     assert retriever.invoke("aaa zoo", filter={"year": 2019}) == []
+    admin.execute(
+        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+        " WHERE datname = current_database() AND application_name = 'pgir'"
+    )
+    with pytest.raises(pgir.Error):
+        retriever.invoke("zoo")
+    assert ids(retriever.invoke("zoo")) == "3"
     assert "password" not in repr(retriever) + str(retriever.model_dump())
     with pytest.raises(pgir.DatabaseError, match='no index "ntoes"'):
         PgirRetriever(index="ntoes", connection=dsn).invoke("zoo")

@@ -1,5 +1,6 @@
 """The methods for the functions and views of schema pgir."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import fields as fields_of
 from typing import Any, Generic, TypeVar
@@ -13,10 +14,6 @@ from pgir.client.upkeep import Synonyms
 from pgir.errors import DatabaseError
 
 _Index = TypeVar("_Index")
-
-_INDEX_COLUMNS = ", ".join(
-    "source::text" if field.name == "source" else field.name for field in fields_of(IndexInfo)
-)
 
 
 class CatalogCalls(Generic[_Index]):
@@ -38,11 +35,14 @@ class CatalogCalls(Generic[_Index]):
     def indexes(self, source: str | None = None) -> Steps[list[IndexInfo]]:
         """Every index, or those of one table, named as in SQL."""
         rows = yield from self._fetch(
-            f"SELECT {_INDEX_COLUMNS} FROM pgir.indexes"
+            "SELECT to_jsonb(index)::text FROM pgir.indexes AS index"
             " WHERE $1::text IS NULL OR source = to_regclass($1) ORDER BY name",
             [source],
         )
-        return [IndexInfo(*row) for row in rows]
+        # By name, since the view has more columns or fewer in another version of the SQL.
+        names = {field.name for field in fields_of(IndexInfo)}
+        found = (json.loads(row).items() for (row,) in rows)
+        return [IndexInfo(**{name: v for name, v in info if name in names}) for info in found]
 
     @operation
     def progress(self) -> Steps[list[Progress]]:

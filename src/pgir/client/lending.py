@@ -68,13 +68,17 @@ class ThreadLender(Lender):
             return
         if self._is_cancelled:
             raise InputError("the call was cancelled")
-        loan = self._loan()
+        loan, failure = self._loan(), None
         self._lent[thread] = self._wait_for(loan.__aenter__())
         try:
             yield self._lent[thread]
+        except BaseException as error:
+            # A pool or an engine rolls back on any error. Ctrl-C must not be raised in the loop.
+            failure = Exception(error)
+            raise
         finally:
             del self._lent[thread]
-            self._wait_for(loan.__aexit__(None, None, None))
+            self._wait_for(loan.__aexit__(type(failure) if failure else None, failure, None))
 
     def _wait_for(self, coroutine: Coroutine[Any, Any, _Result]) -> _Result:
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()

@@ -1,6 +1,6 @@
 """The rows that an index returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypeAlias
 from uuid import UUID
@@ -137,8 +137,8 @@ class IndexInfo:
     documents: int | None
     size: int
     pending: int | None
-    attributes: list[str]
-    phrases: bool
+    attributes: list[str] = field(default_factory=list)
+    phrases: bool = False
 
 
 @dataclass(slots=True)

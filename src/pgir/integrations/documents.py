@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -53,7 +54,15 @@ class Documents:
     vectors: Attachment | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
+        self._connect()
+        # The frameworks call from several threads, which must take turns on a single connection.
+        target = self.database.connection
+        is_pool = isinstance(target, ConnectionPool) or hasattr(target, "dispose")
+        self._lock: AbstractContextManager[Any] = nullcontext() if is_pool else threading.RLock()
+
+    def _connect(self) -> None:
         self._index: Any = None
+        self._process = os.getpid()
         self.database: Database | AsyncDatabase
         if isinstance(self.connection, Database | AsyncDatabase):
             self.database = self.connection
@@ -61,11 +70,13 @@ class Documents:
             self.database = AsyncDatabase(self.connection)
         else:
             self.database = connect(self.connection)
-            weakref.finalize(self, self.database.close)
-        # The frameworks call from several threads, which must take turns on a single connection.
-        target = self.database.connection
-        is_pool = isinstance(target, ConnectionPool) or hasattr(target, "dispose")
-        self._lock: AbstractContextManager[Any] = nullcontext() if is_pool else threading.RLock()
+            weakref.finalize(self, _close, self.database, self._process)
+
+    def _has_lost_own_connection(self) -> bool:
+        """A store lives as long as its application: through restarts of the server, and forks."""
+        return isinstance(self.connection, str | None) and (
+            self._process != os.getpid() or getattr(self.database.connection, "closed", False)
+        )
 
     def run(self, steps: Steps[_Result]) -> _Result:
         if isinstance(self.database, AsyncDatabase):
@@ -74,6 +85,8 @@ class Documents:
                 "Use the asynchronous method. A DSN or a blocking pool serves both kinds.",
             )
         with self._lock:
+            if self._has_lost_own_connection():
+                self._connect()
             return run(steps)
 
     async def run_async(self, steps: Steps[_Result]) -> _Result:
@@ -85,8 +98,7 @@ class Documents:
         """Insert or replace, all or nothing. Returns the ids."""
         index = yield from self._open()
         embeddings = [d.embedding for d in documents if d.embedding is not None]
-        if embeddings and not self.vectors:
-            self.vectors = yield index.vectors()
+        self.vectors = yield index.vectors()
         if embeddings and not self.vectors:
             # Only the first embeddings tell how wide a new table's column must be.
             yield self.database.create_store(self.name, len(embeddings[0]), **self.creation or {})
@@ -246,3 +258,9 @@ class Documents:
             else:
                 conditions.append({f"{self.metadata_column}.{name}": test})
         return conditions[0] if len(conditions) == 1 else {"and": conditions}
+
+
+def _close(database: Database, process: int) -> None:
+    """A forked process must leave its parent's session open."""
+    if process == os.getpid():
+        database.close()

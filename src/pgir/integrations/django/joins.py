@@ -22,6 +22,8 @@ from pgir.integrations.django.schema import index_of
 
 _ALL_MATCHES = 2**31 - 1
 _FIELDS: dict[str, Any] = {"score": FloatField(), "rank": BigIntegerField()}
+# A filter has a limit on its size, and `among` has none.
+_LONGEST_LIST = 1000
 _OPERATORS = {"exact": "=", "in": "in", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
 # Fields whose values mean the same in a pgir filter as in Django's SQL.
 _PLAIN_FIELDS = {
@@ -60,7 +62,7 @@ class HitColumn(Expression):
         # Django relabels a subquery's tables, but not the expressions of its ordering.
         join = search_join(compiler.query)
         alias = join.table_alias if join and self.column == "rank" else self.alias
-        return f"{compiler.quote_name_unless_alias(alias)}.{self.column}", ()
+        return f"{_name(compiler, alias)}.{self.column}", ()
 
     def relabeled_clone(self, change_map: Any) -> HitColumn:
         return HitColumn(change_map.get(self.alias, self.alias), self.column)
@@ -87,7 +89,7 @@ class SearchJoin:
         return self
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        query, name = compiler.query, compiler.quote_name_unless_alias
+        query = compiler.query
         index, key = index_of(connection, query.model._meta.db_table, self.search.index)
         given = {name: value for name, value in self.search.options.items() if value is not None}
         given.setdefault("query", "")
@@ -105,8 +107,8 @@ class SearchJoin:
             arguments.append(restriction)
             values += more
         call = f"{_quoted(index)}.search({', '.join(arguments)})"
-        hits = name(self.table_alias)
-        on = f"{hits}.id = {name(self.parent_alias)}.{_quoted(key)}"
+        hits = _name(compiler, self.table_alias)
+        on = f"{hits}.id = {_name(compiler, self.parent_alias)}.{_quoted(key)}"
         return f"INNER JOIN {call} {hits} ON ({on})", values
 
     def _cut(self, query: Query) -> int | None:
@@ -179,9 +181,16 @@ def _as_filter(node: Any, table: str) -> dict[str, Any] | None:
     ):
         return None
     given = list(node.rhs) if lookup == "in" else [node.rhs]
-    if any(value is None or hasattr(value, "resolve_expression") for value in given):
+    if len(given) > _LONGEST_LIST or any(
+        value is None or hasattr(value, "resolve_expression") for value in given
+    ):
         return None
     return {str(column.target.column): {_OPERATORS[lookup]: given if lookup == "in" else given[0]}}
+
+
+def _name(compiler: Any, alias: str) -> str:
+    """Django 6.1 renamed this method."""
+    return str((getattr(compiler, "quote_name", None) or compiler.quote_name_unless_alias)(alias))
 
 
 def _quoted(name: str) -> str:

@@ -52,9 +52,12 @@ class SearchQuerySet(models.QuerySet[_Model]):
         found.query.add_ordering(HitColumn(alias, "rank"))
         return found
 
-    # Django would merge the two sides' joins, and so keep only the rows that match the search.
+    # Django would merge the two sides' joins, so that one side's search would cut the other's rows.
     def __or__(self, other: Any) -> Any:
         return models.QuerySet.__or__(_by_key(self), _by_key(other))
+
+    def __and__(self, other: Any) -> Any:
+        return super().__and__(_by_key(other))
 
     def __xor__(self, other: Any) -> Any:
         return models.QuerySet.__xor__(_by_key(self), _by_key(other))
