@@ -100,7 +100,8 @@ def in_store(db, sql):
 
 def replace_the_template(db):
     """Do to every index what a release with new functions, but the same tables, does."""
-    db.execute("UPDATE pgir._index_files SET body = body || E'\\n' WHERE true")
+    db.execute("""CREATE OR REPLACE FUNCTION pgir._template_checksum() RETURNS text
+                  LANGUAGE sql STABLE AS $$ SELECT 'another' $$""")
     db.execute("CALL pgir._upgrade_indexes(blocking => false)")
 
 

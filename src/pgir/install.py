@@ -76,7 +76,13 @@ _PREPARE_SCHEMA = """\
         MESSAGE = format('only role "%s", which installed pgir here, can upgrade it', installer),
         HINT = 'Run "pgir install" as that role, or use the version of pgir that it installed.';
     END IF;
-    installed := (SELECT version_num FROM pgir.alembic_version);
+    -- A restore can leave the table empty, or with its row twice. The comment then has the format,
+    -- unless that was the first.
+    installed := coalesce((SELECT max(version_num) FROM pgir.alembic_version),
+                          substring({stamp} FROM 'format ([0-9]+)'),
+                          CASE WHEN {stamp} <> '' THEN '0001' END);
+    DELETE FROM pgir.alembic_version WHERE true;
+    INSERT INTO pgir.alembic_version SELECT installed WHERE installed IS NOT NULL;
     IF installed > '{latest}' THEN
       RAISE feature_not_supported USING
         MESSAGE = format('this database has pgir format %s, newer than this client''s {latest}',
@@ -166,15 +172,13 @@ def installed_checksum(cursor: Cursor) -> str | None:
 
 
 def install_if_needed(cursor: Cursor) -> None:
-    """Install or upgrade, unless the database has this package's SQL or a later one's."""
+    """Install or upgrade, unless the database has this SQL, or later SQL of the same format."""
     installed = installed_checksum(cursor) or ""
     if installed == checksum():
         return
-    if _release(installed.removeprefix("pgir ")) > _release(version("pgir")):
-        steps = fetch_value(cursor, "SELECT version_num FROM pgir.alembic_version")
-        if steps == max(format_steps()):
-            return
-    install(cursor.connection)
+    is_later = _release(installed.removeprefix("pgir ")) > _release(version("pgir"))
+    if not (is_later and f", format {max(format_steps())}," in installed):
+        install(cursor.connection)
 
 
 def upgrade_if_needed(connection: Connectable) -> None:
@@ -250,11 +254,12 @@ def format_step(revision: str) -> str:
 
 def _guarded_step(revision: str) -> str:
     return _block(
-        f"  IF NOT EXISTS (SELECT FROM pgir.alembic_version WHERE version_num >= '{revision}')"
-        " THEN",
+        f"  IF {_is_other_sql()} THEN",
+        f"  IF NOT EXISTS (SELECT FROM alembic_version WHERE version_num >= '{revision}') THEN",
         _execute(format_steps()[revision]),
         "    DELETE FROM pgir.alembic_version WHERE true;",
         f"    INSERT INTO pgir.alembic_version VALUES ('{revision}');",
+        "  END IF;",
         "  END IF;",
     )
 
@@ -267,24 +272,35 @@ def repeatable_files() -> str:
         f"  IF {_is_other_sql()} THEN",
         f"  PERFORM _replace_core(ARRAY[\n{files}], {_quote(steps)});",
         "  PERFORM _hand_over('pgir'::regnamespace, _installer());",
-        "  DELETE FROM _index_files WHERE true;",
-        *(
-            "  INSERT INTO _index_files (name, body)"
-            f" VALUES ({_quote(f'{place:03} {path.name}')}, {_quote(_read(path))});"
-            for place, path in enumerate(_files("index"))
-        ),
+        *_template(),
         f"  COMMENT ON TABLE alembic_version IS '{checksum()}{_INDEXES_TO_DO}';",
-        "  ELSIF NOT has_table_privilege('public', 'pgir._index_files', 'SELECT') THEN",
+        "  ELSIF NOT has_table_privilege('public', 'pgir.alembic_version', 'SELECT') THEN",
         _execute(SQL_FOLDER / "core" / "grants.sql"),
         "  END IF;",
     )
 
 
+def _template() -> list[str]:
+    rows = ",\n".join(
+        f"  ({_quote(f'{place:03} {path.name}')}, {_quote(_read(path))})"
+        for place, path in enumerate(_files("index"))
+    )
+    return [
+        "  CREATE OR REPLACE FUNCTION _template_files() RETURNS TABLE (name text, body text)",
+        f"    LANGUAGE sql STABLE AS {_quote(f'VALUES {rows}')};",
+        "  CREATE OR REPLACE FUNCTION _template_checksum() RETURNS text",
+        f"    LANGUAGE sql STABLE AS 'SELECT ''{_digest(_files('index'))}''';",
+    ]
+
+
 def checksum() -> str:
-    digest = hashlib.sha256()
-    for path in [*_migrations(), *_files("core"), *_files("index")]:
-        digest.update(f"{path.name}\0{_read(path)}\0".encode())
-    return f"pgir {version('pgir')}, SQL checksum {digest.hexdigest()}"
+    digest = _digest([*_migrations(), *_files("core"), *_files("index")])
+    return f"pgir {version('pgir')}, format {max(format_steps())}, SQL checksum {digest}"
+
+
+def _digest(paths: list[Path]) -> str:
+    text = "".join(f"{path.name}\0{_read(path)}\0" for path in paths)
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _is_other_sql() -> str:

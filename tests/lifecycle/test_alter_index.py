@@ -57,7 +57,7 @@ def test_what_is_not_named_stays_and_so_do_views_and_grants(db, make_role, block
 
     assert alter("fields => '{notes,title}'") == (["notes", "title"], [1, 3], "own")
     assert db.execute("TABLE birds").fetchall() == [(1,)]
-    assert found(db, "dogs") == []
+    assert found(db, "dogs birds") == [1]
     assert alter("analyzer => 'english', weights => '{5,1}'")[1:] == ([5, 1], "english")
     db.execute("""SELECT pgir.create_index('docs', '{notes,title}', name => 'fresh',
                                            weights => '{5,1}')""")
@@ -109,8 +109,8 @@ def test_bad_calls_name_the_cause_and_change_nothing(db, dsn, connect, make_role
 )
 def test_a_build_that_fails_leaves_nothing(db, call):
     make_docs(db, ["a"])
-    db.execute("""CREATE OR REPLACE FUNCTION pgir._fill_store(store name) RETURNS void
-                  LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$""")
+    db.execute("""CREATE OR REPLACE FUNCTION pgir._fill_store(store name, has_new_text boolean)
+                  RETURNS void LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$""")
     before = db.execute(CATALOG).fetchone()
     with pytest.raises(errors.DiskFull):
         db.execute(f"CALL pgir.{call}")

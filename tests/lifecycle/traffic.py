@@ -62,7 +62,7 @@ def traffic(dsn, readers=2, writers=2, pause=0.005):
 
 def until(db, condition, values=None):
     """Wait for a query to give true."""
-    for _ in range(3000):
+    for _ in range(1500):
         if one(db, f"SELECT coalesce(({condition}), false)", values):
             return
         time.sleep(0.02)

@@ -15,7 +15,8 @@ DECLARE
     element regtype;
     kind text;
 BEGIN
-    IF cardinality(asked) > most OR cardinality(asked) <> (SELECT count(DISTINCT a) FROM unnest(asked) AS a) THEN
+    IF cardinality(asked) > most
+       OR cardinality(asked) <> (SELECT count(DISTINCT a) FROM unnest(asked) AS a) THEN
         PERFORM _refuse(format('attributes must name at most %s columns, each once, not %s', most, asked));
     END IF;
     FOREACH name IN ARRAY asked || ARRAY(
@@ -49,6 +50,12 @@ BEGIN
 END
 $$;
 
+-- The same expression once planned. Naming _index() makes DROP SCHEMA ... CASCADE on the index take along
+-- what is bound to the table, so that nothing is left to stand in the way of a change to it.
+CREATE OR REPLACE FUNCTION _tied_to_index(expression text) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN 'CASE WHEN _index() IS NOT NULL THEN ' || expression || ' END';
+
 -- Writes the only per-index code that names the user's table and columns. These bodies are bound when
 -- created, so they follow renames, and PostgreSQL refuses a change of type that would go unnoticed.
 CREATE OR REPLACE FUNCTION _bind_source(
@@ -71,7 +78,8 @@ BEGIN
     FOR each IN SELECT number, name, _field_reader(source, name) || ' COLLATE "C"' AS reader
                 FROM unnest(fields) WITH ORDINALITY AS listed (name, number) LOOP
         EXECUTE format('CREATE FUNCTION _field_%s(r %s) RETURNS text LANGUAGE sql STABLE RETURN %s',
-                       each.number, table_name, format(each.reader, format('($1).%I', each.name)));
+                       each.number, table_name,
+                       _tied_to_index(format(each.reader, format('($1).%I', each.name))));
         field_calls := field_calls || format('_field_%s($1)', each.number);
         field_columns := field_columns || format(each.reader, quote_ident(each.name));
     END LOOP;
@@ -79,8 +87,8 @@ BEGIN
                 WITH ORDINALITY LOOP
         EXECUTE format('CREATE FUNCTION _attribute_%s(r %s) RETURNS text LANGUAGE sql STABLE RETURN %s',
                        each.ordinality, table_name,
-                       _attribute_reader(format(each.operand, format('($1).%I', each.column_name)),
-                                         each.attribute));
+                       _tied_to_index(_attribute_reader(
+                           format(each.operand, format('($1).%I', each.column_name)), each.attribute)));
         attribute_calls := attribute_calls || format('_attribute_%s($1)', each.ordinality);
         attribute_columns := attribute_columns || format(
             '(%s) COLLATE "C"',
@@ -89,14 +97,15 @@ BEGIN
     END LOOP;
     EXECUTE format($sql$
         CREATE DOMAIN _key AS %3$s %4$s;
-        CREATE FUNCTION _id(r %1$s) RETURNS _key LANGUAGE sql STABLE RETURN ($1).%2$I;
+        CREATE FUNCTION _id(r %1$s) RETURNS _key LANGUAGE sql STABLE RETURN %14$s;
         CREATE FUNCTION _fields(r %1$s) RETURNS text[] LANGUAGE sql STABLE RETURN ARRAY[%5$s];
         CREATE FUNCTION _attributes(r %1$s) RETURNS text LANGUAGE sql STABLE RETURN %10$s;
         CREATE VIEW _source WITH (security_invoker) AS
-            SELECT %2$I::%3$s AS id, ARRAY[%6$s] AS fields FROM ONLY %1$s;
+            SELECT %2$I::%3$s AS id, ARRAY[%6$s] AS fields FROM ONLY %1$s WHERE _index() IS NOT NULL;
         CREATE VIEW _source_rows WITH (security_invoker) AS
-            SELECT ctid AS place, %2$I::%3$s AS id, ARRAY[%6$s] AS fields, %11$s AS attributes FROM ONLY %1$s;
-        CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE RETURN %1$L::regclass;
+            SELECT ctid AS place, %2$I::%3$s AS id, ARRAY[%6$s] AS fields, %11$s AS attributes
+            FROM ONLY %1$s WHERE _index() IS NOT NULL;
+        CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE RETURN %15$s;
         CREATE FUNCTION _weights() RETURNS int[] LANGUAGE sql IMMUTABLE RETURN %7$L::int[];
         CREATE FUNCTION _analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %8$L;
         CREATE FUNCTION _analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %9$L::jsonb;
@@ -104,10 +113,12 @@ BEGIN
         CREATE FUNCTION _has_phrases() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN %13$L::boolean;
         $sql$,
         table_name, chosen.key, chosen.type, CASE WHEN chosen.type = 'text'::regtype THEN 'COLLATE "C"' END,
-        array_to_string(field_calls, ', '), array_to_string(field_columns, ', '), ARRAY(SELECT unnest(weights)),
-        analyzer, _definition_of(analyzer),
-        coalesce('concat_ws(chr(10), ' || array_to_string(attribute_calls, ', ') || ')', $e$''::text$e$),
+        array_to_string(field_calls, ', '), array_to_string(field_columns, ', '),
+        ARRAY(SELECT unnest(weights)), analyzer, _definition_of(analyzer),
+        coalesce('concat_ws(chr(10), ' || array_to_string(attribute_calls, ', ') || ')',
+                 _tied_to_index($e$''::text$e$)),
         coalesce('concat_ws(chr(10), ' || array_to_string(attribute_columns, ', ') || ')', $e$''::text$e$),
-        described, phrases IS TRUE);
+        described, phrases IS TRUE,
+        _tied_to_index(format('($1).%I', chosen.key)), _tied_to_index(format('%L::regclass', table_name)));
 END
 $$;

@@ -119,7 +119,7 @@ BEGIN
     schema := _create_index_schema(name);
     store := _create_store(schema, definition);
     PERFORM _create_triggers(store, source);
-    PERFORM _fill_store(store);
+    PERFORM _fill_store(store, has_new_text => true);
     PERFORM _serve_from(schema, store);
     RETURN name;
 END

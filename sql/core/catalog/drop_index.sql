@@ -2,7 +2,8 @@
 
 CREATE OR REPLACE FUNCTION _is_private(catalog oid, object oid) RETURNS boolean
 LANGUAGE sql STABLE
-RETURN (SELECT substr(identity, length(schema) + 2) ~ '^_(?!former_)' FROM pg_identify_object(catalog, object, 0));
+RETURN (SELECT substr(identity, length(schema) + 2) ~ '^_(?!former_)'
+        FROM pg_identify_object(catalog, object, 0));
 
 -- The user's own objects that dropping these schemas would take along, as a list to show them. If one of
 -- them is "spared", its public functions and views stay, and so do the user's tables in it.
@@ -37,7 +38,8 @@ BEGIN ATOMIC
     FROM ((SELECT * FROM users EXCEPT SELECT classid, objid FROM members)
           UNION
           SELECT classid, objid FROM named JOIN pg_class ON oid = objid AND classid = 'pg_class'::regclass
-          WHERE relkind IN ('r', 'p', 'm') AND NOT relname ^@ '_' AND schema IS DISTINCT FROM spared) AS theirs
+          WHERE relkind IN ('r', 'p', 'm') AND NOT relname ^@ '_'
+            AND schema IS DISTINCT FROM spared) AS theirs
     WHERE classid <> 'pg_class'::regclass
        OR NOT EXISTS (SELECT FROM pg_class
                       WHERE oid = objid AND relnamespace = ANY (schemas) AND relkind = 'c');
@@ -52,7 +54,8 @@ BEGIN
     FOR store IN
         SELECT oid FROM pg_namespace
         WHERE CASE WHEN nspname ~ '^pgir_[0-9a-f]+_[12]$' AND pg_has_role(nspowner, 'USAGE')
-                        AND NOT EXISTS (SELECT FROM pg_class WHERE relname = '_log' AND relnamespace = pg_namespace.oid)
+                        AND NOT EXISTS (SELECT FROM pg_class
+                                        WHERE relname = '_log' AND relnamespace = pg_namespace.oid)
                    THEN _noted(oid, '_format') IS NOT NULL AND _dependents(ARRAY[oid], NULL) IS NULL END
     LOOP
         EXECUTE format('DROP SCHEMA IF EXISTS %s CASCADE', store);
@@ -60,29 +63,74 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION drop_index(name text, if_exists boolean DEFAULT false) RETURNS void
+CREATE OR REPLACE FUNCTION _drop_schemas(schemas oid[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
 DECLARE
+    store regnamespace;
+BEGIN
+    -- A store cannot be dropped while this transaction still owes it a fold.
+    FOR store IN SELECT oid FROM pg_namespace
+                 WHERE oid = ANY (schemas)
+                   AND current_setting('pgir.folds_for_' || nspname, true) NOT IN ('', '0')
+    LOOP
+        EXECUTE format('SELECT %s._cancel_fold_requests()', store);
+    END LOOP;
+    EXECUTE format('DROP SCHEMA %s CASCADE', array_to_string(schemas::regnamespace[], ', '));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _drop_unless_used(index _index_schemas) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    schemas oid[] := ARRAY(SELECT index.schema UNION SELECT store FROM _stores WHERE schema = index.schema);
+    dependents text := _dependents(schemas, spared => NULL);
+BEGIN
+    IF dependents IS NOT NULL THEN
+        RAISE dependent_objects_still_exist USING
+            MESSAGE = format('cannot drop index %L: it would take with it %s', index.name, dependents),
+            HINT = 'Drop or move those first.';
+    END IF;
+    PERFORM _drop_schemas(schemas);
+END
+$$;
+
+-- The index's _give_up() calls this as the index's owner, for a session that has taken over the table.
+CREATE OR REPLACE FUNCTION _drop_for_new_owner(index_schema oid) RETURNS jsonb
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    index _index_schemas := _index_at(index_schema);
+BEGIN
+    IF pg_has_role(_session_role(), _new_table_owner(index), 'USAGE') IS NOT TRUE THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('only the owner of index %L can drop it', index.name);
+    END IF;
+    PERFORM _drop_unless_used(index);
+    RETURN NULL;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION drop_index(name text, if_exists boolean DEFAULT false) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
     index _index_schemas := _index_named(name);
-    schemas oid[];
-    dependents text;
+    is_for_new_owner boolean := NOT pg_has_role(index.owner, 'USAGE')
+        AND pg_has_role(_new_table_owner(index), 'USAGE') AND _can_call_safely(index.schema, '_give_up');
 BEGIN
     PERFORM _drop_orphaned_stores();
     IF if_exists AND index.schema IS NULL THEN
         RETURN;
     END IF;
-    PERFORM _own_index(name, 'drop'), _claim_index(index.schema);
-    IF index.source IS NOT NULL AND _new_table_owner(index) IS NULL THEN
+    PERFORM _own_index(name, 'drop') WHERE is_for_new_owner IS NOT TRUE;
+    PERFORM _claim_index(index.schema);
+    -- Searches and writes lock the table before the store, and so must this.
+    IF has_table_privilege(index.source, 'UPDATE, DELETE, TRUNCATE') THEN
         EXECUTE format('LOCK ONLY %s', index.source);
     END IF;
-    schemas := ARRAY(SELECT index.schema UNION SELECT store FROM _stores WHERE schema = index.schema);
-    dependents := _dependents(schemas, spared => NULL);
-    IF dependents IS NOT NULL THEN
-        RAISE dependent_objects_still_exist USING
-            MESSAGE = format('cannot drop index %L: it would take with it %s', name, dependents),
-            HINT = 'Drop or move those first.';
+    IF is_for_new_owner THEN
+        EXECUTE format('SELECT %I._give_up()', name);
+    ELSE
+        PERFORM _drop_unless_used(index);
     END IF;
-    EXECUTE format('DROP SCHEMA %s CASCADE', array_to_string(schemas::regnamespace[], ', '));
 END
 $$;
 COMMENT ON FUNCTION drop_index IS 'Removes an index and its triggers, never the table''s rows.';

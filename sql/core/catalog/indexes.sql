@@ -31,13 +31,14 @@ $$;
 CREATE OR REPLACE VIEW _index_schemas AS
 SELECT namespace.oid AS schema, nspname::text COLLATE "default" AS name, nspowner AS owner,
        -- NULL once DROP ... CASCADE has taken the table or an indexed column.
-       CASE WHEN EXISTS (SELECT FROM pg_class WHERE relname = '_source' AND relnamespace = store)
+       CASE WHEN EXISTS (SELECT FROM pg_class WHERE relname = '_source_rows' AND relnamespace = store)
             THEN _named_by(store, '_table')::regclass END AS source,
        store
 FROM pg_namespace AS namespace,
      -- An index of format 0001, which an upgrade has yet to reach, is its own store.
      LATERAL (SELECT coalesce(_named_by(namespace.oid, '_store'), namespace.oid) AS store) AS serving
-WHERE EXISTS (SELECT FROM pg_proc WHERE proname = '_refresh' AND proargtypes = '' AND pronamespace = namespace.oid)
+WHERE EXISTS (SELECT FROM pg_proc
+              WHERE proname = '_refresh' AND proargtypes = '' AND pronamespace = namespace.oid)
   AND EXISTS (SELECT FROM pg_class
               WHERE relname IN ('_tables', '_folding_transaction') AND relnamespace = namespace.oid);
 
@@ -60,7 +61,8 @@ JOIN pg_inherits ON inhparent = parent.oid
 JOIN pg_class AS child ON child.oid = inhrelid
 WHERE parent.relname = '_tables' AND child.relname = '_log'
 UNION ALL
-SELECT relnamespace, relnamespace FROM pg_class WHERE relname = '_folding_transaction';
+SELECT relnamespace, relnamespace FROM pg_class
+WHERE relname = '_folding_transaction' AND _named_by(relnamespace, '_index') IS NULL;
 
 -- A store's note to itself, such as its format. It is the text of a function, so that a dump carries it
 -- along, and it can be read without running anything.
@@ -106,23 +108,3 @@ BEGIN
     RETURN answer;
 END
 $$;
-
-CREATE OR REPLACE VIEW indexes AS
-SELECT name, source, _column_read_by(store, '_id') AS key,
-       ARRAY(SELECT _column_read_by(store, '_field_' || field)
-             FROM generate_series(1, jsonb_array_length(summary -> 'weights')) AS field) AS fields,
-       ARRAY(SELECT jsonb_array_elements(summary -> 'weights')::int) AS weights,
-       summary ->> 'analyzer' AS analyzer,
-       CASE WHEN sees_all THEN (summary ->> 'documents')::bigint END AS documents,
-       _size_of(store) AS size,
-       CASE WHEN sees_all THEN (summary ->> 'pending')::bigint END AS pending,
-       ARRAY(SELECT jsonb_array_elements_text(summary -> 'attributes')) AS attributes,
-       coalesce((summary -> 'phrases')::boolean, false) AS phrases,
-       store::regnamespace::text COLLATE "default" AS store,
-       coalesce(_noted(store, '_format'), '0001') AS format
-FROM _index_schemas,
-     LATERAL (SELECT CASE WHEN source IS NOT NULL THEN _ask(store, '_summary') END AS summary OFFSET 0) AS s,
-     LATERAL (SELECT has_any_column_privilege(source, 'SELECT') AND NOT row_security_active(source)
-              AS sees_all) AS reader;
-COMMENT ON VIEW indexes IS
-    'Every index: what it reads, its documents, its size in bytes and its changes not yet folded in.';

@@ -11,7 +11,10 @@ BEGIN
     ELSIF NOT pg_has_role(index.owner, 'USAGE') THEN
         RAISE insufficient_privilege USING
             MESSAGE = format('only the owner of index %L can %s it', name, action),
-            HINT = format('That is role %s.', index.owner::regrole);
+            HINT = format('That is role %s.', index.owner::regrole)
+                   || CASE WHEN pg_has_role(_new_table_owner(index), 'USAGE')
+                           THEN ' As the table''s new owner, you can drop the index and create it again.'
+                           ELSE '' END;
     END IF;
     RETURN index;
 END
@@ -34,6 +37,8 @@ BEGIN
               SELECT 3, tableoid, oid, proowner FROM pg_proc WHERE oid = ANY (_members(schema, 'pg_proc'))
               UNION ALL
               SELECT 3, tableoid, oid, typowner FROM pg_type WHERE oid = ANY (_members(schema, 'pg_type'))
+              UNION ALL
+              SELECT 3, tableoid, oid, stxowner FROM pg_statistic_ext WHERE stxnamespace = schema
              ) AS members (turn, catalog, member, present_owner),
              pg_identify_object(catalog, member, 0)
         WHERE present_owner <> owner ORDER BY turn
@@ -62,5 +67,82 @@ BEGIN
     PERFORM _lock_gently(_named_by(index.store, '_table')::regclass
                          || ARRAY(SELECT unnest(_views_in(schema)) FROM unnest(schemas) AS schema));
     PERFORM _hand_over(schema, owner) FROM unnest(schemas) AS schema;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _owns(source regclass) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN pg_has_role((SELECT relowner FROM pg_class WHERE oid = source), 'USAGE');
+END
+$$;
+
+-- The role that the session acts as, which a SECURITY DEFINER function does not change.
+CREATE OR REPLACE FUNCTION _session_role() RETURNS name
+LANGUAGE sql STABLE PARALLEL RESTRICTED
+RETURN coalesce(nullif(current_setting('role'), 'none'), session_user);
+
+CREATE OR REPLACE FUNCTION _sees_every_row(role name, source regclass) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN (SELECT has_any_column_privilege(role, source, 'SELECT')
+               AND (NOT relrowsecurity OR rolsuper OR rolbypassrls
+                    OR pg_has_role(role, relowner, 'USAGE') AND NOT relforcerowsecurity)
+        FROM pg_class, pg_roles WHERE pg_class.oid = source AND rolname = role);
+
+-- True, or an error for a session that has a store's owner's rights but may no longer read its table.
+CREATE OR REPLACE FUNCTION _admits_session(store oid) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    source regclass := _named_by(store, '_table');
+BEGIN
+    IF pg_trigger_depth() = 0
+       AND pg_has_role(_session_role(), (SELECT nspowner FROM pg_namespace WHERE oid = store), 'USAGE')
+       AND NOT pg_has_role(_session_role(), (SELECT relowner FROM pg_class WHERE oid = source), 'USAGE')
+       AND NOT (has_table_privilege(_session_role(), source, 'SELECT')
+                AND _sees_every_row(_session_role(), source)) THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('permission denied for index %s, since table %s has a new owner',
+                             _named_by(store, '_index')::regnamespace, source),
+            HINT = 'A role with the rights of both owners moves the index too, with pgir.alter_index.';
+    END IF;
+    RETURN true;
+END
+$$;
+
+-- ALTER TABLE ... OWNER TO leaves the store with the former owner, whose rights its triggers still need.
+-- So the store's tables get a policy that binds their owner too. If they are in use, a later write
+-- tries again.
+CREATE OR REPLACE FUNCTION _shut_out_former_owner(store oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET lock_timeout = '100ms' AS $$
+DECLARE
+    command text;
+BEGIN
+    FOR command IN
+        SELECT format('ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+                       CREATE POLICY not_for_former_owner ON %1$s
+                           USING ((SELECT _admits_session(%2$L::regnamespace)))',
+                      oid::regclass, store::regnamespace)
+        FROM pg_class
+        WHERE oid = ANY (_members(store, 'pg_class')) AND relkind = 'r' AND relpersistence = 'p'
+        UNION ALL
+        SELECT format('ALTER FUNCTION %s SET row_security = on', oid::regprocedure)
+        FROM pg_proc WHERE oid = ANY (_members(store, 'pg_proc')) AND prosecdef
+    LOOP
+        EXECUTE command;
+    END LOOP;
+EXCEPTION WHEN lock_not_available OR deadlock_detected OR object_in_use OR duplicate_object THEN
+    RETURN;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _let_owner_in(store oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    guarded regclass;
+BEGIN
+    FOR guarded IN SELECT polrelid FROM pg_policy WHERE polrelid = ANY (_members(store, 'pg_class')) LOOP
+        EXECUTE format('ALTER TABLE %1$s DISABLE ROW LEVEL SECURITY, NO FORCE ROW LEVEL SECURITY;
+                        DROP POLICY not_for_former_owner ON %1$s', guarded);
+    END LOOP;
 END
 $$;

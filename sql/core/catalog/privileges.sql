@@ -3,7 +3,7 @@
 
 CREATE OR REPLACE FUNCTION _installer() RETURNS regrole
 LANGUAGE sql STABLE
-RETURN (SELECT relowner FROM pg_class WHERE oid = '_index_files'::regclass);
+RETURN (SELECT relowner FROM pg_class WHERE oid = 'alembic_version'::regclass);
 
 -- Everything in a schema that can be granted, and to whom the rule grants it; NULL stands for nobody.
 CREATE OR REPLACE FUNCTION _grantable(schema oid)

@@ -31,13 +31,16 @@ BEGIN
     END IF;
     -- The stores' tables inherit from _tables, so that no word outlives DROP SCHEMA ... CASCADE. Its
     -- row-level security keeps a grant on it from showing how many rows they have.
-    -- _refresh lets an upgrade of pgir act as the index's owner.
+    -- The two functions let an upgrade of pgir, and the table's next owner, act as the index's owner.
     EXECUTE format($sql$
         CREATE TABLE %1$s._tables ();
         ALTER TABLE %1$s._tables ENABLE ROW LEVEL SECURITY;
         CREATE OR REPLACE FUNCTION %1$s._refresh() RETURNS jsonb
             LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT
             RETURN _refresh_index(%1$L::regnamespace);
+        CREATE FUNCTION %1$s._give_up() RETURNS jsonb
+            LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT
+            RETURN _drop_for_new_owner(%1$L::regnamespace);
         $sql$, schema::regnamespace);
     PERFORM _grant_by_rule(schema, settled);
 END
@@ -66,7 +69,9 @@ BEGIN
         CREATE OR REPLACE FUNCTION %1$I._analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE
             RETURN %3$L::jsonb;
         $sql$, store, definition.analyzer, definition.analysis);
+    PERFORM _copy_expressions(store::regnamespace);
     PERFORM _run_template(store, with_tables => true);
+    EXECUTE format('SELECT %I._hold_folding()', store);
     FOR child IN SELECT oid FROM pg_class
                  WHERE oid = ANY (_members(store::regnamespace, 'pg_class')) AND relkind = 'r' LOOP
         EXECUTE format('ALTER TABLE %s INHERIT %s._tables', child, index_schema::regnamespace);
@@ -76,10 +81,20 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _fill_store(store name) RETURNS void
+-- Text that an index has held before is taken whatever its size, so that a rebuild cannot fail on it.
+CREATE OR REPLACE FUNCTION _fill_store(store name, has_new_text boolean) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    source regclass := _named_by(store::regnamespace, '_table');
+    forced boolean := row_security_active(source);
 BEGIN
-    EXECUTE format('SELECT %I.rebuild()', store);
+    PERFORM _lock_gently(ARRAY[source]) WHERE forced;
+    PERFORM _lift_forced_row_security(source);
+    IF has_new_text THEN
+        EXECUTE format('SELECT %I._check_documents()', store);
+    END IF;
+    EXECUTE format('SELECT %I._build()', store);
+    PERFORM _force_row_security(source) WHERE forced;
 END
 $$;
 
@@ -103,6 +118,10 @@ BEGIN
     WHERE field IS NOT NULL;
     made.attributes := '{}';
     made.phrases := false;
+    IF _noted(store, '_format') IS NOT NULL THEN
+        EXECUTE format('SELECT %1$s._attribute_names(), %1$s._has_phrases()', store::regnamespace)
+        INTO made.attributes, made.phrases;
+    END IF;
     RETURN made;
 END
 $$;
@@ -142,7 +161,8 @@ BEGIN
                                JOIN pg_class ON oid = view WHERE NOT relname ^@ '_'));
     FOR public IN SELECT relname AS name, obj_description(oid, 'pg_class') AS comment FROM pg_class
                   WHERE oid = ANY (_views_in(store::regnamespace)) AND NOT relname ^@ '_' LOOP
-        EXECUTE format('CREATE OR REPLACE VIEW %1$s.%3$I AS TABLE %2$I.%3$I; COMMENT ON VIEW %1$s.%3$I IS %4$L',
+        EXECUTE format('CREATE OR REPLACE VIEW %1$s.%3$I AS TABLE %2$I.%3$I;
+                        COMMENT ON VIEW %1$s.%3$I IS %4$L',
                        index, store, public.name, public.comment);
     END LOOP;
     PERFORM _grant_by_rule(index_schema, settled);

@@ -1,9 +1,5 @@
 -- Running the files of sql/index in a store, at its creation and at every upgrade.
 
-CREATE OR REPLACE FUNCTION _template_checksum() RETURNS text
-LANGUAGE sql STABLE
-RETURN (SELECT encode(sha256(convert_to(string_agg(body, '' ORDER BY name), 'UTF8')), 'hex') FROM _index_files);
-
 -- The files have three tokens: @store@ for the store's name, KEY_TYPE, and KEY_COLLATION for the clause
 -- that gives a text key its column's collation. Those named tables.sql run only in a new store.
 CREATE OR REPLACE FUNCTION _run_template(schema name, with_tables boolean) RETURNS void
@@ -19,7 +15,7 @@ DECLARE
 BEGIN
     PERFORM _note(schema::regnamespace, '_template', _template_checksum());
     PERFORM _enter_schema(schema);
-    FOR body IN SELECT file.body FROM pgir._index_files AS file
+    FOR body IN SELECT file.body FROM pgir._template_files() AS file
                 WHERE with_tables OR name NOT LIKE '% tables.sql' ORDER BY name LOOP
         EXECUTE replace(replace(replace(body, '@store@', schema), 'KEY_TYPE', key.atttypid::regtype::text),
                         'KEY_COLLATION', key_collation);

@@ -23,15 +23,18 @@ BEGIN
         WHEN index.source IS NULL THEN NULL
         WHEN coalesce(_noted(index.store, '_format'), '0001') < _index_format() THEN 'rebuild'
         WHEN _noted(index.store, '_template') <> template THEN 'template'
-        WHEN EXISTS (SELECT * FROM _public_objects(index.store) EXCEPT SELECT * FROM _public_objects(index.schema))
+        WHEN EXISTS (SELECT * FROM _public_objects(index.store)
+                     EXCEPT SELECT * FROM _public_objects(index.schema))
             THEN 'forwarders'
+        WHEN _was_restored_whole(index.store) THEN 'triggers'
     END;
 END
 $$;
 
 CREATE OR REPLACE VIEW _outdated_indexes AS
 WITH template AS MATERIALIZED (SELECT _template_checksum() AS checksum)
-SELECT schema, name, owner FROM template, _index_schemas AS index WHERE _upgrade_due(index, checksum) IS NOT NULL;
+SELECT schema, name, owner FROM template, _index_schemas AS index
+WHERE _upgrade_due(index, checksum) IS NOT NULL;
 
 CREATE OR REPLACE FUNCTION _replace_template(index _index_schemas) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -52,22 +55,30 @@ LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning 
 DECLARE
     index _index_schemas := _index_at(index_schema);
     spare oid := _spare_store(index_schema);
+    wanted _index_definition := _definition_of_store(index.store);
+    begun _index_definition := _definition_of_store(spare);
 BEGIN
     CASE _upgrade_due(index, _template_checksum())
     WHEN 'grants' THEN
         PERFORM _grant_by_rule(schema, settled => '{}')
-        FROM (SELECT index_schema UNION SELECT store FROM _stores WHERE schema = index_schema) AS own (schema);
+        FROM (SELECT index_schema
+              UNION SELECT store FROM _stores WHERE schema = index_schema) AS own (schema);
     WHEN 'cleanup' THEN
         PERFORM _advance_rebuild(index_schema);
     WHEN 'template' THEN
         PERFORM _replace_template(index);
     WHEN 'forwarders' THEN
         PERFORM _serve_from(index_schema, index.store::regnamespace::name);
+    WHEN 'triggers' THEN
+        PERFORM _lock_gently(ARRAY[index.source], 'SHARE ROW EXCLUSIVE');
+        PERFORM _enable_triggers(index.store);
     WHEN 'rebuild' THEN
         IF spare IS NULL THEN
-            PERFORM _begin_rebuild(index_schema, _definition_of_store(index.store));
+            PERFORM _begin_rebuild(index_schema, wanted);
         ELSIF _noted(spare, '_template') = _template_checksum()
-              AND _definition_of_store(spare) IS NOT DISTINCT FROM _definition_of_store(index.store) THEN
+              AND (begun.fields, begun.weights, begun.analysis)
+                  = (wanted.fields, wanted.weights, wanted.analysis)
+        THEN
             PERFORM _advance_rebuild(index_schema);
         ELSE
             PERFORM _abandon_rebuild(index_schema);
@@ -93,7 +104,7 @@ EXCEPTION WHEN OTHERS THEN
 END
 $$;
 
--- A transaction keeps a lock for each object that it makes or drops, and the server has room for only so many.
+-- A transaction keeps a lock for each object that it makes or drops, and the server's room is limited.
 CREATE OR REPLACE FUNCTION _is_short_of_locks() RETURNS boolean
 LANGUAGE sql
 RETURN (SELECT count(*) FROM pg_locks)
@@ -132,8 +143,7 @@ DECLARE
     schema oid;
     obstacle text;
 BEGIN
-    FOREACH schema IN ARRAY ARRAY(SELECT outdated.schema FROM pgir._outdated_indexes AS outdated ORDER BY name)
-    LOOP
+    FOREACH schema IN ARRAY ARRAY(SELECT i.schema FROM pgir._outdated_indexes AS i ORDER BY name) LOOP
         obstacle := CASE WHEN blocking AND pgir._is_short_of_locks()
                          THEN 'one transaction has no room for more locks' END;
         IF obstacle IS NULL THEN

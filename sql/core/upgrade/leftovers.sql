@@ -43,7 +43,8 @@ BEGIN
     FOR definition IN SELECT bound.definition FROM _bound_to_formers(schema) AS bound LOOP
         BEGIN
             -- A former function that is itself bound to another keeps the name in its heading.
-            EXECUTE regexp_replace(definition, '(?<!FUNCTION [^(]*)\._former_[0-9]+_(?=[a-z]\w*\()', '.', 'g');
+            EXECUTE regexp_replace(definition, '(?<!FUNCTION [^(]*)\._former_[0-9]+_(?=[a-z]\w*\()',
+                                   '.', 'g');
         EXCEPTION WHEN syntax_error_or_access_rule_violation OR feature_not_supported THEN
             NULL;  -- it does not fit the successor, and keeps the forwarder
         END;

@@ -10,7 +10,8 @@ RETURN ARRAY(SELECT virtualtransaction FROM pg_locks
 CREATE OR REPLACE FUNCTION _holds_others_up() RETURNS boolean
 LANGUAGE sql
 RETURN EXISTS (SELECT FROM pg_locks
-               WHERE NOT granted AND locktype <> 'advisory' AND pg_backend_pid() = ANY (pg_blocking_pids(pid)));
+               WHERE NOT granted AND locktype <> 'advisory'
+                 AND pg_backend_pid() = ANY (pg_blocking_pids(pid)));
 
 -- LOCK on a view would also lock all that the view reads. Naming its present owner locks it alone.
 CREATE OR REPLACE FUNCTION _lock_command(relation regclass, table_mode text) RETURNS text

@@ -20,13 +20,14 @@ COMMENT ON FUNCTION maintain IS
 CREATE OR REPLACE FUNCTION rebuild() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET row_security = off AS $$
 DECLARE
+    this oid := '@store@'::regnamespace;
     forced boolean;
 BEGIN
     PERFORM _require_read_committed('rebuild');
     forced := _lift_forced_row_security(_table());
-    -- This also locks writers out. ALWAYS covers writes by logical replication.
-    EXECUTE (SELECT format('ALTER TABLE %s %s', _table(),
-                           string_agg(format('ENABLE ALWAYS TRIGGER %I', name), ', ')) FROM _triggers);
+    EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', _table());
+    PERFORM _enable_triggers(this), _copy_expressions(this), _let_owner_in(this);
+    PERFORM _check_store(this);
     PERFORM _lock_folding();
 
     -- Unlike TRUNCATE, these leave the old index readable to the searches that are under way.

@@ -30,11 +30,13 @@ LEFT JOIN jsonb_object_keys(coalesce(wanted, '{}') || coalesce(got, '{}')) AS te
 UNION ALL
 SELECT 'document', id, NULL, CASE
            WHEN expected.length = stored.length THEN 'its norm, its attributes or its slot is wrong'
-           ELSE format('length is %s in the table, %s in the index', coalesce(expected.length::text, 'missing'),
+           ELSE format('length is %s in the table, %s in the index',
+                       coalesce(expected.length::text, 'missing'),
                        coalesce(stored.length::text, 'missing')) END
 FROM expected FULL JOIN _current_documents AS stored USING (id)
 WHERE expected.length IS DISTINCT FROM stored.length OR expected.attributes <> stored.attributes
-   OR abs(expected.squared_norm - stored.squared_norm) > 1e-6 OR slot >= 0 AND _length_at(slot) <> stored.length
+   OR abs(expected.squared_norm - stored.squared_norm) > 1e-6
+   OR slot >= 0 AND _length_at(slot) <> stored.length
 UNION ALL
 SELECT 'term', NULL, term,
        format('(df, cf) is %s in the table, %s in the index', (counts.df, counts.cf), (stored.df, stored.cf))
@@ -46,15 +48,7 @@ SELECT 'totals', NULL, NULL,
 FROM (SELECT count(*) AS size, coalesce(sum(length), 0) AS total FROM expected) AS summed,
      (SELECT sum(documents) AS documents, sum(tokens) AS tokens
       FROM unnest(_parts()) AS part, _part_totals(part)) AS stored
-WHERE (size, total) <> (documents, tokens)
-UNION ALL
-SELECT 'table', NULL, NULL, 'it is unlogged, so a crash would empty it but not its index'
-FROM pg_class WHERE oid = _table() AND relpersistence = 'u'
-UNION ALL
-SELECT 'trigger', NULL, NULL, format('%s of the 3 triggers are enabled', count(*))
-FROM _triggers
-WHERE enabled = 'A' OR enabled = 'O' AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = _table())
-HAVING count(*) <> 3;
+WHERE (size, total) <> (documents, tokens);
 
 CREATE OR REPLACE FUNCTION verify() RETURNS TABLE (problem text, id KEY_TYPE, term text, detail text)
 LANGUAGE plpgsql
@@ -64,9 +58,15 @@ DECLARE
     forced boolean := _lift_forced_row_security(_table());
 BEGIN
     PERFORM _lock_source();
+    RETURN QUERY SELECT kind, NULL::KEY_TYPE, NULL::text, cause FROM _fault('@store@'::regnamespace);
+    IF to_regclass('_disagreements') IS NULL THEN
+        PERFORM _force_row_security(_table()) WHERE forced;
+        RETURN;  -- it went with a dropped column
+    END IF;
     -- An internal term means nothing to the reader, so its problems are reported without it.
-    RETURN QUERY SELECT DISTINCT d.problem, d.id::KEY_TYPE, CASE WHEN _is_text_term(d.term) THEN d.term END, d.detail
-                 FROM _disagreements AS d;
+    RETURN QUERY
+    SELECT DISTINCT d.problem, d.id::KEY_TYPE, CASE WHEN _is_text_term(d.term) THEN d.term END, d.detail
+    FROM _disagreements AS d;
     PERFORM _force_row_security(_table()) WHERE forced;
 END
 $$;

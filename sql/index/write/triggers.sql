@@ -65,7 +65,7 @@ BEGIN
     IF went.id IS NOT NULL THEN
         is_fold_due := _append(part, -1, went.id, went.fields, went.attributes) OR is_fold_due;
     END IF;
-    IF is_fold_due THEN
+    IF is_fold_due OR _has_former_owner() AND _folds_requested() = 0 THEN
         PERFORM _request_fold();
     END IF;
     RETURN NULL;
@@ -90,6 +90,9 @@ BEGIN
     END LOOP;
     IF may_fold THEN
         PERFORM _fold();
+    END IF;
+    IF requests > 0 AND _has_former_owner() THEN
+        PERFORM _shut_out_former_owner('@store@'::regnamespace);
     END IF;
     RETURN NULL;
 END
@@ -122,7 +125,3 @@ BEGIN
     RETURN NULL;
 END
 $$;
-
-CREATE OR REPLACE VIEW _triggers AS
-SELECT tgname AS name, tgenabled AS enabled FROM pg_trigger
-WHERE tgrelid = _table() AND tgfoid IN ('_after_row()'::regprocedure, '_after_truncate()'::regprocedure);

@@ -61,3 +61,13 @@ CREATE TYPE pgir._request AS (
 
 -- Any one of some bags that are all the same.
 CREATE AGGREGATE pgir._any_bag(jsonb) (SFUNC = jsonb_concat, STYPE = jsonb);
+
+-- The installer keeps the files of sql/index, and their checksum, in the bodies of these two. Unlike a
+-- table's rows, those come back from a schema-only dump, and do not clash in a data-only one.
+DROP TABLE pgir._index_files;
+CREATE FUNCTION pgir._template_files() RETURNS TABLE (name text, body text)
+    LANGUAGE sql STABLE AS 'SELECT NULL, NULL WHERE false';
+CREATE FUNCTION pgir._template_checksum() RETURNS text LANGUAGE sql STABLE AS 'SELECT NULL';
+
+-- A data-only restore, or a publication FOR ALL TABLES, brings this table's row a second time.
+ALTER TABLE pgir.alembic_version DROP CONSTRAINT alembic_version_pkc, REPLICA IDENTITY FULL;

@@ -91,4 +91,4 @@ FROM (SELECT *, _spare_store(schema) AS spare FROM _index_schemas) AS index
 LEFT JOIN _builders USING (schema) LEFT JOIN pg_stat_activity USING (pid)
 WHERE spare IS NOT NULL;
 COMMENT ON VIEW progress IS
-    'Each index that is being built anew: how far that is, since when, by which process, and its size so far.';
+    'Each index that is being built anew: how far, since when, by which process, and its size so far.';

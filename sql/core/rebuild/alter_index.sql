@@ -36,7 +36,8 @@ BEGIN
         EXCEPTION WHEN lock_not_available THEN
             RAISE;  -- clearing up would wait for the same lock
         WHEN OTHERS THEN
-            GET STACKED DIAGNOSTICS failure = RETURNED_SQLSTATE, cause = MESSAGE_TEXT, hint = PG_EXCEPTION_HINT;
+            GET STACKED DIAGNOSTICS failure = RETURNED_SQLSTATE, cause = MESSAGE_TEXT,
+                                    hint = PG_EXCEPTION_HINT;
         END;
     END LOOP;
     IF failure IS NOT NULL THEN
@@ -125,4 +126,4 @@ BEGIN
 END
 $$;
 COMMENT ON PROCEDURE alter_index IS
-    'Builds an index anew beside the old one, then switches over. Arguments that are left out stay as they are.';
+    'Builds an index anew beside the old one, then switches over. What is left out stays as it is.';

@@ -11,7 +11,8 @@ CREATE OR REPLACE FUNCTION _spare_store(index_schema oid) RETURNS oid
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN (SELECT min(store) FROM _stores
-            WHERE schema = index_schema AND store <> coalesce(_named_by(index_schema, '_store'), index_schema));
+            WHERE schema = index_schema
+              AND store <> coalesce(_named_by(index_schema, '_store'), index_schema));
 END
 $$;
 
@@ -29,7 +30,8 @@ BEGIN
     PERFORM _check_source(definition.source), _check_fields(definition.fields, definition.weights);
     IF dependents IS NOT NULL THEN
         RAISE dependent_objects_still_exist USING
-            MESSAGE = format('cannot rebuild index %L: its private objects are used by %s', index.name, dependents),
+            MESSAGE = format('cannot rebuild index %L: its private objects are used by %s',
+                             index.name, dependents),
             HINT = 'Drop those first, or have them use the index''s public functions and views.';
     END IF;
     PERFORM _furnish_index_schema(index_schema);
@@ -67,7 +69,8 @@ DECLARE
 BEGIN
     CASE _noted(spare, '_stage')
     WHEN 'logging' THEN
-        PERFORM _fill_store(spare::name);
+        PERFORM _fill_store(spare::name, has_new_text => (_definition_of_store(spare)).fields
+                                         IS DISTINCT FROM (_definition_of_store(index.store)).fields);
         PERFORM _note(spare, '_stage', 'built');
     WHEN 'built' THEN
         EXECUTE format('SELECT %s.maintain()', spare);
@@ -79,7 +82,7 @@ BEGIN
         IF spare = index_schema THEN
             PERFORM _drop_first_format(index_schema);
         ELSE
-            EXECUTE format('DROP SCHEMA %s CASCADE', spare);
+            PERFORM _drop_schemas(ARRAY[spare]);
         END IF;
         PERFORM _drop_leftovers(index_schema);
     END CASE;

@@ -1,0 +1,22 @@
+-- What users see of their indexes.
+
+CREATE OR REPLACE VIEW indexes AS
+SELECT name, source, _column_read_by(store, '_id') AS key,
+       ARRAY(SELECT _column_read_by(store, '_field_' || field)
+             FROM generate_series(1, jsonb_array_length(summary -> 'weights')) AS field) AS fields,
+       ARRAY(SELECT jsonb_array_elements(summary -> 'weights')::int) AS weights,
+       summary ->> 'analyzer' AS analyzer,
+       CASE WHEN sees_all THEN (summary ->> 'documents')::bigint END AS documents,
+       _size_of(store) AS size,
+       CASE WHEN sees_all THEN (summary ->> 'pending')::bigint END AS pending,
+       ARRAY(SELECT jsonb_array_elements_text(summary -> 'attributes')) AS attributes,
+       coalesce((summary -> 'phrases')::boolean, false) AS phrases,
+       store::regnamespace::text COLLATE "default" AS store,
+       coalesce(_noted(store, '_format'), '0001') AS format,
+       (SELECT cause FROM _fault(store) WHERE _noted(store, '_format') IS NOT NULL) AS problem
+FROM _index_schemas,
+     LATERAL (SELECT CASE WHEN source IS NOT NULL THEN _ask(store, '_summary') END AS summary OFFSET 0) AS s,
+     LATERAL (SELECT has_any_column_privilege(source, 'SELECT') AND NOT row_security_active(source)
+              AS sees_all) AS reader;
+COMMENT ON VIEW indexes IS
+    'Every index: what it reads, its documents, its size in bytes and its changes not yet folded in.';
