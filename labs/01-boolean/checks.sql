@@ -32,7 +32,8 @@ FROM (SELECT ARRAY['the', term, 'of'] AS words FROM samples
 -- task: order
 -- expect: [[["tide", "sea", "bay"], [], 14], [["the", "tide", "quartz"], [], 5], [["zzyzx", "the", "sea"], [], 0], [["tide"], [1, 2, 6, 8, 12], 0]]
 SELECT words, found.*
-FROM (VALUES ('{tide,sea,bay}'::text[]), ('{the,tide,quartz}'), ('{zzyzx,the,sea}'), ('{tide}')) AS asked (words),
+FROM (VALUES ('{tide,sea,bay}'::text[]), ('{the,tide,quartz}'), ('{zzyzx,the,sea}'),
+      ('{tide}')) AS asked (words),
      and_query(words) AS found;
 
 -- task: order

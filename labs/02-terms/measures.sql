@@ -2,8 +2,10 @@
 -- plot: bar
 SELECT 'as it is' AS treatment, count(DISTINCT term) AS terms, count(*) AS postings FROM postings
 UNION ALL SELECT 'stop list', count(DISTINCT term), count(DISTINCT (term, id)) FROM content_tokens
-UNION ALL SELECT 'stems', count(DISTINCT stem), count(DISTINCT (stem, id)) FROM postings JOIN forms USING (term)
-UNION ALL SELECT 'lemmas', count(DISTINCT lemma), count(DISTINCT (lemma, id)) FROM postings JOIN forms USING (term);
+UNION ALL SELECT 'stems', count(DISTINCT stem), count(DISTINCT (stem, id))
+FROM postings JOIN forms USING (term)
+UNION ALL SELECT 'lemmas', count(DISTINCT lemma), count(DISTINCT (lemma, id))
+FROM postings JOIN forms USING (term);
 
 -- measure: Where a listed lemma is not the stem
 SELECT * FROM forms WHERE lemma <> term AND lemma <> stem ORDER BY term;

@@ -83,7 +83,8 @@ $$;
 
 CREATE FUNCTION step_1b(word text)
 RETURNS text LANGUAGE sql AS $$
-    SELECT CASE WHEN word ~ 'eed$' THEN CASE WHEN measure(left(word, -3)) > 0 THEN left(word, -1) ELSE word END
+    SELECT CASE WHEN word ~ 'eed$' THEN
+                     CASE WHEN measure(left(word, -3)) > 0 THEN left(word, -1) ELSE word END
                 WHEN stem = word OR shape(stem) !~ 'v' THEN word
                 WHEN stem ~ '(at|bl|iz)$' THEN stem || 'e'
                 WHEN stem ~ '([^lsz])\1$' AND shape(stem) ~ 'cc$' THEN left(stem, -1)

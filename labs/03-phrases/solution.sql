@@ -47,7 +47,8 @@ CREATE FUNCTION phrase_search(words text[])
 RETURNS TABLE (id int, start int) LANGUAGE sql AS $$
     -- The n-th word at position p votes for a phrase that starts at p - n + 1.
     SELECT id, (place - n + 1)::int
-    FROM unnest(words) WITH ORDINALITY AS asked (term, n) JOIN positional USING (term), unnest(positions) AS place
+    FROM unnest(words) WITH ORDINALITY AS asked (term, n)
+    JOIN positional USING (term), unnest(positions) AS place
     GROUP BY 1, 2 HAVING count(*) = cardinality(words)
 $$;
 

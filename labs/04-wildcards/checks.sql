@@ -53,7 +53,8 @@ FROM (TABLE patterns UNION VALUES ('the*he'), ('*e*s'), ('*e*')) AS asked, kgram
 
 -- task: kgram_search
 -- expect: [["the*he", "the", false], ["ban*nana", "banana", false], ["t*de*", "tide", true], ["t*de*", "tides", true], ["*bana", "banana", false]]
-SELECT pattern, found.* FROM unnest('{the*he,ban*nana,t*de*,*bana}'::text[]) AS pattern, kgram_search(pattern) AS found;
+SELECT pattern, found.*
+FROM unnest('{the*he,ban*nana,t*de*,*bana}'::text[]) AS pattern, kgram_search(pattern) AS found;
 
 -- task: split
 -- hint: A leaf keeps every key, so its separator is a copy. In any other node the separator moves up.

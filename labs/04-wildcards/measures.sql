@@ -18,6 +18,7 @@ GROUP BY pattern ORDER BY pattern;
 WITH chosen AS (SELECT term FROM terms ORDER BY chance(term) LIMIT 200)
 SELECT arrival, max(level) + 1 AS levels, count(*) AS nodes, avg(cardinality(keys))::float8 / 8 AS fill
 FROM (SELECT 'in order', array_agg(term ORDER BY term) FROM chosen
-      UNION ALL SELECT 'by chance', array_agg(term ORDER BY chance(term)) FROM chosen) AS orders (arrival, words),
+      UNION ALL SELECT 'by chance', array_agg(term ORDER BY chance(term))
+      FROM chosen) AS orders (arrival, words),
      b_plus_tree(words, 8)
 GROUP BY arrival;

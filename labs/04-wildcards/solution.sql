@@ -67,9 +67,11 @@ BEGIN
         level := 0;
         LOOP
             -- The first key to reach a level makes a new root.
-            INSERT INTO nodes SELECT level, '', '{}' WHERE NOT EXISTS (SELECT FROM nodes WHERE height = level);
+            INSERT INTO nodes SELECT level, '', '{}'
+            WHERE NOT EXISTS (SELECT FROM nodes WHERE height = level);
             UPDATE nodes SET held = ARRAY(SELECT DISTINCT unnest(held || key) ORDER BY 1)
-            WHERE height = level AND lowest = (SELECT max(lowest) FROM nodes WHERE height = level AND lowest <= key)
+            WHERE height = level
+              AND lowest = (SELECT max(lowest) FROM nodes WHERE height = level AND lowest <= key)
             RETURNING * INTO node;
             EXIT WHEN cardinality(node.held) <= most;
             halves := split(node.held, level = 0);

@@ -11,4 +11,5 @@ INSERT INTO segments VALUES
 -- Document 9 is changed, changed back, and changed in the same way again.
 INSERT INTO write_log
 SELECT 9, md5(terms::text), sign * turn, terms
-FROM (VALUES ('{quartz}'::text[], -1), ('{wave}', 1)) AS change (terms, sign), unnest('{1,-1,1}'::int[]) AS turn;
+FROM (VALUES ('{quartz}'::text[], -1), ('{wave}', 1)) AS change (terms, sign),
+     unnest('{1,-1,1}'::int[]) AS turn;

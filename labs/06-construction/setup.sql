@@ -2,7 +2,8 @@ CREATE TABLE main_index AS SELECT term, id FROM postings WHERE id % 10 <> 0;
 
 CREATE TABLE changes AS
 SELECT seq, 1 + floor(chance('id' || seq) * 10)::int AS id,
-       CASE WHEN seq % 4 <> 0 THEN ARRAY(SELECT term FROM postings WHERE id = 10 + seq ORDER BY term) END AS terms
+       CASE WHEN seq % 4 <> 0 THEN ARRAY(SELECT term FROM postings WHERE id = 10 + seq
+                                         ORDER BY term) END AS terms
 FROM generate_series(1, 14) AS seq;
 
 CREATE TABLE levels (level int PRIMARY KEY, ids int[]);

@@ -86,7 +86,8 @@ $$;
 CREATE VIEW stored_postings (term, id, level) AS
 SELECT term, id, level FROM segments, unnest(added) AS id
 WHERE NOT EXISTS (SELECT FROM segments AS newer
-                  WHERE newer.term = segments.term AND newer.level < segments.level AND id = ANY (newer.removed));
+                  WHERE newer.term = segments.term AND newer.level < segments.level
+                    AND id = ANY (newer.removed));
 
 -- Task 7, log.
 CREATE VIEW current_postings (term, id) AS

@@ -21,7 +21,8 @@ $$;
 
 -- Task 4, error.
 CREATE VIEW features (term, id, in_title, in_body, relevant) AS
-SELECT term, id, count(*) FILTER (WHERE zone = 'title')::int, count(*) FILTER (WHERE zone = 'body')::int, relevant
+SELECT term, id, count(*) FILTER (WHERE zone = 'title')::int, count(*) FILTER (WHERE zone = 'body')::int,
+       relevant
 FROM examples LEFT JOIN zone_index USING (term, id) GROUP BY term, id, relevant;
 
 CREATE FUNCTION squared_error(g float8)

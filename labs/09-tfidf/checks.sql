@@ -8,7 +8,8 @@ SELECT * FROM idf WHERE term IN ('the', 'quartz');
 
 -- task: smart
 -- hint: Normalise last, over the weights of one id. Mind the logarithm of 0 under p.
-SELECT scheme, weighed.* FROM unnest('{ltc,apn,bnc,nnn}'::text[]) AS scheme, weights('document', scheme) AS weighed;
+SELECT scheme, weighed.*
+FROM unnest('{ltc,apn,bnc,nnn}'::text[]) AS scheme, weights('document', scheme) AS weighed;
 
 -- task: smart
 -- expect: [["apc", 3, "bay", 0.8361556], ["apc", 3, "moon", 0.5484923], ["apc", 7, "the", 0], ["ltn", 3, "moon", 0.4670983], ["ltn", 7, "the", 0.0901766], ["ltn", 3, "bay", 0.4259687]]

@@ -9,9 +9,11 @@ GROUP BY scheme ORDER BY 2;
 -- plot: bar
 SELECT qid, (SELECT count(DISTINCT id) FROM taat(words)) AS term_at_a_time,
        (SELECT max(cardinality(kept)) FROM daat(words, 3)) AS document_at_a_time
-FROM (SELECT qid, array_agg(term) AS words FROM query_tokens WHERE qid <= 8 GROUP BY qid) AS asked ORDER BY qid;
+FROM (SELECT qid, array_agg(term) AS words FROM query_tokens WHERE qid <= 8 GROUP BY qid) AS asked
+ORDER BY qid;
 
 -- measure: The nearest document under each distance
-SELECT scheme, qid, (array_agg(id ORDER BY cosine, id))[1] AS cosine, (array_agg(id ORDER BY l2, id))[1] AS l2,
+SELECT scheme, qid, (array_agg(id ORDER BY cosine, id))[1] AS cosine,
+       (array_agg(id ORDER BY l2, id))[1] AS l2,
        (array_agg(id ORDER BY negative_product, id))[1] AS product, (array_agg(id ORDER BY l1, id))[1] AS l1
 FROM unnest('{ltn,ltc}'::text[]) AS scheme, distances(scheme) WHERE qid <= 8 GROUP BY 1, 2 ORDER BY 1, 2;

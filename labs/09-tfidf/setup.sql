@@ -7,5 +7,7 @@ SELECT 'query', qid, term, count(*)::int FROM query_tokens JOIN terms USING (ter
 ANALYZE bags;
 
 CREATE TABLE dimensions AS
-SELECT term, row_number() OVER (ORDER BY term IN (SELECT term FROM query_tokens) DESC, df DESC, term)::int AS dimension
+SELECT term,
+       row_number() OVER (ORDER BY term IN (SELECT term FROM query_tokens) DESC, df DESC,
+                                term)::int AS dimension
 FROM terms ORDER BY dimension LIMIT 1000;

@@ -14,8 +14,9 @@ RETURNS TABLE (id int, term text, weight float8) LANGUAGE sql AS $$
         FROM bags JOIN terms USING (term), (SELECT count(*)::float8 AS n FROM docs) AS collection
         WHERE side = which
     )
-    SELECT id, term, CASE substr(scheme, 3, 1) WHEN 'n' THEN weight
-                          ELSE coalesce(weight / nullif(sqrt(sum(weight ^ 2) OVER (PARTITION BY id)), 0), 0) END
+    SELECT id, term,
+           CASE substr(scheme, 3, 1) WHEN 'n' THEN weight
+                ELSE coalesce(weight / nullif(sqrt(sum(weight ^ 2) OVER (PARTITION BY id)), 0), 0) END
     FROM raw
 $$;
 
@@ -64,7 +65,9 @@ RETURNS TABLE (id int, embedding vector) LANGUAGE sql AS $$
 $$;
 
 CREATE FUNCTION distances(scheme text)
-RETURNS TABLE (qid int, id int, cosine float8, l2 float8, negative_product float8, l1 float8) LANGUAGE sql AS $$
+RETURNS TABLE (qid int, id int, cosine float8, l2 float8, negative_product float8, l1 float8)
+LANGUAGE sql AS $$
     SELECT qid, id, query <=> document, query <-> document, query <#> document, query <+> document
-    FROM vectors('query', scheme) AS queries (qid, query), vectors('document', scheme) AS documents (id, document)
+    FROM vectors('query', scheme) AS queries (qid, query),
+         vectors('document', scheme) AS documents (id, document)
 $$;

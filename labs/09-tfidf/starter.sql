@@ -49,6 +49,8 @@ RETURNS TABLE (id int, embedding vector) LANGUAGE sql AS $$
 $$;
 
 CREATE FUNCTION distances(scheme text)
-RETURNS TABLE (qid int, id int, cosine float8, l2 float8, negative_product float8, l1 float8) LANGUAGE sql AS $$
-    SELECT NULL::int, NULL::int, NULL::float8, NULL::float8, NULL::float8, NULL::float8 WHERE false;  -- replace this line
+RETURNS TABLE (qid int, id int, cosine float8, l2 float8, negative_product float8, l1 float8)
+LANGUAGE sql AS $$
+    SELECT NULL::int, NULL::int, NULL::float8, NULL::float8, NULL::float8, NULL::float8
+    WHERE false;  -- replace this line
 $$;

@@ -1,5 +1,6 @@
 CREATE TABLE impacts AS
-SELECT term, id, round(((1 + log(tf)) / sqrt(sum((1 + log(tf)) ^ 2) OVER (PARTITION BY id)))::numeric, 6) AS weight
+SELECT term, id,
+       round(((1 + log(tf)) / sqrt(sum((1 + log(tf)) ^ 2) OVER (PARTITION BY id)))::numeric, 6) AS weight
 FROM postings;
 CREATE INDEX ON impacts (term, weight DESC, id);
 
@@ -10,7 +11,8 @@ FROM (SELECT DISTINCT qid, term, log((SELECT count(*) + 1 FROM docs)::float8 / d
 ANALYZE impacts, asked;
 
 CREATE TABLE exact_scores AS
-SELECT qid, id, sum(asked.weight * impacts.weight) AS score FROM asked JOIN impacts USING (term) GROUP BY qid, id;
+SELECT qid, id, sum(asked.weight * impacts.weight) AS score FROM asked JOIN impacts USING (term)
+GROUP BY qid, id;
 
 CREATE TABLE leaders AS
 SELECT id FROM docs ORDER BY chance('leader' || id) LIMIT (SELECT ceil(sqrt(count(*))) FROM docs);

@@ -9,14 +9,16 @@ $$;
 CREATE FUNCTION champions(r int)
 RETURNS TABLE (qid int, id int) LANGUAGE sql AS $$
     SELECT DISTINCT qid, id
-    FROM asked, LATERAL (SELECT id FROM impacts WHERE term = asked.term ORDER BY weight DESC, id LIMIT r) AS best
+    FROM asked, LATERAL (SELECT id FROM impacts WHERE term = asked.term
+                         ORDER BY weight DESC, id LIMIT r) AS best
 $$;
 
 -- Task 3, impact_order.
 CREATE FUNCTION by_impact(budget int)
 RETURNS TABLE (qid int, id int) LANGUAGE sql AS $$
     SELECT DISTINCT qid, id
-    FROM (SELECT qid, id, row_number() OVER (PARTITION BY qid ORDER BY asked.weight * impacts.weight DESC, id) AS n
+    FROM (SELECT qid, id,
+                 row_number() OVER (PARTITION BY qid ORDER BY asked.weight * impacts.weight DESC, id) AS n
           FROM asked JOIN impacts USING (term)) AS in_order
     WHERE n <= budget
 $$;
@@ -25,7 +27,8 @@ $$;
 CREATE FUNCTION tiered(high numeric, low numeric, k int)
 RETURNS TABLE (qid int, id int) LANGUAGE sql AS $$
     WITH met AS (
-        SELECT qid, id, min(CASE WHEN impacts.weight >= high THEN 1 WHEN impacts.weight >= low THEN 2 ELSE 3 END) AS tier
+        SELECT qid, id, min(CASE WHEN impacts.weight >= high THEN 1 WHEN impacts.weight >= low THEN 2
+                            ELSE 3 END) AS tier
         FROM asked JOIN impacts USING (term) GROUP BY qid, id
     )
     -- A tier is read if the tiers before it gave fewer than k documents.
@@ -46,7 +49,8 @@ ORDER BY docs.id, coalesce(product, 0) DESC, leaders.id;
 CREATE FUNCTION pruned(probes int)
 RETURNS TABLE (qid int, id int) LANGUAGE sql AS $$
     SELECT qid, followers.id
-    FROM (SELECT qid, id AS leader, row_number() OVER (PARTITION BY qid ORDER BY coalesce(score, 0) DESC, id) AS n
+    FROM (SELECT qid, id AS leader,
+                 row_number() OVER (PARTITION BY qid ORDER BY coalesce(score, 0) DESC, id) AS n
           FROM queries CROSS JOIN leaders LEFT JOIN exact_scores USING (qid, id)) AS nearest
     JOIN followers USING (leader) WHERE n <= probes
 $$;

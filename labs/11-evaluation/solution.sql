@@ -67,6 +67,7 @@ JOIN judged USING (qid);
 CREATE VIEW auc (qid, area) AS
 SELECT qid, sum(area)
 FROM (SELECT qid, (x - lag(x, 1, 0) OVER along) * (y + lag(y, 1, 0) OVER along) / 2 AS area
-      FROM (SELECT qid, false_rate AS x, true_rate AS y FROM roc UNION ALL SELECT qid, 1, 1 FROM judged) AS points
+      FROM (SELECT qid, false_rate AS x, true_rate AS y FROM roc
+            UNION ALL SELECT qid, 1, 1 FROM judged) AS points
       WINDOW along AS (PARTITION BY qid ORDER BY x, y)) AS trapezoids
 GROUP BY qid;

@@ -5,5 +5,6 @@ INSERT INTO asked VALUES (9, 'haze'), (9, 'quartz');
 
 -- Query 10 has so many terms that its ranking changes from round to round.
 INSERT INTO queries VALUES (10, '10', 'boats the sea tide bay of');
-INSERT INTO query_tokens SELECT qid, position, term FROM queries, pgir.tokenize(query, 'simple') WHERE qid = 10;
+INSERT INTO query_tokens SELECT qid, position, term FROM queries, pgir.tokenize(query, 'simple')
+WHERE qid = 10;
 INSERT INTO asked SELECT qid, term FROM query_tokens WHERE qid = 10;

@@ -14,11 +14,13 @@ $$;
 
 -- Task 3, idf.
 CREATE VIEW prior_weights (term, weight, idf) AS
-SELECT term, rsj(0, df, 0, n - df), ln(n::float8 / df) FROM terms, (SELECT count(*)::int AS n FROM docs) AS collection;
+SELECT term, rsj(0, df, 0, n - df), ln(n::float8 / df)
+FROM terms, (SELECT count(*)::int AS n FROM docs) AS collection;
 
 -- Task 4, ranking.
 CREATE VIEW bim_scores (qid, id, score) AS
-SELECT qid, id, sum(weight) FROM asked JOIN prior_weights USING (term) JOIN postings USING (term) GROUP BY qid, id;
+SELECT qid, id, sum(weight) FROM asked JOIN prior_weights USING (term) JOIN postings USING (term)
+GROUP BY qid, id;
 
 -- Task 5, feedback.
 CREATE FUNCTION iterate(query_id int, top int, kappa float8, rounds int)
@@ -36,7 +38,8 @@ RETURNS TABLE (round int, term text, p float8, u float8, weight float8) LANGUAGE
             SELECT round + 1, term, df, (v + kappa * p) / (size + kappa), (df - v + 0.5) / (n - size + 1)
             FROM previous, collection, LATERAL (
                 SELECT count(*) AS size, count(tf) AS v
-                FROM taken LEFT JOIN postings ON postings.id = taken.id AND postings.term = previous.term) AS counted
+                FROM taken
+                LEFT JOIN postings ON postings.id = taken.id AND postings.term = previous.term) AS counted
         )
     )
     SELECT round, term, p, u, ln(p / (1 - p)) + ln((1 - u) / u) FROM estimates

@@ -6,7 +6,8 @@ FROM generate_series(0, 12) AS tf;
 
 -- measure: Length, where the average is 100
 -- plot: line
-SELECT length, tf_factor(1, length, 100, 1.2, 0) AS "b = 0", tf_factor(1, length, 100, 1.2, 0.75) AS "b = 0.75",
+SELECT length, tf_factor(1, length, 100, 1.2, 0) AS "b = 0",
+       tf_factor(1, length, 100, 1.2, 0.75) AS "b = 0.75",
        tf_factor(1, length, 100, 1.2, 1) AS "b = 1"
 FROM generate_series(25, 300, 25) AS length;
 

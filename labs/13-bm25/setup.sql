@@ -16,7 +16,8 @@ FROM seed WHERE NOT checking;
 CREATE FUNCTION add_document(body text) RETURNS void LANGUAGE sql
 BEGIN ATOMIC
     INSERT INTO docs (id, title, body, length)
-    SELECT max(id) + 1, '', add_document.body, (SELECT count(*) FROM pgir.tokenize(add_document.body, 'simple'))
+    SELECT max(id) + 1, '', add_document.body,
+           (SELECT count(*) FROM pgir.tokenize(add_document.body, 'simple'))
     FROM docs;
     INSERT INTO postings
     SELECT term, (SELECT max(id) FROM docs), count(*) FROM pgir.tokenize(body, 'simple') GROUP BY term;

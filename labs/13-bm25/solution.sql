@@ -41,7 +41,8 @@ RETURNS TABLE (recall float8, mrr float8, hit_rate float8) LANGUAGE sql AS $$
     SELECT avg(hits::float8 / relevant), avg(coalesce(1::float8 / first, 0)), avg((hits > 0)::int)::float8
     FROM queries, LATERAL (
         SELECT count(*) AS relevant, count(rank) AS hits, min(rank) AS first
-        FROM qrels LEFT JOIN bm25_top(query, 10, b) USING (id) WHERE qid = queries.qid AND grade > 0) AS counted
+        FROM qrels LEFT JOIN bm25_top(query, 10, b) USING (id)
+        WHERE qid = queries.qid AND grade > 0) AS counted
 $$;
 
 -- Task 6, zero_hits.
@@ -50,7 +51,8 @@ SELECT qid, query, (SELECT count(DISTINCT term)::int
                     FROM query_tokens JOIN qrels USING (qid) JOIN postings USING (term, id)
                     WHERE qid = queries.qid AND grade > 0)
 FROM queries
-WHERE NOT EXISTS (SELECT FROM bm25_top(query, 10, 0.75) JOIN qrels USING (id) WHERE qid = queries.qid AND grade > 0);
+WHERE NOT EXISTS (SELECT FROM bm25_top(query, 10, 0.75) JOIN qrels USING (id)
+                  WHERE qid = queries.qid AND grade > 0);
 
 -- Task 7, vary_k1.
 CREATE FUNCTION reciprocal_ranks(k1 float8)

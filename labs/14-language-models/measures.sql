@@ -1,12 +1,14 @@
 -- measure: Pairs of a query and a document that have a probability above 0
-SELECT (SELECT count(*) FROM unsmoothed) AS unsmoothed, (SELECT count(*) FROM query_likelihood(100)) AS smoothed;
+SELECT (SELECT count(*) FROM unsmoothed) AS unsmoothed,
+       (SELECT count(*) FROM query_likelihood(100)) AS smoothed;
 
 -- measure: Mean reciprocal rank by mu
 -- plot: loglog
 SELECT mu, avg(1.0 / first)::float8 AS mrr
 FROM unnest('{1,10,100,1000,10000}'::float8[]) AS mu, LATERAL (
     SELECT min(rank) AS first
-    FROM (SELECT *, row_number() OVER (PARTITION BY qid ORDER BY score DESC, id) AS rank FROM query_likelihood(mu)) AS ranked
+    FROM (SELECT *, row_number() OVER (PARTITION BY qid ORDER BY score DESC, id) AS rank
+          FROM query_likelihood(mu)) AS ranked
     JOIN qrels USING (qid, id) WHERE grade > 0 GROUP BY qid) AS firsts
 GROUP BY mu ORDER BY mu;
 
@@ -22,5 +24,6 @@ FROM (SELECT DISTINCT ON (model, qid) *
 JOIN docs USING (id) LEFT JOIN qrels USING (qid, id) GROUP BY model ORDER BY model;
 
 -- measure: Text from the bigram model
-SELECT array_to_string(babble(term, ARRAY(SELECT chance(term || n) FROM generate_series(1, 14) AS n)), ' ') AS text
+SELECT array_to_string(babble(term, ARRAY(SELECT chance(term || n) FROM generate_series(1, 14) AS n)),
+                       ' ') AS text
 FROM samples LIMIT 5;

@@ -28,10 +28,13 @@ $$;
 -- Task 4, bigram.
 CREATE FUNCTION bigram_likelihood(mu float8, beta float8)
 RETURNS TABLE (qid int, id int, score float8) LANGUAGE sql AS $$
-    WITH steps AS (SELECT qid, term, lag(term) OVER (PARTITION BY qid ORDER BY position) AS previous FROM asked),
+    WITH steps AS (SELECT qid, term,
+                          lag(term) OVER (PARTITION BY qid ORDER BY position) AS previous FROM asked),
     bigrams AS (
-        SELECT id, previous, term, count(*)::float8 / (SELECT tf FROM postings WHERE term = previous AND id = pairs.id) AS p
-        FROM (SELECT id, term, lag(term) OVER (PARTITION BY id ORDER BY position) AS previous FROM tokens) AS pairs
+        SELECT id, previous, term,
+               count(*)::float8 / (SELECT tf FROM postings WHERE term = previous AND id = pairs.id) AS p
+        FROM (SELECT id, term, lag(term) OVER (PARTITION BY id ORDER BY position) AS previous
+              FROM tokens) AS pairs
         WHERE (previous, term) IN (SELECT previous, term FROM steps) GROUP BY id, previous, term
     )
     SELECT qid, id, sum(ln(CASE WHEN previous IS NULL THEN unigram
@@ -55,7 +58,8 @@ RETURNS TABLE (qid int, id int, score float8) LANGUAGE sql AS $$
         JOIN background USING (term) JOIN postings USING (term) GROUP BY qid, id
     )
     SELECT qid, id, score + coalesce(gain, 0)
-    FROM (SELECT DISTINCT qid FROM asked) AS each_query CROSS JOIN unrelated LEFT JOIN corrections USING (qid, id)
+    FROM (SELECT DISTINCT qid FROM asked) AS each_query CROSS JOIN unrelated
+    LEFT JOIN corrections USING (qid, id)
 $$;
 
 -- Task 6, kl_divergence.
@@ -86,7 +90,8 @@ DECLARE
 BEGIN
     FOREACH draw IN ARRAY draws LOOP
         SELECT term INTO word
-        FROM (SELECT next.term, sum(count(*)) OVER (ORDER BY next.term) AS running, sum(count(*)) OVER () AS total
+        FROM (SELECT next.term, sum(count(*)) OVER (ORDER BY next.term) AS running,
+                     sum(count(*)) OVER () AS total
               FROM tokens AS one JOIN tokens AS next ON next.id = one.id AND next.position = one.position + 1
               WHERE one.term = word GROUP BY next.term) AS followers
         WHERE running > draw * total ORDER BY term LIMIT 1;

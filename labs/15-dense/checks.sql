@@ -36,7 +36,8 @@ FROM query_embeddings, unnest('{2,9,13}'::int[]) AS entry, beam_search(embedding
 -- task: indexes
 -- hint: CREATE INDEX ON t USING method (embedding vector_cosine_ops) WITH (...). Recall divides by the exact five.
 SELECT qid, found, recall(found, embedding)
-FROM query_embeddings, LATERAL (SELECT ARRAY(SELECT id FROM docs WHERE chance(qid || ' ' || id) < 0.4 ORDER BY id) AS found) AS drawn;
+FROM query_embeddings, LATERAL (SELECT ARRAY(SELECT id FROM docs WHERE chance(qid || ' ' || id) < 0.4
+                                             ORDER BY id) AS found) AS drawn;
 
 -- task: indexes
 -- expect: [["hnsw_table", "hnsw", "vector_cosine_ops"], ["ivf_table", "ivfflat", "vector_cosine_ops"]]

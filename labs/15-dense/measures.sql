@@ -16,7 +16,8 @@ SELECT sum(words) AS words, sum(vectors) AS vectors,
 FROM winners;
 
 -- measure: Where words win, and where vectors win
-SELECT winner, words, vectors, query FROM winners JOIN queries USING (qid) ORDER BY abs(words - vectors) DESC, qid;
+SELECT winner, words, vectors, query FROM winners JOIN queries USING (qid)
+ORDER BY abs(words - vectors) DESC, qid;
 
 -- measure: Mean distance to the nearest centroid, by round of k-means
 -- plot: line

@@ -13,7 +13,8 @@ FROM postings JOIN signatures USING (id) GROUP BY term;
 DROP TABLE signatures;
 
 CREATE TABLE embeddings AS
-SELECT id, sum(embedding ORDER BY term)::vector(64) AS embedding FROM postings JOIN word_vectors USING (term) GROUP BY id;
+SELECT id, sum(embedding ORDER BY term)::vector(64) AS embedding FROM postings JOIN word_vectors USING (term)
+GROUP BY id;
 ALTER TABLE embeddings ADD PRIMARY KEY (id);
 
 CREATE TABLE query_embeddings AS
@@ -56,8 +57,10 @@ LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     ids int[];
 BEGIN
-    PERFORM set_config('ivfflat.probes', effort::text, true), set_config('hnsw.ef_search', effort::text, true);
-    EXECUTE format('SELECT ARRAY(SELECT id FROM %s ORDER BY embedding <=> $1 LIMIT 5)', source) INTO ids USING query;
+    PERFORM set_config('ivfflat.probes', effort::text, true),
+        set_config('hnsw.ef_search', effort::text, true);
+    EXECUTE format('SELECT ARRAY(SELECT id FROM %s ORDER BY embedding <=> $1 LIMIT 5)',
+                   source) INTO ids USING query;
     RETURN ids;
 END
 $$;

@@ -51,7 +51,8 @@ $$;
 CREATE FUNCTION rrf(a int[], b int[])
 RETURNS TABLE (id int, score float8) LANGUAGE sql AS $$
     SELECT id, sum(1::float8 / (60 + rank))
-    FROM (SELECT * FROM unnest(a) WITH ORDINALITY UNION ALL SELECT * FROM unnest(b) WITH ORDINALITY) AS listed (id, rank)
+    FROM (SELECT * FROM unnest(a) WITH ORDINALITY
+          UNION ALL SELECT * FROM unnest(b) WITH ORDINALITY) AS listed (id, rank)
     GROUP BY id
 $$;
 
@@ -63,7 +64,8 @@ FROM queries, rrf(
 
 -- Task 6, winners.
 CREATE VIEW winners (qid, words, vectors, winner) AS
-SELECT qid, words, vectors, CASE WHEN words > vectors THEN 'words' WHEN words < vectors THEN 'vectors' ELSE 'tie' END
+SELECT qid, words, vectors,
+       CASE WHEN words > vectors THEN 'words' WHEN words < vectors THEN 'vectors' ELSE 'tie' END
 FROM queries,
      LATERAL (SELECT count(*)::int AS words FROM lexical JOIN qrels USING (qid, id)
               WHERE qid = queries.qid AND grade > 0 AND rank <= 5) AS by_words,
@@ -81,7 +83,8 @@ BEGIN
         UPDATE means SET embedding = moved.embedding
         FROM (SELECT list, avg(embedding) AS embedding
               FROM embeddings AS member,
-                   LATERAL (SELECT list FROM means ORDER BY embedding <=> member.embedding, list LIMIT 1) AS nearest
+                   LATERAL (SELECT list FROM means
+                            ORDER BY embedding <=> member.embedding, list LIMIT 1) AS nearest
               GROUP BY list) AS moved
         WHERE moved.list = means.list;
     END LOOP;

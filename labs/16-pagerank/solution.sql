@@ -32,7 +32,8 @@ RETURNS TABLE (round int, id int, p float8) LANGUAGE sql AS $$
                 FROM previous JOIN shares ON source = id GROUP BY target
             )
             -- Whatever did not follow an edge jumps, from a dead end or by choice.
-            SELECT round + 1, id, coalesce(followed.p, 0) + chance * (1 - coalesce(sum(followed.p) OVER (), 0))
+            SELECT round + 1, id,
+                   coalesce(followed.p, 0) + chance * (1 - coalesce(sum(followed.p) OVER (), 0))
             FROM previous JOIN jumps USING (id) LEFT JOIN followed USING (id)
         )
     )
@@ -70,7 +71,8 @@ RETURNS TABLE (id int, p float8) LANGUAGE sql AS $$
                 FROM previous JOIN shares ON source = id GROUP BY target
             )
             -- Whatever did not follow an edge jumps, from a dead end or by choice.
-            SELECT round + 1, id, coalesce(followed.p, 0) + chance * (1 - coalesce(sum(followed.p) OVER (), 0))
+            SELECT round + 1, id,
+                   coalesce(followed.p, 0) + chance * (1 - coalesce(sum(followed.p) OVER (), 0))
             FROM previous JOIN jumps USING (id) LEFT JOIN followed USING (id)
         )
     )
@@ -84,7 +86,9 @@ SELECT id, p / max(p) OVER () FROM pagerank(0.15, 20) WHERE round = 20;
 CREATE FUNCTION net_top(weight float8, k int)
 RETURNS TABLE (qid int, rank int, id int, net float8) LANGUAGE sql AS $$
     SELECT *
-    FROM (SELECT qid, row_number() OVER (PARTITION BY qid ORDER BY round(net::numeric, 9) DESC, id)::int AS rank, id, net
+    FROM (SELECT qid,
+                 row_number() OVER (PARTITION BY qid ORDER BY round(net::numeric, 9) DESC, id)::int AS rank,
+                 id, net
           FROM (SELECT qid, id, (1 - weight) * score / max(score) OVER (PARTITION BY qid) + weight * g AS net
                 FROM text_scores JOIN quality USING (id)) AS mixed) AS ranked
     WHERE rank <= k

@@ -36,12 +36,14 @@ SELECT query, found.* FROM queries, engine(query, '{}', 10) AS found;
 
 -- task: ranking
 SELECT typed, found.*
-FROM queries, unnest(ARRAY['+' || query, replace(query, ' ', ' -')]) AS typed, engine(typed, '{}', 5) AS found;
+FROM queries, unnest(ARRAY['+' || query, replace(query, ' ', ' -')]) AS typed,
+     engine(typed, '{}', 5) AS found;
 
 -- task: ranking
 -- expect: [["+tide +sand -boats", 1, 8, 2.5513006], ["+tide +sand -boats", 2, 2, 2.4008467], ["stars", 1, 13, 3.071162], ["stars", 2, 15, 1.7917764]]
 SELECT query, found.*
-FROM unnest('{+tide +sand -boats,+zzyzx sea,-sea,stars}'::text[]) AS query, engine(query, '{star}', 3) AS found;
+FROM unnest('{+tide +sand -boats,+zzyzx sea,-sea,stars}'::text[]) AS query,
+     engine(query, '{star}', 3) AS found;
 
 -- task: feedback
 -- hint: Add up over the results first, and then take the best terms.

@@ -4,7 +4,8 @@ SELECT system, avg(ndcg) AS ndcg FROM quality GROUP BY system ORDER BY system;
 
 -- measure: Each system against the one before
 SELECT new AS system, verdict.*
-FROM (VALUES ('baseline', 'engine'), ('engine', 'feedback')) AS pairs (old, new), compared(old, new) AS verdict;
+FROM (VALUES ('baseline', 'engine'), ('engine', 'feedback')) AS pairs (old, new),
+     compared(old, new) AS verdict;
 
 -- measure: The queries that feedback changes most
 SELECT change, query, expansion(query, 3, 2) AS added

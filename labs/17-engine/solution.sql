@@ -21,7 +21,8 @@ ANALYZE entries, lengths;
 -- Task 3, parser.
 CREATE FUNCTION parsed(query text)
 RETURNS TABLE (term text, role text) LANGUAGE sql AS $$
-    SELECT DISTINCT term, CASE left(piece, 1) WHEN '+' THEN 'required' WHEN '-' THEN 'excluded' ELSE 'optional' END
+    SELECT DISTINCT term,
+           CASE left(piece, 1) WHEN '+' THEN 'required' WHEN '-' THEN 'excluded' ELSE 'optional' END
     FROM string_to_table(query, ' ') AS piece, analysed(piece)
 $$;
 
@@ -81,8 +82,10 @@ LEFT JOIN ideal USING (qid) LEFT JOIN gained USING (system, qid);
 -- Task 7, significance.
 CREATE FUNCTION compared(old text, new text)
 RETURNS TABLE (difference float8, wins int, losses int, t float8) LANGUAGE sql AS $$
-    SELECT avg(change)::float8, count(*) FILTER (WHERE change > 0)::int, count(*) FILTER (WHERE change < 0)::int,
+    SELECT avg(change)::float8, count(*) FILTER (WHERE change > 0)::int,
+           count(*) FILTER (WHERE change < 0)::int,
            avg(change) / nullif(stddev_samp(change) / sqrt(count(*)), 0)
-    FROM (SELECT round((max(ndcg) FILTER (WHERE system = new) - max(ndcg) FILTER (WHERE system = old))::numeric, 9) AS change
+    FROM (SELECT round((max(ndcg) FILTER (WHERE system = new)
+                        - max(ndcg) FILTER (WHERE system = old))::numeric, 9) AS change
           FROM quality GROUP BY qid) AS paired
 $$;
