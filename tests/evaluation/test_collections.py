@@ -29,11 +29,23 @@ def test_scifact_with_the_simple_analyzer(client, shared_data):
     assert test.no_hit()[:8] == ["1", "1049", "1088", "1110", "1175", "1191", "1196", "1197"]
 
 
-@pytest.mark.parametrize("name, expected", [("scifact", 0.687), ("cmrc2018", 0.984)])
-def test_the_english_analyzer(client, shared_data, name, expected):
-    folder = shared_data / name
-    means = client.load(name, folder).evaluate(folder, folder, [PLAIN], ["nDCG@10"], depth=10)
-    assert means[PLAIN]["nDCG@10"] == pytest.approx(expected, abs=0.005)
+def test_the_english_analyzer_on_scifact(client, shared_data):
+    folder = shared_data / "scifact"
+    index = client.load("scifact", folder)
+
+    def words(text):
+        """As the independent BM25 reads a query: with no extra term, such as il2 for IL-2."""
+        return index.search_terms(sorted({t.term for t in client.tokenize(text)}), columns=[])
+
+    means = index.evaluate(folder, folder, [words, PLAIN], ["nDCG@10"], depth=10)
+    assert means["words"]["nDCG@10"] == pytest.approx(0.687, abs=0.005)
+    assert means[PLAIN]["nDCG@10"] >= means["words"]["nDCG@10"]
+
+
+def test_the_english_analyzer_on_chinese(client, shared_data):
+    folder = shared_data / "cmrc2018"
+    means = client.load("cmrc", folder).evaluate(folder, folder, [PLAIN], ["nDCG@10"], depth=10)
+    assert means[PLAIN]["nDCG@10"] == pytest.approx(0.984, abs=0.005)
 
 
 def test_cranfield_in_three_forms(client, shared_data):

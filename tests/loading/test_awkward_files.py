@@ -97,6 +97,16 @@ def test_a_workbooks_escapes_numbers_and_missing_styles(load, client, tmp_path):
     assert client.index("docs").matches("cat") == [1]
 
 
+def test_an_opendocument_sheet(load, tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(f"<table:table-row>{cell.format(t)}</table:table-row>" for t in ("text", "cat"))
+    with zipfile.ZipFile(tmp_path / "d.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Pets">{rows}</table:table>')
+    assert load("d.ods") == [{"id": 1, "text": "cat"}]
+
+
 def test_parquets_bytes_and_times(client, db, tmp_path):
     nanoseconds, far = pyarrow.timestamp("ns"), 2_932_897  # days from 1970 to the year 10000
     columns = {  # in Arrow, as PostgreSQL prints it
@@ -109,7 +119,7 @@ def test_parquets_bytes_and_times(client, db, tmp_path):
         "span": (pyarrow.array([10**9 + 1], pyarrow.duration("ns")), f"0{timedelta(seconds=1)}"),
         "day": (pyarrow.array([far], pyarrow.date32()), "10000-01-01"),
         "early": (pyarrow.array([-719_163], pyarrow.date32()), "0001-12-31 BC"),
-        "never": (pyarrow.array([2**62], pyarrow.timestamp("ms")), "infinity"),
+        "never": (pyarrow.array([2**63 - 1], pyarrow.timestamp("ms")), "infinity"),
         "inner": (
             pyarrow.array([{"day": far}], pyarrow.struct({"day": pyarrow.date32()})),
             '{"day": "10000-01-01"}',
@@ -125,6 +135,10 @@ def test_parquets_bytes_and_times(client, db, tmp_path):
     for name, (_, printed) in columns.items():
         assert db.execute(f'SELECT "{name}"::text FROM docs').fetchone() == (printed,)
     assert "image" not in index.fields and index.matches("cafe") == [1]
+    table = pyarrow.table({"at": pyarrow.array([-(2**62)], pyarrow.timestamp("us"))})
+    pyarrow.parquet.write_table(table, tmp_path / "part-1")
+    with pytest.raises(pgir.InputError, match='column "at".*the year -144169'):
+        client.load("far", tmp_path / "part-1")
 
 
 def test_default_fields_are_those_with_words(load, client):

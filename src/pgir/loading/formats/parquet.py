@@ -13,8 +13,9 @@ from pgir.loading.formats.records import Literal, Reading, Record
 
 _BATCH_ROWS = 500
 _CONTROL_BYTES = re.compile("[\0-\x08\x0e-\x1f]")
+_MICROSECONDS = {"day": 86_400 * 10**6, "s": 10**6, "ms": 1000, "us": 1}
 # The calendar repeats itself every 400 years.
-_MICROSECONDS_IN_400_YEARS = 146_097 * 86_400 * 10**6
+_MICROSECONDS_IN_400_YEARS = 146_097 * _MICROSECONDS["day"]
 
 
 def read_parquet(file: File, reading: Reading) -> Iterator[Record]:
@@ -115,11 +116,13 @@ def _in_any_year(scalar: Any) -> Any:
     kind = scalar.type
     if not scalar.is_valid:
         return None
-    if types.is_date32(kind):
-        return _moment(scalar.value * 86_400 * 10**6, "date")
-    if types.is_timestamp(kind):
-        microseconds = scalar.value * {"s": 10**6, "ms": 1000, "us": 1}[kind.unit]
-        return _moment(microseconds, "timestamptz" if kind.tz else "timestamp")
+    if types.is_date32(kind) or types.is_timestamp(kind):
+        unit = getattr(kind, "unit", "day")
+        sql_type = "date" if unit == "day" else "timestamptz" if kind.tz else "timestamp"
+        # Writers mean "never" by the highest or lowest number that the type can hold.
+        if abs(scalar.value) >= 2 ** (kind.bit_width - 1) - 1:
+            return Literal(sql_type, "infinity" if scalar.value > 0 else "-infinity")
+        return _moment(scalar.value * _MICROSECONDS[unit], sql_type)
     if types.is_struct(kind):
         return {name: _in_any_year(value) for name, value in scalar.items()}
     if types.is_map(kind):
@@ -132,8 +135,8 @@ def _moment(microseconds: int, sql_type: str) -> Literal:
     cycles, rest = divmod(microseconds, _MICROSECONDS_IN_400_YEARS)
     alike = datetime(1970, 1, 1) + timedelta(microseconds=rest)
     year = alike.year + 400 * cycles
-    if not -4712 <= year <= 294_276:  # beyond PostgreSQL's too, where writers mean "never"
-        return Literal(sql_type, "infinity" if year > 0 else "-infinity")
+    if not -4712 <= year <= (5_874_897 if sql_type == "date" else 294_276):
+        raise ValueError(f"a value reads as the year {year}, which PostgreSQL cannot store")
     clock = {"date": "", "timestamp": " %H:%M:%S.%f", "timestamptz": " %H:%M:%S.%f+00"}[sql_type]
     written, era = (year, "") if year > 0 else (1 - year, " BC")
     return Literal(sql_type, f"{written:04}{alike.strftime('-%m-%d' + clock)}{era}")
