@@ -19,11 +19,15 @@ EXTRAS = {
 }
 
 
+class MissingExtra(InputError, ImportError):
+    """Importing an adapter fails as any optional import does."""
+
+
 def require(extra: str) -> None:
     """Call this before importing a module that only an extra brings."""
     purpose, modules = EXTRAS[extra]
     if missing := [module for module in modules if find_spec(module) is None]:
-        raise InputError(
+        raise MissingExtra(
             f"{purpose} needs {missing[0]}, which is not installed",
             f"Install it: pip install 'pgir[{extra}]'",
         )
