@@ -36,10 +36,17 @@ CREATE OR REPLACE FUNCTION _holds(list int[], slot int) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN list[width_bucket(slot, list)] IS NOT DISTINCT FROM slot;
 
+-- The part of lists[i] from just after one slot up to another.
+CREATE OR REPLACE FUNCTION _band(lists _int_list[], i int, after_slot int, last_slot int) RETURNS int[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN coalesce(_slice(lists[i], width_bucket(after_slot, lists[i]::int[]) + 1,
+                       nullif(width_bucket(last_slot, lists[i]::int[]) - width_bucket(after_slot, lists[i]::int[]),
+                              0)), '{}');
+
 -- Whether looking a few slots up in a list of this size costs less than merging with it.
 CREATE OR REPLACE FUNCTION _lookup_beats_merge(size int, few int[]) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN size / 250 > cardinality(few) + 40;
+RETURN size / 200 > cardinality(few) + 40;
 
 -- The few slots that are in lists[i]. Passed on its own, that list would be copied.
 CREATE OR REPLACE FUNCTION _found_in(few int[], lists _int_list[], i int) RETURNS int[]
@@ -63,15 +70,8 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     n int := coalesce(cardinality(lists), 0);
     step int := 1;
-    slots int[];
 BEGIN
-    IF n <= 12 THEN
-        slots := coalesce(lists[1], '{}');
-        FOR i IN 2 .. n LOOP
-            slots := slots | lists[i];
-        END LOOP;
-        RETURN slots;
-    ELSIF n > 500 THEN
+    IF n = 0 OR n > 500 THEN
         RETURN _distinct(_sorted(ARRAY(SELECT unnest(unnest(lists)::int[]))));
     END IF;
     -- In pairs, since merging each list into all the rest would be quadratic.

@@ -98,10 +98,9 @@ CREATE OR REPLACE FUNCTION _candidates_in_pools(
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     widest_bounds CONSTANT float8 := 1.25;  -- of a pool's highest to its lowest
-    short_share CONSTANT float8 := 0.25;    -- a pool's size, to that of all the lists with higher bounds
+    short_share CONSTANT float8 := 0.1;     -- a pool's size, to that of all the lists with higher bounds
     above float8 := 0;
     i int;
-    start int;
     list int[];
     pool _int_list[];
     pool_bound float8;
@@ -114,15 +113,13 @@ DECLARE
     found record;
 BEGIN
     FOREACH i IN ARRAY merged LOOP
-        start := width_bucket(after_slot, lists[i]::int[]);
-        parts[i] := coalesce(_slice(lists[i], start + 1, nullif(width_bucket(last_slot, lists[i]::int[]) - start, 0)),
-                             '{}');
+        parts[i] := _band(lists, i, after_slot, last_slot);
         above := above + cardinality(parts[i]);
     END LOOP;
     FOR j IN 1 .. cardinality(merged) LOOP
         i := merged[j];
         above := above - cardinality(parts[i]);
-        IF cardinality(parts[i]) > 200 + short_share * above / 3 THEN
+        IF cardinality(parts[i]) > 200 + short_share * above / 2 THEN
             n := n + 1;
             new_lists[n] := parts[i];
             new_bound[n] := bound[j];

@@ -30,6 +30,27 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN share + least(most, greatest(least(3.5 * share, 0.45),
                                     (3000 + 200 * lists + 2::float8 * k + 30000 * share) / postings));
 
+-- The candidates that are in filter[1] and not in filter[2], where either may be NULL. NULL candidates stand
+-- for every document. Those of a band need only that band of the filter; the seeds have no "after_slot".
+CREATE OR REPLACE FUNCTION _filtered(candidates int[], filter _int_list[], after_slot int, last_slot int)
+RETURNS int[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    listed int[];
+BEGIN
+    FOR i IN 1 .. 2 LOOP
+        CONTINUE WHEN filter[i] IS NULL;
+        IF _lookup_beats_merge(cardinality(filter[i]), candidates) THEN
+            listed := _found_in(candidates, filter, i);
+        ELSE
+            listed := CASE WHEN after_slot IS NULL THEN filter[i] ELSE _band(filter, i, after_slot, last_slot) END;
+        END IF;
+        candidates := CASE i WHEN 1 THEN _narrowed(listed, candidates) ELSE candidates - listed END;
+    END LOOP;
+    RETURN candidates;
+END
+$$;
+
 -- A document's score where only the best term of each group counts. A posting is its group, and then the
 -- first three arguments of _term_score.
 CREATE OR REPLACE FUNCTION _sum_of_best(postings float8[], gain float8, bonus float8) RETURNS float8
@@ -73,6 +94,8 @@ DECLARE
     slope float8 := _slope(model, statistics.documents, statistics.tokens);
     average_length float8 := greatest(statistics.tokens / nullif(statistics.documents, 0), 1);
     least_length int := _least_length(model);
+    is_filtered boolean := kept IS NOT NULL OR excluded IS NOT NULL;
+    filter _int_list[] := CASE WHEN is_filtered THEN ARRAY[kept::_int_list, excluded::_int_list] END;
     has_groups boolean := request.groups IS NOT NULL;
     dfs bigint[] := statistics.dfs;
     cfs bigint[] := statistics.cfs;
@@ -182,7 +205,7 @@ BEGIN
         END IF;
         -- A list's first k live documents are no longer than this, so k documents score at least so much.
         length := _length_at((list_slots[i])[k + _size_of(list_stale[i]) + _size_of(listed.slots)]);
-        CONTINUE WHEN length IS NULL OR coalesce(kept, excluded) IS NOT NULL OR 0 > ANY (list_weight);
+        CONTINUE WHEN length IS NULL OR is_filtered OR 0 > ANY (list_weight);
         norm_per_tf := _norm_per_tf(list_min_tf[i], greatest(length, least_length), base, slope);
         threshold := greatest(threshold, _length_score(length_weight, length, base) + _term_score(
             list_weight[i], list_inverse_probability[i], norm_per_tf, gain, bonus));
@@ -192,8 +215,8 @@ BEGIN
     candidates := _distinct(_sorted(seeds || listed.slots));
     LOOP
         -- 3. Score the round's candidates.
-        IF coalesce(kept, excluded) IS NOT NULL THEN
-            candidates := _without(coalesce(candidates & kept, candidates, kept), excluded);
+        IF is_filtered THEN
+            candidates := _filtered(candidates, filter, after_slot, last_slot);
         END IF;
         IF cardinality(candidates) IS DISTINCT FROM 0 THEN
             FOR i IN 1 .. n LOOP

@@ -6,12 +6,27 @@ DECLARE
     pending _segment[] := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;
     -- Each intersection is a pass over "within", so many lists are united first.
     first_cut int[] := CASE WHEN cardinality(terms) <= 3 OR cardinality(within) < 2000 THEN within END;
-    slots int[];
+    list record;
+    holders int[];
+    n int := 0;
+    many _int_list[];
 BEGIN
-    SELECT _union_of_all(ARRAY(
-        SELECT _without(_narrowed(list.slots, first_cut), stale)::_int_list
-        FROM _lists(scope.part, terms, pending) AS list ORDER BY df, min_tf DESC)) INTO slots;
-    RETURN CASE WHEN first_cut IS NULL THEN _narrowed(slots, within) ELSE slots END;
+    FOR list IN SELECT slots, stale FROM _lists(scope.part, terms, pending) ORDER BY df, min_tf DESC LOOP
+        IF first_cut IS NOT NULL OR list.stale IS NOT NULL THEN
+            list.slots := _narrowed(list.slots, first_cut);
+            list.slots := _without(list.slots, list.stale);
+        END IF;
+        IF cardinality(terms) <= 4 THEN
+            holders := _union(holders, list.slots);
+        ELSE
+            n := n + 1;
+            many[n] := list.slots;
+        END IF;
+    END LOOP;
+    IF holders IS NULL THEN
+        holders := _union_of_all(many);
+    END IF;
+    RETURN CASE WHEN first_cut IS NULL THEN _narrowed(holders, within) ELSE holders END;
 END
 $$;
 
@@ -33,7 +48,8 @@ BEGIN
             within := holders;
             holders := '{}';
         END IF;
-        holders := holders | _without(_narrowed(list.slots, within), list.stale);
+        holders := holders | CASE WHEN list.stale IS NULL THEN _narrowed(list.slots, within)
+                                  ELSE _narrowed(list.slots, within) - list.stale END;
     END LOOP;
     RETURN CASE WHEN terms_met = cardinality(terms) THEN holders ELSE '{}' END;
 END
@@ -51,31 +67,28 @@ BEGIN
 END
 $$;
 
--- The selection is "slots", or if "is_complement" every document but those. With "within" it never is.
-CREATE OR REPLACE FUNCTION _selected(
-    scope _scope, selection jsonb, within int[], OUT slots int[], OUT is_complement boolean
-)
+-- With "within", the result is never a complement.
+CREATE OR REPLACE FUNCTION _selected(scope _scope, selection jsonb, within int[]) RETURNS _slot_set
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    part record;
+    part _slot_set;
+    slots int[];
     child jsonb;
     required text[];
     others jsonb[];
     excluded int[] := '{}';
 BEGIN
-    is_complement := false;
     IF jsonb_typeof(selection) = 'array' THEN
-        slots := _holding_any(scope, _strings(selection), within);
+        RETURN ROW(_holding_any(scope, _strings(selection), within), false)::_slot_set;
     ELSIF coalesce(selection, 'true') = 'true' OR cardinality(within) = 0 THEN
-        slots := coalesce(within, '{}');
-        is_complement := within IS NULL;
+        RETURN ROW(coalesce(within, '{}'), within IS NULL)::_slot_set;
     ELSIF selection ? 'prefix' THEN
-        slots := _holding_any(scope, _attribute_terms_in(
-            scope, selection ->> 'prefix', selection ->> 'from', selection ->> 'below', NULL), within);
+        RETURN ROW(_holding_any(scope, _attribute_terms_in(
+            scope, selection ->> 'prefix', selection ->> 'from', selection ->> 'below', NULL), within),
+            false)::_slot_set;
     ELSIF selection ? 'not' THEN
         part := _selected(scope, selection -> 'not', within);
-        slots := coalesce(within - part.slots, part.slots);
-        is_complement := within IS NULL AND NOT part.is_complement;
+        RETURN ROW(coalesce(within - part.slots, part.slots), within IS NULL AND NOT part.is_complement)::_slot_set;
     ELSIF selection ? 'or' THEN
         -- Of the complements among its parts, it leaves out only what they all do.
         excluded := NULL;
@@ -88,8 +101,7 @@ BEGIN
                 slots := slots | part.slots;
             END IF;
         END LOOP;
-        is_complement := excluded IS NOT NULL;
-        slots := coalesce(excluded - slots, slots);
+        RETURN ROW(coalesce(excluded - slots, slots), excluded IS NOT NULL)::_slot_set;
     ELSE
         -- Each part of an "and" is sought only within the ones before it. Single terms go first, and
         -- negations last.
@@ -114,9 +126,8 @@ BEGIN
                 within := part.slots;
             END IF;
         END LOOP;
-        is_complement := within IS NULL;
-        slots := CASE WHEN excluded = '{}' THEN coalesce(within, excluded)
-                      ELSE coalesce(within - excluded, excluded) END;
+        RETURN ROW(CASE WHEN excluded = '{}' THEN coalesce(within, excluded)
+                        ELSE coalesce(within - excluded, excluded) END, within IS NULL)::_slot_set;
     END IF;
 END
 $$;
@@ -132,21 +143,16 @@ BEGIN
 END
 $$;
 
--- A selection as the reader sees it, and only "among" some keys unless that is NULL.
-CREATE OR REPLACE FUNCTION _selected_among(
-    scope _scope, selection jsonb, among _key[], OUT slots int[], OUT is_complement boolean
-)
+CREATE OR REPLACE FUNCTION _visible_among(scope _scope, among _key[]) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    within int[] := scope.visible;
-    selected record;
+    slots int[] := (_slots_of(scope.part, among, NULL)).slots;
 BEGIN
-    IF among IS NOT NULL THEN
-        slots := (_slots_of(scope.part, among, NULL)).slots;
-        within := _narrowed(slots, within);
-    END IF;
-    selected := _selected(scope, selection, within);
-    slots := selected.slots;
-    is_complement := selected.is_complement;
+    RETURN _narrowed(slots, scope.visible);
 END
 $$;
+
+-- A selection as the reader sees it, and only "among" some keys unless that is NULL.
+CREATE OR REPLACE FUNCTION _selected_among(scope _scope, selection jsonb, among _key[]) RETURNS _slot_set
+LANGUAGE sql STABLE
+RETURN _selected(scope, selection, CASE WHEN among IS NULL THEN (scope).visible ELSE _visible_among(scope, among) END);

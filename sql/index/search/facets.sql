@@ -10,15 +10,14 @@ AS $$
 #variable_conflict use_column
 DECLARE
     -- Reading a document's row costs about as much as passing so many slots through a merge.
-    slots_per_row CONSTANT int := 150;
+    slots_per_row CONSTANT int := 300;
     of_part int;
     scope _scope;
-    selected record;
+    selected _slot_set;
     most_lists int;
     prefix text;
     terms text[];
     pending _segment[];
-    by_document text[];
 BEGIN
     PERFORM _check_permit(permit, prefixes, selection);
     FOREACH of_part IN ARRAY _parts() LOOP
@@ -27,12 +26,16 @@ BEGIN
         -- Merging with every value's list passes over all the documents once, and the matches each time.
         most_lists := CASE WHEN NOT selected.is_complement THEN greatest(
             0, slots_per_row - scope.documents / greatest(cardinality(selected.slots), 1)) END;
-        by_document := NULL;
         FOREACH prefix IN ARRAY prefixes LOOP
-            terms := CASE WHEN most_lists IS DISTINCT FROM 0 AND length(prefix) = 2
+            CONTINUE WHEN NOT _is_attribute_term(prefix) OR length(prefix) <> 2;
+            terms := CASE WHEN most_lists IS DISTINCT FROM 0
                           THEN _attribute_terms_in(scope, prefix, most_lists + 1) END;
             IF terms IS NULL OR cardinality(terms) > most_lists THEN
-                by_document := array_append(by_document, prefix);
+                RETURN QUERY
+                SELECT prefix || key, count(*)
+                FROM (SELECT split_part(unnest((string_to_array(attributes, prefix))[2:]), chr(10), 1) AS key
+                      FROM _documents_at(of_part, selected.slots)) AS keys
+                WHERE key <> '' GROUP BY key;
                 CONTINUE;
             END IF;
             pending := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;
@@ -43,13 +46,6 @@ BEGIN
                   FROM _lists(of_part, terms, pending)) AS lists
             GROUP BY number;
         END LOOP;
-        -- Rows tend to share their attributes, so each distinct set is taken apart only once.
-        RETURN QUERY
-        SELECT term, holders
-        FROM (SELECT unnest(_attribute_terms(attributes)) AS term, count(*) AS holders
-              FROM _documents_at(of_part, selected.slots) WHERE by_document IS NOT NULL
-              GROUP BY attributes) AS counted
-        WHERE left(term, 2) = ANY (by_document) AND length(term) > 2;
     END LOOP;
 END
 $$;

@@ -8,12 +8,14 @@ SET work_mem = '64MB'
 AS $$
 DECLARE
     of_part int;
-    selected record;
+    scope _scope;
+    selected _slot_set;
     ids _key[] := '{}';
 BEGIN
     PERFORM _check_permit(permit, NULL, selection);
     FOREACH of_part IN ARRAY _parts() LOOP
-        selected := _selected_among(_open_part(permit, of_part), selection, among);
+        scope := _open_part(permit, of_part);
+        selected := _selected_among(scope, selection, among);
         ids := ids || CASE WHEN selected.is_complement
             THEN ARRAY(SELECT id FROM _current_documents
                        WHERE part = of_part AND slot NOT IN (SELECT unnest(selected.slots)))
@@ -31,7 +33,7 @@ AS $$
 DECLARE
     part int;
     scope _scope;
-    selected record;
+    selected _slot_set;
     total bigint := CASE WHEN _check_permit(permit, NULL, selection) THEN 0 END;
 BEGIN
     FOREACH part IN ARRAY _parts() LOOP

@@ -35,7 +35,7 @@ DECLARE
     statistics _statistics := request.statistics;
     of_part int;
     scope _scope;
-    selected record;
+    selected _slot_set;
     kept int[];
     excluded int[];
     logged record;

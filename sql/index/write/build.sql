@@ -98,7 +98,8 @@ BEGIN
                 ELSE ARRAY(SELECT tf FROM (SELECT unnest(more), unnest(tfs)) AS postings (slot, tf)
                            ORDER BY slot) END,
            (_sorted(tfs))[cardinality(tfs)],
-           CASE WHEN NOT _has_one_entry(spellings) THEN _repacked(spellings) ELSE spellings END
+           CASE WHEN NOT _has_one_entry(spellings) THEN (SELECT packed FROM _repacking(spellings))
+                ELSE spellings END
     FROM combined;
 
     -- Two million words at a time, so that no array outgrows memory.

@@ -44,6 +44,9 @@ CREATE TYPE pgir._statistics AS (documents float8, tokens float8, dfs bigint[], 
 -- The lengths of the documents whose slots do not tell theirs, by rising slot.
 CREATE TYPE pgir._length_table AS (slots int[], lengths int[]);
 
+-- Some slots or, if "is_complement", every document but those.
+CREATE TYPE pgir._slot_set AS (slots int[], is_complement boolean);
+
 -- A query and a filter, ready to run. "possible" and "certain" are selections: see
 -- core/filters/selections.sql.
 CREATE TYPE pgir._request AS (
