@@ -72,6 +72,7 @@ def test_footers_are_not_documents(load):
     assert load("d.csv", TABLE.replace("\nTom", "\n,,(count),[n]\n Tom ")) == load("d.csv", TABLE)
     for last in ["Eel,,,\n", "Total,fish,0,2\n", "\nEel,fish,0,\n"]:
         assert len(load("d.csv", TABLE + last)) == 3, last
+    assert len(load("d.csv", "title,year\nAlien,1979\nTotal Recall,1990\n")) == 2
     assert len(load("d.csv", TABLE + "Total,,8,4\n", skip_footer=0)) == 3
     with pytest.raises(pgir.InputError, match="(?s)line 4: cannot tell.*--skip-footer 1"):
         load("d.csv", TABLE.replace("Tom", "Old Tom") + "The eel that got away,,,\n")

@@ -43,7 +43,7 @@ def evaluate(
 
     entries: list[tuple[str, Any]] = []
     count = 0
-    for argument, given in (("models", () if models is None else models), ("runs", runs)):
+    for argument, given in (("models", models), ("runs", runs)):
         for name, entry in _named(argument, given):
             if argument == "models" and (isinstance(entry, str) or callable(entry)):
                 entries.append((name or name_of(entry), entry))
@@ -93,6 +93,8 @@ def with_depth(metric: Metric, depth: int | None) -> Metric:
 
 
 def _named(argument: str, given: Any) -> list[tuple[str | None, Any]]:
+    if given is None:
+        return []
     is_one_run = isinstance(given, Mapping) and any(
         isinstance(by_query, Mapping)
         and any(isinstance(value, int | float) for value in by_query.values())

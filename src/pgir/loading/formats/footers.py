@@ -11,7 +11,7 @@ from pgir.loading.formats.records import Reading
 _LONGEST_FOOTER = 20
 _TOTALS = re.compile(
     r"(?i)((grand|sub)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt(summe)?|average|mean"
-    r"|合计|合計)( \w+)?:?"
+    r"|合计|合計)(?P<of> \w+)?:?"
 )
 _NOTE = re.compile(
     r"(?i)[*†©#]|\(\d+ rows?|\d+ (rows?|records?)\b|(sources?|notes?|quelle|legend) ?:"
@@ -68,11 +68,13 @@ def _is_footer(
 
     def is_labelled(cells: list[str]) -> bool:
         label, *others = _filled(cells)
-        if _TOTALS.fullmatch(label) and not any(map(_TOTALS.fullmatch, firsts)):
+        is_short = len(others) + 1 < fewest or (are_numbered and cells[0].strip() == label)
+        totals = _TOTALS.fullmatch(label)
+        # "Total sales" leaves the table's other columns of text blank. "Total Recall" does not.
+        if totals and (is_short or not totals["of"]) and not any(map(_TOTALS.fullmatch, firsts)):
             are_numbers = all(re.fullmatch(r"\W*[-\d.,' \xa0]+\W*", cell) for cell in others)
             has_an_id = are_numbered and cells[0].strip() not in ("", label)
             return are_numbers and not has_an_id and (bool(others) or are_numbered or is_set_apart)
-        is_short = len(others) + 1 < fewest or (are_numbered and cells[0].strip() == label)
         return is_short and bool(_NOTE.match(label)) and not any(map(_NOTE.match, firsts))
 
     if not all(is_labelled(cells) or is_sparse(cells) for _, cells in rows):
