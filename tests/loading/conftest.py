@@ -5,7 +5,8 @@ from psycopg.rows import dict_row
 @pytest.fixture
 def rows(db):
     """rows(): table docs as dicts, in order of its key."""
-    return lambda: db.cursor(row_factory=dict_row).execute("TABLE docs ORDER BY 1").fetchall()
+    cursor = db.cursor(row_factory=dict_row)
+    return lambda: cursor.execute("TABLE docs ORDER BY 1", prepare=False).fetchall()
 
 
 @pytest.fixture
