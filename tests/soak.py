@@ -1,4 +1,4 @@
-"""Eight writers, a maintainer and two readers on a server that keeps being killed.
+"""Eight writers, a maintainer, a rebuilder and two readers on a server that keeps being killed.
 
     uv run python tests/soak.py --commits 200000 --kills 20
 
@@ -90,6 +90,15 @@ class Maintainer:
         return "maintains"
 
 
+class Rebuilder(Maintainer):
+    """After a kill, its next call has to clear up what the last one left."""
+
+    def step(self, db):
+        db.execute("CALL pgir.alter_index('docs')")
+        time.sleep(self.rng.random() * 4)
+        return "rebuilds"
+
+
 class Reader(Maintainer):
     """Checks a whole transaction's snapshot, or a single statement's under READ COMMITTED."""
 
@@ -149,11 +158,10 @@ def soak(server, commits, kills, seed):
         pgir.install(db)
         make_docs(db, [])
     writers = [Writer(number, random.Random(f"{seed} {number}")) for number in range(8)]
-    others = [
-        kind(random.Random(f"{seed} {n}")) for n, kind in enumerate([Maintainer, Reader, Reader], 8)
-    ]
+    kinds = [Maintainer, Reader, Reader, Rebuilder]
+    others = [kind(random.Random(f"{seed} {n}")) for n, kind in enumerate(kinds, 8)]
     tally, done = [], threading.Event()
-    with ThreadPoolExecutor(11) as pool:
+    with ThreadPoolExecutor(12) as pool:
         running = [pool.submit(work, actor, dsn, tally, done) for actor in writers + others]
         try:
             for stage in range(1, kills + 2):

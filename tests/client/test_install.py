@@ -167,7 +167,10 @@ def upgrade():
     op.execute("CREATE TABLE papers (id bigint PRIMARY KEY, title text)")
     pgir.install(op.get_bind())
     op.execute("SELECT pgir.create_index('papers', fields => '{title}')")
-    op.execute("INSERT INTO papers VALUES (1, 'cat')")
+    op.execute("INSERT INTO papers VALUES (1, 'cats')")
+    with op.get_context().autocommit_block():
+        pgir.install(op.get_bind())
+        op.execute("CALL pgir.alter_index('papers', weights => '{2}')")
 """
 
 
@@ -188,7 +191,7 @@ def test_an_applications_own_migrations(empty, tmp_path, driver):
         connect_args=conninfo_to_dict(empty),
         poolclass=sqlalchemy.NullPool,
     )
-    with engine.begin() as connection:
+    with engine.connect() as connection:
         config = Config(attributes={"connection": connection, "target_metadata": metadata})
         config.set_main_option("script_location", str(tmp_path))
         command.upgrade(config, "head")

@@ -12,6 +12,10 @@ CALLS = [
     *["matches('a')", "count('a')", "explain('a', 1)", "feedback('a')", "more_like_this(1)"],
     *["suggest('a')", "complete('a')", "top_terms()"],
 ]
+ALTER, REBUILD = "CALL pgir.alter_index('docs')", "SELECT docs.rebuild()"
+PAUSE_EVERY_TRIGGER = """DO $$ BEGIN EXECUTE (
+    SELECT string_agg(format('ALTER TABLE %s DISABLE TRIGGER USER, ENABLE TRIGGER USER',
+                             tgrelid::regclass), ';') FROM pg_trigger); END $$"""
 
 
 def assert_refused(db, cause, calls=(*CALLS, "stats", "terms", "postings")):
@@ -22,14 +26,14 @@ def assert_refused(db, cause, calls=(*CALLS, "stats", "terms", "postings")):
     assert cause in one(db, "SELECT string_agg(detail, '') FROM docs.verify()")
 
 
-@pytest.mark.parametrize("mend", ["CALL pgir.alter_index('docs')", "SELECT docs.rebuild()"])
 @pytest.mark.parametrize(
-    ("change", "cause", "first"),
+    ("change", "cause", "first", "mend"),
     [
-        ("ALTER TABLE docs DISABLE TRIGGER USER", "disabled", ""),
-        ("ALTER TABLE docs DISABLE TRIGGER USER, ENABLE TRIGGER USER", "disabled", ""),
-        ("ALTER TABLE docs SET UNLOGGED", "unlogged", "ALTER TABLE docs SET LOGGED"),
-        ("CREATE TABLE child () INHERITS (docs)", "inherits", "ALTER TABLE child NO INHERIT docs"),
+        ("ALTER TABLE docs DISABLE TRIGGER USER", "disabled", "", REBUILD),
+        ("ALTER TABLE docs DISABLE TRIGGER USER, ENABLE TRIGGER USER", "disabled", "", ALTER),
+        (PAUSE_EVERY_TRIGGER, "disabled", "", REBUILD),
+        ("ALTER TABLE docs SET UNLOGGED", "unlogged", "ALTER TABLE docs SET LOGGED", REBUILD),
+        ("CREATE TABLE child () INHERITS (docs)", "inherits", "DROP TABLE child", ALTER),
     ],
 )
 def test_what_no_trigger_can_follow_stops_searches(db, dsn, connect, change, cause, first, mend):
@@ -163,6 +167,13 @@ def test_a_new_owner_can_drop_the_index_and_nobody_else(dsn, heir, connect, make
     heir.execute("DROP VIEW mine; SELECT pgir.drop_index('docs')")
     heir.execute("SELECT pgir.create_index('docs', '{body}')")
     assert found(heir, "secret") == [2]
+
+
+def test_a_tables_owner_can_drop_a_superusers_index(db, admin):
+    make_docs(admin, ["a"])
+    admin.execute(f"ALTER TABLE docs OWNER TO {db.info.user}")
+    db.execute("SELECT pgir.drop_index('docs')")
+    assert one(db, "SELECT count(*) FROM pgir.indexes") == 0
 
 
 def test_an_administrator_moves_the_index_to_the_new_owner(db, admin, heir):

@@ -222,6 +222,34 @@ def test_other_roles_indexes_are_upgraded_as_theirs_or_reported(released, connec
     assert found(guest, "a") == [1]
 
 
+def test_an_index_whose_table_changed_hands_is_moved_by_an_administrator(
+    released, connect, make_role
+):
+    role, role_dsn = make_role()
+    db, admin = connect(released), connect(released, "admin")
+    make_docs(db, ["a"])
+    admin.execute(f"ALTER TABLE docs OWNER TO {role}")
+    with pytest.warns(match="Its table has a new owner"):
+        pgir.install(db)
+    admin.execute("CALL pgir.alter_index('docs')")
+    heir = connect(released, role_dsn)
+    assert found(heir, "a") == [1]
+    assert_healthy(heir)
+
+
+def test_a_rebuild_that_fails_leaves_the_old_index_as_it_was(released, connect):
+    db = connect(released)
+    make_docs(db, ["a"])
+    with db.transaction():
+        run_statements(db, core_statements())
+    db.execute("""CREATE OR REPLACE FUNCTION pgir._fill_store(store name, has_new_text boolean)
+                  RETURNS void LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$""")
+    with pytest.warns(match="not upgraded: disk_full"):
+        pgir.install(db)
+    assert db.execute("TABLE pgir.progress").fetchall() == []
+    assert found(db, "a") == [1]
+
+
 def test_a_superusers_upgrade_leaves_pgir_to_its_installer(released, connect):
     db = connect(released)
     make_docs(db, ["a"])

@@ -33,6 +33,10 @@ BEGIN ATOMIC
         JOIN pg_depend AS d ON (refclassid, refobjid) = (doomed.classid, doomed.objid) AND deptype = 'n'
         LEFT JOIN pg_rewrite ON d.classid = 'pg_rewrite'::regclass AND pg_rewrite.oid = d.objid
         WHERE d.classid <> 'pg_trigger'::regclass
+          -- A default or a constraint of one of their own tables is not the user's.
+          AND NOT EXISTS (SELECT FROM pg_depend AS whole JOIN pg_class ON pg_class.oid = whole.refobjid
+                          WHERE (whole.classid, whole.objid) = (d.classid, d.objid) AND whole.deptype = 'a'
+                            AND whole.refclassid = 'pg_class'::regclass AND relnamespace = ANY (schemas))
     )
     SELECT string_agg(pg_describe_object(classid, objid, 0), ', ')
     FROM ((SELECT * FROM users EXCEPT SELECT classid, objid FROM members)
@@ -94,13 +98,13 @@ BEGIN
 END
 $$;
 
--- The index's _give_up() calls this as the index's owner, for a session that has taken over the table.
-CREATE OR REPLACE FUNCTION _drop_for_new_owner(index_schema oid) RETURNS jsonb
+-- The index's _give_up() calls this as the index's owner, for a session that owns the table.
+CREATE OR REPLACE FUNCTION _drop_for_table_owner(index_schema oid) RETURNS jsonb
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     index _index_schemas := _index_at(index_schema);
 BEGIN
-    IF pg_has_role(_session_role(), _new_table_owner(index), 'USAGE') IS NOT TRUE THEN
+    IF pg_has_role(_session_role(), _table_owner(index), 'USAGE') IS NOT TRUE THEN
         RAISE insufficient_privilege USING
             MESSAGE = format('only the owner of index %L can drop it', index.name);
     END IF;
@@ -113,20 +117,20 @@ CREATE OR REPLACE FUNCTION drop_index(name text, if_exists boolean DEFAULT false
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     index _index_schemas := _index_named(name);
-    is_for_new_owner boolean := NOT pg_has_role(index.owner, 'USAGE')
-        AND pg_has_role(_new_table_owner(index), 'USAGE') AND _can_call_safely(index.schema, '_give_up');
+    is_for_table_owner boolean := NOT pg_has_role(index.owner, 'USAGE')
+        AND pg_has_role(_table_owner(index), 'USAGE') AND _can_call_safely(index.schema, '_give_up');
 BEGIN
     PERFORM _drop_orphaned_stores();
     IF if_exists AND index.schema IS NULL THEN
         RETURN;
     END IF;
-    PERFORM _own_index(name, 'drop') WHERE is_for_new_owner IS NOT TRUE;
+    PERFORM _own_index(name, 'drop') WHERE is_for_table_owner IS NOT TRUE;
     PERFORM _claim_index(index.schema);
     -- Searches and writes lock the table before the store, and so must this.
     IF has_table_privilege(index.source, 'UPDATE, DELETE, TRUNCATE') THEN
         EXECUTE format('LOCK ONLY %s', index.source);
     END IF;
-    IF is_for_new_owner THEN
+    IF is_for_table_owner THEN
         EXECUTE format('SELECT %I._give_up()', name);
     ELSE
         PERFORM _drop_unless_used(index);

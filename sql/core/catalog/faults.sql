@@ -60,7 +60,8 @@ BEGIN
     RETURN _trigger_states(store, _named_by(store, '_table')) = 'OOO' AND EXISTS (
         SELECT FROM pg_class JOIN pg_trigger ON tgrelid = pg_class.oid
         WHERE relname = '_log' AND relnamespace = store AND tgname = 'guard_inserts' AND tgenabled = 'O')
-       AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = _named_by(store, '_table'));
+       AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = _named_by(store, '_table'))
+       AND _ask(store, '_has_restored_rows') IS NOT DISTINCT FROM 'true';
 END
 $$;
 

@@ -12,8 +12,8 @@ BEGIN
         RAISE insufficient_privilege USING
             MESSAGE = format('only the owner of index %L can %s it', name, action),
             HINT = format('That is role %s.', index.owner::regrole)
-                   || CASE WHEN pg_has_role(_new_table_owner(index), 'USAGE')
-                           THEN ' As the table''s new owner, you can drop the index and create it again.'
+                   || CASE WHEN pg_has_role(_table_owner(index), 'USAGE')
+                           THEN ' As the table''s owner, you can drop the index and create it again.'
                            ELSE '' END;
     END IF;
     RETURN index;
@@ -48,11 +48,14 @@ BEGIN
 END
 $$;
 
--- The owner of an index's table, if that role's rights are not those of the index's owner.
+CREATE OR REPLACE FUNCTION _table_owner(index _index_schemas) RETURNS oid
+LANGUAGE sql STABLE
+RETURN (SELECT relowner FROM pg_class WHERE oid = (SELECT _named_by(index.store, '_table')));
+
+-- The same, if the index's owner lacks that role's rights.
 CREATE OR REPLACE FUNCTION _new_table_owner(index _index_schemas) RETURNS oid
 LANGUAGE sql STABLE
-RETURN (SELECT relowner FROM pg_class
-        WHERE oid = _named_by(index.store, '_table') AND NOT pg_has_role(index.owner, relowner, 'USAGE'));
+RETURN (SELECT owner FROM _table_owner(index) AS owner WHERE NOT pg_has_role(index.owner, owner, 'USAGE'));
 
 CREATE OR REPLACE FUNCTION _follow_table_owner(index _index_schemas) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

@@ -31,7 +31,7 @@ BEGIN
     END IF;
     -- The stores' tables inherit from _tables, so that no word outlives DROP SCHEMA ... CASCADE. Its
     -- row-level security keeps a grant on it from showing how many rows they have.
-    -- The two functions let an upgrade of pgir, and the table's next owner, act as the index's owner.
+    -- The two functions let an upgrade of pgir, and the table's owner, act as the index's owner.
     EXECUTE format($sql$
         CREATE TABLE %1$s._tables ();
         ALTER TABLE %1$s._tables ENABLE ROW LEVEL SECURITY;
@@ -40,7 +40,7 @@ BEGIN
             RETURN _refresh_index(%1$L::regnamespace);
         CREATE FUNCTION %1$s._give_up() RETURNS jsonb
             LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT
-            RETURN _drop_for_new_owner(%1$L::regnamespace);
+            RETURN _drop_for_table_owner(%1$L::regnamespace);
         $sql$, schema::regnamespace);
     PERFORM _grant_by_rule(schema, settled);
 END
@@ -87,6 +87,7 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     source regclass := _named_by(store::regnamespace, '_table');
     forced boolean := row_security_active(source);
+    began timestamptz;
 BEGIN
     PERFORM _lock_gently(ARRAY[source]) WHERE forced;
     PERFORM _lift_forced_row_security(source);
@@ -94,6 +95,13 @@ BEGIN
         EXECUTE format('SELECT %I._check_documents()', store);
     END IF;
     EXECUTE format('SELECT %I._build()', store);
+    -- What was written meanwhile would otherwise all be left for the next writer to fold. Each round has
+    -- only the writes made during the last.
+    FOR round IN 1 .. 20 LOOP
+        began := clock_timestamp();
+        EXECUTE format('SELECT %I._fold()', store);
+        EXIT WHEN clock_timestamp() - began < '0.2 s';
+    END LOOP;
     PERFORM _force_row_security(source) WHERE forced;
 END
 $$;

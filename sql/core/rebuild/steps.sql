@@ -73,7 +73,6 @@ BEGIN
                                          IS DISTINCT FROM (_definition_of_store(index.store)).fields);
         PERFORM _note(spare, '_stage', 'built');
     WHEN 'built' THEN
-        EXECUTE format('SELECT %s.maintain()', spare);
         PERFORM _note(index.store, '_stage', 'retired') FROM _stores WHERE store = index.store;
         PERFORM _serve_from(index_schema, spare::name);
     WHEN 'retired' THEN

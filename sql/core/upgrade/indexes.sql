@@ -50,6 +50,7 @@ END
 $$;
 
 -- Takes an index's upgrade one transaction further. The index's _refresh() calls this as its owner.
+-- A rebuild that fails is given up, and its error is returned.
 CREATE OR REPLACE FUNCTION _refresh_index(index_schema oid) RETURNS jsonb
 LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
 DECLARE
@@ -72,6 +73,7 @@ BEGIN
     WHEN 'triggers' THEN
         PERFORM _lock_gently(ARRAY[index.source], 'SHARE ROW EXCLUSIVE');
         PERFORM _enable_triggers(index.store);
+        EXECUTE format('SELECT %s._forget_restore()', index.store::regnamespace);
     WHEN 'rebuild' THEN
         IF spare IS NULL THEN
             PERFORM _begin_rebuild(index_schema, wanted);
@@ -79,7 +81,14 @@ BEGIN
               AND (begun.fields, begun.weights, begun.analysis)
                   = (wanted.fields, wanted.weights, wanted.analysis)
         THEN
-            PERFORM _advance_rebuild(index_schema);
+            BEGIN
+                PERFORM _advance_rebuild(index_schema);
+            EXCEPTION WHEN lock_not_available THEN
+                RAISE;
+            WHEN OTHERS THEN
+                PERFORM _abandon_rebuild(index_schema);
+                RETURN to_jsonb(SQLERRM);
+            END;
         ELSE
             PERFORM _abandon_rebuild(index_schema);
         END IF;
@@ -93,12 +102,14 @@ $$;
 -- Takes an index's upgrade one step further, and returns why it cannot.
 CREATE OR REPLACE FUNCTION _try_refresh(index_schema oid) RETURNS text
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    obstacle text;
 BEGIN
     IF NOT _can_call_safely(index_schema, '_refresh') THEN
         RETURN format('it belongs to role %s', (_index_at(index_schema)).owner::regrole);
     END IF;
-    EXECUTE format('SELECT %s._refresh()', index_schema::regnamespace);
-    RETURN NULL;
+    EXECUTE format('SELECT %s._refresh() ->> 0', index_schema::regnamespace) INTO obstacle;
+    RETURN obstacle;
 EXCEPTION WHEN OTHERS THEN
     RETURN SQLERRM;
 END
@@ -122,6 +133,8 @@ BEGIN
         END IF;
         obstacle := pgir._try_refresh(index_schema);
         IF obstacle IS NOT NULL THEN
+            CALL pgir._await_next_step(index_schema, blocking);
+            PERFORM pgir._try_refresh(index_schema) WHERE pgir._stage_of_rebuild(index_schema) = 'detached';
             RETURN;
         END IF;
     END LOOP;
@@ -151,7 +164,9 @@ BEGIN
         END IF;
         IF obstacle IS NOT NULL THEN
             RAISE WARNING 'index % was not upgraded: %', schema::regnamespace, obstacle
-                USING HINT = 'Once that is mended, run "pgir install" again as the index''s owner.';
+            USING HINT = CASE WHEN pgir._new_table_owner(pgir._index_at(schema)) IS NULL
+                THEN 'Once that is mended, run "pgir install" again as the index''s owner.'
+                ELSE 'Its table has a new owner. With the rights of both, call pgir.alter_index on it.' END;
         END IF;
     END LOOP;
 

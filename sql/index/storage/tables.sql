@@ -5,7 +5,8 @@
 -- the index is empty.
 
 -- How the index was built. Its lock is the right to fold.
-CREATE TABLE _state (is_built boolean NOT NULL, stemmer_version int NOT NULL);
+CREATE TABLE _state (is_built boolean NOT NULL, stemmer_version int NOT NULL, written_in oid);
+ALTER TABLE _state ALTER written_in SET DEFAULT '_state'::regclass;  -- see admin/restores.sql
 
 CREATE TABLE _totals (
     documents    bigint NOT NULL,
