@@ -36,6 +36,7 @@ from pgir.client.arguments import (
     as_list,
     checked_query,
     filter_json,
+    key_text,
     vector_text,
 )
 from pgir.client.results import Key
@@ -210,6 +211,14 @@ class Index:
         name = literal(model, Text)
         return _function(self.name, "store_embeddings", BigInteger(), model=name, **given)
 
+    def make_key(self, **columns: Any) -> Function[Any]:
+        """A column: the id for these values of a composite key's columns."""
+        return _function(self.name, "make_key", JSONB(), **columns)
+
+    def split_key(self, id: Expression, *columns: str) -> TableValuedAlias:
+        """A composite key as its columns, which the caller names: for joining to the table."""
+        return _function(self.name, "split_key", id=id).table_valued(*columns)
+
     def verify(self) -> TableValuedAlias:
         """Columns `problem, id, term, detail`: no rows when the index agrees with its table."""
         return self._call("verify", ("problem", "id", "term", "detail"))
@@ -318,7 +327,9 @@ def _argument(name: str, value: Any) -> Expression:
 
 
 def _plain(value: Any) -> Any:
-    """Not every driver takes NumPy's scalars."""
+    """Not every driver takes NumPy's scalars, and none takes a tuple as a composite key."""
+    if isinstance(value, tuple):
+        return key_text(value)
     return value.item() if hasattr(value, "item") else value
 
 

@@ -13,8 +13,7 @@ def test_bad_definitions_name_the_cause_and_leave_nothing(db):
         CREATE TABLE good (id int PRIMARY KEY, body text, loose int UNIQUE, same int NOT NULL,
                            day date NOT NULL UNIQUE, image bytea);
         CREATE TABLE keyless (body text);
-        CREATE TABLE pair (a int, b int, body text, PRIMARY KEY (a, b));
-        CREATE TABLE parted (id int PRIMARY KEY, body text) PARTITION BY RANGE (id);
+        CREATE TABLE pair (a int, b int, body text, UNIQUE (a, b));
         CREATE TABLE parent (id int PRIMARY KEY, body text);
         CREATE TABLE child () INHERITS (parent);
         CREATE UNLOGGED TABLE fleeting (id int PRIMARY KEY, body text);
@@ -42,7 +41,6 @@ def test_bad_definitions_name_the_cause_and_leave_nothing(db):
         "'good', '{body}', name => current_user": "in use by a role",
         "'good', '{body}', name => 'pg_x'": "reserved",
         "'good', '{body}', name => repeat('x', 64)": "1 to 63 bytes",
-        "'parted', '{body}'": "partitioned",
         "'parent', '{body}'": "inherit",
         "'fleeting', '{body}'": "unlogged",
         "'passing', '{body}'": "temporary",

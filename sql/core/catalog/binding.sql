@@ -73,6 +73,7 @@ DECLARE
     attribute_calls text[];
     attribute_columns text[];
     described jsonb := '[]';
+    bound_key record := _bind_key(store, source, chosen.columns, chosen.type);
 BEGIN
     PERFORM _enter_schema(store);
     FOR each IN SELECT number, name, _field_reader(source, name) || ' COLLATE "C"' AS reader
@@ -83,7 +84,8 @@ BEGIN
         field_calls := field_calls || format('_field_%s($1)', each.number);
         field_columns := field_columns || format(each.reader, quote_ident(each.name));
     END LOOP;
-    FOR each IN SELECT * FROM _choose_attributes(source, coalesce(attributes, '{}'), chosen.key, fields)
+    FOR each IN SELECT * FROM _choose_attributes(source, coalesce(attributes, '{}'),
+                                                  _key_text(chosen.columns), fields)
                 WITH ORDINALITY LOOP
         EXECUTE format('CREATE FUNCTION _attribute_%s(r %s) RETURNS text LANGUAGE sql STABLE RETURN %s',
                        each.ordinality, table_name,
@@ -101,24 +103,32 @@ BEGIN
         CREATE FUNCTION _fields(r %1$s) RETURNS text[] LANGUAGE sql STABLE RETURN ARRAY[%5$s];
         CREATE FUNCTION _attributes(r %1$s) RETURNS text LANGUAGE sql STABLE RETURN %10$s;
         CREATE VIEW _source WITH (security_invoker) AS
-            SELECT %2$I::%3$s AS id, ARRAY[%6$s] AS fields FROM ONLY %1$s WHERE _index() IS NOT NULL;
+            SELECT %2$s AS id, ARRAY[%6$s] AS fields %16$s FROM %1$s WHERE _index() IS NOT NULL;
+        CREATE FUNCTION _source_at(wanted %3$s) RETURNS TABLE (id %3$s, fields text[]) LANGUAGE sql STABLE
+            BEGIN ATOMIC %17$s; END;
+        CREATE FUNCTION _source_among(wanted %3$s[]) RETURNS TABLE (id %3$s, fields text[]) LANGUAGE sql STABLE
+            BEGIN ATOMIC %18$s; END;
         CREATE VIEW _source_rows WITH (security_invoker) AS
-            SELECT ctid AS place, %2$I::%3$s AS id, ARRAY[%6$s] AS fields, %11$s AS attributes
-            FROM ONLY %1$s WHERE _index() IS NOT NULL;
+            SELECT ctid AS place, %2$s AS id, ARRAY[%6$s] AS fields, %11$s AS attributes
+            FROM %1$s WHERE _index() IS NOT NULL;
         CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE RETURN %15$s;
         CREATE FUNCTION _weights() RETURNS int[] LANGUAGE sql IMMUTABLE RETURN %7$L::int[];
         CREATE FUNCTION _analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %8$L;
         CREATE FUNCTION _analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %9$L::jsonb;
         CREATE FUNCTION _attribute_list() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %12$L::jsonb;
         CREATE FUNCTION _has_phrases() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN %13$L::boolean;
+        CREATE FUNCTION _is_partitioned() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN %19$L::boolean;
         $sql$,
-        table_name, chosen.key, chosen.type, CASE WHEN chosen.type = 'text'::regtype THEN 'COLLATE "C"' END,
+        table_name, bound_key.of_columns, chosen.type,
+        CASE WHEN chosen.type = 'text'::regtype THEN 'COLLATE "C"' END,
         array_to_string(field_calls, ', '), array_to_string(field_columns, ', '),
         ARRAY(SELECT unnest(weights)), analyzer, _definition_of(analyzer),
         coalesce('concat_ws(chr(10), ' || array_to_string(attribute_calls, ', ') || ')',
                  _tied_to_index($e$''::text$e$)),
         coalesce('concat_ws(chr(10), ' || array_to_string(attribute_columns, ', ') || ')', $e$''::text$e$),
         described, phrases IS TRUE,
-        _tied_to_index(format('($1).%I', chosen.key)), _tied_to_index(format('%L::regclass', table_name)));
+        _tied_to_index(bound_key.of_row), _tied_to_index(format('%L::regclass', table_name)),
+        bound_key.more_columns, bound_key.one_row, bound_key.many_rows,
+        (SELECT relkind = 'p' FROM pg_class WHERE oid = source));
 END
 $$;

@@ -60,7 +60,7 @@ DECLARE
     differences text := (
         SELECT string_agg(format('%s %s, not %s', part, has, wanted), '; ')
         FROM indexes AS index, LATERAL (VALUES
-            ('key', index.key, asked.key),
+            ('key', index.key, _key_text(_named_key_columns(asked.source, coalesce(asked.key, index.key)))),
             ('fields', index.fields::text, asked.fields::text),
             ('weights', index.weights::text, asked.weights::text),
             ('analyzer', index.analyzer, asked.analyzer),

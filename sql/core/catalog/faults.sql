@@ -13,7 +13,7 @@ BEGIN ATOMIC
                   AND classid = 'pg_proc'::regclass
     JOIN pg_proc ON pg_proc.oid = objid
     WHERE attrelid = (SELECT _named_by(store, '_table')) AND attgenerated = 's'
-      AND pronamespace = store AND proname ~ '^_(id|(field|attribute)_[0-9]+)$';
+      AND pronamespace = store AND proname ~ '^_(id|(key|field|attribute)_[0-9]+)$';
 END;
 
 -- SET EXPRESSION rewrites a column and fires no trigger. So a store keeps a copy of each expression, as a
@@ -111,7 +111,7 @@ BEGIN
         name := (SELECT nspname FROM pg_namespace WHERE oid = _named_by(store, '_index'));
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('index %L cannot be used: %s', name, fault.cause),
-            HINT = CASE WHEN _column_read_by(store, '_id') IS NULL THEN 'Drop the index, or create it again.'
+            HINT = CASE WHEN _key_columns_of(store) IS NULL THEN 'Drop the index, or create it again.'
                         ELSE format('Run: %sCALL pgir.alter_index(%L)', fault.remedy || '; ', name) END;
     END IF;
     RETURN true;
@@ -130,6 +130,7 @@ BEGIN
         FROM pg_trigger
         WHERE tgrelid = ANY (_members(store, 'pg_class') || _named_by(store, '_table'))
           AND tgfoid = ANY (_members(store, 'pg_proc')) AND tgenabled IN ('O', 'D')
+          AND NOT tgname ^@ 'indexed_by_'  -- see index/partitions/parts.sql
     LOOP
         EXECUTE command;
     END LOOP;

@@ -1,7 +1,7 @@
 -- What users see of their indexes.
 
 CREATE OR REPLACE VIEW indexes AS
-SELECT name, source, _column_read_by(store, '_id') AS key,
+SELECT name, source, _key_text(_key_columns_of(store)) COLLATE "C" AS key,
        ARRAY(SELECT _column_read_by(store, '_field_' || field)
              FROM generate_series(1, jsonb_array_length(summary -> 'weights')) AS field) AS fields,
        ARRAY(SELECT jsonb_array_elements(summary -> 'weights')::int) AS weights,
@@ -13,7 +13,8 @@ SELECT name, source, _column_read_by(store, '_id') AS key,
        coalesce((summary -> 'phrases')::boolean, false) AS phrases,
        store::regnamespace::text COLLATE "default" AS store,
        coalesce(_noted(store, '_format'), '0001') AS format,
-       (SELECT cause FROM _fault(store) WHERE _noted(store, '_format') IS NOT NULL) AS problem
+       (SELECT cause FROM _fault(store) WHERE _noted(store, '_format') IS NOT NULL) AS problem,
+       _key_columns_of(store) AS key_columns
 FROM _index_schemas,
      LATERAL (SELECT CASE WHEN source IS NOT NULL THEN _ask(store, '_summary') END AS summary OFFSET 0) AS s,
      LATERAL (SELECT has_any_column_privilege(source, 'SELECT') AND NOT row_security_active(source)

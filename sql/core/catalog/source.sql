@@ -1,16 +1,34 @@
--- What create_index accepts as a table, a key and a field.
+-- What create_index accepts as a table and a field.
+
+CREATE OR REPLACE FUNCTION _is_in_citus(source regclass) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_partition') IS NULL THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = source);
+END
+$$;
+
+-- Whether the current role can read every row of a table by its name.
+CREATE OR REPLACE FUNCTION _is_readable(source regclass) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN has_table_privilege(source, 'SELECT') AND NOT row_security_active(source)
+       AND has_schema_privilege((SELECT relnamespace FROM pg_class WHERE oid = source), 'USAGE');
 
 CREATE OR REPLACE FUNCTION _check_source(source regclass) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     relation pg_class := (SELECT c FROM pg_class AS c WHERE oid = source);
     objection text := CASE
-        WHEN relation.relkind = 'p' THEN 'it is partitioned, and partitions come and go without firing a '
-                                         'trigger; index each partition instead'
-        WHEN relation.relkind IS DISTINCT FROM 'r' THEN 'it is not an ordinary table'
-        WHEN EXISTS (SELECT FROM pg_inherits WHERE inhparent = source)
+        WHEN (relation.relkind IN ('r', 'p')) IS NOT TRUE THEN 'it is not an ordinary table'
+        WHEN _is_in_citus(source) THEN 'Citus keeps its rows in shards'
+        WHEN relation.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = source)
             THEN 'other tables inherit from it, and their writes do not fire its triggers'
         WHEN relation.relpersistence = 'u' THEN 'it is unlogged, so a crash would empty it but not its index'
+        WHEN EXISTS (SELECT FROM pg_partition_tree(source) JOIN pg_class ON oid = relid
+                     WHERE relpersistence = 'u')
+            THEN 'a partition is unlogged, so a crash would empty it but not its index'
         WHEN relation.relpersistence = 't' THEN 'it is temporary, so it would vanish without its index'
     END;
 BEGIN
@@ -41,38 +59,6 @@ BEGIN
             HINT = 'Make it STORED, or index the columns that it is computed from.';
     END IF;
     RETURN attribute;
-END
-$$;
-
--- The key's column, by default the primary key, and the type that "id" gets.
-CREATE OR REPLACE FUNCTION _choose_key(source regclass, INOUT key text, OUT type regtype)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    attribute pg_attribute;
-    objection text;
-    hint text := 'Name a unique, NOT NULL integer, bigint, text or uuid column with "key =>", or add one.';
-BEGIN
-    key := coalesce(key, (SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid
-                          WHERE indrelid = source AND indisprimary AND indnkeyatts = 1
-                              AND attnum = indkey[0]));
-    IF key IS NULL THEN
-        PERFORM _refuse(format('table %s has no usable key: it has no one-column primary key', source), hint);
-    END IF;
-    attribute := _column(source, key);
-    type := CASE _base_type(attribute.atttypid) WHEN 'int2'::regtype THEN 'int4'::regtype
-                                                WHEN 'varchar'::regtype THEN 'text'::regtype
-                                                ELSE _base_type(attribute.atttypid) END;
-    objection := CASE
-        WHEN type <> ALL ('{int4, int8, text, uuid}'::regtype[]) THEN format('it has type %s', type)
-        WHEN NOT attribute.attnotnull THEN 'it allows NULL'
-        WHEN NOT EXISTS (SELECT FROM pg_index
-                         WHERE indrelid = source AND indisunique AND indisvalid AND indpred IS NULL
-                           AND indnkeyatts = 1 AND indkey[0] = attribute.attnum) THEN 'it is not unique'
-    END;
-    IF objection IS NOT NULL THEN
-        PERFORM _refuse(format('column %L of table %s is not a usable key: %s', key, source, objection),
-                        hint);
-    END IF;
 END
 $$;
 

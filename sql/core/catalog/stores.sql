@@ -116,7 +116,7 @@ BEGIN
     IF made.source IS NULL THEN
         RETURN made;
     END IF;
-    made.key := _column_read_by(store, '_id');
+    made.key := _key_text(_key_columns_of(store));
     EXECUTE format('SELECT %1$s._weights(), %1$s._analyzer_name(), %1$s._analyzer_definition()',
                    store::regnamespace)
     INTO made.weights, made.analyzer, made.analysis;

@@ -12,8 +12,9 @@ BEGIN
     SELECT string_agg(format('OLD.%I', name), ', '), string_agg(format('NEW.%I', name), ', ')
     INTO old_values, new_values
     FROM (SELECT DISTINCT _column_read_by(pronamespace, proname) FROM pg_proc
-          WHERE pronamespace = store::regnamespace AND proname ~ '^_(id|(field|attribute)_[0-9]+)$'
-          ORDER BY 1) AS indexed (name);
+          WHERE pronamespace = store::regnamespace AND proname ~ '^_(id|(key|field|attribute)_[0-9]+)$'
+          ORDER BY 1) AS indexed (name)
+    WHERE name IS NOT NULL;
     -- UPDATE OF would miss what a BEFORE trigger changes. Comparing bytes works for every type.
     EXECUTE format($sql$
         CREATE TRIGGER %1$s_update AFTER UPDATE ON %2$s FOR EACH ROW
@@ -28,5 +29,6 @@ BEGIN
     EXECUTE (SELECT format('ALTER TABLE %s %s', source,
                            string_agg(format('ENABLE ALWAYS TRIGGER %I', tgname), ', '))
              FROM pg_trigger WHERE tgrelid = source AND tgname ^@ (store || '_'));
+    EXECUTE format('SELECT %1$I._start_tracking() WHERE %1$I._is_partitioned()', store);
 END
 $$;

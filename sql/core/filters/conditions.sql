@@ -194,7 +194,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
     plan json;
 BEGIN
-    EXECUTE format('EXPLAIN (FORMAT JSON) SELECT FROM ONLY %s WHERE %s', source,
+    EXECUTE format('EXPLAIN (FORMAT JSON) SELECT FROM %s WHERE %s', source,
                    pgir._condition(source, filter))
     INTO plan;
     passing_rows := greatest((plan #>> '{0, Plan, Plan Rows}')::float8, 1);

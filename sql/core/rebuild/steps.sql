@@ -48,12 +48,14 @@ CREATE OR REPLACE FUNCTION _detach_store(index _index_schemas, store oid) RETURN
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     source regclass := _named_by(store, '_table');
-    trigger name;
+    trigger record;
 BEGIN
     PERFORM _lock_gently(array_remove(ARRAY[source], NULL));
-    FOR trigger IN SELECT tgname FROM pg_trigger
-                   WHERE tgrelid = source AND tgfoid = ANY (_members(store, 'pg_proc')) LOOP
-        EXECUTE format('DROP TRIGGER %I ON %s', trigger, source);
+    FOR trigger IN SELECT tgname, tgrelid FROM pg_trigger
+                   WHERE tgrelid IN (SELECT source UNION SELECT relid FROM pg_partition_tree(source)
+                                                         WHERE _owns(relid))
+                     AND tgfoid = ANY (_members(store, 'pg_proc')) AND tgparentid = 0 LOOP
+        EXECUTE format('DROP TRIGGER %I ON %s', trigger.tgname, trigger.tgrelid::regclass);
     END LOOP;
     PERFORM _create_clearing_trigger(index, embedding) FROM _attachments
     WHERE schema = index.schema AND index.source IS NOT NULL AND (settings -> 'clear_on_change')::boolean;

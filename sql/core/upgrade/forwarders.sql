@@ -6,16 +6,20 @@ LANGUAGE plpgsql SET search_path FROM CURRENT SET array_nulls = on SET standard_
 AS $$
 DECLARE
     routine pg_proc := (SELECT p FROM pg_proc AS p WHERE oid = model);
+    -- A composite key's functions bear the names of its columns, which may have been renamed.
+    by_place boolean := target ~ '[.](make|split)_key$';
     arguments text;
     columns text;
     query text;
 BEGIN
-    SELECT string_agg(format('%I => $%s', argument, place), ', ') FILTER (WHERE place <= routine.pronargs),
+    SELECT string_agg(format(CASE WHEN by_place THEN '$%2$s' ELSE '%I => $%s' END, argument, place), ', ')
+               FILTER (WHERE place <= routine.pronargs),
            string_agg(format('forwarded.%I', argument), ', ') FILTER (WHERE place > routine.pronargs)
     INTO arguments, columns
     FROM unnest(routine.proargnames) WITH ORDINALITY AS named (argument, place);
     query := CASE WHEN columns IS NULL THEN format('SELECT %s(%s)', target, arguments)
-                  ELSE format('SELECT %s FROM %s(%s) AS forwarded', columns, target, arguments) END;
+                  ELSE format('SELECT %s FROM %s(%s) AS forwarded', CASE WHEN by_place THEN '*' ELSE columns END,
+                              target, arguments) END;
     EXECUTE format(
         'CREATE OR REPLACE FUNCTION %s(%s) RETURNS %s LANGUAGE sql %s PARALLEL %s %s %s',
         name, pg_get_function_arguments(model), pg_get_function_result(model),

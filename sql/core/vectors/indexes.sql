@@ -65,7 +65,7 @@ DECLARE
     forced boolean := _lift_forced_row_security(attached.source);
     vectors bigint;
 BEGIN
-    EXECUTE format('SELECT count(%I) FROM ONLY %s', attached.embedding, attached.source) INTO vectors;
+    EXECUTE format('SELECT count(%I) FROM %s', attached.embedding, attached.source) INTO vectors;
     PERFORM _force_row_security(attached.source) WHERE forced;
     RETURN vectors;
 END
@@ -136,11 +136,11 @@ DECLARE
     recall float8;
 BEGIN
     EXECUTE format($sql$
-        SELECT avg((SELECT count(*) FROM (SELECT %3$s AS distance FROM ONLY %2$s ORDER BY 1 LIMIT 11) AS found
+        SELECT avg((SELECT count(*) FROM (SELECT %3$s AS distance FROM %2$s ORDER BY 1 LIMIT 11) AS found
                     WHERE distance <= tenth) - 1) / 10
-        FROM (SELECT %1$I AS vector FROM ONLY %2$s WHERE %1$I IS NOT NULL
+        FROM (SELECT %1$I AS vector FROM %2$s WHERE %1$I IS NOT NULL
               ORDER BY random() LIMIT 20) AS query,
-             LATERAL (SELECT %3$s + 0 AS tenth FROM ONLY %2$s ORDER BY 1 OFFSET 10 LIMIT 1) AS exact
+             LATERAL (SELECT %3$s + 0 AS tenth FROM %2$s ORDER BY 1 OFFSET 10 LIMIT 1) AS exact
         WHERE tenth < 'Infinity'
         $sql$, attached.embedding, attached.source || ' AS stored', _distance(attached, 'query.vector'))
     INTO recall;

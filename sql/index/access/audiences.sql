@@ -65,7 +65,7 @@ FROM (SELECT prefixes, secret, CASE
             WHERE is_restricted AND policies @> '{"usable": true}' OFFSET 0) AS reader,
            LATERAL (SELECT coalesce(array_agg(DISTINCT term) FILTER (WHERE is_visible), '{}') AS visible,
                            bool_or(is_visible IS NULL) IS NOT FALSE AS has_hidden
-                    FROM (SELECT term, (SELECT true FROM _source WHERE id = witness.id KEY_COLLATION) AS is_visible
+                    FROM (SELECT term, (SELECT true FROM _source_at(witness.id)) AS is_visible
                           FROM _witnesses(secret, policies #>> '{attribute, prefix}', terms) AS witness
                           OFFSET 0) AS tried
                     HAVING every(term IS NOT NULL) IS NOT FALSE) AS proved

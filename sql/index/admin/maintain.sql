@@ -1,4 +1,4 @@
--- What the index's owner can ask for. Neither is needed for right results.
+-- What the index's owner can ask for. Only a partition that came with rows makes either one necessary.
 
 CREATE OR REPLACE FUNCTION maintain() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off AS $$
@@ -7,6 +7,7 @@ BEGIN
     PERFORM _lock_folding();
     PERFORM _fold();
     PERFORM _merge_segments();
+    PERFORM _maintain_partitions() WHERE _is_partitioned();
     PERFORM _join_word_rows(gram, size, sweep)
     FROM (SELECT DISTINCT gram, size FROM _words) AS listed,
          (SELECT bool_or(has_removals) AS sweep FROM _totals) AS index
@@ -15,7 +16,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION maintain IS
-    'Folds the pending changes in and merges each term''s segments. Blocks no search and no write.';
+    'Folds the pending changes in, merges each term''s segments, and reads newly attached partitions.';
 
 CREATE OR REPLACE FUNCTION rebuild() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET row_security = off AS $$
@@ -37,6 +38,7 @@ BEGIN
     DELETE FROM _totals WHERE true;
 
     PERFORM _build();
+    PERFORM _maintain_partitions() WHERE _is_partitioned();
     PERFORM _force_row_security(_table()) WHERE forced;
 END
 $$;

@@ -63,6 +63,13 @@ BEGIN
         PERFORM _force_row_security(_table()) WHERE forced;
         RETURN;  -- it went with a dropped column
     END IF;
+    RETURN QUERY SELECT 'partition', NULL::KEY_TYPE, NULL::text, format('%s has yet to be read by maintain()', leaf)
+                 FROM (SELECT * FROM _leaves WHERE NOT is_tracked OFFSET 0) AS untracked
+                 WHERE pg_relation_size(leaf) > 0 AND NOT _holds_rows_of(part, leaf);
+    IF FOUND THEN
+        PERFORM _force_row_security(_table()) WHERE forced;
+        RETURN;
+    END IF;
     -- An internal term means nothing to the reader, so its problems are reported without it.
     RETURN QUERY
     SELECT DISTINCT d.problem, d.id::KEY_TYPE, CASE WHEN _is_text_term(d.term) THEN d.term END, d.detail

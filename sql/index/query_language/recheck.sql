@@ -26,7 +26,7 @@ BEGIN
     WITH documents AS MATERIALIZED (
         SELECT doc::int, fields, @store@._pins(permit, fields) AS pinned
         FROM unnest(ids) WITH ORDINALITY AS given (key, doc),
-             LATERAL (SELECT fields FROM @store@._source WHERE id = key::KEY_TYPE KEY_COLLATION LIMIT 1) AS found
+             LATERAL (SELECT fields FROM @store@._source_at(key) LIMIT 1) AS found
         WHERE pattern IS NULL OR lower(array_to_string(fields, ' ') COLLATE "C") ~ pattern
     ),
     hits AS (

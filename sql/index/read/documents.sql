@@ -10,9 +10,9 @@ BEGIN
     RETURN QUERY
     WITH entries AS MATERIALIZED (
         SELECT id::@store@._key, term COLLATE "C", tf, length
-        FROM @store@._source, @store@._analysed(fields, NULL, @store@._pins(permit, fields)),
+        FROM @store@._source_among(ids), @store@._analysed(fields, NULL, @store@._pins(permit, fields)),
              pgir._bag_entries(bag)
-        WHERE id = ANY (ids::KEY_TYPE[] KEY_COLLATION) AND pgir._is_text_term(term)
+        WHERE pgir._is_text_term(term)
     ),
     counts AS (
         SELECT term COLLATE "C", df

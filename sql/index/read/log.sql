@@ -1,10 +1,5 @@
 -- The documents as they stand now: the stored ones, with the log laid over them.
 
--- The parts that hold the table's rows.
-CREATE OR REPLACE FUNCTION _parts() RETURNS int[]
-LANGUAGE sql IMMUTABLE
-RETURN ARRAY[0];
-
 CREATE OR REPLACE FUNCTION _stored_slot(of_part int, of_id _key, of_fingerprint bigint, of_attributes text)
 RETURNS TABLE (slot int)
 LANGUAGE sql STABLE
@@ -60,7 +55,7 @@ RETURN nullif(fact, false) IS NOT NULL;
 
 CREATE OR REPLACE VIEW _current_documents AS
 SELECT part, slot, id, fingerprint, attributes, length, squared_norm FROM _documents
-WHERE _mostly(part = ANY (_parts()))
+WHERE _mostly(part = ANY ((SELECT _parts())::int[]))
   AND (part, slot) NOT IN (SELECT part, slot FROM _pending_documents WHERE sign < 0)
 UNION ALL
 SELECT part, slot, id, fingerprint, attributes, length, squared_norm FROM _pending_documents WHERE sign > 0;

@@ -32,8 +32,8 @@ BEGIN
         WHERE weight IS NOT NULL AND coalesce(pgir._step_key(word, term), term) IS NOT NULL
     ),
     document AS MATERIALIZED (
-        SELECT length, bag FROM @store@._source, @store@._analysed(fields, NULL, @store@._pins(permit, fields))
-        WHERE _source.id = explain.id
+        SELECT length, bag
+        FROM @store@._source_at(explain.id), @store@._analysed(fields, NULL, @store@._pins(permit, fields))
     ),
     under_tfidf AS MATERIALIZED (
         SELECT term COLLATE "C", share FROM @store@._tfidf_shares(permit, request, model, ids)

@@ -58,13 +58,13 @@ DECLARE
     operand text := format(path.operand, format('source.%I', path.column_name));
 BEGIN
     RETURN QUERY EXECUTE format(
-        'SELECT facet.value, pg_catalog.count(*) FROM ONLY %1$s AS source, LATERAL (%2$s) AS facet (value)'
-        ' WHERE source.%3$I::KEY_TYPE = ANY ($1) AND facet.value IS NOT NULL GROUP BY 1',
+        'SELECT facet.value, pg_catalog.count(*) FROM %1$s AS source, LATERAL (%2$s) AS facet (value)'
+        ' WHERE %3$s AND facet.value IS NOT NULL GROUP BY 1',
         @store@._table(), format(CASE
             WHEN path.type = 'jsonb'::regtype THEN 'SELECT pgir._json_values(%s)'
             WHEN path.type::text LIKE '%[]' THEN 'SELECT DISTINCT unnest(%s)::text COLLATE "default"'
             ELSE 'SELECT %s::text COLLATE "default"' END, operand),
-        @store@._key_column())
+        @store@._key_among('source', '$1'))
     USING ids::KEY_TYPE[];
 END
 $$;

@@ -17,7 +17,7 @@ BEGIN
     PERFORM pgir._check_search(query, model, 'any'),
         pgir._check_feedback(model, method, documents, terms, query_weight);
     IF pgir._given(relevant) IS NOT NULL THEN
-        SELECT array_agg(id), array_agg(1) INTO relevant, beliefs FROM @store@._source WHERE id = ANY (relevant);
+        SELECT array_agg(id), array_agg(1) INTO relevant, beliefs FROM @store@._source_among(relevant);
     ELSE
         SELECT array_agg(id),
                array_agg(CASE WHEN pgir._is_language_model(model) THEN exp(greatest(score - best, -50))

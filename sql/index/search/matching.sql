@@ -56,9 +56,9 @@ DECLARE
     passing KEY_TYPE[];
 BEGIN
     EXECUTE format(
-        'SELECT ARRAY(SELECT %1$I::KEY_TYPE FROM ONLY %2$s WHERE ($1 IS NULL OR %1$I::KEY_TYPE = ANY ($1))'
-        ' AND %3$s LIMIT $2)',
-        @store@._key_column(), @store@._table(), pgir._condition(@store@._table(), filter))
+        'SELECT ARRAY(SELECT %s FROM %s AS r WHERE %s AND %s LIMIT $2)', @store@._key_of('r'), @store@._table(),
+        CASE WHEN candidates IS NULL THEN 'true' ELSE @store@._key_among('r', '$1') END,
+        pgir._condition(@store@._table(), filter))
     INTO passing USING candidates::KEY_TYPE[], most;
     RETURN passing;
 END

@@ -62,8 +62,7 @@ BEGIN ATOMIC
                 FROM (SELECT number, _word_text(shown, _analysis()) AS word_text
                       FROM (SELECT number, _visible_text(unnest(fields), _analysis()) AS shown
                             FROM unnest(ids) WITH ORDINALITY AS given (key, number),
-                                 LATERAL (SELECT fields FROM _source
-                                          WHERE id = key::KEY_TYPE KEY_COLLATION LIMIT 1) AS found
+                                 LATERAL (SELECT fields FROM _source_at(key) LIMIT 1) AS found
                             OFFSET 0) AS fields
                       OFFSET 0) AS lowered
                 OFFSET 0) AS texts

@@ -46,9 +46,9 @@ BEGIN
             SELECT number, place, gap, piece,
                    (SELECT min(key) FROM pgir._piece_keys(previous, piece, next, token, @store@._analysis())
                     WHERE (TABLE wanted) -> key @> ANY (ARRAY['0', to_jsonb(number)])) AS hit
-            FROM @store@._source, generate_series(1, cardinality(fields)) AS number,
+            FROM @store@._source_at(snippet.id), generate_series(1, cardinality(fields)) AS number,
             pgir._pieces(fields[number], @store@._analysis())
-            WHERE _source.id = snippet.id AND number = coalesce(only_field, number)
+            WHERE number = coalesce(only_field, number)
         ),
         -- The most distinct terms, then the most matches, then the longest field.
         best AS (
@@ -79,7 +79,7 @@ BEGIN
               WINDOW shown AS (ORDER BY place)) AS passage
         GROUP BY first, size
         UNION ALL
-        SELECT '' FROM @store@._source WHERE _source.id = snippet.id
+        SELECT '' FROM @store@._source_at(snippet.id)
         LIMIT 1);
 END
 $$;

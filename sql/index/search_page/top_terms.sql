@@ -18,8 +18,8 @@ BEGIN
         SELECT chunk COLLATE "C", array_agg(doc) AS docs, sum(weight) AS weight
         FROM (SELECT doc, weight, unnest(pgir._chunks(field, @store@._analysis())) AS chunk
               FROM (SELECT doc, unnest(fields) AS field, unnest(@store@._weights()) AS weight
-                    FROM (SELECT row_number() OVER ()::int AS doc, fields FROM @store@._source
-                          WHERE id = ANY (chosen) AND NOT is_everything) AS numbered) AS fields) AS cut
+                    FROM (SELECT row_number() OVER ()::int AS doc, fields FROM @store@._source_among(chosen)
+                          WHERE NOT is_everything) AS numbered) AS fields) AS cut
         GROUP BY 1
     ),
     here AS MATERIALIZED (

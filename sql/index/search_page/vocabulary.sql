@@ -12,7 +12,7 @@ BEGIN ATOMIC
                 WHERE gram = ANY (grams) AND size BETWEEN _size_class(shortest) AND _size_class(longest)
                 UNION ALL
                 SELECT words, letters FROM _log
-                WHERE part = ANY (_parts()) AND strpos(coalesce(letters, words), needle) > 0) AS lists
+                WHERE part = ANY ((SELECT _parts())::int[]) AND strpos(coalesce(letters, words), needle) > 0) AS lists
          ) AS listed (word, letters);
 END;
 
@@ -21,15 +21,15 @@ CREATE OR REPLACE FUNCTION _spellings_of(terms text[]) RETURNS TABLE (word text,
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT word COLLATE "C", term, sum(sign * count)::bigint
-    FROM (SELECT term, 1 AS sign, spellings FROM _segments WHERE term = ANY (terms) AND part + 0 = ANY (_parts())
+    FROM (SELECT term, 1 AS sign, spellings FROM _segments WHERE term = ANY (terms) AND part + 0 = ANY ((SELECT _parts())::int[])
           UNION ALL
           SELECT term, sign, _spellings_in(bag ->> term)
           FROM (SELECT sign, bag, unnest(terms) AS term FROM _log
-                WHERE cardinality(terms) <= 40 AND part = ANY (_parts()) AND bag ?| terms
+                WHERE cardinality(terms) <= 40 AND part = ANY ((SELECT _parts())::int[]) AND bag ?| terms
                 UNION ALL
                 -- With many terms it is quicker to look each of an entry's own up among them.
                 SELECT * FROM (SELECT sign, bag, jsonb_object_keys(bag) AS term FROM _log
-                               WHERE cardinality(terms) > 40 AND part = ANY (_parts())) AS entries
+                               WHERE cardinality(terms) > 40 AND part = ANY ((SELECT _parts())::int[])) AS entries
                 WHERE (term IN (SELECT unnest(terms))) IS TRUE) AS logged) AS spelt,
          _spelling_entries(spellings, term)
     GROUP BY 1, 2 HAVING sum(sign * count) > 0;

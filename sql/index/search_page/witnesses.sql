@@ -98,8 +98,7 @@ BEGIN ATOMIC
           FROM (SELECT weight, _word_text(shown, _analysis()) AS word_text
                 FROM (SELECT unnest(_weights()) AS weight, _visible_text(unnest(fields), _analysis()) AS shown
                       FROM _documents_at(of_part, slots) AS witness,
-                           LATERAL (SELECT fields FROM _source
-                                    WHERE id = witness.id::KEY_TYPE KEY_COLLATION LIMIT 1) AS found
+                           LATERAL (SELECT fields FROM _source_at(witness.id) LIMIT 1) AS found
                       OFFSET 0) AS fields
                 OFFSET 0) AS texts
           OFFSET 0) AS pairs,

@@ -8,6 +8,9 @@
 CREATE TABLE _state (is_built boolean NOT NULL, stemmer_version int NOT NULL, written_in oid);
 ALTER TABLE _state ALTER written_in SET DEFAULT '_state'::regclass;  -- see admin/restores.sql
 
+-- The part of each partition. See partitions/parts.sql.
+CREATE TABLE _partitions (leaf regclass PRIMARY KEY, part int NOT NULL UNIQUE);
+
 CREATE TABLE _totals (
     documents    bigint NOT NULL,
     tokens       bigint NOT NULL,

@@ -14,12 +14,13 @@ RETURNS TABLE (id KEY_TYPE, fingerprint bigint, passage text)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY EXECUTE format($sql$
-        SELECT r.%1$I::KEY_TYPE, pgir._fingerprint(@store@._fields(r.*)), array_to_string(@store@._fields(r.*), ' ')
-        FROM ONLY %2$s AS r
-        WHERE r.%3$I IS NULL AND ($2 IS NULL OR r.%1$I::KEY_TYPE > $2)
+        SELECT %1$s, pgir._fingerprint(@store@._fields(r.*)), array_to_string(@store@._fields(r.*), ' ')
+        FROM %2$s AS r
+        WHERE r.%3$I IS NULL AND ($2 IS NULL OR (%4$s) > (%5$s))
           AND array_to_string(@store@._fields(r.*), '') ~ '[^[:space:]]'
-        ORDER BY r.%1$I LIMIT $1
-        $sql$, @store@._key_column(), @store@._table(), (pgir._attachment(@store@._name())).embedding)
+        ORDER BY %4$s LIMIT $1
+        $sql$, @store@._key_of('r'), @store@._table(), (pgir._attachment(@store@._name())).embedding,
+        @store@._key_columns('r'), @store@._key_values('$2'))
     USING k, after;
 END
 $$;
@@ -44,10 +45,12 @@ BEGIN
                                cardinality(ids), cardinality(fingerprints), cardinality(embeddings)));
     END IF;
     EXECUTE format($sql$
-        UPDATE ONLY %2$s AS r SET %3$I = pgir._vector_text($4, made.embedding)::%4$s
+        UPDATE %2$s AS r SET %3$I = pgir._vector_text($4, made.embedding)::%4$s
         FROM unnest($1, $2, $3) AS made (id, fingerprint, embedding)
-        WHERE r.%1$I::KEY_TYPE = made.id AND r.%3$I IS NULL AND pgir._fingerprint(@store@._fields(r.*)) = made.fingerprint
-        $sql$, @store@._key_column(), @store@._table(), attached.embedding, attached.declared_type)
+        WHERE %1$s AND r.%3$I IS NULL
+          AND pgir._fingerprint(@store@._fields(r.*)) = made.fingerprint
+        $sql$, format('(%s) = (%s)', @store@._key_columns('r'), @store@._key_values('made.id')),
+        @store@._table(), attached.embedding, attached.declared_type)
     USING ids, fingerprints, embeddings, attached;
     GET DIAGNOSTICS stored = ROW_COUNT;
     RETURN stored;

@@ -10,10 +10,10 @@ BEGIN
     -- Adding 0 hides the distance from the vector index. NaN, for a zero vector, and NULL sort last.
     EXECUTE format($sql$
         SELECT array_agg(id), array_agg(distance)
-        FROM (SELECT %I::KEY_TYPE::@store@._key AS id, %s + 0 AS distance FROM ONLY %s WHERE %s
+        FROM (SELECT %s::@store@._key AS id, %s + 0 AS distance FROM %s AS r WHERE %s
               ORDER BY 2, 1 LIMIT $3) AS best
         WHERE distance < 'Infinity'
-        $sql$, @store@._key_column(), distance, @store@._table(), condition)
+        $sql$, @store@._key_of('r'), distance, @store@._table(), condition)
     INTO ids, distances USING vector, among, k;
 END
 $$;
@@ -33,10 +33,10 @@ BEGIN
     EXECUTE format($sql$
         SELECT array_agg(id), array_agg(distance)
         FROM (SELECT id, distance
-              FROM (SELECT %I::KEY_TYPE AS id, %s AS distance, %s AS passes FROM ONLY %s
+              FROM (SELECT %s AS id, %s AS distance, %s AS passes FROM %s AS r
                     ORDER BY 2 LIMIT $4) AS candidates
               WHERE passes AND distance < 'Infinity' LIMIT $3) AS best
-        $sql$, @store@._key_column(), distance, condition, @store@._table())
+        $sql$, @store@._key_of('r'), distance, condition, @store@._table())
     INTO ids, distances USING vector, among, k, candidates;
     former := pgir._swap_settings(former);
 END
@@ -122,7 +122,7 @@ BEGIN
         k := 0;
     END IF;
     IF pgir._given(among) IS NOT NULL THEN
-        condition := format('%I::KEY_TYPE = ANY ($2) AND %s', @store@._key_column(), condition);
+        condition := @store@._key_among('r', '$2') || ' AND ' || condition;
     END IF;
 
     IF NOT exact AND k > 0 AND attached.method <> 'none' THEN

@@ -26,14 +26,14 @@ WHERE _holds(stale, slot) IS NOT TRUE;
 CREATE OR REPLACE VIEW _current_postings AS
 SELECT term, part, slot, id, tf, length, squared_norm
 FROM _stored_postings JOIN _documents USING (part, slot)
-WHERE part + 0 = ANY (_parts()) AND (part, slot) NOT IN (SELECT part, slot FROM _pending_documents WHERE sign < 0)
+WHERE part + 0 = ANY ((SELECT _parts())::int[]) AND (part, slot) NOT IN (SELECT part, slot FROM _pending_documents WHERE sign < 0)
 UNION ALL
 SELECT term COLLATE "C", part, slot, id, tf, length, squared_norm
 FROM _pending_versions, _bag_entries(bag) WHERE sign > 0;
 
 CREATE OR REPLACE VIEW _current_terms AS
 SELECT term, sum(df)::bigint AS df, sum(cf)::bigint AS cf, string_agg(spellings, '') AS spellings
-FROM (SELECT term, df, cf, spellings FROM _segments WHERE _mostly(part = ANY (_parts()))
+FROM (SELECT term, df, cf, spellings FROM _segments WHERE _mostly(part = ANY ((SELECT _parts())::int[]))
       UNION ALL
       SELECT term COLLATE "C", sign, sign * _cf_share(term, tf, length),
              CASE WHEN sign > 0 THEN spellings ELSE _negated_spellings(spellings) END COLLATE "C"

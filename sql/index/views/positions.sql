@@ -48,7 +48,7 @@ FROM _reader, (
     UNION ALL
     SELECT posting.term, id, field, "position"
     FROM _postings_by_term AS posting,
-         _positions_in((SELECT _permit()), (SELECT fields FROM _source WHERE _source.id = posting.id),
+         _positions_in((SELECT _permit()), (SELECT fields FROM _source_at(posting.id)),
                        (SELECT _field_names()), posting.term) AS found
     WHERE NOT (TABLE route)
 ) AS routes;
@@ -67,7 +67,7 @@ FROM _reader, (
     UNION ALL
     SELECT posting.term, id, field, found.tf, found.length
     FROM _postings_by_term AS posting,
-         _field_postings_in((SELECT _permit()), (SELECT fields FROM _source WHERE _source.id = posting.id),
+         _field_postings_in((SELECT _permit()), (SELECT fields FROM _source_at(posting.id)),
                             (SELECT _field_names()), posting.term) AS found
     WHERE NOT (TABLE route)
 ) AS routes;

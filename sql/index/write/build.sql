@@ -1,39 +1,39 @@
 -- Filling an empty store. Workers invert ranges of the table, slots and all, so that what is left for
 -- the one process that may write is little more than the writing.
 
--- Inverts one of several equal ranges of the table's pages.
-CREATE OR REPLACE FUNCTION _worker_runs(worker int, workers int, pages bigint) RETURNS SETOF _run
+-- Inverts one of several equal ranges of the pages of the table, or of one partition.
+CREATE OR REPLACE FUNCTION _worker_runs(leaf regclass, worker int, workers int, pages bigint)
+RETURNS SETOF _run
 LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1000000 SET search_path FROM CURRENT AS $$
 DECLARE
     source refcursor;
 BEGIN
     IF worker <= workers THEN
-        OPEN source NO SCROLL FOR
-            SELECT id, fields, attributes FROM _source_rows
-            WHERE place >= format('(%s,0)', pages * (worker - 1) / workers)::tid
-              AND place < format('(%s,0)', pages * worker / workers)::tid;
+        OPEN source NO SCROLL FOR EXECUTE format(
+            'SELECT id, fields, attributes FROM (%s) AS held WHERE place >= ''(%s,0)'' AND place < ''(%s,0)''',
+            _rows_query(leaf), pages * (worker - 1) / workers, pages * worker / workers);
         RETURN QUERY SELECT * FROM _runs(source, worker, workers);
     END IF;
 END
 $$;
 
--- Inverts the whole table, with as many workers as CREATE INDEX may use, up to eight. STABLE, so that it
+-- Inverts all of its pages, with as many workers as CREATE INDEX may use, up to eight. STABLE, so that it
 -- shares its caller's snapshot.
-CREATE OR REPLACE FUNCTION _table_runs() RETURNS SETOF _run
+CREATE OR REPLACE FUNCTION _table_runs(leaf regclass) RETURNS SETOF _run
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
 SET max_parallel_workers_per_gather = 0 SET parallel_leader_participation = off
 SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0
 AS $$
 DECLARE
     workers int := greatest(1, least(current_setting('max_parallel_maintenance_workers')::int, 8,
-                                     pg_table_size(_table()) / 1000000));
-    pages bigint := pg_relation_size(_table()) / current_setting('block_size')::int;
+                                     pg_table_size(leaf) / 1000000));
+    pages bigint := pg_relation_size(leaf) / current_setting('block_size')::int;
 BEGIN
     PERFORM set_config('max_parallel_workers_per_gather', CASE WHEN workers > 1 THEN workers ELSE 0 END::text,
                        true);
     -- The planner deals a UNION ALL's branches out to workers, and grants one more for each doubling.
     RETURN QUERY EXECUTE (
-        SELECT string_agg(format('SELECT * FROM _worker_runs(%s, %s, %s)', worker, workers, pages),
+        SELECT string_agg(format('SELECT * FROM _worker_runs(%s, %s, %s, %s)', leaf::oid, worker, workers, pages),
                           ' UNION ALL ')
         FROM generate_series(1, 1 << workers - 1) AS worker);
 END
@@ -58,7 +58,7 @@ $$;
 
 -- Writers may go on logging meanwhile. The table and the log are read in one snapshot, so the entries that
 -- it deletes are exactly those whose rows it has seen. The settings hold in the workers too.
-CREATE OR REPLACE FUNCTION _build() RETURNS void
+CREATE OR REPLACE FUNCTION _build_part(of_part int, leaf regclass) RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT SET row_security = off
 SET plan_cache_mode = force_generic_plan
@@ -66,11 +66,8 @@ SET enable_hashjoin = off SET enable_mergejoin = off SET enable_memoize = off
 SET jit = off SET max_parallel_workers_per_gather = 0
 SET work_mem = '96MB' SET hash_mem_multiplier = 8
 AS $$
-DECLARE
-    of_part int := 0;
 BEGIN
-    PERFORM _lock_folding(), _choose_secret();
-    WITH runs AS MATERIALIZED (SELECT * FROM _table_runs()),
+    WITH runs AS MATERIALIZED (SELECT * FROM _table_runs(leaf)),
     covered AS (DELETE FROM _log WHERE part = of_part),
     stored_documents AS (
         INSERT INTO _documents (part, slot, id, fingerprint, attributes, length, squared_norm)
@@ -101,16 +98,48 @@ BEGIN
            CASE WHEN NOT _has_one_entry(spellings) THEN (SELECT packed FROM _repacking(spellings))
                 ELSE spellings END
     FROM combined;
+END
+$$;
 
+-- Lists the words of some parts that have just been built, unless they are listed already.
+CREATE OR REPLACE FUNCTION _list_words_of(parts int[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off SET max_parallel_workers_per_gather = 0
+SET work_mem = '96MB' SET plan_cache_mode = force_custom_plan
+AS $$
+DECLARE
+    has_others boolean := EXISTS (SELECT FROM _totals WHERE part <> ALL (parts));
+BEGIN
     -- Two million words at a time, so that no array outgrows memory.
+    WITH entries AS NOT MATERIALIZED (
+        SELECT word, term FROM _segments, _spelling_entries(spellings, term) WHERE part = ANY (parts)
+    ),
+    spelt AS (
+        SELECT * FROM entries WHERE NOT _is_partitioned()
+        UNION ALL
+        SELECT * FROM (SELECT DISTINCT * FROM entries WHERE _is_partitioned() OFFSET 0) AS used
+        WHERE NOT has_others OR NOT EXISTS (SELECT FROM _listed_term(word))
+    )
     INSERT INTO _words
     SELECT listed.*
     FROM (SELECT array_agg(word) AS words, array_agg(term) AS terms
-          FROM (SELECT row_number() OVER () / 2000000 AS batch, word, term
-                FROM _segments, _spelling_entries(spellings, term) WHERE part = of_part) AS spelt
+          FROM (SELECT row_number() OVER () / 2000000 AS batch, word, term FROM spelt) AS numbered
           GROUP BY batch) AS batches,
          _word_rows(words, terms) AS listed;
+END
+$$;
 
+CREATE OR REPLACE FUNCTION _build() RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM _lock_folding(), _choose_secret();
+    IF _is_partitioned() THEN
+        EXECUTE format('LOCK ONLY %s IN ACCESS SHARE MODE', _table());
+        PERFORM _list_partitions();
+        PERFORM _build_part(part, leaf) FROM _leaves;
+    ELSE
+        PERFORM _build_part(0, _table());
+    END IF;
+    PERFORM _list_words_of(ARRAY(SELECT part FROM _totals));
     DELETE FROM _state WHERE true;
     INSERT INTO _state VALUES (true, _stemmer_version());
     ANALYZE _segments (term), _documents (slot);

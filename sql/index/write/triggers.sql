@@ -49,7 +49,7 @@ $$;
 CREATE OR REPLACE FUNCTION _after_row() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    part int := 0;
+    part int := CASE WHEN _is_partitioned() THEN _part_for_writer(TG_RELID) ELSE 0 END;
     went _row := CASE WHEN TG_OP <> 'INSERT' THEN ROW(0, _id(OLD), _fields(OLD), _attributes(OLD))::_row END;
     came _row := CASE WHEN TG_OP <> 'DELETE' THEN ROW(0, _id(NEW), _fields(NEW), _attributes(NEW))::_row END;
     is_fold_due boolean := false;
@@ -65,7 +65,7 @@ BEGIN
     IF went.id IS NOT NULL THEN
         is_fold_due := _append(part, -1, went.id, went.fields, went.attributes) OR is_fold_due;
     END IF;
-    IF is_fold_due OR _has_former_owner() AND _folds_requested() = 0 THEN
+    IF is_fold_due OR (_has_former_owner() OR _is_partitioned() AND _is_new(part)) AND _folds_requested() = 0 THEN
         PERFORM _request_fold();
     END IF;
     RETURN NULL;
@@ -90,6 +90,7 @@ BEGIN
     END LOOP;
     IF may_fold THEN
         PERFORM _fold();
+        PERFORM _tend_partitions() WHERE _is_partitioned();
     END IF;
     IF requests > 0 AND _has_former_owner() THEN
         PERFORM _shut_out_former_owner('@store@'::regnamespace);

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from datetime import datetime, timezone
+from decimal import Decimal
 from typing import Any, Protocol, TypeAlias
 
 from pgir.errors import InputError
@@ -60,10 +62,25 @@ def _as_sent(name: str, value: Any) -> object:
     if name in JSON_ARGUMENTS:
         return filter_json(value)
     if name in LIST_ARGUMENTS:
-        return [str(item) for item in as_list(name, value)]
+        return [key_text(item) for item in as_list(name, value)]
     if name in ("id", "k", "skip"):
-        return str(value)
+        return key_text(value)
     return checked_query(value) if name in ("query", "prefix") else value
+
+
+def key_text(key: object) -> str:
+    """A composite key is a JSON array, whose dates and times are written as PostgreSQL does."""
+    return filter_json(list(map(_key_part, key))) if isinstance(key, tuple | list) else str(key)
+
+
+def _key_part(value: object) -> object:
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
+    if not isinstance(value, datetime):
+        return value
+    moment, zone = (value.astimezone(timezone.utc), "+00:00") if value.tzinfo else (value, "")
+    written = moment.replace(tzinfo=None).isoformat(timespec="microseconds")
+    return written.rstrip("0").rstrip(".") + zone
 
 
 def checked_query(query: object) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pgir.client.arguments import Filter, as_list
-from pgir.client.results import Key, Suggestion, TermScore, TopTerm
+from pgir.client.results import Key, Suggestion, TermScore, TopTerm, read_key
 from pgir.client.rows import RowCalls
 from pgir.client.steps import Steps, operation
 
@@ -22,7 +22,8 @@ class MatchCalls(RowCalls):
     ) -> Steps[dict[Key, float]]:
         """The score of every match, by id."""
         options = {"model": model, "mode": mode, "filter": filter, "among": among}
-        return dict((yield self._select("id, score", "scores", query=query, **options)))
+        rows = yield self._select("id, score", "scores", query=query, **options)
+        return {read_key(key): score for key, score in rows}
 
     @operation
     def matches(
@@ -37,7 +38,7 @@ class MatchCalls(RowCalls):
         rows = yield self._select(
             "*", "matches", query=query, mode=mode, filter=filter, among=among
         )
-        return [key for (key,) in rows]
+        return [read_key(key) for (key,) in rows]
 
     @operation
     def count(

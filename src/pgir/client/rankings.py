@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pgir.client.arguments import Arguments, Filter, Vector, as_list, checked_query, vector_text
 from pgir.client.matches import grouped_facets
 from pgir.client.reranking import DEFAULT_K, reranked
-from pgir.client.results import Hit, HybridHit, Key, Neighbour, Page, PageHit
+from pgir.client.results import Hit, HybridHit, Key, Neighbour, Page, PageHit, read_key
 from pgir.client.steps import Steps, operation
 from pgir.client.upkeep import UpkeepCalls
 from pgir.encoders import Encoder, Reranker, encode, open_encoder
@@ -108,7 +108,9 @@ class RankingCalls(UpkeepCalls):
 
         names, rows = yield from self._fetch_with_rows(statement, arguments.values, columns)
         hits = [
-            PageHit(row[3], row[4], row[5], dict(zip(names, row[7:], strict=True)), row[6])
+            PageHit(
+                row[3], read_key(row[4]), row[5], dict(zip(names, row[7:], strict=True)), row[6]
+            )
             for row in rows
             if row[3] is not None
         ]
@@ -298,7 +300,7 @@ class RankingCalls(UpkeepCalls):
         self, kind: type[_Result], call: str, values: list[object], columns: Sequence[str] | None
     ) -> Steps[list[_Result]]:
         ranking = _RANKING_COLUMNS[kind]
-        ranks, start = "hit." + ", hit.".join(ranking), len(ranking)
+        ranks, extras = "hit." + ", hit.".join(ranking), len(ranking) - 3
 
         def statement(more: str, join: str) -> str:
             return f"SELECT {ranks}{more} FROM {call} hit{join} ORDER BY hit.rank"
@@ -306,6 +308,12 @@ class RankingCalls(UpkeepCalls):
         names, rows = yield from self._fetch_with_rows(statement, values, columns)
         make: Callable[..., _Result] = kind
         return [
-            make(*row[:3], dict(zip(names, row[start:], strict=True)), *row[3:start])
-            for row in rows
+            make(
+                rank,
+                read_key(id),
+                score,
+                dict(zip(names, rest[extras:], strict=True)),
+                *rest[:extras],
+            )
+            for rank, id, score, *rest in rows
         ]

@@ -5,7 +5,13 @@ from datetime import datetime
 from typing import Any, TypeAlias
 from uuid import UUID
 
-Key: TypeAlias = int | str | UUID
+Key: TypeAlias = int | str | UUID | tuple[Any, ...]
+
+
+def read_key(value: Any) -> Key:
+    """A composite key arrives as a JSON array. As a tuple, it can key a dictionary."""
+    key: Key = tuple(value) if isinstance(value, list) else value
+    return key
 
 
 @dataclass(slots=True)

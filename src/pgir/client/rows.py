@@ -8,7 +8,7 @@ from typing import Any
 from pgir.client.arguments import Arguments, Filter, as_list, filter_json
 from pgir.client.async_connections import AsyncLink
 from pgir.client.connections import Link, quote_name
-from pgir.client.results import Key
+from pgir.client.results import Key, read_key
 from pgir.client.steps import Steps, operation
 from pgir.errors import DatabaseError, InputError
 
@@ -19,8 +19,9 @@ _TABLE_CHANGED = {"42P01", "42703", "42501", "0A000"}
 _DESCRIBE_TABLE = """
     SELECT (pg_identify_object('pg_class'::regclass, source, 0)).identity, key, fields,
            readable.names, readable.types,
-           (SELECT format_type(atttypid, -1) FROM pg_attribute
-            WHERE attrelid = source AND attname = key)
+           coalesce((SELECT format_type(atttypid, -1) FROM pg_attribute
+                     WHERE attrelid = source AND attname = key), 'jsonb'),
+           key_columns, quote_ident(name)
     FROM pgir.indexes, LATERAL (
         SELECT coalesce(array_agg(attname::text ORDER BY attnum), '{}') AS names,
                coalesce(array_agg(atttypid ORDER BY attnum), '{}') AS types
@@ -44,10 +45,20 @@ class IndexedTable:
     columns: list[str]
     types: list[int]
     key_type: str
+    key_columns: list[str]
+    index_name: str
 
     def has_key(self, id: str) -> str:
         """The condition that the row called `source` has the key in the expression `id`."""
-        return f"source.{quote_name(self.key)} = {id}"
+        columns = ", ".join(f"source.{quote_name(column)}" for column in self.key_columns)
+        if len(self.key_columns) == 1:
+            return f"{columns} = {id}"
+        return f"({columns}) = (SELECT * FROM {self.index_name}.split_key({id}))"
+
+    def key_of_row(self) -> str:
+        """The key of the row at hand, as the index has it."""
+        columns = ", ".join(map(quote_name, self.key_columns))
+        return columns if len(self.key_columns) == 1 else f"{self.index_name}.make_key({columns})"
 
 
 @lru_cache(maxsize=256)
@@ -119,7 +130,7 @@ class RowCalls:
             return f"SELECT hit.id{more} FROM {chosen} hit{join} ORDER BY hit.id"
 
         names, rows = yield from self._fetch_with_rows(statement, arguments.values, columns)
-        return {row[0]: dict(zip(names, row[1:], strict=True)) for row in rows}
+        return {read_key(row[0]): dict(zip(names, row[1:], strict=True)) for row in rows}
 
     @operation
     def delete(
@@ -146,7 +157,11 @@ class RowCalls:
         Of two rows with one key, the later counts. A row without a key takes the column's default.
         """
         given = as_list("rows", [rows] if isinstance(rows, Mapping) else rows)
-        names = [str(row[self.key]) if self.key in row else at for at, row in enumerate(given)]
+        key = self._table.key_columns
+        names = [
+            str([str(row[column]) for column in key]) if row.keys() >= set(key) else at
+            for at, row in enumerate(given)
+        ]
         # Rows with the same columns share an INSERT, so that every other column keeps its default.
         groups: dict[tuple[str, ...], dict[str | int, Mapping[str, Any]]] = {}
         for name, row in dict(zip(names, given, strict=True)).items():
@@ -158,7 +173,7 @@ class RowCalls:
             [filter_json(list(group.values())) for group in groups.values()],
         )
         in_order = [name for group in groups.values() for name in group]
-        keys = dict(zip(in_order, (key for (key,) in written), strict=True))
+        keys = dict(zip(in_order, (read_key(id) for (id,) in written), strict=True))
         return [keys[name] for name in names]
 
     def _chosen(
@@ -213,18 +228,18 @@ class RowCalls:
 
 def _upsert_statement(table: IndexedTable, groups: list[tuple[str, ...]]) -> str:
     """Parameter n holds the rows of group n as JSON, which is read by the columns' types."""
-    key, inserts = quote_name(table.key), []
+    key, inserts = list(map(quote_name, table.key_columns)), []
     for number, columns in enumerate(groups, 1):
         names = list(map(quote_name, columns))
         # A row of nothing but its key is updated too, so that the key is returned.
-        changed = [name for name in names if name != key] or [key]
+        changed = [name for name in names if name not in key] or key
         changes = ", ".join(f"{name} = excluded.{name}" for name in changed)
-        update = f"ON CONFLICT ({key}) DO UPDATE SET {changes}"
+        update = f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {changes}"
         inserts.append(
             f"written_{number} AS (INSERT INTO {table.sql_name} ({', '.join(names)})"
             f" OVERRIDING SYSTEM VALUE SELECT {', '.join(names)}"
             f" FROM jsonb_populate_recordset(NULL::{table.sql_name}, ${number})"
-            f" {update if key in names else ''} RETURNING {key})"
+            f" {update if set(key) <= set(names) else ''} RETURNING {table.key_of_row()})"
         )
     keys = " UNION ALL ".join(f"TABLE written_{number}" for number in range(1, len(groups) + 1))
     return f"WITH {', '.join(inserts)} {keys}"

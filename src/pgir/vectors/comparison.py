@@ -92,7 +92,7 @@ class _Copy:
         self.count = cursor.execute(
             f"CREATE TABLE {self._table} AS"
             f" SELECT {quote_name(self._key)} AS id, ''::text AS body, {column} AS embedding"
-            f" FROM ONLY {self._attached.source} WHERE {column} IS NOT NULL"
+            f" FROM {self._attached.source} WHERE {column} IS NOT NULL"
         ).rowcount
         cursor.execute(f"ALTER TABLE {self._table} ADD PRIMARY KEY (id)")
         if queries is None:

@@ -1,0 +1,153 @@
+-- What create_index accepts as a key. A key of one column keeps its type. A *composite* key is a JSON array
+-- of its columns' values, so that the engine can treat it as one value too.
+
+-- The columns that "key" names: one, or several with commas between them. NULL stands for the primary key.
+CREATE OR REPLACE FUNCTION _named_key_columns(source regclass, key text) RETURNS text[]
+LANGUAGE sql STABLE
+RETURN CASE
+    WHEN key IS NULL THEN (
+        SELECT array_agg(attname::text ORDER BY place)
+        FROM pg_index, unnest(indkey) WITH ORDINALITY AS listed (number, place)
+        JOIN pg_attribute ON attrelid = source AND attnum = number
+        WHERE indrelid = source AND indisprimary AND place <= indnkeyatts)
+    WHEN key !~ '[^,],' OR EXISTS (SELECT FROM pg_attribute WHERE attrelid = source AND attname = key)
+        THEN ARRAY[key]
+    ELSE ARRAY(SELECT coalesce(replace(found[1], '""', '"'), btrim(found[2]))
+               FROM regexp_matches(key, '\s*"((?:[^"]|"")+)"\s*|([^,]+)', 'g') AS found)
+END;
+
+-- The reverse.
+CREATE OR REPLACE FUNCTION _key_text(columns text[]) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN cardinality(columns) = 1 THEN columns[1] ELSE (
+    SELECT string_agg(CASE WHEN name ~ '[,"\s]' THEN quote_ident(name) ELSE name END, ', ')
+    FROM unnest(columns) AS name) END;
+
+-- The present names of a store's key columns; NULL if one has been dropped.
+CREATE OR REPLACE FUNCTION _key_columns_of(store oid) RETURNS text[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    name text := _column_read_by(store, '_id');
+BEGIN
+    IF name IS NOT NULL THEN
+        RETURN ARRAY[name];
+    END IF;
+    RETURN (SELECT array_agg(_column_read_by(store, '_key_' || number) ORDER BY number)
+            FROM pg_proc, generate_series(1, pronargs) AS number
+            WHERE proname = 'make_key' AND pronamespace = store
+              AND EXISTS (SELECT FROM pg_proc WHERE proname = '_id' AND pronamespace = store));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _key_column_type(source regclass, name text) RETURNS regtype
+LANGUAGE sql STABLE
+RETURN (SELECT CASE type WHEN 'int2'::regtype THEN 'int4'::regtype WHEN 'varchar'::regtype THEN 'text'::regtype
+                         ELSE type END
+        FROM _base_type((_column(source, name)).atttypid) AS type);
+
+-- The key's columns, by default those of the primary key, and the type that "id" gets.
+CREATE OR REPLACE FUNCTION _choose_key(source regclass, asked text, OUT columns text[], OUT type regtype)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    primary_key text[] := _named_key_columns(source, NULL);
+    hint text := 'Name a unique, NOT NULL integer, bigint, text or uuid column with "key =>", or add one.';
+    numbers int2[];
+    name text;
+    objection text;
+BEGIN
+    columns := _named_key_columns(source, asked);
+    IF columns IS NULL THEN
+        PERFORM _refuse(format('table %s has no usable key: it has no primary key', source), hint);
+    END IF;
+    FOREACH name IN ARRAY columns LOOP
+        type := _key_column_type(source, name);
+        objection := CASE
+            WHEN type <> ALL ('{int4, int8, text, uuid}'::regtype[]) AND (cardinality(columns) = 1 OR (
+                     SELECT oid <> ALL ('{date, timestamp, timestamptz, numeric, bool, bpchar}'::regtype[])
+                            AND typtype <> 'e' FROM pg_type WHERE oid = type))
+                THEN format('it has type %s', type)
+            WHEN NOT (_column(source, name)).attnotnull THEN 'it allows NULL'
+            WHEN (_column(source, name)).attnum = ANY (numbers) THEN 'it is named twice'
+        END;
+        IF objection IS NOT NULL THEN
+            PERFORM _refuse(format('column %L of table %s is not a usable key: %s', name, source, objection), hint);
+        END IF;
+        numbers := numbers || (_column(source, name)).attnum;
+    END LOOP;
+    IF NOT EXISTS (SELECT FROM pg_index
+                   WHERE indrelid = source AND indisunique AND indisvalid AND indpred IS NULL
+                     AND (indkey::int2[])[:indnkeyatts - 1] <@ numbers) THEN
+        PERFORM _refuse(
+            format('%s %L of table %s is not a usable key: it is not unique',
+                   CASE WHEN cardinality(columns) = 1 THEN 'column' ELSE 'the combination' END, asked, source),
+            CASE WHEN columns <@ primary_key
+                 THEN format('Leave "key" out, to use the whole primary key: %s.', _key_text(primary_key))
+                 ELSE hint END);
+    END IF;
+    type := CASE WHEN cardinality(columns) = 1 THEN type ELSE 'jsonb'::regtype END;
+END
+$$;
+
+-- A time must read the same whatever the writer's zone.
+CREATE OR REPLACE FUNCTION _json_in_utc(moment timestamptz) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET TimeZone = 'UTC'
+RETURN to_jsonb(moment);
+
+-- Writes the functions that put a composite key together and take it apart.
+CREATE OR REPLACE FUNCTION _bind_composite_key(store name, source regclass, columns text[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    code record;
+BEGIN
+    PERFORM _enter_schema(store);
+    SELECT string_agg(format('CREATE FUNCTION _key_%s(r %s) RETURNS %s LANGUAGE sql STABLE RETURN %s;', number,
+                             source, type, _tied_to_index(format('($1).%I::%s', name, type))), ' ') AS readers,
+           string_agg(format('%I %s', name, type), ', ') AS declared,
+           string_agg(format(CASE type WHEN 'timestamptz' THEN '_json_in_utc($%s)'
+                                       WHEN 'bpchar' THEN '$%s::text' ELSE '$%s' END, number), ', ') AS joined,
+           string_agg(format('($1 ->> %s)::%s', number - 1, type), ', ') AS split
+    INTO code
+    FROM unnest(columns) WITH ORDINALITY AS listed (name, number),
+         LATERAL (SELECT CASE oid WHEN 'timestamptz'::regtype THEN 'timestamptz' ELSE format_type(oid, -1) END
+                  FROM _key_column_type(source, name) AS oid) AS named (type);
+    EXECUTE format($sql$
+        %1$s
+        CREATE FUNCTION make_key(%2$s) RETURNS jsonb LANGUAGE sql STABLE PARALLEL SAFE
+            RETURN jsonb_build_array(%3$s);
+        CREATE FUNCTION split_key(id jsonb) RETURNS TABLE (%2$s) LANGUAGE sql STABLE PARALLEL SAFE ROWS 1
+            BEGIN ATOMIC SELECT %4$s; END;
+        COMMENT ON FUNCTION make_key IS 'The id of the row that has these values in its key''s columns.';
+        COMMENT ON FUNCTION split_key IS 'An id as the key''s columns: for joining results to the table.';
+        $sql$, code.readers, code.declared, code.joined, code.split);
+END
+$$;
+
+-- The SQL for a key: from a row $1, from the table's columns, and what else the view _source must show for
+-- the two queries that find rows by key, so that they can use the table's own index.
+CREATE OR REPLACE FUNCTION _bind_key(
+    store name, source regclass, columns text[], type regtype,
+    OUT of_row text, OUT of_columns text, OUT more_columns text, OUT one_row text, OUT many_rows text
+)
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF cardinality(columns) = 1 THEN
+        of_row := format('($1).%I', columns[1]);
+        of_columns := format('%I::%s', columns[1], type);
+        one_row := 'SELECT id, fields FROM _source WHERE id = $1';
+        many_rows := 'SELECT id, fields FROM _source WHERE id = ANY ($1)';
+        RETURN;
+    END IF;
+    PERFORM _bind_composite_key(store, source, columns);
+    -- Casts are not leakproof, so under a policy they must be done before the lookup.
+    SELECT format('make_key(%s)', string_agg(format('_key_%s($1)', number), ', ')),
+           format('make_key(%s)', string_agg(format('%I::%s', name, column_type), ', ')),
+           string_agg(format(', %I AS key_%s', name, number), ''),
+           format('SELECT id, fields FROM (SELECT * FROM split_key($1) OFFSET 0) AS split (%1$s)'
+                  ' JOIN _source ON %2$s WHERE id = $1', string_agg('key_' || number, ', '),
+                  string_agg(format('_source.key_%1$s = split.key_%1$s', number), ' AND '))
+    INTO of_row, of_columns, more_columns, one_row
+    FROM unnest(columns) WITH ORDINALITY AS listed (name, number),
+         format_type(_key_column_type(source, name), -1) AS column_type;
+    many_rows := 'SELECT id, fields FROM (SELECT DISTINCT unnest($1)) AS given (key), _source_at(key)';
+END
+$$;

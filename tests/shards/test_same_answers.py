@@ -1,0 +1,147 @@
+"""With a composite key on partitions, every function and view answers as for a plain table."""
+
+import datetime as dt
+import random
+
+import psycopg
+import pytest
+from corpora import assert_healthy, one, random_text
+
+import pgir
+
+# {id} shows a column of keys as the plain table has them. {key} is row 7, and {keys} are a few.
+CALLS = [
+    *(
+        f"rank, {{id}}, score FROM {{index}}.search({arguments})"
+        for arguments in [
+            "'w1 w5 w30', k => 20",
+            "'w1 w5', mode => 'all', skip => 3",
+            "'w2 w9', model => pgir.model('tfidf')",
+            "'w2 w9', model => pgir.model('dirichlet')",
+            "'\"w1 w2\" OR w15* NOT w3', mode => 'query'",
+            "'w1 w3', filter => '{{\"day\": \"2030-01-02\"}}'",
+            '\'w1 w3\', filter => \'{{"tenant": 1, "day": {{">": "2030-01-01"}}}}\'',
+            "'w1 w3', among => {keys}",
+        ]
+    ),
+    "{id}, score FROM {index}.scores('w4 w8')",
+    "{id} FROM {index}.matches('w4 w8', mode => 'all', filter => '{{\"n\": {{\"<\": 200}}}}')",
+    "{id} FROM {index}.keys('{{\"tenant\": 1}}')",
+    "* FROM {index}.count('w4 w8', filter => '{{\"day\": \"2030-01-02\"}}')",
+    "* FROM {index}.facets('w4', '{{tenant,day}}')",
+    "* FROM {index}.explain('w1 w2', {key})",
+    "* FROM {index}.snippet('w1 w2', {key})",
+    "* FROM {index}.suggest('w1 ww12')",
+    "* FROM {index}.complete('w1 w1')",
+    "* FROM {index}.top_terms(among => {keys})",
+    "* FROM {index}.expand('w5', relevant => {keys})",
+    "rank, {id}, score FROM {index}.more_like_this({key})",
+    "* FROM {index}.stats",
+    "* FROM {index}.terms",
+    "{id}, length FROM {index}.documents",
+    "term, {id}, weight FROM {index}.bm25 WHERE term = 'w9'",
+    "term, tf FROM {index}.postings WHERE id = {key}",
+    "{id}, position FROM {index}.positions WHERE term = 'w9'",
+    "{id}, tf FROM {index}.field_postings WHERE term = 'w9'",
+]
+FEW = "FROM plain WHERE n % 6 = 1"
+PLAIN = {"index": "plain", "id": "id", "key": "7", "keys": f"ARRAY(SELECT n {FEW})"}
+PARTED = {
+    "index": "parted",
+    "id": "(id ->> 0)::int",
+    "key": "parted.make_key(7, '2030-01-02')",
+    "keys": f"ARRAY(SELECT parted.make_key(n, day) {FEW})",
+}
+
+
+@pytest.fixture
+def twins(db):
+    rng = random.Random(1)
+    db.execute("""
+        CREATE TABLE plain (n int PRIMARY KEY, day date, tenant int, body text);
+        CREATE TABLE parted (LIKE plain, PRIMARY KEY (n, day)) PARTITION BY RANGE (day);
+        CREATE TABLE first PARTITION OF parted FOR VALUES FROM ('2030-01-01') TO ('2030-01-02');
+        CREATE TABLE second PARTITION OF parted FOR VALUES FROM ('2030-01-02') TO ('2030-01-03');
+        CREATE TABLE old PARTITION OF parted FOR VALUES FROM ('2029-01-01') TO ('2030-01-01');
+        CREATE TABLE rest PARTITION OF parted DEFAULT;
+        INSERT INTO parted VALUES (0, '2029-01-01', 1, 'w1 w1 w9 w1000 ww12')""")
+    texts = [random_text(rng) + " w1" * (n == 6) for n in range(400)]
+    for table in ["plain", "parted"]:
+        db.execute(
+            f"INSERT INTO {table} SELECT n, '2030-01-01'::date + n::int %% 3, n %% 2, body"
+            " FROM unnest(%s::text[]) WITH ORDINALITY AS given (body, n)",
+            [texts],
+        )
+        db.execute(f"""
+            SELECT pgir.create_index('{table}', '{{body}}', analyzer => 'simple',
+                                     attributes => '{{tenant}}');
+            UPDATE {table} SET body = body || ' w3 w155' WHERE n % 20 = 3;
+            UPDATE {table} SET day = day + 1 WHERE n % 50 = 0 AND n > 0;
+            DELETE FROM {table} WHERE n % 60 = 59""")
+    db.execute("DROP TABLE old")
+
+
+def assert_same_answers(db, calls):
+    for call in calls:
+        expected = sorted(db.execute("SELECT " + call.format(**PLAIN)), key=str)
+        assert expected, call
+        assert sorted(db.execute("SELECT " + call.format(**PARTED)), key=str) == expected, call
+
+
+@pytest.mark.parametrize("policy", [None, "tenant = 1", "n % 4 <> 0"])
+def test_every_function_and_view(db, twins, make_role, policy):
+    reader, dsn = make_role()
+    for table in ["plain", "parted"]:
+        db.execute(f"GRANT SELECT ON {table} TO {reader}")
+        if policy:
+            db.execute(f"""ALTER TABLE {table} ENABLE ROW LEVEL SECURITY;
+                           CREATE POLICY some_rows ON {table} USING ({policy})""")
+    with psycopg.connect(dsn, autocommit=True) as connection:
+        assert_same_answers(connection, CALLS)
+    assert_healthy(db, "parted")
+
+
+def test_results_join_to_the_table(db, twins):
+    joined = db.execute("""
+        SELECT n, body FROM parted.search('w5') AS hit, parted.split_key(hit.id)
+        JOIN parted USING (n, day) ORDER BY rank""").fetchall()
+    plain = "SELECT n, body FROM plain.search('w5') JOIN plain ON n = id ORDER BY rank"
+    assert joined == db.execute(plain).fetchall()
+
+
+def test_a_key_follows_renames_and_ignores_the_time_zone(db):
+    db.execute("""
+        CREATE TABLE docs (at timestamptz NOT NULL, "a, b" text NOT NULL, body text,
+                           UNIQUE (at, "a, b"));
+        SELECT pgir.create_index('docs', '{body}', key => '"a, b", at');
+        SET TimeZone = 'Asia/Tokyo'; INSERT INTO docs VALUES ('2030-01-01 09:00:00.5', 'x', 'cat');
+        SET TimeZone = 'America/Lima'; UPDATE docs SET body = 'dog';
+        ALTER TABLE docs RENAME at TO moment""")
+    db.execute("CALL pgir.alter_index('docs')")
+    assert one(db, "SELECT key FROM pgir.indexes") == '"a, b", moment'
+    assert one(db, "SELECT id FROM docs.search('dog')") == ["x", "2030-01-01T00:00:00.5+00:00"]
+    assert_healthy(db)
+    moment = dt.datetime(2030, 1, 1, 1, 0, 0, 500000, dt.timezone(dt.timedelta(hours=1)))
+    assert pgir.connect(db).index("docs").snippet("dog", ("x", moment)) == "<mark>dog</mark>"
+
+
+def test_part_of_a_key_is_refused(db, twins):
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match="not unique") as error:
+        db.execute("SELECT pgir.create_index('parted', '{body}', key => 'n', name => 'other')")
+    assert "n, day" in error.value.diag.message_hint
+
+
+def test_python_takes_and_gives_tuples(client, twins):
+    parted, plain = client.index("parted"), client.index("plain")
+    hits = parted.search("w5")
+    assert [hit.row for hit in hits] == [hit.row for hit in plain.search("w5")]
+    assert hits[0].id == (hits[0].row["n"], str(hits[0].row["day"]))
+    assert parted.page("w5").hits[0].id == hits[0].id
+    assert parted.scores("w5", among=[hits[0].id]) == {hits[0].id: hits[0].score}
+
+    day, key = dt.date(2030, 1, 2), (999, "2030-01-02")
+    assert parted.upsert([{"n": 999, "day": day, "body": "cat"}]) == [key]
+    assert parted.upsert([{"n": 999, "day": day, "body": "dog"}]) == [key]
+    assert parted.matches("dog") == [key]
+    assert parted.get([(999, day)], columns=["body"]) == {key: {"body": "dog"}}
+    assert parted.delete([key]) == 1
