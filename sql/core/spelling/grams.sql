@@ -20,6 +20,20 @@ CREATE OR REPLACE FUNCTION _last_gram(word text) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (1 << 15) + _first_gram(reverse(right(word, 3)));
 
+-- A bit for each letter among a word's first ten, and five bits that count its letters past the fifth. An edit
+-- changes at most two bits, so this rules out most words at far less cost than a distance.
+CREATE OR REPLACE FUNCTION _signature(word text) RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ((1 << _letter_code(word, 1)) | (1 << _letter_code(word, 2)) | (1 << _letter_code(word, 3))
+        | (1 << _letter_code(word, 4)) | (1 << _letter_code(word, 5)) | (1 << _letter_code(word, 6))
+        | (1 << _letter_code(word, 7)) | (1 << _letter_code(word, 8)) | (1 << _letter_code(word, 9))
+        | (1 << _letter_code(word, 10))) & ((1 << 27) - 2)
+       | (((1 << least(length(word), 10)) - 1) >> 5 << 27);
+
+CREATE OR REPLACE FUNCTION _signatures_allow(one int, other int, edits int) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN bit_count((one # other)::bit(32)) <= 2 * edits;
+
 -- The grams of the words that start in one of some ways, with ? for any letter. A start of under three
 -- letters is a whole word.
 CREATE OR REPLACE FUNCTION _start_grams(starts text[]) RETURNS int[]

@@ -16,6 +16,22 @@ BEGIN ATOMIC
          ) AS listed (word, letters);
 END;
 
+-- At least the listed words that are within so many edits of some letters.
+CREATE OR REPLACE FUNCTION _listed_near(plain text, edits int, grams int[], signature int, pieces text[])
+RETURNS TABLE (word text, letters text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT word, coalesce(letters, word)
+    FROM (SELECT unnest(signatures), unnest(string_to_array(words, ' ')), unnest(string_to_array(letters, ' '))
+          FROM _words
+          WHERE gram = ANY (grams)
+            AND size BETWEEN _size_class(length(plain) - edits) AND _size_class(length(plain) + edits)
+         ) AS listed (listed_signature, word, letters)
+    WHERE _signatures_allow(listed_signature, signature, edits)
+    UNION ALL
+    SELECT * FROM _listed_words(NULL, 0, 0, '') WHERE letters LIKE ANY (pieces);
+END;
+
 -- Every spelling that some terms have now, and how often.
 CREATE OR REPLACE FUNCTION _spellings_of(terms text[]) RETURNS TABLE (word text, term text, occurrences bigint)
 LANGUAGE sql STABLE
@@ -45,9 +61,10 @@ END
 $$;
 
 -- The spellings of some terms that stand in the chosen rows, and are among "words" or are LIKE "pattern".
--- The last two arguments are those of _witnessed.
+-- The last three arguments are those of _witnessed.
 CREATE OR REPLACE FUNCTION _written_words(
-    chosen _chosen_rows[], terms text[], words text[], pattern text, every_spelling boolean, most_witnesses int
+    chosen _chosen_rows[], terms text[], words text[], pattern text,
+    every_spelling boolean, most_witnesses int, fewest bigint DEFAULT 0
 ) RETURNS _spelling[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -64,7 +81,7 @@ BEGIN
                           AND (word IN (SELECT unnest(words)) OR _letters(word) LIKE pattern) IS TRUE AS is_sought
                 FROM _spellings_of(terms) OFFSET 0) AS spelt) AS judged;
     RETURN CASE WHEN sought = '{}' OR _is_every_row(chosen) THEN sought
-                ELSE _witnessed(chosen, sought, others, every_spelling, most_witnesses) END;
+                ELSE _witnessed(chosen, sought, others, every_spelling, most_witnesses, fewest) END;
 END
 $$;
 
@@ -85,12 +102,13 @@ DECLARE
                            UNION
                            SELECT left(prefix, -1) || 'ς' WHERE right(prefix, 1) = 'σ');
     terms text[];
-    bounds bigint[];
+    negated_bounds bigint[];  -- rising, for width_bucket
+    threshold bigint := 0;
     taken int := 0;
     next int := least(k, 1000000);
     best _spelling[] := '{}';
 BEGIN
-    SELECT array_agg(term), array_agg(bound) INTO terms, bounds
+    SELECT array_agg(term), array_agg(-bound) INTO terms, negated_bounds
     FROM (SELECT term, bound
           FROM ((SELECT term, sum(cf)::bigint AS bound FROM _segments
                  WHERE term >= prefix AND term < prefix || chr(1114111) GROUP BY term ORDER BY term)
@@ -102,17 +120,13 @@ BEGIN
         best := ARRAY(
             SELECT spelling
             FROM unnest(best || _written_words(chosen, batch || terms[taken + 1:next], NULL,
-                                               _like_literal(prefix) || '%', false, NULL)) AS spelling
+                                               _like_literal(prefix) || '%', false, NULL, threshold)) AS spelling
             ORDER BY occurrences DESC, word LIMIT k);
         batch := '{}';
         taken := next;
-        EXIT WHEN bounds[taken + 1] IS NULL OR k = 0
-               OR cardinality(best) = k AND bounds[taken + 1] < best[cardinality(best)].occurrences;
-        next := 4 * taken;
-        WHILE next > taken + 1 AND cardinality(best) = k
-              AND (bounds[next] >= best[cardinality(best)].occurrences) IS NOT TRUE LOOP
-            next := next - 1;
-        END LOOP;
+        threshold := coalesce(best[least(k, 1000000)].occurrences, 0);
+        next := taken + width_bucket(-threshold, negated_bounds[taken + 1:4 * taken]);
+        EXIT WHEN (next > taken) IS NOT TRUE;
     END LOOP;
     RETURN best;
 END

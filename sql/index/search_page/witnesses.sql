@@ -8,7 +8,7 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     part int;
     scope _scope;
-    selected record;
+    selected _slot_set;
     chosen _chosen_rows[] := CASE WHEN _check_permit(permit, NULL, selection) THEN '{}'::_chosen_rows[] END;
 BEGIN
     FOREACH part IN ARRAY _parts() LOOP
@@ -111,9 +111,11 @@ END;
 --
 -- A term with few rows has them all read. For one with many, a word's occurrences are estimated from its
 -- share among the first witnesses. More are read while no sought spelling has shown, or with
--- "every_spelling" while any has not, up to "most_witnesses".
+-- "every_spelling" while any has not, up to "most_witnesses". Terms that occur less than "fewest" times
+-- are passed over.
 CREATE OR REPLACE FUNCTION _witnessed(
-    chosen _chosen_rows[], sought _spelling[], others _spelling[], every_spelling boolean, most_witnesses int
+    chosen _chosen_rows[], sought _spelling[], others _spelling[],
+    every_spelling boolean, most_witnesses int, fewest bigint
 ) RETURNS _spelling[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -129,7 +131,8 @@ DECLARE
     seen _spelling[] := '{}';
 BEGIN
     FOR held IN
-        SELECT part, term, slots, cf, words, words || other_words AS all_words
+        SELECT part, term, slots, cf, sum(cf) OVER (PARTITION BY term) AS in_all_parts, words,
+               words || other_words AS all_words
         FROM (SELECT postings.part, term COLLATE "C", postings.slots, cf
               FROM unnest(chosen) AS each, _chosen_postings(each, terms) AS postings) AS postings
         -- The planner cannot turn a FULL JOIN into a loop, however few rows it expects.
@@ -139,7 +142,7 @@ BEGIN
                        AS spellings (word, term, occurrences, is_whole, is_sought)
                    GROUP BY term) AS spelt USING (term)
     LOOP
-        CONTINUE WHEN held.cf IS NULL;
+        CONTINUE WHEN held.cf IS NULL OR held.in_all_parts < fewest;
         IF cardinality(held.all_words) = 1 THEN
             seen := array_append(seen, ROW(held.words[1], held.term, held.cf, is_unstemmed)::_spelling);
             CONTINUE;

@@ -51,11 +51,12 @@ CREATE TABLE _segments (
 
 -- The vocabulary, by k-gram and size. See words.sql.
 CREATE TABLE _words (
-    size    int NOT NULL,
-    gram    int NOT NULL,
-    words   text COLLATE "C" NOT NULL,  -- with a space between each two
-    letters text COLLATE "C",           -- the same without accents; NULL in a row of words that have none
-    terms   text COLLATE "C" NOT NULL   -- empty where the term is the word
+    size       int NOT NULL,
+    gram       int NOT NULL,
+    signatures int[] NOT NULL,
+    words      text COLLATE "C" NOT NULL,  -- with a space between each two
+    letters    text COLLATE "C",           -- the same without accents; NULL in a row of words that have none
+    terms      text COLLATE "C" NOT NULL   -- empty where the term is the word
 );
 CREATE INDEX ON _words (gram, size);
 
@@ -92,6 +93,7 @@ CREATE SEQUENCE _secret;
 ALTER TABLE _segments
     ALTER removed SET STORAGE EXTERNAL, ALTER once SET STORAGE EXTERNAL, ALTER twice SET STORAGE EXTERNAL,
     ALTER more SET STORAGE EXTERNAL, ALTER tfs SET STORAGE EXTERNAL, ALTER spellings SET STORAGE EXTERNAL;
+ALTER TABLE _words ALTER signatures SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
 ALTER TABLE _log ALTER bag SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
 
 -- Under a publication FOR ALL TABLES, a table without a key would refuse DELETE.

@@ -23,9 +23,10 @@ RETURN CASE WHEN _was_written(spelling) THEN _first_gram(letters) ELSE -1 - _fir
 CREATE OR REPLACE FUNCTION _word_rows(words text[], terms text[]) RETURNS SETOF _words
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT size, gram, string_agg(word, ' '), string_agg(nullif(letters, word), ' '), string_agg(term, ' ')
+    SELECT size, gram, array_agg(signature), string_agg(word, ' '), string_agg(nullif(letters, word), ' '),
+           string_agg(term, ' ')
     FROM (SELECT word, letters, CASE WHEN term = word THEN '' ELSE term END AS term,
-                 _size_class(length(letters)) AS size,
+                 _size_class(length(letters)) AS size, _signature(letters) AS signature,
                  unnest(ARRAY[_home_gram(word, letters),
                               CASE WHEN _was_written(word) THEN _last_gram(letters) END]) AS gram
           FROM (SELECT word, term, _letters(word) AS letters
@@ -67,16 +68,20 @@ END;
 CREATE OR REPLACE FUNCTION _join_word_rows(of_gram int, of_size int, sweep boolean) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    WITH old AS (DELETE FROM _words WHERE (gram, size) = (of_gram, of_size) RETURNING words, letters, terms),
+    WITH old AS (
+        DELETE FROM _words WHERE (gram, size) = (of_gram, of_size) RETURNING signatures, words, letters, terms
+    ),
     kept AS (
         SELECT DISTINCT listed.* FROM old, _words_in(words, old.letters, terms) AS listed
         WHERE sweep AND EXISTS (SELECT FROM _segments_spelling(word, term))
     )
     INSERT INTO _words
-    SELECT of_size, of_gram, string_agg(words, ' '), string_agg(letters, ' '), string_agg(terms, ' ')
-    FROM (SELECT word, nullif(letters, word), CASE WHEN term = word THEN '' ELSE term END FROM kept
+    SELECT of_size, of_gram, _concatenation(signatures), string_agg(words, ' '), string_agg(letters, ' '),
+           string_agg(terms, ' ')
+    FROM (SELECT ARRAY[_signature(letters)], word, nullif(letters, word),
+                 CASE WHEN term = word THEN '' ELSE term END FROM kept
           UNION ALL
-          SELECT * FROM old WHERE NOT sweep) AS pieces (words, letters, terms)
+          SELECT * FROM old WHERE NOT sweep) AS pieces (signatures, words, letters, terms)
     GROUP BY letters IS NULL;
 END
 $$;
