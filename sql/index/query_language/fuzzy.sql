@@ -3,15 +3,13 @@
 -- Where a word "is_whole", all the spellings of its term fit, and the term's list decides without the text.
 -- Without "every_spelling", a restricted reader gets at least one word of each term, and sooner.
 
--- With "most", only so many of the commonest.
-CREATE OR REPLACE FUNCTION _wildcard_words(
-    permit _permit, pattern text, most int DEFAULT NULL, every_spelling boolean DEFAULT true
-) RETURNS SETOF _spelling
+CREATE OR REPLACE FUNCTION _words_like(permit _permit, lent jsonb, pattern text, most int, every_spelling boolean)
+RETURNS SETOF _spelling
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
 DECLARE
-    chosen _chosen_rows[] := _choose_rows(permit, NULL, NULL);
+    chosen _chosen_rows[] := _choose_rows(permit, NULL, NULL, lent);
     plain text COLLATE "C" := _letters(pattern);
     prefix text := split_part(plain, '*', 1);
     suffix text := split_part(plain, '*', -1);
@@ -34,16 +32,15 @@ BEGIN
 END
 $$;
 
--- The words at most so many edits from "typed". With "is_prefix", those that start at most one edit from it.
-CREATE OR REPLACE FUNCTION _fuzzy_words(
-    permit _permit, typed text, edits int, is_prefix boolean DEFAULT false, every_spelling boolean DEFAULT true
+CREATE OR REPLACE FUNCTION _words_near(
+    permit _permit, lent jsonb, typed text, edits int, is_prefix boolean, every_spelling boolean
 ) RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean, distance int)
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
 #variable_conflict use_column
 DECLARE
-    chosen _chosen_rows[] := _choose_rows(permit, NULL, NULL);
+    chosen _chosen_rows[] := _choose_rows(permit, NULL, NULL, lent);
     plain text COLLATE "C" := _letters(typed);
     -- Levenshtein refuses long words.
     most int := CASE WHEN length(plain) > 100 THEN 0 ELSE least(edits, CASE WHEN is_prefix THEN 1 ELSE 2 END) END;
@@ -79,3 +76,21 @@ BEGIN
     FROM unnest(_written_words(chosen, _terms_of(words), words, NULL, every_spelling, NULL));
 END
 $$;
+
+-- The words that fit a pattern with * in it. With "most", only so many of the commonest.
+CREATE OR REPLACE FUNCTION _wildcard_words(
+    permit _permit, pattern text, most int DEFAULT NULL, every_spelling boolean DEFAULT true
+) RETURNS SETOF _spelling
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM _words_like(permit, _lent_texts(permit, NULL, NULL), pattern, most, every_spelling);
+END;
+
+-- The words at most so many edits from "typed". With "is_prefix", those that start at most one edit from it.
+CREATE OR REPLACE FUNCTION _fuzzy_words(
+    permit _permit, typed text, edits int, is_prefix boolean DEFAULT false, every_spelling boolean DEFAULT true
+) RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean, distance int)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM _words_near(permit, _lent_texts(permit, NULL, NULL), typed, edits, is_prefix, every_spelling);
+END;

@@ -1,14 +1,15 @@
 -- Completion for a search box. A first word is finished from the vocabulary. A later one is finished from the
 -- rows that have the words before it, since the lists do not know what stands together.
 
-CREATE OR REPLACE FUNCTION _first_words(permit _permit, selection jsonb, among _key[], begun text, k bigint)
-RETURNS TABLE (word text, df bigint)
+CREATE OR REPLACE FUNCTION _first_words(
+    permit _permit, selection jsonb, among _key[], lent jsonb, begun text, k bigint
+) RETURNS TABLE (word text, df bigint)
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
 #variable_conflict use_column
 DECLARE
-    chosen _chosen_rows[] := _choose_rows(permit, selection, among);
+    chosen _chosen_rows[] := _choose_rows(permit, selection, among, lent);
     best _spelling[] := _commonest_words(chosen, _letters(begun), k);
     terms text[] := ARRAY(SELECT DISTINCT term FROM unnest(best));
     dfs jsonb;
@@ -21,32 +22,6 @@ BEGIN
               FROM unnest(chosen) AS each, _chosen_postings(each, terms) AS postings GROUP BY term) AS counted;
     END IF;
     RETURN QUERY SELECT word COLLATE "default", (dfs -> term)::bigint FROM unnest(best);
-END
-$$;
-
--- The keys of a selection: all of them, or at least "most" that are spread evenly.
-CREATE OR REPLACE FUNCTION _sampled_keys(permit _permit, selection jsonb, among _key[], most bigint)
-RETURNS _key[]
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-AS $$
-DECLARE
-    each _chosen_rows;
-    listed int[];
-    ids _key[] := '{}';
-BEGIN
-    FOREACH each IN ARRAY _choose_rows(permit, selection, among) LOOP
-        listed := each.slots;
-        IF each.is_complement THEN
-            ids := ids || ARRAY(SELECT id FROM _current_documents
-                                WHERE part = (each).scope.part AND slot NOT IN (SELECT unnest(listed)) LIMIT most);
-            CONTINUE;
-        ELSIF cardinality(listed) > most THEN
-            listed := ARRAY(SELECT listed[1 + i * cardinality(listed) / most] FROM generate_series(0, most - 1) AS i);
-        END IF;
-        ids := ids || ARRAY(SELECT id FROM _documents_at((each).scope.part, listed));
-    END LOOP;
-    RETURN ids;
 END
 $$;
 
@@ -153,7 +128,8 @@ BEGIN
         RETURN;  -- nobody types so much, and its pattern would be slow to compile
     ELSIF cardinality(words) = 1 AND begun <> '' THEN
         RETURN QUERY SELECT before COLLATE "default" || word, df
-                     FROM @store@._first_words(permit, kept.selection, kept.among, begun, k);
+                     FROM @store@._first_words(permit, kept.selection, kept.among,
+                                               @store@._lent_texts(permit, kept.selection, kept.among), begun, k);
     ELSIF cardinality(words) > 0 THEN
         RETURN QUERY SELECT before COLLATE "default" || word, df
                      FROM @store@._next_words(permit, kept.selection, kept.among, before, begun, k);

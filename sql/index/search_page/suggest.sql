@@ -115,14 +115,15 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _suggest(permit _permit, selection jsonb, among _key[], query text, k bigint)
-RETURNS TABLE (suggestion text, distance int, df bigint)
+CREATE OR REPLACE FUNCTION _suggest(
+    permit _permit, selection jsonb, among _key[], lent jsonb, query text, k bigint
+) RETURNS TABLE (suggestion text, distance int, df bigint)
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 5 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
 #variable_conflict use_column
 DECLARE
-    chosen _chosen_rows[] := _choose_rows(permit, selection, among);
+    chosen _chosen_rows[] := _choose_rows(permit, selection, among, lent);
     typed text[] := array_remove(regexp_split_to_array(
         _normalised(query, _analysis()) COLLATE "C", '[' || _word_breaks(_analysis()) || ']+'), '');
 BEGIN
@@ -159,7 +160,8 @@ DECLARE
     permit @store@._permit := CASE WHEN pgir._check_search(query, pgir.bm25(), 'any', k) THEN @store@._permit() END;
     kept record := @store@._narrowing(permit, filter, pgir._given(among)::@store@._key[]);
 BEGIN
-    RETURN QUERY SELECT * FROM @store@._suggest(permit, kept.selection, kept.among, query, k);
+    RETURN QUERY SELECT * FROM @store@._suggest(permit, kept.selection, kept.among,
+                                                @store@._lent_texts(permit, kept.selection, kept.among), query, k);
 END
 $$;
 COMMENT ON FUNCTION suggest IS

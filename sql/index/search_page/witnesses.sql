@@ -1,61 +1,7 @@
--- Which words stand in some chosen rows: those that a policy shows, or a filter keeps.
+-- Which words stand in some chosen rows.
 --
 -- The lists say which terms those rows have. Where a term has several spellings, a few of its rows are read
 -- as *witnesses*, since a spelling may stand only in other rows.
-
-CREATE OR REPLACE FUNCTION _choose_rows(permit _permit, selection jsonb, among _key[]) RETURNS _chosen_rows[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    part int;
-    scope _scope;
-    selected _slot_set;
-    chosen _chosen_rows[] := CASE WHEN _check_permit(permit, NULL, selection) THEN '{}'::_chosen_rows[] END;
-BEGIN
-    FOREACH part IN ARRAY _parts() LOOP
-        scope := _open_part(permit, part);
-        selected := _selected_among(scope, selection, among);
-        scope.visible := NULL;
-        chosen := array_append(chosen, ROW(scope, selected.slots, selected.is_complement)::_chosen_rows);
-    END LOOP;
-    RETURN chosen;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _is_every_row(chosen _chosen_rows[]) RETURNS boolean
-LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN (SELECT every(is_complement AND slots = '{}') IS NOT FALSE FROM unnest(chosen));
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _row_count(chosen _chosen_rows) RETURNS bigint
-LANGUAGE sql IMMUTABLE
-RETURN CASE WHEN (chosen).is_complement THEN (chosen).scope.documents - cardinality((chosen).slots)
-            ELSE cardinality((chosen).slots) END;
-
--- The chosen slots of a selection that asks for some term.
-CREATE OR REPLACE FUNCTION _chosen_slots(chosen _chosen_rows, selection jsonb) RETURNS int[]
-LANGUAGE sql STABLE
-RETURN CASE WHEN (chosen).is_complement THEN (_selected((chosen).scope, selection, NULL)).slots - (chosen).slots
-            ELSE (_selected((chosen).scope, selection, NULL)).slots & (chosen).slots END;
-
--- A filter as a selection and some keys. What the lists cannot decide, the table does, with the reader's
--- rights.
-CREATE OR REPLACE FUNCTION _narrowing(permit _permit, filter jsonb, INOUT among _key[], OUT selection jsonb)
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    request pgir._request;
-BEGIN
-    IF filter IS NOT NULL THEN
-        request := @store@._match_request(permit, NULL, 'any', filter, true);
-        IF pgir._is_decided_by_lists(request) THEN
-            selection := request.possible;
-        ELSE
-            among := @store@._matching_keys(permit, request, among);
-        END IF;
-    END IF;
-END
-$$;
 
 -- The chosen slots that hold each of some terms, and how often they do in all.
 CREATE OR REPLACE FUNCTION _chosen_postings(chosen _chosen_rows, terms text[])
@@ -89,7 +35,7 @@ END
 $$;
 
 -- How often each of some words stands in the documents at some slots.
-CREATE OR REPLACE FUNCTION _testimony(of_part int, slots int[], words text[])
+CREATE OR REPLACE FUNCTION _testimony(of_part int, slots int[], words text[], lent jsonb)
 RETURNS TABLE (word text, occurrences bigint)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
@@ -97,9 +43,7 @@ BEGIN ATOMIC
     FROM (SELECT unnest(words) AS word, weight, word_text
           FROM (SELECT weight, _word_text(shown, _analysis()) AS word_text
                 FROM (SELECT unnest(_weights()) AS weight, _visible_text(unnest(fields), _analysis()) AS shown
-                      FROM _documents_at(of_part, slots) AS witness,
-                           LATERAL (SELECT fields FROM _source_at(witness.id) LIMIT 1) AS found
-                      OFFSET 0) AS fields
+                      FROM _fields_at(of_part, slots, lent) AS fields OFFSET 0) AS split
                 OFFSET 0) AS texts
           OFFSET 0) AS pairs,
          _occurrences_of(word, word_text, _analysis())
@@ -123,6 +67,7 @@ DECLARE
     first_witnesses CONSTANT int := 12;
     is_unstemmed boolean := (_analysis()).stemmer IS NULL;
     terms text[] := ARRAY(SELECT DISTINCT term FROM unnest(sought));
+    lent jsonb := chosen[1].lent;
     held record;
     missing text[];
     read int;
@@ -157,7 +102,7 @@ BEGIN
             INTO shown
             FROM (SELECT *, sum(occurrences) OVER () AS total
                   FROM _testimony(held.part, held.slots[read + 1:read + batch],
-                                  CASE WHEN read = 0 THEN held.all_words ELSE missing END)) AS counted
+                                  CASE WHEN read = 0 THEN held.all_words ELSE missing END, lent)) AS counted
             WHERE word = ANY (missing);
             FOR i IN 1 .. coalesce(cardinality(shown), 0) LOOP
                 seen := array_append(seen, shown[i]);

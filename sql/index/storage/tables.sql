@@ -117,8 +117,9 @@ CREATE TYPE _scope AS (
     has_log boolean, has_overflow boolean
 );
 
--- The rows of one part whose words are wanted: these slots, or if "is_complement" all the others.
-CREATE TYPE _chosen_rows AS (scope _scope, slots int[], is_complement boolean);
+-- The rows of one part whose words are wanted: these slots, or if "is_complement" all the others. For
+-- "lent", see search_page/chosen_rows.sql.
+CREATE TYPE _chosen_rows AS (scope _scope, slots int[], is_complement boolean, lent jsonb);
 
 -- A word, how often it is written, and whether it stands for all of its term's spellings with the words
 -- that were sought beside it.
