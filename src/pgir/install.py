@@ -4,29 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeGuard
-
-import psycopg
 
 from pgir.client.connections import (
     Connectable,
     Cursor,
-    borrowed,
-    comes_from,
     cursor_on,
     fetch_value,
-    in_transaction,
-    passing_on_messages,
-    sqlalchemy_connection,
-    transaction_on,
 )
-
-if TYPE_CHECKING:
-    import sqlalchemy
+from pgir.client.sessions import another_session, session_on
 
 # A wheel carries the SQL inside the package; a checkout has it at the top.
 _PACKAGED = Path(__file__).parent / "_sql"
@@ -101,7 +88,13 @@ _PREPARE_SCHEMA = """\
 # The files of the functions that run the other files.
 _INSTALLERS_OWN = ("locks.sql", "forwarders.sql", "replace_core.sql")
 
-Execute = Callable[[str], object]
+_BATCH = "CALL pgir._upgrade_batch(after => {after})"
+# psql has no loop, so its script repeats this. What is then left shares one session.
+_PSQL_BATCHES = (
+    f"{_BATCH.format(after=0)} \\gset\n"
+    + f"\\if :more\n\\connect\n{_BATCH.format(after=':after')} \\gset\n\\endif\n" * 100
+    + "\\if :more\nCALL pgir._upgrade_batch(after => :after, most => NULL) \\gset\n\\endif\n"
+)
 
 
 def install(connection: Connectable) -> None:
@@ -110,59 +103,28 @@ def install(connection: Connectable) -> None:
     Given an Engine, or an autocommit connection outside a transaction, this upgrades one index at
     a time beside live traffic. Otherwise all of it happens in the caller's transaction.
     """
-    with _executor(connection) as (execute, may_commit):
-        if may_commit:
-            execute("BEGIN ISOLATION LEVEL READ COMMITTED")
-            try:
-                for statement in core_statements():
-                    execute(statement)
-            except BaseException:
-                execute("ROLLBACK")
-                raise
-            execute("COMMIT")
-        for statement in _index_statements(blocking=False) if may_commit else statements():
-            execute(statement)
+    with session_on(connection) as session:
+        if not session.may_commit:
+            session.run(statements())
+            return
+        session.run(["BEGIN ISOLATION LEVEL READ COMMITTED"])
+        try:
+            session.run(core_statements())
+        except BaseException:
+            session.run(["ROLLBACK"])
+            raise
+        session.run(["COMMIT"])
+        after, more = session.execute(_BATCH.format(after=0)).fetchone()
+        while more:
+            with another_session(session) as fresh:
+                after, more = fresh.execute(_BATCH.format(after=after)).fetchone()
+        session.run(_last_statements(blocking=False))
 
 
 def run_statements(connection: Connectable, batch: list[str]) -> None:
     """Run parts of the installation in the caller's transaction."""
-    with _executor(connection) as (execute, _):
-        for statement in batch:
-            execute(statement)
-
-
-@contextmanager
-def _executor(target: Connectable) -> Iterator[tuple[Execute, bool]]:
-    """A way to run statements, and whether they may commit. If not, they are all or nothing."""
-    if _is_engine(target):
-        with (
-            sqlalchemy_connection(target.execution_options(isolation_level="AUTOCOMMIT")) as own,
-            _executor(own) as executor,
-        ):
-            yield executor
-        return
-    with borrowed(target) as target:
-        if not isinstance(target, psycopg.Connection):
-            with sqlalchemy_connection(target) as wrapper:
-                driver = wrapper.connection.driver_connection
-                if not isinstance(driver, psycopg.Connection):
-                    # An application's migrations may run on any driver.
-                    plain = {"no_parameters": True}
-                    yield (
-                        lambda sql: wrapper.exec_driver_sql(sql, execution_options=plain),
-                        getattr(driver, "autocommit", False) is True,
-                    )
-                    return
-        with cursor_on(target) as cursor, passing_on_messages(cursor.connection):
-            if cursor.connection.autocommit and not in_transaction(cursor):
-                yield lambda sql: cursor.execute(sql, prepare=False), True
-            else:
-                with transaction_on(cursor.connection):
-                    yield lambda sql: cursor.execute(sql, prepare=False), False
-
-
-def _is_engine(target: object) -> TypeGuard[sqlalchemy.Engine]:
-    return comes_from(target, "sqlalchemy.engine") and hasattr(target, "raw_connection")
+    with session_on(connection) as session:
+        session.run(batch)
 
 
 def installed_checksum(cursor: Cursor) -> str | None:
@@ -195,22 +157,26 @@ def script(*, psql: bool = True) -> str:
     if not psql:
         return ";\n\n".join([begin, *statements(), "COMMIT;\n"])
     settings = "\\set ON_ERROR_STOP on\n\\set QUIET on\n\\set SHOW_CONTEXT never\n"
-    parts = [begin, *core_statements(), "COMMIT", *_index_statements(blocking=False)]
-    return settings + ";\n\n".join(parts) + ";\n"
+    core = ";\n\n".join([begin, *core_statements(), "COMMIT;\n"])
+    return settings + core + _PSQL_BATCHES + ";\n\n".join(_last_statements(blocking=False)) + ";\n"
 
 
 def statements() -> list[str]:
     """The whole installation, for one transaction."""
-    return [*core_statements(), *_index_statements(blocking=True)]
+    every_index = _block(
+        "  DECLARE after oid := 0; more boolean;",
+        "  BEGIN CALL _upgrade_batch(after, more, most => NULL, blocking => true); END;",
+    )
+    return [*core_statements(), every_index, *_last_statements(blocking=True)]
 
 
 def core_statements() -> list[str]:
     return [*preparation(), *map(_guarded_step, format_steps()), repeatable_files()]
 
 
-def _index_statements(*, blocking: bool) -> list[str]:
+def _last_statements(*, blocking: bool) -> list[str]:
     return [
-        f"CALL pgir._upgrade_indexes(blocking => {blocking})",
+        f"CALL pgir._tidy_up(blocking => {blocking})",
         _block(
             f"  IF {_STAMP} = '{checksum()}{_INDEXES_TO_DO}'",
             "     AND pg_has_role(_installer(), 'USAGE') THEN",

@@ -117,6 +117,22 @@ def test_loaded_tables_and_evaluation_runs_survive(released, connect, run_releas
     assert refused.returncode != 0 and "newer than this client" in refused.stderr
 
 
+@pytest.mark.parametrize("route", ["psql", "python"])
+def test_more_indexes_than_one_session_takes(released, connect, pg_bin, route):
+    db = connect(released)
+    for number in range(3):
+        make_docs(db, ["a"], name=f"docs{number}")
+    with db.transaction():
+        run_statements(db, core_statements())
+    batch = one(db, "SELECT pg_get_functiondef('pgir._upgrade_batch'::regproc)")
+    db.execute(batch.replace("DEFAULT 10", "DEFAULT 1"))
+    if route == "psql":
+        subprocess.run([pg_bin / "psql", "-X", released], input=script().encode(), check=True)
+    else:
+        pgir.install(db)
+    assert db.execute("SELECT format FROM pgir.indexes").fetchall() == [("0002",)] * 3
+
+
 def test_an_index_of_the_old_format_works_until_its_turn(released, connect):
     db = connect(released)
     rng = random.Random(1)

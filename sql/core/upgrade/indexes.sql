@@ -1,4 +1,5 @@
--- Bringing indexes up to date after an install, one at a time.
+-- Bringing indexes up to date after an install, one at a time. Unless "blocking", each step commits, so the
+-- upgrade can be interrupted and run again.
 --
 -- A store of an older format is rebuilt from its table. One of the present format only has its functions
 -- and views replaced.
@@ -14,7 +15,7 @@ BEGIN ATOMIC
 END;
 
 -- What an upgrade has yet to do for an index; NULL if nothing.
-CREATE OR REPLACE FUNCTION _upgrade_due(index _index_schemas, template text) RETURNS text
+CREATE OR REPLACE FUNCTION _upgrade_due(index _index_schemas) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN CASE
@@ -22,7 +23,7 @@ BEGIN
         WHEN _stage_of_rebuild(index.schema) IN ('retired', 'detached') THEN 'cleanup'
         WHEN index.source IS NULL THEN NULL
         WHEN coalesce(_noted(index.store, '_format'), '0001') < _index_format() THEN 'rebuild'
-        WHEN _noted(index.store, '_template') <> template THEN 'template'
+        WHEN _noted(index.store, '_template') <> _template_checksum() THEN 'template'
         WHEN EXISTS (SELECT * FROM _public_objects(index.store)
                      EXCEPT SELECT * FROM _public_objects(index.schema))
             THEN 'forwarders'
@@ -30,11 +31,6 @@ BEGIN
     END;
 END
 $$;
-
-CREATE OR REPLACE VIEW _outdated_indexes AS
-WITH template AS MATERIALIZED (SELECT _template_checksum() AS checksum)
-SELECT schema, name, owner FROM template, _index_schemas AS index
-WHERE _upgrade_due(index, checksum) IS NOT NULL;
 
 CREATE OR REPLACE FUNCTION _replace_template(index _index_schemas) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -50,16 +46,19 @@ END
 $$;
 
 -- Takes an index's upgrade one transaction further. The index's _refresh() calls this as its owner.
--- A rebuild that fails is given up, and its error is returned.
+-- A rebuild that fails is given up, and its error is returned. Checking a function's body compiles it, and
+-- the session would keep that for every function of every index.
 CREATE OR REPLACE FUNCTION _refresh_index(index_schema oid) RETURNS jsonb
-LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning
+SET check_function_bodies = off
+AS $$
 DECLARE
     index _index_schemas := _index_at(index_schema);
     spare oid := _spare_store(index_schema);
     wanted _index_definition := _definition_of_store(index.store);
     begun _index_definition := _definition_of_store(spare);
 BEGIN
-    CASE _upgrade_due(index, _template_checksum())
+    CASE _upgrade_due(index)
     WHEN 'grants' THEN
         PERFORM _grant_by_rule(schema, settled => '{}')
         FROM (SELECT index_schema
@@ -128,7 +127,7 @@ BEGIN
     -- not what it seems.
     FOR step IN 1 .. 12 LOOP
         CALL pgir._await_next_step(index_schema, blocking);
-        IF pgir._upgrade_due(pgir._index_at(index_schema), pgir._template_checksum()) IS NULL THEN
+        IF pgir._upgrade_due(pgir._index_at(index_schema)) IS NULL THEN
             RETURN;
         END IF;
         obstacle := pgir._try_refresh(index_schema);
@@ -146,17 +145,29 @@ $$;
 CREATE OR REPLACE FUNCTION _can_tidy(schema oid) RETURNS boolean
 LANGUAGE sql STABLE
 RETURN (SELECT pg_has_role(nspowner, 'USAGE') FROM pg_namespace WHERE oid = schema)
-       AND CASE WHEN schema = 'pgir'::regnamespace THEN NOT EXISTS (SELECT FROM _outdated_indexes)
+       AND CASE WHEN schema = 'pgir'::regnamespace
+                THEN NOT EXISTS (SELECT FROM _index_schemas AS index WHERE _upgrade_due(index) IS NOT NULL)
                 ELSE _spare_store(schema) IS NULL END;
 
--- Unless blocking, this commits after each step, so it can be interrupted and called again.
-CREATE OR REPLACE PROCEDURE _upgrade_indexes(blocking boolean)
-LANGUAGE plpgsql AS $$
+-- Upgrades the next few indexes, in the order of their schemas' numbers. A session keeps the plans of each
+-- index that it has built, and every change to the catalog goes through them all. So a client that can
+-- takes a new session for each batch.
+CREATE OR REPLACE PROCEDURE _upgrade_batch(
+    INOUT after oid, INOUT more boolean DEFAULT NULL, most int DEFAULT 10, blocking boolean DEFAULT false
+) LANGUAGE plpgsql AS $$
 DECLARE
+    schemas oid[] := ARRAY(
+        SELECT index.schema
+        FROM (SELECT i.schema FROM pgir._index_schemas AS i
+              WHERE i.schema > after ORDER BY 1 OFFSET 0) AS index
+        WHERE pgir._upgrade_due(pgir._index_at(index.schema)) IS NOT NULL
+        LIMIT most);
     schema oid;
     obstacle text;
 BEGIN
-    FOREACH schema IN ARRAY ARRAY(SELECT i.schema FROM pgir._outdated_indexes AS i ORDER BY name) LOOP
+    more := coalesce(pg_catalog.cardinality(schemas) = most, false);
+    FOREACH schema IN ARRAY schemas LOOP
+        after := schema;
         obstacle := CASE WHEN blocking AND pgir._is_short_of_locks()
                          THEN 'one transaction has no room for more locks' END;
         IF obstacle IS NULL THEN
@@ -169,7 +180,15 @@ BEGIN
                 ELSE 'Its table has a new owner. With the rights of both, call pgir.alter_index on it.' END;
         END IF;
     END LOOP;
+END
+$$;
 
+-- Removes what the upgrade has superseded, as far as nothing needs it any more.
+CREATE OR REPLACE PROCEDURE _tidy_up(blocking boolean DEFAULT false)
+LANGUAGE plpgsql AS $$
+DECLARE
+    schema oid;
+BEGIN
     FOREACH schema IN ARRAY ARRAY(
         SELECT pronamespace FROM pg_catalog.pg_proc
         WHERE proname ~ '^_former_' AND (pgir._index_at(pronamespace)).name IS NOT NULL
