@@ -10,6 +10,7 @@ from psycopg.conninfo import make_conninfo
 
 import pgir
 from pgir import labs
+from pgir.labs.checking import answer_key, judge
 
 
 def everything(cluster):
@@ -63,11 +64,11 @@ def test_check_and_grade_agree(dsn, db, admin, admin_dsn, cluster, example, tmp_
     }
     folder = tmp_path / "submissions"
     folder.mkdir()
-    before = everything(cluster)
+    before, key = everything(cluster), answer_key(dsn, example)
     for name, (script, passes) in submissions.items():
         (folder / f"{name}.sql").write_text(script)
         for login in [dsn, make_conninfo(admin_dsn, dbname=admin.info.dbname)]:
-            assert labs.check(login, example, folder / f"{name}.sql").passed == passes, name
+            assert judge(login, key, script, name, 30).passed == passes, name
     assert everything(cluster) == before
     marks = {mark.student: mark.score for mark in labs.grade(admin_dsn, example, folder)}
     assert marks == {name: passes for name, (_, passes) in submissions.items()}
