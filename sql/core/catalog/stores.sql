@@ -134,6 +134,18 @@ BEGIN
 END
 $$;
 
+-- An index's public functions that a store has too, but with other arguments or results.
+CREATE OR REPLACE FUNCTION _superseded_by(index_schema oid, store oid) RETURNS oid[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT old.oid FROM pg_proc AS old JOIN pg_proc AS new USING (proname)
+        WHERE old.oid = ANY (_members(index_schema, 'pg_proc')) AND new.oid = ANY (_members(store, 'pg_proc'))
+          AND NOT proname ^@ '_'
+        GROUP BY old.oid HAVING every(_signature(old.oid) <> _signature(new.oid)));
+END
+$$;
+
 -- Points an index's public functions and views at those of a store.
 CREATE OR REPLACE FUNCTION _serve_from(index_schema oid, store name) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -141,29 +153,21 @@ DECLARE
     index text := index_schema::regnamespace;
     settled oid[] := _settled(index_schema);
     public record;
-    forwarder regproc;
+    formers oid[] := _superseded_by(index_schema, store::regnamespace);
 BEGIN
     PERFORM _note(store::regnamespace, '_stage', 'serving');
     EXECUTE format('CREATE OR REPLACE FUNCTION %s._store() RETURNS regnamespace LANGUAGE sql STABLE
                     RETURN %L::regnamespace', index, store);
-    FOR public IN
-        SELECT new.oid, new.proname AS name, obj_description(new.oid, 'pg_proc') AS comment,
-               (SELECT min(oid) FROM pg_proc
-                WHERE proname = new.proname AND pronamespace = index_schema
-                  AND CASE WHEN pronamespace = index_schema THEN _signature(oid) <> _signature(new.oid) END
-               ) AS former
-        FROM pg_proc AS new WHERE oid = ANY (_members(store::regnamespace, 'pg_proc')) AND NOT proname ^@ '_'
-    LOOP
-        PERFORM _set_aside(public.former) WHERE public.former IS NOT NULL;
+    PERFORM _set_aside(former) FROM unnest(formers) AS former;
+    FOR public IN SELECT oid, proname AS name, obj_description(oid, 'pg_proc') AS comment FROM pg_proc
+                  WHERE oid = ANY (_members(store::regnamespace, 'pg_proc')) AND NOT proname ^@ '_' LOOP
         PERFORM _write_forwarder(format('%s.%I', index, public.name), public.oid,
                                  format('%I.%I', store, public.name));
-        forwarder := format('%s.%I', index, public.name);
-        EXECUTE format('COMMENT ON FUNCTION %s IS %L', forwarder, public.comment);
-        IF public.former IS NOT NULL THEN
-            PERFORM _succeed(public.former);
-            settled := settled || forwarder::oid;
-        END IF;
+        EXECUTE format('COMMENT ON FUNCTION %s.%I(%s) IS %L', index, public.name,
+                       pg_get_function_identity_arguments(public.oid), public.comment);
     END LOOP;
+    PERFORM _succeed(former) FROM unnest(formers) AS former;
+    settled := settled || ARRAY(SELECT unnest(_successors(former)) FROM unnest(formers) AS former);
     -- The views come last, since their readers wait from here on.
     PERFORM _lock_gently(ARRAY(SELECT view FROM unnest(_views_in(index_schema)) AS view
                                JOIN pg_class ON oid = view WHERE NOT relname ^@ '_'));

@@ -12,11 +12,13 @@ DECLARE
     columns text;
     query text;
 BEGIN
-    SELECT string_agg(format(CASE WHEN by_place THEN '$%2$s' ELSE '%I => $%s' END, argument, place), ', ')
-               FILTER (WHERE place <= routine.pronargs),
-           string_agg(format('forwarded.%I', argument), ', ') FILTER (WHERE place > routine.pronargs)
+    SELECT string_agg(format(CASE WHEN by_place THEN '$%2$s' ELSE '%I => $%s' END, argument, place), ', '
+                      ORDER BY place) FILTER (WHERE is_input),
+           string_agg(format('forwarded.%I', argument), ', ' ORDER BY place) FILTER (WHERE NOT is_input)
     INTO arguments, columns
-    FROM unnest(routine.proargnames) WITH ORDINALITY AS named (argument, place);
+    FROM (SELECT argument, is_input, row_number() OVER (PARTITION BY is_input ORDER BY ordinality) AS place
+          FROM unnest(routine.proargnames, routine.proargmodes) WITH ORDINALITY AS named (argument, mode),
+               coalesce(mode NOT IN ('o', 't'), true) AS is_input) AS numbered;
     query := CASE WHEN columns IS NULL THEN format('SELECT %s(%s)', target, arguments)
                   ELSE format('SELECT %s FROM %s(%s) AS forwarded', CASE WHEN by_place THEN '*' ELSE columns END,
                               target, arguments) END;
@@ -53,6 +55,12 @@ LANGUAGE sql STABLE
 RETURN (SELECT format('%s.%I', pronamespace::regnamespace, substring(proname FROM '^_former_[0-9]+_(.*)'))
         FROM pg_proc WHERE oid = former);
 
+-- More than one, if that name is overloaded.
+CREATE OR REPLACE FUNCTION _successors(former oid) RETURNS oid[]
+LANGUAGE sql STABLE
+RETURN ARRAY(SELECT new.oid FROM pg_proc AS old JOIN pg_proc AS new USING (pronamespace)
+             WHERE old.oid = former AND new.proname = substring(old.proname FROM '^_former_[0-9]+_(.*)')::name);
+
 CREATE OR REPLACE FUNCTION _copy_grants(former oid, successor oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -77,7 +85,7 @@ $$;
 CREATE OR REPLACE FUNCTION _succeed(former oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM _copy_grants(former, _successor_name(former)::regproc);
+    PERFORM _copy_grants(former, successor) FROM unnest(_successors(former)) AS successor;
     PERFORM _write_forwarder(format('%s.%I', pronamespace::regnamespace, proname), former,
                              _successor_name(former))
     FROM pg_proc WHERE oid = former;

@@ -26,3 +26,11 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN fusion = 'rrf' THEN 1 / (rrf_k + rank)
             WHEN best = worst THEN 1
             ELSE abs((value - worst) / (best - worst)) END;
+
+-- The least that one ranking gives a row, however far down. It falls with the rank, and is below every
+-- weighted sum of shares, since those cannot be compared with it.
+CREATE OR REPLACE FUNCTION _score_beyond_depth(
+    fusion text, rrf_k float8, rank bigint, weight float8, both_weights float8
+) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN weight * (1 / (rrf_k + rank)) - CASE WHEN fusion = 'rrf' THEN 0 ELSE both_weights END;

@@ -11,6 +11,11 @@ RETURN CASE
     ELSE true
 END;
 
+-- With every digit, whatever the session's setting.
+CREATE OR REPLACE FUNCTION _exact_text(embedding anycompatible) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE SET extra_float_digits = 1
+AS $$ SELECT embedding::pg_catalog.text $$;
+
 -- Text that the column's type can read, from the text of an array or of any vector type.
 CREATE OR REPLACE FUNCTION _vector_text(attached _attachments, given text) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$

@@ -107,7 +107,8 @@ $$;
 -- Takes either a query, or terms and weights.
 CREATE OR REPLACE FUNCTION _search(
     query text, given_terms text[], given_weights float8[],
-    k bigint, model ranking, mode text, filter jsonb, among _key[], skip bigint
+    k bigint, model ranking, mode text, filter jsonb, among _key[], skip bigint,
+    boost text DEFAULT NULL, collapse text DEFAULT NULL
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE plpgsql STABLE ROWS 10 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 #variable_conflict use_column
@@ -118,7 +119,11 @@ DECLARE
     request pgir._request := @store@._make_request(
         permit, query, given_terms, given_weights, model, mode, filter, depth < pgir._every_hit());
 BEGIN
-    IF pgir._is_decided_by_lists(request) AND request.allows_no_term IS NOT TRUE
+    IF coalesce(boost, collapse) IS NOT NULL THEN
+        RETURN QUERY SELECT ordinality, id::KEY_TYPE, score
+                     FROM @store@._rank_by_columns(permit, request, model, among, depth, boost, collapse)
+                     WITH ORDINALITY OFFSET skip LIMIT k;
+    ELSIF pgir._is_decided_by_lists(request) AND request.allows_no_term IS NOT TRUE
        AND NOT pgir._needs_whole_vectors(model) THEN
         RETURN QUERY SELECT ordinality, id::KEY_TYPE, score
                      FROM @store@._rank(permit, request, model, among, depth) WITH ORDINALITY OFFSET skip LIMIT k;
@@ -132,11 +137,13 @@ $$;
 
 CREATE OR REPLACE FUNCTION search(
     query text, k bigint DEFAULT 10, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
-    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], skip bigint DEFAULT 0
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], skip bigint DEFAULT 0,
+    boost text DEFAULT NULL, collapse text DEFAULT NULL
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE sql STABLE ROWS 10
 BEGIN ATOMIC
-    SELECT * FROM _search(query, NULL, NULL, k, model, mode, filter, _given(among)::_key[], skip);
+    SELECT * FROM _search(query, NULL, NULL, k, model, mode, filter, _given(among)::_key[], skip,
+                          boost, collapse);
 END;
 COMMENT ON FUNCTION search IS 'The exact top k for a query, best first. Equal scores order by id.';
 

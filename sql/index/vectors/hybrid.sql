@@ -1,41 +1,68 @@
 -- One ranking from two: the best of search and the best of nearest.
+--
+-- The first "depth" rows of each are fused. A page beyond those reads both rankings further, and there a row
+-- counts only by its rank in one of them. That cannot lift it over any row of an earlier page.
 
 CREATE OR REPLACE FUNCTION hybrid(
-    query text, embedding anycompatible, k bigint DEFAULT 10,
+    query text, embedding text, k bigint DEFAULT 10,
     model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[],
     fusion text DEFAULT 'rrf', depth bigint DEFAULT 100,
     lexical_weight float8 DEFAULT 1, dense_weight float8 DEFAULT 1, rrf_k float8 DEFAULT 60,
-    exact boolean DEFAULT false, ef_search int DEFAULT NULL, probes int DEFAULT NULL
+    exact boolean DEFAULT false, ef_search int DEFAULT NULL, probes int DEFAULT NULL,
+    skip bigint DEFAULT 0, collapse text DEFAULT NULL
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8, lexical_rank bigint, dense_rank bigint)
 LANGUAGE plpgsql STABLE ROWS 10
 SET plan_cache_mode = force_generic_plan SET jit = off
 AS $$
 #variable_conflict use_column
+DECLARE
+    last int;
+    reach bigint;  -- how far both rankings are read, and so how far the fused one is right
+    fused record;
+    places int[];
 BEGIN
-    PERFORM pgir._check_search(query, model, mode, k),
+    PERFORM pgir._check_search(query, model, mode, k, skip), pgir._check_nearest(k, exact, ef_search, probes),
             pgir._check_fusion(fusion, depth, lexical_weight, dense_weight, rrf_k);
-    depth := CASE WHEN k = 0 THEN 0 ELSE greatest(depth, k) END;
+    last := CASE WHEN k = 0 THEN 0 ELSE pgir._depth(k, skip) END;
+    depth := CASE WHEN k = 0 THEN 0 ELSE pgir._depth(greatest(depth, k), 0) END;
+    reach := greatest(depth, last);
+    LOOP
+        WITH hits AS (
+            SELECT true AS is_lexical, lexical_weight AS weight, rank, id::@store@._key, score AS value
+            FROM @store@.search(query, reach, model, mode, filter, among)
+            UNION ALL
+            SELECT false, dense_weight, rank, id, -distance
+            FROM @store@._neighbours(embedding, depth, reach, filter, among, exact, ef_search, probes),
+                 unnest(ids, distances) WITH ORDINALITY AS neighbours (id, distance, rank)
+            WHERE rank <= reach
+        ),
+        shares AS (
+            SELECT *, CASE WHEN rank <= depth THEN weight * pgir._fusion_share(
+                          fusion, rrf_k, rank, value, max(value) FILTER (WHERE rank <= depth) OVER ranking,
+                          min(value) FILTER (WHERE rank <= depth) OVER ranking) END AS share
+            FROM hits WHERE rank <= depth OR weight > 0
+            WINDOW ranking AS (PARTITION BY is_lexical)
+        )
+        SELECT coalesce(array_agg(id), '{}') AS ids, array_agg(score) AS scores,
+               array_agg(lexical_rank) AS lexical_ranks, array_agg(dense_rank) AS dense_ranks INTO fused
+        FROM (SELECT id, greatest(sum(share), max(pgir._score_beyond_depth(
+                         fusion, rrf_k, rank, weight, lexical_weight + dense_weight))) AS score,
+                     min(rank) FILTER (WHERE is_lexical) AS lexical_rank,
+                     min(rank) FILTER (WHERE NOT is_lexical) AS dense_rank
+              FROM shares GROUP BY id ORDER BY 2 DESC, id LIMIT reach) AS best;
+        EXIT WHEN collapse IS NULL;
+        places := @store@._first_of_each(fused.ids, collapse);
+        EXIT WHEN cardinality(places) >= last OR cardinality(fused.ids) < reach;
+        reach := 4 * reach;
+    END LOOP;
     RETURN QUERY
-    WITH lexical AS (
-        SELECT id, rank, pgir._fusion_share(fusion, rrf_k, rank, score, max(score) OVER (), min(score) OVER ())
-        FROM @store@.search(query, depth, model, mode, filter, among)
-    ),
-    dense AS (
-        SELECT id, rank,
-               pgir._fusion_share(fusion, rrf_k, rank, distance, min(distance) OVER (), max(distance) OVER ())
-        FROM @store@.nearest(embedding, depth, filter, among, exact, ef_search, probes)
-    ),
-    fused AS (
-        SELECT id, l.rank AS lexical_rank, d.rank AS dense_rank,
-               lexical_weight * coalesce(l.share, 0) + dense_weight * coalesce(d.share, 0) AS score
-        FROM lexical AS l (id, rank, share) FULL JOIN dense AS d (id, rank, share) USING (id)
-    )
-    SELECT row_number() OVER (ORDER BY score DESC, id::@store@._key ROWS UNBOUNDED PRECEDING), id, score,
-           lexical_rank, dense_rank
-    FROM fused
-    ORDER BY score DESC, id::@store@._key LIMIT k;
+    SELECT number, fused.ids[place]::KEY_TYPE, fused.scores[place], fused.lexical_ranks[place],
+           fused.dense_ranks[place]
+    FROM generate_series(least(skip, last) + 1, least(last, coalesce(cardinality(places), cardinality(fused.ids))))
+         AS number, coalesce(places[number], number) AS place;
 END
 $$;
-COMMENT ON FUNCTION hybrid IS
+COMMENT ON FUNCTION hybrid(text, text, bigint, ranking, text, jsonb, KEY_TYPE[], text, bigint, float8, float8,
+                           float8, boolean, int, int, bigint, text) IS
     'The top k of search and nearest together, fused by reciprocal rank or by weighted scores.';

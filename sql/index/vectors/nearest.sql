@@ -1,145 +1,122 @@
--- The k rows nearest to a vector. Every query here runs on the user's table, with the reader's rights.
--- "distance" and "condition" are SQL, in which $1 is the vector and $2 is "among".
+-- The rows nearest to a vector, a page at a time.
 
-CREATE OR REPLACE FUNCTION _nearest_exactly(
-    distance text, condition text, vector text, among KEY_TYPE[], k bigint,
-    OUT ids KEY_TYPE[], OUT distances float8[]
-)
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    -- Adding 0 hides the distance from the vector index. NaN, for a zero vector, and NULL sort last.
-    EXECUTE format($sql$
-        SELECT array_agg(id), array_agg(distance)
-        FROM (SELECT %s::@store@._key AS id, %s + 0 AS distance FROM %s AS r WHERE %s
-              ORDER BY 2, 1 LIMIT $3) AS best
-        WHERE distance < 'Infinity'
-        $sql$, @store@._key_of('r'), distance, @store@._table(), condition)
-    INTO ids, distances USING vector, among, k;
-END
-$$;
-
--- May find fewer than k, or more. The condition is no WHERE clause of the scan, so that LIMIT counts the
--- rows that fail it too.
-CREATE OR REPLACE FUNCTION _nearest_by_index(
-    distance text, condition text, vector text, among KEY_TYPE[], k bigint, candidates bigint, settings jsonb,
-    OUT ids KEY_TYPE[], OUT distances float8[]
-)
-LANGUAGE plpgsql STABLE
-SET enable_sort = off SET enable_indexscan = on SET max_parallel_workers_per_gather = 0
-AS $$
-DECLARE
-    former jsonb := pgir._swap_settings(settings);
-BEGIN
-    EXECUTE format($sql$
-        SELECT array_agg(id), array_agg(distance)
-        FROM (SELECT id, distance
-              FROM (SELECT %s AS id, %s AS distance, %s AS passes FROM %s AS r
-                    ORDER BY 2 LIMIT $4) AS candidates
-              WHERE passes AND distance < 'Infinity' LIMIT $3) AS best
-        $sql$, @store@._key_of('r'), distance, condition, @store@._table())
-    INTO ids, distances USING vector, among, k, candidates;
-    former := pgir._swap_settings(former);
-END
-$$;
-
--- Searches the index ever deeper until it yields k rows. Gives up, with NULL, as soon as an exact scan
--- of the rows that pass would cost less.
-CREATE OR REPLACE FUNCTION _nearest_approximately(
-    attached _attachments, distance text, condition text, vector text, filter jsonb, among KEY_TYPE[],
-    k bigint, ef_search int, probes int, OUT ids KEY_TYPE[], OUT distances float8[]
-)
+-- What the attributes say of a filter: how many rows can pass, and their keys where reading those costs less
+-- than scanning the table. NULL if they cannot help.
+CREATE OR REPLACE FUNCTION _narrowed_by_attributes(filter jsonb, among _key[], OUT counted bigint, OUT ids _key[])
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    restricted boolean := row_security_active(@store@._table());
-    insisted boolean := CASE attached.method WHEN 'hnsw' THEN ef_search ELSE probes END IS NOT NULL;
-    neighbours float8 := k;
-    lists int;
-    all_rows float8 := (SELECT reltuples FROM pg_class WHERE oid = @store@._table());
-    passing_rows float8 := all_rows;
-    may_iterate boolean;
-    scan record;
+    permit @store@._permit;
+    request pgir._request;
 BEGIN
-    -- A table that the catalog calls small may have been loaded since; the planner allows for that.
-    IF filter IS NOT NULL OR restricted OR all_rows < 10000 THEN
-        SELECT * INTO passing_rows, all_rows FROM pgir._estimate(@store@._table(), coalesce(filter, '{}'));
-    END IF;
-    IF pgir._given(among) IS NOT NULL THEN
-        passing_rows := passing_rows * least(1, greatest(cardinality(among), 1) / all_rows);
-    END IF;
-    SELECT max((options -> 'lists')::int) FILTER (WHERE method = 'ivfflat') INTO lists
-    FROM pgir._fitting_indexes(attached) WHERE passing_rows > 5000 OR insisted
-    HAVING bool_or(method = attached.method);
-    IF NOT FOUND THEN
+    -- A permit needs the right to read the text, which nearest does not. And the table's own index is quicker.
+    IF NOT has_table_privilege(@store@._table(), 'SELECT') OR EXISTS (
+        SELECT FROM jsonb_object_keys(filter) AS name WHERE pgir._has_btree(@store@._table(), name)
+    ) THEN
         RETURN;
     END IF;
-    -- Rows that a policy hides escape our LIMIT, so nothing would end an iterative scan.
-    may_iterate := NOT restricted AND current_setting('hnsw.iterative_scan', true) IS NOT NULL;
-    IF passing_rows < all_rows AND NOT insisted THEN
-        neighbours := (k + 2 * sqrt(k)) * all_rows / passing_rows;
+    -- Other policies would have every visible row listed.
+    permit := CASE WHEN row_security_active(@store@._table())
+                   THEN (SELECT p.permit FROM @store@._permit_for_audience AS p) ELSE @store@._permit() END;
+    IF permit.seal IS NOT NULL THEN
+        request := @store@._with_filter(permit, request, filter, true);
+    END IF;
+    IF request.possible IS NOT NULL THEN
+        counted := @store@._selected_count(permit, request.possible, among);
+        IF counted <= greatest((SELECT reltuples / 25 FROM pg_catalog.pg_class WHERE oid = @store@._table()), 100) THEN
+            ids := @store@._selected_keys(permit, request.possible, among);
+        END IF;
+    END IF;
+END
+$$;
+
+-- At least "wanted" rows if there are so many, in an order that does not depend on "wanted".
+--
+-- A deeper search of a vector index can find a row that a shallower one missed. In its true place it would push
+-- a row that was already shown onto the next page. So the index is searched for "first" rows, then for four
+-- times as many, and so on, and each search only adds to the end.
+CREATE OR REPLACE FUNCTION _neighbours(
+    embedding text, first bigint, wanted bigint, filter jsonb, among KEY_TYPE[],
+    exact boolean, ef_search int, probes int, OUT ids _key[], OUT distances float8[]
+)
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    attached pgir._attachments := pgir._attachment(@store@._name());
+    vector text := pgir._vector_text(attached, embedding);
+    to_query text := pgir._distance(attached, '$1::' || attached.declared_type);
+    condition text := CASE WHEN pgir._check_filter_size(filter) THEN pgir._condition(@store@._table(), filter)
+                           ELSE 'true' END;
+    counted bigint;
+    listed @store@._key[];
+    found_ids KEY_TYPE[];
+    found_distances float8[];
+    size bigint := CASE WHEN vector IS NULL THEN 0 ELSE first END;
+    is_exact boolean := exact OR size = 0 OR attached.method = 'none';
+BEGIN
+    -- Naming the table has the check made again when the table changes.
+    PERFORM @store@._check_usable(), row_security_active(@store@._table());
+    IF filter IS NOT NULL AND @store@._has_attributes() THEN
+        SELECT * INTO counted, listed FROM @store@._narrowed_by_attributes(filter, pgir._given(among));
+        among := coalesce(listed::KEY_TYPE[], among);
+    END IF;
+    IF listed IS NOT NULL OR pgir._given(among) IS NOT NULL THEN
+        condition := @store@._key_among('r', '$2') || ' AND ' || condition;
     END IF;
 
+    ids := '{}';
     LOOP
-        scan := pgir._plan_vector_scan(
-            attached.method, coalesce(lists, 1), all_rows, neighbours, ef_search, probes, may_iterate);
-        EXIT WHEN scan.cost = 'Infinity' OR scan.cost >= passing_rows AND NOT insisted;
-        -- An iterative scan comes only roughly in order, so it is read to the end.
-        SELECT * INTO ids, distances FROM @store@._nearest_by_index(
-            distance, condition, vector, among, CASE WHEN NOT scan.iterates THEN k END,
-            scan.candidates, scan.settings);
-        IF cardinality(ids) >= k THEN
-            RETURN;
-        ELSIF ids IS NULL THEN
-            PERFORM pgir._refuse_zero_vector(attached, vector);
+        IF NOT is_exact THEN
+            SELECT * INTO found_ids, found_distances FROM @store@._nearest_approximately(
+                attached, to_query, condition, vector, CASE WHEN listed IS NULL THEN filter END, among, counted,
+                size, ef_search, probes);
+            is_exact := found_ids IS NULL;
         END IF;
-        EXIT WHEN attached.method = 'ivfflat';
-        neighbours := 4 * greatest(neighbours, scan.candidates);
-        ef_search := NULL;
-        insisted := false;
+        IF is_exact THEN
+            size := CASE WHEN size > 0 THEN wanted ELSE 0 END;
+            SELECT * INTO found_ids, found_distances
+            FROM @store@._nearest_exactly(to_query, condition, vector, among, size);
+            IF found_ids IS NULL THEN
+                PERFORM pgir._refuse_zero_vector(attached, vector);
+            END IF;
+        END IF;
+        SELECT ids || array_agg(id), distances || array_agg(distance) INTO ids, distances
+        FROM (SELECT id, distance FROM unnest(found_ids::@store@._key[], found_distances) AS found (id, distance)
+              WHERE id NOT IN (SELECT unnest(ids))
+              ORDER BY distance, id LIMIT size - cardinality(ids)) AS added;
+        EXIT WHEN is_exact OR size >= wanted;
+        size := 4 * size;
     END LOOP;
-    ids := NULL;
 END
 $$;
 
 CREATE OR REPLACE FUNCTION nearest(
-    embedding anycompatible, k bigint DEFAULT 10,
+    embedding text, k bigint DEFAULT 10,
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[],
-    exact boolean DEFAULT false, ef_search int DEFAULT NULL, probes int DEFAULT NULL
+    exact boolean DEFAULT false, ef_search int DEFAULT NULL, probes int DEFAULT NULL,
+    skip bigint DEFAULT 0, collapse text DEFAULT NULL
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, distance float8)
-LANGUAGE plpgsql STABLE ROWS 10
-SET plan_cache_mode = force_generic_plan SET jit = off SET extra_float_digits = 1
-AS $$
-#variable_conflict use_column
+LANGUAGE plpgsql STABLE ROWS 10 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    attached pgir._attachments := pgir._attachment(@store@._name());
-    vector text := pgir._vector_text(attached, embedding::text);
-    to_query text := pgir._distance(attached, '$1::' || attached.declared_type);
-    condition text := CASE WHEN pgir._check_filter_size(filter) THEN pgir._condition(@store@._table(), filter) ELSE 'true' END;
-    ids KEY_TYPE[];
-    distances float8[];
+    last int := CASE WHEN pgir._check_search(NULL, pgir.bm25(), 'any', k, skip)
+                          AND pgir._check_nearest(k, exact, ef_search, probes) THEN pgir._depth(k, skip) END;
+    -- Rows that share a value tend to lie together, so collapsing starts deeper.
+    first bigint := least(k, last) * CASE WHEN collapse IS NULL THEN 1 ELSE 4 END;
+    wanted bigint := greatest(first, last);
+    found record;
+    places int[];
 BEGIN
-    PERFORM pgir._check_nearest(k, exact, ef_search, probes);
-    IF vector IS NULL THEN
-        k := 0;
-    END IF;
-    IF pgir._given(among) IS NOT NULL THEN
-        condition := @store@._key_among('r', '$2') || ' AND ' || condition;
-    END IF;
-
-    IF NOT exact AND k > 0 AND attached.method <> 'none' THEN
-        SELECT * INTO ids, distances FROM @store@._nearest_approximately(
-            attached, to_query, condition, vector, filter, among, k, ef_search, probes);
-    END IF;
-    IF ids IS NULL THEN
-        SELECT * INTO ids, distances FROM @store@._nearest_exactly(to_query, condition, vector, among, k);
-    END IF;
-    IF ids IS NULL THEN
-        PERFORM pgir._refuse_zero_vector(attached, vector);
-    END IF;
+    LOOP
+        found := @store@._neighbours(embedding, first, wanted, filter, among, exact, ef_search, probes);
+        EXIT WHEN collapse IS NULL;
+        places := @store@._first_of_each(found.ids, collapse);
+        EXIT WHEN cardinality(places) >= last OR cardinality(found.ids) < wanted;
+        wanted := 4::bigint * cardinality(found.ids);
+    END LOOP;
     RETURN QUERY
-    SELECT row_number() OVER (ORDER BY distance, id::@store@._key ROWS UNBOUNDED PRECEDING), id, distance
-    FROM unnest(ids, distances) AS found (id, distance)
-    ORDER BY distance, id::@store@._key LIMIT k;
+    SELECT number, found.ids[coalesce(places[number], number)]::KEY_TYPE,
+           found.distances[coalesce(places[number], number)]
+    FROM generate_series(least(skip, last) + 1, least(last, coalesce(cardinality(places), cardinality(found.ids))))
+         AS number;
 END
 $$;
-COMMENT ON FUNCTION nearest IS
+COMMENT ON FUNCTION nearest(text, bigint, jsonb, KEY_TYPE[], boolean, int, int, bigint, text) IS
     'The k rows nearest to a vector, nearest first. Approximate if it uses an index, unless "exact".';
