@@ -22,6 +22,7 @@ CALLS = [
             "'w1 w3', filter => '{{\"day\": \"2030-01-02\"}}'",
             '\'w1 w3\', filter => \'{{"tenant": 1, "day": {{">": "2030-01-01"}}}}\'',
             "'w1 w3', among => {keys}",
+            "'w1 w3', k => 2, boost => 'n', collapse => 'tenant'",
         ]
     ),
     "{id}, score FROM {index}.scores('w4 w8')",
