@@ -165,6 +165,24 @@ def test_a_long_writer_holds_up_the_build_but_no_other_writer(db, dsn, connect):
     assert_exact(db, "a b")
 
 
+def test_forced_row_security_hides_no_row_from_a_build_and_takes_no_lock(db, admin):
+    db.execute("""CREATE TABLE docs (id int PRIMARY KEY, body text);
+                  INSERT INTO docs SELECT n, repeat('a ', 400) FROM generate_series(1, 3000) n;
+                  ALTER TABLE docs ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+                  CREATE POLICY everything ON docs USING (true);
+                  CREATE POLICY evens ON docs AS RESTRICTIVE USING (id % 2 = 0)""")
+    # Lifting the setting would wait for this reader.
+    with admin.transaction():
+        admin.execute("LOCK docs IN ACCESS SHARE MODE")
+        db.execute("SET lock_timeout = '5s'")
+        db.execute(CREATE)
+    assert one(admin, "SELECT documents FROM docs.stats") == 3000
+    assert (
+        one(db, "SELECT documents FROM docs.stats") == one(db, "SELECT count(*) FROM docs") == 1500
+    )
+    assert_healthy(db)
+
+
 def test_a_view_on_a_private_object_is_never_dropped(db):
     make_docs(db, ["a"])
     store = one(db, "SELECT store FROM pgir.indexes")

@@ -71,8 +71,8 @@ DECLARE
 BEGIN
     CASE _noted(spare, '_stage')
     WHEN 'logging' THEN
-        PERFORM _fill_store(spare::name, has_new_text => (_definition_of_store(spare)).fields
-                                         IS DISTINCT FROM (_definition_of_store(index.store)).fields);
+        PERFORM _fill_store_beside_traffic(spare::name, has_new_text =>
+            (_definition_of_store(spare)).fields IS DISTINCT FROM (_definition_of_store(index.store)).fields);
         PERFORM _note(spare, '_stage', 'built');
     WHEN 'built' THEN
         PERFORM _note(index.store, '_stage', 'retired') FROM _stores WHERE store = index.store;
