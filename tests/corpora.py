@@ -31,6 +31,14 @@ def make_docs(db, texts, analyzer="simple", name="docs"):
     db.execute("SELECT pgir.create_index(%s, '{body}', analyzer => %s)", [name, analyzer])
 
 
+def make_titled(db, rows, options=""):
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, title text, body text)")
+    with db.cursor() as cursor:
+        numbered = [(key, *row) for key, row in enumerate(rows, 1)]
+        cursor.executemany("INSERT INTO docs VALUES (%s, %s, %s)", numbered)
+    db.execute(f"SELECT pgir.create_index('docs', '{{title,body}}'{options})")
+
+
 def make_written_docs(db, rng):
     """An index with main lists, recent segments and a log. Returns its texts."""
     make_docs(db, [random_text(rng) for _ in range(1500)])
@@ -75,6 +83,11 @@ def matches(db, query, index="docs", **arguments):
 
 def one(db, sql, values=None):
     return db.execute(sql, values).fetchone()[0]
+
+
+def explained(db, query, key, **arguments):
+    sql, values = call("docs.explain", query, id=key, **arguments)
+    return one(db, f"SELECT coalesce(sum(score), 0) FROM {sql}", values)
 
 
 def assert_exact(db, *queries, table="docs", index="docs", k=10):

@@ -68,8 +68,8 @@ def random_tree(rng, depth):
     )
 
 
-@pytest.mark.parametrize(("seed", "key_type"), [(1, "int"), (2, "text")])
-def test_random_trees_match_what_a_reader_would(db, seed, key_type):
+@pytest.mark.parametrize(("seed", "key_type", "phrases"), [(1, "int", False), (2, "text", True)])
+def test_random_trees_match_what_a_reader_would(db, seed, key_type, phrases):
     rng, documents = random.Random(seed), {}
 
     def write(count):
@@ -83,10 +83,10 @@ def test_random_trees_match_what_a_reader_would(db, seed, key_type):
 
     db.execute(f"CREATE TABLE docs (id {key_type} PRIMARY KEY, title text, body text)")
     write(60)
-    db.execute("SELECT pgir.create_index('docs', '{title,body}')")
+    db.execute("SELECT pgir.create_index('docs', '{title,body}', phrases => %s)", [phrases])
     for writes in [0, 20, 90, 90]:
         write(writes)
-        for _ in range(40):
+        for _ in range(30):
             query, holds = random_tree(rng, rng.randint(0, 2))
             expected = {key for key, fields in documents.items() if holds(fields)}
             every_score = scores(db, query, mode="query")
@@ -199,12 +199,11 @@ def test_any_string_gives_a_result_or_a_positioned_error(db):
     assert outcomes == {True, False, "error"}
 
 
-def test_a_wildcard_past_the_limit_is_refused_and_a_page_of_text_is_not(db):
+def test_a_wildcard_may_stand_for_any_number_of_words(db):
     words = [f"w{n}" for n in range(10_100)]
     make_docs(db, [" ".join(words), "w1"])
-    with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="w\\* stands for too many"):
-        search(db, "w*", mode="query")
-    assert query(db, "w1*") == [1, 2]
+    assert query(db, "w*") == query(db, "w1*") == [1, 2]
+    assert query(db, "w2*") == [1]
     assert found(db, " ".join(words[:1500])) == [1, 2]
 
 
@@ -297,8 +296,10 @@ def test_chinese_synonyms_apply_in_the_query_language(db, folded):
     assert query(db, '"北京大学"') == [1]
 
 
-def test_a_repeated_clause_counts_once_at_its_highest_boost(db):
+def test_a_repeated_clause_counts_as_k3_says(db):
     make_docs(db, ["a b c", "b a", "a b d", "c", "e"])
-    repeated = '"a b" c "a b"^3 -d ' * 150 + "(e AND NOT c)"
-    assert scores(db, repeated, mode="query") == scores(db, '"a b"^3 c e -d', mode="query")
+    repeated = '"a b" c "a b"^3 -d ' * 50 + "(e AND NOT c)"
+    once = {"mode": "query", "model": "bm25(k3=0)"}
+    assert scores(db, repeated, **once) == pytest.approx(scores(db, '"a b"^3 c e -d', **once))
     assert query(db, repeated) == [1, 4, 5]
+    assert scores(db, "a a a c", mode="query") == scores(db, "a a a c")

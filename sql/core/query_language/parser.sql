@@ -4,7 +4,7 @@
 --     unary   = (NOT | - | +) unary  |  field: unary  |  primary ^boost
 --     primary = ( group )  |  operand /n operand /n ...
 --
--- A tree is a clause's number, {"and": [...]}, {"or": [...]} or {"not": tree}. A stop word has none.
+-- See trees.sql for what it makes. A stop word has no tree.
 
 CREATE OR REPLACE FUNCTION _syntax_error(tokens text[], at int, problem text) RETURNS void
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
@@ -16,12 +16,16 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION _with_plain_quotes(query text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN regexp_replace(translate(query, '“”„', '"""') COLLATE "C",
+                      '[\u0085\u00A0\u1680\u2000-\u200A\u2028\u2029\u202F\u205F\u3000]', ' ', 'g');
+
 -- Each token keeps the spaces after it, so that lengths add up to positions.
 CREATE OR REPLACE FUNCTION _query_tokens(query text) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ARRAY(SELECT token[1] FROM regexp_matches(
-    regexp_replace(translate(query, '“”„', '"""') COLLATE "C",
-                   '[\u0085\u00A0\u1680\u2000-\u200A\u2028\u2029\u202F\u205F\u3000]', ' ', 'g'),
+    _with_plain_quotes(query) COLLATE "C",
     '^\s+|(?:"[^"]*"?|[()]|\^[0-9.]*|[+-](?=[^\s)^])|[^\s()"^:+-][^\s()"^:]*:?|[:+-])\s*', 'g') AS token);
 
 CREATE OR REPLACE FUNCTION _bare(token text) RETURNS text
@@ -34,10 +38,11 @@ RETURN CASE WHEN cardinality(array_remove(trees, NULL)) > 1
             THEN jsonb_build_object(operator, array_remove(trees, NULL))
             ELSE (array_remove(trees, NULL))[1] END;
 
-CREATE OR REPLACE FUNCTION _group_tree(required jsonb[], optional jsonb[], excluded jsonb[]) RETURNS jsonb
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN _combined('and',
-                 array_prepend(coalesce(_combined('and', required), _combined('or', optional)), excluded));
+-- Beside a required part, the optional ones only add to the score.
+CREATE OR REPLACE FUNCTION _side_by_side(required jsonb[], optional jsonb[], excluded jsonb[]) RETURNS jsonb
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN _combined('and', CASE WHEN _combined('and', required) IS NULL THEN ARRAY[_combined('or', optional)]
+                             ELSE required || _wrapped('maybe', _combined('or', optional)) END || excluded);
 
 CREATE OR REPLACE FUNCTION _has_synonyms(bigram text, analyzer _analyzer_settings) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -226,7 +231,7 @@ BEGIN
                 parts := parts + 1;
                 -- In "a -b AND c" and "a NOT b OR c", b is taken from what stands before it.
                 IF parts = 1 AND token IN ('-', 'NOT') AND _bare(tokens[at]) IN ('AND', 'OR') THEN
-                    factors := ARRAY[_group_tree(required, optional, excluded)];
+                    factors := ARRAY[_side_by_side(required, optional, excluded)];
                     required := NULL;
                     optional := NULL;
                     excluded := NULL;
@@ -249,7 +254,7 @@ BEGIN
             END IF;
             EXIT WHEN coalesce(_bare(tokens[at]), ')') = ')';
         END LOOP;
-        parsed.tree := _group_tree(required, optional, excluded);
+        parsed.tree := _side_by_side(required, optional, excluded);
         RETURN;
     END IF;
 
@@ -266,7 +271,7 @@ BEGIN
                                       format('%L is not one of the fields %s', left(token, -1), field_names));
             END IF;
         END IF;
-        inner_part := _parse('unary', tokens, at + 1, parsed, field, negated <> (token IN ('NOT', '-')),
+        inner_part := _parse('unary', tokens, at + 1, parsed, field, negated OR token IN ('NOT', '-'),
                              depth + 1, field_names, analyzer);
     ELSIF token = '(' THEN
         inner_part := _parse('group', tokens, at + 1, parsed, field, negated, depth + 1, field_names,
@@ -281,8 +286,8 @@ BEGIN
     END IF;
     at := inner_part.at;
     parsed := inner_part.parsed;
-    IF token IN ('NOT', '-') AND parsed.tree IS NOT NULL THEN
-        parsed.tree := jsonb_build_object('not', parsed.tree);
+    IF token IN ('NOT', '-') THEN
+        parsed.tree := _wrapped('not', parsed.tree);
     END IF;
 
     IF tokens[at] ^@ '^' THEN

@@ -8,10 +8,10 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE
     WHEN (k >= 0) IS NOT TRUE THEN _refuse(format('k must be 0 or more, not %L', k))
     WHEN (skip >= 0) IS NOT TRUE THEN _refuse(format('skip must be 0 or more, not %L', skip))
-    WHEN (mode = 'any' OR mode = 'all' OR mode = 'query') IS NOT TRUE
-        THEN _refuse(format('unknown mode %L', mode), 'Choose one of: any, all, query.')
+    WHEN (mode = 'any' OR mode = 'all' OR mode IN ('query', 'web', 'instant')) IS NOT TRUE
+        THEN _refuse(format('unknown mode %L', mode), 'Choose one of: any, all, query, web, instant.')
     WHEN (model).name IS NULL THEN _refuse('model must not be NULL', 'Leave it out for BM25.')
-    WHEN octet_length(query) > 1048576
+    WHEN octet_length(query) > 1048576 AND mode NOT IN ('web', 'instant')
         THEN _refuse(format('the query has %s bytes; the limit is 1 MB', octet_length(query)))
     ELSE true
 END;

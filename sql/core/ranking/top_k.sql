@@ -155,8 +155,8 @@ BEGIN
         IF list.number IS DISTINCT FROM number THEN
             number := list.number;
             IF statistics.dfs IS NULL THEN
-                dfs[number] := list.df;
-                cfs[number] := list.cf;
+                dfs[number] := coalesce(dfs[request.rarity_from[number]], list.df);
+                cfs[number] := coalesce(cfs[request.rarity_from[number]], list.cf);
             END IF;
             weight := _term_weight(model, request.weights[number], dfs[number], statistics.documents);
             inverse_probability := _inverse_probability(model, cfs[number], statistics.tokens);

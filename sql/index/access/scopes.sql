@@ -42,7 +42,22 @@ BEGIN
 END
 $$;
 
--- The same, as a row for each term.
+-- A request's statistics, in which the spellings of one word share a rarity.
+CREATE OR REPLACE FUNCTION _request_statistics(permit _permit, request _request) RETURNS _statistics
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    statistics _statistics := coalesce(request.statistics, _term_statistics(permit, request.terms));
+BEGIN
+    FOR number IN 1 .. coalesce(cardinality(request.rarity_from), 0) LOOP
+        CONTINUE WHEN request.rarity_from[number] IS NULL OR statistics.dfs[number] = 0;
+        statistics.dfs[number] := statistics.dfs[request.rarity_from[number]];
+        statistics.cfs[number] := statistics.cfs[request.rarity_from[number]];
+    END LOOP;
+    RETURN statistics;
+END
+$$;
+
+-- Some terms' statistics, as a row for each.
 CREATE OR REPLACE FUNCTION _term_counts(permit _permit, terms text[])
 RETURNS TABLE (term text, df bigint, cf bigint, documents float8, tokens float8)
 LANGUAGE sql STABLE

@@ -1,53 +1,113 @@
--- From a query's text to its tree, clauses and steps, with this index's words filled in.
+-- From a query's text to its parsed form, with this index's synonyms and words, and on to a request.
 
--- Parses a query, and puts the index's words in place of each wildcard and fuzzy word.
-CREATE OR REPLACE FUNCTION _read_query(permit _permit, query text) RETURNS _parsed
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
-AS $$
+-- NULL if there are none. This and the next two are IMMUTABLE, so that plans hold their results and an index
+-- without synonyms pays nothing. set_synonyms drops those plans.
+CREATE OR REPLACE FUNCTION _synonym_rules() RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    parsed _parsed := _parse_query(query, CASE WHEN strpos(query, ':') > 0 THEN _field_names() END,
-                                   _analysis(_pins(permit, ARRAY[query])));
-    step _step;
-    pattern text;
-    most int;
-    spellings _spelling[];
-    expanded int := 0;
+    recorded jsonb;
 BEGIN
-    IF (query ~ '[*~]') IS NOT TRUE THEN
-        RETURN parsed;
+    IF to_regprocedure(format('%s._synonyms()', _index())) IS NOT NULL THEN
+        EXECUTE format('SELECT %s._synonyms()', _index()) INTO recorded;
     END IF;
-    IF (SELECT count(*) FROM unnest(parsed.steps) WHERE word ~ '[*~]') > 50 THEN
-        RAISE program_limit_exceeded USING MESSAGE = 'the limit is 50 wildcards and fuzzy words in a query';
+    RETURN CASE WHEN recorded IS NULL OR recorded -> 'for' = _synonym_setting(_analyzer_definition())
+                THEN nullif(recorded -> 'rules', 'null') ELSE _synonym_rules(recorded -> 'given', _analysis()) END;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _uses_synonyms() RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN _synonym_rules() IS NOT NULL;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _may_have_synonyms(terms text[]) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN _uses_synonyms() AND (_synonym_rules() -> 'starts') ?| terms;
+
+CREATE OR REPLACE FUNCTION _uses_pairs() RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN _has_phrases() AND _suits_pairs(_analysis());
+
+-- "corrects" says whether mode instant allows typos.
+CREATE OR REPLACE FUNCTION _parsed_query(permit _permit, query text, mode text, corrects boolean) RETURNS _parsed
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    read text := CASE WHEN mode IN ('web', 'instant') THEN pgir._box_text(query) ELSE query END;
+    analyzer pgir._analyzer_settings := @store@._analysis(@store@._pins(permit, ARRAY[read]));
+    parsed pgir._parsed;
+BEGIN
+    IF mode = 'query' THEN
+        parsed := pgir._parse_query(read, CASE WHEN strpos(read, ':') > 0 THEN @store@._field_names() END, analyzer);
+    ELSIF mode = 'web' THEN
+        parsed := pgir._parse_web(read, analyzer);
+    ELSE
+        parsed := pgir._parse_words(read, NULL, mode <> 'any', mode = 'instant', analyzer);
     END IF;
-    FOR step IN SELECT * FROM unnest(parsed.steps) WHERE word ~ '[*~]' LOOP
-        pattern := _plain(split_part(step.word, '~', 1), _analysis());
-        IF strpos(pattern, '*') > 0 THEN
-            most := NULL;
-            spellings := ARRAY(SELECT listed FROM _wildcard_words(permit, pattern) AS listed);
-        ELSE
-            most := CASE WHEN length(pattern) > 100 THEN 0
-                         WHEN step.word ~ '[0-9]$' THEN right(step.word, 1)::int
-                         WHEN length(pattern) > 5 THEN 2 WHEN length(pattern) > 2 THEN 1 ELSE 0 END;
-            spellings := ARRAY(SELECT ROW(word, term, occurrences, is_whole)::_spelling
-                               FROM _fuzzy_words(permit, pattern, most));
+    IF @store@._uses_synonyms() THEN
+        parsed := pgir._with_synonyms(parsed, @store@._synonym_rules(), analyzer);
+    END IF;
+    IF mode = 'instant' THEN
+        parsed := @store@._with_typing(permit, parsed, read, corrects);
+    ELSIF mode = 'query' AND read ~ '[*~]' THEN
+        parsed := @store@._with_patterns(permit, parsed);
+    END IF;
+    RETURN parsed;
+END
+$$;
+
+-- The posting lists narrow the documents down. Where they cannot decide (a phrase, a field, a spelling), the
+-- request keeps the parsed query to check on the text.
+CREATE OR REPLACE FUNCTION _query_request(permit _permit, query text, mode text, model ranking) RETURNS _request
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    is_phrase boolean := query ^@ '"';
+    word text;
+    words text[];
+    terms text[];
+    signs text[];
+    request pgir._request;
+BEGIN
+    IF (mode = 'query' OR mode = 'web' AND strpos(query, '+') = 0) AND octet_length(query) < 200
+       AND query COLLATE "C" ~ pgir._simple_query_pattern() AND NOT @store@._needs_pins() THEN
+        FOREACH word IN ARRAY string_to_array(lower(btrim(query, '"') COLLATE "C"), ' ') LOOP
+            signs := array_append(signs, CASE WHEN word ^@ '-' THEN '-'
+                                              WHEN word ^@ '+' OR is_phrase OR mode = 'web' THEN '+' END);
+            word := ltrim(word, '+-');
+            words := array_append(words, word);
+            terms := array_append(terms, pgir._term(word, @store@._analysis()));
+        END LOOP;
+        IF NOT @store@._may_have_synonyms(terms) THEN
+            request := pgir._simple_request(words, terms, signs, is_phrase, @store@._uses_pairs());
         END IF;
-        expanded := expanded + cardinality(spellings);
-        IF expanded > 10000 THEN
-            RAISE program_limit_exceeded USING
-                MESSAGE = format('%s stands for too many words: the limit for a query is 10,000', step.word),
-                HINT = 'Spell out more of it.';
-        END IF;
-        -- The step itself stays, matching nothing, in case no word does.
-        parsed.steps := array_remove(parsed.steps, step) || ARRAY(
-            SELECT ROW(step.clause, step.side, step.place, step.size, term, word,
-                       -- A rare misspelling must not outrank the word that was asked for.
-                       step.weight * CASE WHEN most IS NULL OR _plain(word, _analysis()) = pattern
-                           THEN 1 ELSE 0.5 END)::_step
-            FROM (SELECT word, term FROM unnest(spellings)
-                  UNION ALL
-                  SELECT step.word, '') AS found);
-    END LOOP;
+    END IF;
+    IF request.terms IS NULL THEN
+        request := pgir._request_for(@store@._parsed_query(permit, query, mode, false), model,
+                                     @store@._uses_pairs());
+    END IF;
+    RETURN request;
+END
+$$;
+
+-- The parsed query with the words of one text in the place of its term sets and wildcards.
+CREATE OR REPLACE FUNCTION _parsed_for_text(permit _permit, query text, mode text, fields text[]) RETURNS _parsed
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    parsed pgir._parsed := @store@._parsed_query(permit, query, mode, true);
+    pinned pgir._analyzer_settings := @store@._pins(permit, fields);
+BEGIN
+    parsed.steps := ARRAY(
+        WITH written AS MATERIALIZED (
+            SELECT word, pgir._term(ltrim(word, '+'), @store@._analysis(pinned)) AS term
+            FROM (SELECT DISTINCT word FROM pgir._placed_words(fields, @store@._analysis(), for_phrases => true)) AS w
+        )
+        SELECT step FROM unnest(parsed.steps) AS step
+        WHERE NOT pgir._is_open(step) AND NOT pgir._is_favourite(word)
+        UNION ALL
+        SELECT ROW(clause, side, place, size, written.term, written.word, weight)::pgir._step
+        FROM unnest(parsed.steps) AS step, written
+        WHERE pgir._is_open(step) AND pgir._fills(step, written.word, written.term, @store@._analysis()));
     RETURN parsed;
 END
 $$;

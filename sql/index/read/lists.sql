@@ -73,7 +73,7 @@ CREATE OR REPLACE FUNCTION _frequencies(scope _scope, terms text[]) RETURNS TABL
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    pending _segment[] := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;
+    pending _segment[] := _newest_segments(scope, terms);
 BEGIN
     IF scope.visible IS NULL THEN
         RETURN QUERY

@@ -3,7 +3,7 @@
 CREATE OR REPLACE FUNCTION _holding_any(scope _scope, terms text[], within int[]) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    pending _segment[] := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;
+    pending _segment[] := _newest_segments(scope, terms);
     -- Each intersection is a pass over "within", so many lists are united first.
     first_cut int[] := CASE WHEN cardinality(terms) <= 3 OR cardinality(within) < 2000 THEN within END;
     list record;
@@ -34,7 +34,7 @@ $$;
 CREATE OR REPLACE FUNCTION _holding_each(scope _scope, terms text[], within int[]) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    pending _segment[] := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;
+    pending _segment[] := _newest_segments(scope, terms);
     list record;
     number int;
     terms_met int := 0;

@@ -65,7 +65,7 @@ BEGIN
             by_score := pgir._every_hit();
         END IF;
         SELECT coalesce(array_agg(id), '{}'), array_agg(score) INTO ids, scores
-        FROM @store@._rank_and_check(permit, request, model, among, least(by_score, pgir._every_hit())::int);
+        FROM @store@._exact_top(permit, request, model, among, least(by_score, pgir._every_hit())::int);
         last_score := scores[least(by_score, pgir._every_hit())];  -- NULL if these are all the matches
 
         IF last_score IS NOT NULL AND boost IS NOT NULL THEN
@@ -76,7 +76,7 @@ BEGIN
                 extremes.ids := ARRAY(SELECT unnest(extremes.ids) INTERSECT SELECT unnest(among));
             END IF;
             SELECT ids || array_agg(id), scores || array_agg(score) INTO ids, scores
-            FROM @store@._rank_and_check(permit, request, model, extremes.ids, pgir._every_hit());
+            FROM @store@._exact_top(permit, request, model, extremes.ids, pgir._every_hit());
         END IF;
 
         best := @store@._reordered(ids, scores, k, boost, collapse);

@@ -108,9 +108,14 @@ RETURNS _request
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     is_all boolean := pgir._check_search(query, pgir.bm25(), mode) AND query IS NULL AND null_is_all;
-    request pgir._request := @store@._make_request(
-        permit, query, NULL, NULL, pgir.bm25(), CASE WHEN is_all THEN 'any' ELSE mode END, filter, false);
+    request pgir._request;
 BEGIN
+    IF mode IN ('web', 'instant') AND NOT is_all THEN
+        request := @store@._all_tiers(permit, query, mode);
+        RETURN CASE WHEN filter IS NULL THEN request ELSE @store@._with_filter(permit, request, filter, false) END;
+    END IF;
+    request := @store@._make_request(
+        permit, query, NULL, NULL, pgir.bm25(), CASE WHEN is_all THEN 'any' ELSE mode END, filter, false);
     request.allows_no_term := request.allows_no_term OR is_all;
     RETURN request;
 END

@@ -88,10 +88,18 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     request pgir._request;
 BEGIN
-    IF mode <> 'query' THEN
+    IF mode = 'any' OR mode = 'all' THEN
         request := @store@._parse_request(permit, query, given_terms, given_weights, model, mode);
+        IF @store@._may_have_synonyms(request.terms) AND given_terms IS NULL THEN
+            request := @store@._query_request(permit, query, mode, model);
+        END IF;
     ELSIF given_terms IS NULL OR pgir._refuse('terms are not a query: use mode any or all') THEN
-        request := @store@._query_request(permit, query);
+        request := @store@._query_request(permit, query, mode, model);
+        IF mode <> 'query' THEN
+            request.box_mode := mode;
+            request.box_query := query;
+            request.box_filter := filter;
+        END IF;
     END IF;
     IF filter IS NOT NULL THEN
         request := @store@._with_filter(permit, request, filter, for_top_k);

@@ -54,7 +54,7 @@ BEGIN
     END IF;
     -- A lone part's lists bring their own statistics.
     IF statistics.dfs IS NULL AND (cardinality(_parts()) > 1 OR model.name = 'tfidf') THEN
-        statistics := _term_statistics(permit, request.terms);
+        statistics := _request_statistics(permit, request);
     END IF;
 
     FOREACH of_part IN ARRAY _parts() LOOP
@@ -69,8 +69,9 @@ BEGIN
         END IF;
         pending := NULL;
         listed := NULL;
-        IF _needs_log(scope) THEN
-            logged := _pending_segments(scope, request.terms);
+        IF _needs_log(scope) OR _has_term_sets(request.terms) THEN
+            logged := CASE WHEN _has_term_sets(request.terms) THEN _segments_with_sets(scope, request.terms)
+                           ELSE _pending_segments(scope, request.terms) END;
             pending := logged.segments;
             listed := logged.listed;
         END IF;

@@ -123,13 +123,13 @@ BEGIN
         RETURN QUERY SELECT ordinality, id::KEY_TYPE, score
                      FROM @store@._rank_by_columns(permit, request, model, among, depth, boost, collapse)
                      WITH ORDINALITY OFFSET skip LIMIT k;
-    ELSIF pgir._is_decided_by_lists(request) AND request.allows_no_term IS NOT TRUE
+    ELSIF pgir._is_ranked_by_lists(request) AND request.allows_no_term IS NOT TRUE
        AND NOT pgir._needs_whole_vectors(model) THEN
         RETURN QUERY SELECT ordinality, id::KEY_TYPE, score
                      FROM @store@._rank(permit, request, model, among, depth) WITH ORDINALITY OFFSET skip LIMIT k;
     ELSE
         RETURN QUERY SELECT ordinality, id::KEY_TYPE, score
-                     FROM @store@._rank_and_check(permit, request, model, among, depth) WITH ORDINALITY
+                     FROM @store@._exact_top(permit, request, model, among, depth) WITH ORDINALITY
                      OFFSET skip LIMIT k;
     END IF;
 END

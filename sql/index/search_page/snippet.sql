@@ -194,10 +194,10 @@ BEGIN
     ELSIF @store@._needs_pins() THEN
         pinned := @store@._pins(@store@._permit(), texts || query);
     END IF;
-    IF mode IN ('any', 'all') THEN
+    IF mode IN ('any', 'all') AND NOT @store@._uses_synonyms() THEN
         parsed := @store@._plain_steps(query, pinned);
     ELSE
-        parsed := @store@._read_query(@store@._permit(), query);
+        parsed := @store@._parsed_for_text(@store@._permit(), query, mode, texts);
     END IF;
     RETURN @store@._best_passage(
         texts, only_field, parsed, CASE WHEN mode <> 'query' THEN query END, pinned, words, marks, html);

@@ -47,7 +47,8 @@ CREATE OR REPLACE FUNCTION _analysis(pinned _analyzer_settings) RETURNS _analyze
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN _needs_pins() THEN coalesce(pinned, _analysis()) ELSE _analysis() END;
 
--- The internal terms that stand for the shape of a text: each field that is short enough to be a name.
+-- The internal terms that stand for the shape of a text: each field that is short enough to be a name, and
+-- with "phrases" each pair of neighbouring words.
 CREATE OR REPLACE FUNCTION _shape_terms(fields text[], analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
@@ -61,6 +62,9 @@ BEGIN
             terms := array_append(terms, term);
         END IF;
     END LOOP;
+    IF @store@._has_phrases() THEN
+        terms := terms || ARRAY(SELECT pair.term FROM pgir._pair_terms(fields, @store@._analysis(analyzer)) AS pair);
+    END IF;
     RETURN terms;
 END
 $$;

@@ -59,7 +59,12 @@ CREATE TYPE pgir._request AS (
     possible       jsonb,               -- every match is in here; NULL for no limit
     certain        jsonb,               -- what is in here needs neither of the next two checks
     filter         jsonb,               -- if set, still to be checked on the table
-    parsed         pgir._parsed         -- if set, still to be checked on the text
+    parsed         pgir._parsed,        -- if set, still to be checked on the text
+    rarity_from    int[],               -- where set, the earlier term whose df and cf this one takes
+    to_rescore     pgir._parsed,        -- if set, the lists give only upper bounds, and this the scores
+    box_mode       text,                -- web or instant: this is the tier "as typed" of that query and filter
+    box_query      text,
+    box_filter     jsonb
 );
 
 -- Any one of some bags that are all the same.

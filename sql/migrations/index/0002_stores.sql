@@ -25,7 +25,7 @@ BEGIN
         WHERE refclassid = 'pg_namespace'::regclass AND refobjid = _drop_first_format.schema
           AND object.schema = _drop_first_format.schema::regnamespace::text
           AND _is_private(classid, objid)
-          AND identity !~ '[.]_(store|refresh|give_up|attached_vectors|vector_settings)[(]'
+          AND identity !~ '[.]_(store|refresh|give_up|attached_vectors|vector_settings|synonyms)[(]'
           AND (type <> 'table'
                OR name IN ('_definition', '_totals', '_terms', '_documents', '_keys', '_words', '_log')));
 END
