@@ -16,9 +16,11 @@ CREATE OR REPLACE FUNCTION _first_gram(word text) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (_letter_code(word, 1) << 10) + (_letter_code(word, 2) << 5) + _letter_code(word, 3);
 
+-- Most endings are rare, so the two letters before the last share their five bits.
 CREATE OR REPLACE FUNCTION _last_gram(word text) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (1 << 15) + _first_gram(reverse(right(word, 3)));
+RETURN (1 << 15) + ((ascii(right(word, 1)) & 31) << 5)
+       + ((7 * ascii(right(word, 2)) + ascii(right(word, 3))) & 31);
 
 -- A bit for each letter among a word's first ten, and five bits that count its letters past the fifth. An edit
 -- changes at most two bits, so this rules out most words at far less cost than a distance.
@@ -30,9 +32,11 @@ RETURN ((1 << _letter_code(word, 1)) | (1 << _letter_code(word, 2)) | (1 << _let
         | (1 << _letter_code(word, 10))) & ((1 << 27) - 2)
        | (((1 << least(length(word), 10)) - 1) >> 5 << 27);
 
-CREATE OR REPLACE FUNCTION _signatures_allow(one int, other int, edits int) RETURNS boolean
+-- Where "typed" is only a start, all that shows is how many of its letters the word lacks.
+CREATE OR REPLACE FUNCTION _signatures_allow(typed int, word int, edits int, is_prefix boolean) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN bit_count((one # other)::bit(32)) <= 2 * edits;
+RETURN CASE WHEN is_prefix THEN bit_count((typed & ~word & ((1 << 27) - 1))::bit(32)) <= edits
+            ELSE bit_count((typed # word)::bit(32)) <= 2 * edits END;
 
 -- The grams of the words that start in one of some ways, with ? for any letter. A start of under three
 -- letters is a whole word.
@@ -54,7 +58,8 @@ RETURN _start_grams(ARRAY[rpad(prefix, 3, '?')]);
 
 CREATE OR REPLACE FUNCTION _suffix_grams(suffix text) RETURNS int[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN ARRAY(SELECT (1 << 15) + unnest(_prefix_grams(reverse(suffix))));
+RETURN CASE WHEN length(suffix) > 2 THEN ARRAY[_last_gram(suffix)]
+            ELSE ARRAY(SELECT (_last_gram(suffix) & ~31) + generate_series(0, 31)) END;
 
 -- The grams under which every word at most so many edits from "typed" is found, or with "is_prefix" every
 -- word that starts so.

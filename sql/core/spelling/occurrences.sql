@@ -1,5 +1,10 @@
 -- Finding a few known words in a text, which costs far less than analysing all of it.
 
+-- Text without typographic quotes and dashes. Much English is then ASCII, which is far quicker to read.
+CREATE OR REPLACE FUNCTION _typewritten(shown text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN replace(replace(replace(replace(replace(shown COLLATE "C", '’', ''''), '–', ' '), '—', ' '), '“', ' '), '”', ' ');
+
 -- A field in lower case, with each word spelt as the index has it, and only ASCII between the words.
 CREATE OR REPLACE FUNCTION _word_text(shown text, analyzer _analyzer_settings) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

@@ -46,7 +46,7 @@ DECLARE
     most int := CASE WHEN length(plain) > 100 THEN 0 ELSE least(edits, CASE WHEN is_prefix THEN 1 ELSE 2 END) END;
     grams int[] := _grams_within(plain, most, is_prefix);
     pieces text[] := _intact_pieces(plain, most);
-    signature int := _signature(plain);
+    signature int := _signature(left(plain, CASE WHEN is_prefix THEN 9 ELSE 10 END));
     starts text[];
     near jsonb;  -- {word: distance}
     words text[];
@@ -55,12 +55,13 @@ BEGIN
         pieces[2] := pieces[2] || '%';
         starts := CASE WHEN most > 0 THEN _slipped_starts(plain) END;
         SELECT jsonb_object_agg(word, (NOT letters ^@ plain)::int) INTO near
-        FROM _listed_words(grams, length(plain) - most, 1000, CASE WHEN most = 0 THEN plain ELSE '' END)
-        WHERE CASE WHEN letters LIKE ANY (pieces) THEN letters ^@ plain OR letters LIKE ANY (starts) END;
+        FROM (SELECT * FROM _listed_near(length(plain), most, true, grams, signature, pieces) OFFSET 0) AS listed
+        WHERE letters ^@ plain OR letters LIKE ANY (starts);
     ELSE
         WITH candidates AS MATERIALIZED (
             SELECT DISTINCT word, letters
-            FROM (SELECT * FROM _listed_near(plain, most, grams, signature, pieces) OFFSET 0) AS listed
+            FROM (SELECT * FROM _listed_near(length(plain), most, false, grams, signature, pieces)
+                  OFFSET 0) AS listed
             WHERE CASE WHEN most = 0 THEN letters = plain ELSE _may_be_within(plain, letters, most) END
         )
         SELECT jsonb_object_agg(word, distance) INTO near

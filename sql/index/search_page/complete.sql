@@ -35,7 +35,7 @@ BEGIN ATOMIC
                  min(CASE WHEN NOT _is_ascii(word_text) THEN word_text END) AS example
           FROM (SELECT number, word_text COLLATE "C", _letters(word_text) COLLATE "C" AS letters
                 FROM (SELECT number, _word_text(shown, _analysis()) AS word_text
-                      FROM (SELECT number, _visible_text(unnest(fields), _analysis()) AS shown
+                      FROM (SELECT number, _typewritten(_visible_text(unnest(fields), _analysis())) AS shown
                             FROM unnest(ids) WITH ORDINALITY AS given (key, number),
                                  LATERAL (SELECT fields FROM _source_at(key) LIMIT 1) AS found
                             OFFSET 0) AS fields

@@ -1,52 +1,67 @@
 -- The words that describe a set of rows.
 
+-- The terms of some visible rows: in how many, how often, and their packed spellings there. Each distinct
+-- chunk is analysed once.
+CREATE OR REPLACE FUNCTION _terms_in_rows(permit _permit, ids KEY_TYPE[])
+RETURNS TABLE (term text, documents bigint, cf bigint, spellings text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    WITH chunks AS (
+        SELECT chunk COLLATE "C", array_agg(doc) AS docs, sum(weight) AS weight
+        FROM (SELECT doc, weight, unnest(_chunks(field, _analysis())) AS chunk
+              FROM (SELECT doc, unnest(fields) AS field, unnest(_weights()) AS weight
+                    FROM (SELECT row_number() OVER ()::int AS doc, fields FROM _source_among(ids)) AS numbered
+                   ) AS fields) AS cut
+        GROUP BY 1
+    )
+    SELECT term, cardinality(_distinct(_sorted(_union(docs)))), sum(weight)::bigint,
+           string_agg(_spelling_label(word, term) || weight, '')
+    FROM (SELECT word, _indexed_term(word, _analysis(pinned)) COLLATE "C" AS term, docs, weight
+          FROM (SELECT unnest(_indexed_words(chunk, _analysis())) AS word, docs, weight FROM chunks) AS words,
+               (SELECT _pins(permit, ARRAY(SELECT chunk FROM chunks)) AS pinned OFFSET 0) AS analyzer
+          OFFSET 0) AS analysed
+    WHERE term IS NOT NULL GROUP BY term;
+END;
+
 CREATE OR REPLACE FUNCTION top_terms(
     k bigint DEFAULT 10, filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[]
 ) RETURNS TABLE (term text, word text, documents bigint, df bigint, score float8)
-LANGUAGE plpgsql STABLE ROWS 10 SET jit = off SET work_mem = '64MB' AS $$
+LANGUAGE plpgsql STABLE ROWS 10 SET plan_cache_mode = force_generic_plan SET jit = off SET work_mem = '64MB'
+AS $$
 #variable_conflict use_column
 DECLARE
-    permit @store@._permit := CASE WHEN pgir._check_search(NULL, pgir.bm25(), 'any', k) THEN @store@._permit() END;
+    permit @store@._permit := CASE WHEN pgir._check_search(NULL, pgir.bm25(), 'any', k)
+                                   THEN @store@._permit() END;
     whole pgir._statistics := @store@._term_statistics(permit, NULL);
     chosen KEY_TYPE[] := CASE WHEN filter IS NOT NULL OR pgir._given(among) IS NOT NULL
                               THEN ARRAY(SELECT @store@.keys(filter, among)) END;
-    is_everything boolean := chosen IS NULL OR cardinality(chosen) >= whole.documents;
 BEGIN
-    RETURN QUERY
-    -- Each distinct chunk of the chosen rows is analysed once.
-    WITH chunks AS (
-        SELECT chunk COLLATE "C", array_agg(doc) AS docs, sum(weight) AS weight
-        FROM (SELECT doc, weight, unnest(pgir._chunks(field, @store@._analysis())) AS chunk
-              FROM (SELECT doc, unnest(fields) AS field, unnest(@store@._weights()) AS weight
-                    FROM (SELECT row_number() OVER ()::int AS doc, fields FROM @store@._source_among(chosen)
-                          WHERE NOT is_everything) AS numbered) AS fields) AS cut
-        GROUP BY 1
-    ),
-    here AS MATERIALIZED (
-        SELECT term COLLATE "C", sum(weight)::bigint AS cf,
-               cardinality(pgir._distinct(pgir._sorted(pgir._union(docs))))::bigint AS documents
-        FROM (SELECT pgir._indexed_term(word, @store@._analysis(pinned)) AS term, docs, weight
-              FROM (SELECT unnest(pgir._indexed_words(chunk, @store@._analysis())) AS word, docs, weight
-                    FROM chunks) AS words,
-                   (SELECT @store@._pins(permit, array_agg(chunk)) AS pinned FROM chunks) AS analyzer
-              OFFSET 0) AS analysed
-        WHERE term IS NOT NULL GROUP BY 1
-    ),
-    best AS MATERIALIZED (
+    IF cardinality(chosen) < whole.documents THEN
+        RETURN QUERY
+        WITH here AS MATERIALIZED (
+            SELECT *, cf / sum(cf) OVER ()::float8 AS share FROM @store@._terms_in_rows(permit, chosen)
+        )
+        SELECT term COLLATE "default", word COLLATE "default", documents, df, score
         -- Each term's part in how far these rows' language is from the collection's.
-        SELECT term, here.documents, df, share * ln(share * whole.tokens / everywhere.cf) AS score
-        FROM (SELECT *, cf / sum(cf) OVER ()::float8 AS share FROM here) AS here
-        JOIN @store@._term_counts(permit, ARRAY(SELECT term FROM here)) AS everywhere USING (term)
-        UNION ALL
+        FROM (SELECT here.term, here.documents, df, spellings,
+                     share * ln(share * whole.tokens / everywhere.cf) AS score
+              FROM here FULL JOIN @store@._term_counts(permit, ARRAY(SELECT term FROM here)) AS everywhere
+                  ON everywhere.term COLLATE "C" = here.term
+              ORDER BY score DESC NULLS LAST, here.term COLLATE "C" LIMIT k) AS best,
+             pgir._commonest_spelling(spellings, term)
+        ORDER BY score DESC, best.term COLLATE "C";
+    ELSE
         -- All the rows differ from nothing, so there it is tf-idf.
-        SELECT term, df, df, cf * pgir._smart_df('t', df, whole.documents) / greatest(whole.tokens, 1)
-        FROM @store@.terms WHERE is_everything
-        ORDER BY score DESC, term LIMIT k
-    )
-    SELECT term COLLATE "default", word COLLATE "default", documents, df, score
-    FROM best JOIN (SELECT term, word FROM @store@.terms WHERE term = ANY (ARRAY(SELECT term FROM best)))
-        AS w USING (term)
-    ORDER BY score DESC, best.term;
+        RETURN QUERY
+        WITH best AS MATERIALIZED (
+            SELECT term, df, cf * pgir._smart_df('t', df, whole.documents) / greatest(whole.tokens, 1) AS score
+            FROM @store@.terms ORDER BY score DESC, term LIMIT k
+        )
+        SELECT term COLLATE "default", word COLLATE "default", df, df, score
+        FROM best JOIN (SELECT term, word FROM @store@.terms WHERE term = ANY (ARRAY(SELECT term FROM best)))
+            AS spelt USING (term)
+        ORDER BY score DESC, best.term;
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION top_terms IS 'The terms that set some rows apart from the rest.';

@@ -12,22 +12,25 @@ BEGIN ATOMIC
                 WHERE gram = ANY (grams) AND size BETWEEN _size_class(shortest) AND _size_class(longest)
                 UNION ALL
                 SELECT words, letters FROM _log
-                WHERE part = ANY ((SELECT _parts())::int[]) AND strpos(coalesce(letters, words), needle) > 0) AS lists
+                WHERE part = ANY ((SELECT _parts())::int[])
+                  AND strpos(coalesce(letters, words), needle) > 0) AS lists
          ) AS listed (word, letters);
 END;
 
--- At least the listed words that are within so many edits of some letters.
-CREATE OR REPLACE FUNCTION _listed_near(plain text, edits int, grams int[], signature int, pieces text[])
-RETURNS TABLE (word text, letters text)
+-- At least the listed words that are within so many edits of some letters, or with "is_prefix" start so.
+-- "grams", "signature" and "pieces" are those letters', worked out beforehand.
+CREATE OR REPLACE FUNCTION _listed_near(
+    letter_count int, edits int, is_prefix boolean, grams int[], signature int, pieces text[]
+) RETURNS TABLE (word text, letters text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT word, coalesce(letters, word)
     FROM (SELECT unnest(signatures), unnest(string_to_array(words, ' ')), unnest(string_to_array(letters, ' '))
           FROM _words
-          WHERE gram = ANY (grams)
-            AND size BETWEEN _size_class(length(plain) - edits) AND _size_class(length(plain) + edits)
+          WHERE gram = ANY (grams) AND size >= _size_class(letter_count - edits)
+            AND size <= _size_class(CASE WHEN is_prefix THEN 1000 ELSE letter_count + edits END)
          ) AS listed (listed_signature, word, letters)
-    WHERE _signatures_allow(listed_signature, signature, edits)
+    WHERE _signatures_allow(signature, listed_signature, edits, is_prefix)
     UNION ALL
     SELECT * FROM _listed_words(NULL, 0, 0, '') WHERE letters LIKE ANY (pieces);
 END;
@@ -37,7 +40,8 @@ CREATE OR REPLACE FUNCTION _spellings_of(terms text[]) RETURNS TABLE (word text,
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT word COLLATE "C", term, sum(sign * count)::bigint
-    FROM (SELECT term, 1 AS sign, spellings FROM _segments WHERE term = ANY (terms) AND part + 0 = ANY ((SELECT _parts())::int[])
+    FROM (SELECT term, 1 AS sign, spellings FROM _segments
+          WHERE term = ANY (terms) AND part + 0 = ANY ((SELECT _parts())::int[])
           UNION ALL
           SELECT term, sign, _spellings_in(bag ->> term)
           FROM (SELECT sign, bag, unnest(terms) AS term FROM _log
@@ -45,7 +49,8 @@ BEGIN ATOMIC
                 UNION ALL
                 -- With many terms it is quicker to look each of an entry's own up among them.
                 SELECT * FROM (SELECT sign, bag, jsonb_object_keys(bag) AS term FROM _log
-                               WHERE cardinality(terms) > 40 AND part = ANY ((SELECT _parts())::int[])) AS entries
+                               WHERE cardinality(terms) > 40 AND part = ANY ((SELECT _parts())::int[])
+                              ) AS entries
                 WHERE (term IN (SELECT unnest(terms))) IS TRUE) AS logged) AS spelt,
          _spelling_entries(spellings, term)
     GROUP BY 1, 2 HAVING sum(sign * count) > 0;
@@ -85,48 +90,65 @@ BEGIN
 END
 $$;
 
+-- The terms that do not start with a prefix although a word of theirs may, as "run" for "runn".
+CREATE OR REPLACE FUNCTION _stray_terms(prefix text, grams int[]) RETURNS TABLE (term text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT term
+    -- Few terms stray from two letters, so there the words are not worth reading.
+    FROM (SELECT unnest(string_to_array(terms, ' ')),
+                 unnest(CASE WHEN length(prefix) > 2 THEN string_to_array(coalesce(letters, words), ' ') END)
+          FROM _words
+          WHERE gram = ANY (grams) AND size >= _size_class(length(prefix)) AND (_analysis()).stemmer IS NOT NULL
+         ) AS listed (term, letters)
+    WHERE term <> '' AND NOT term ^@ prefix AND (letters ^@ prefix) IS NOT FALSE
+    UNION
+    SELECT left(prefix, -1) || 'ς' WHERE right(prefix, 1) = 'σ';
+END;
+
 -- The commonest words with a prefix, without counting all that have it. No word is commoner in the chosen
 -- rows than its term is in all rows. So terms are taken by falling cf until none can reach the top k.
 CREATE OR REPLACE FUNCTION _commonest_words(chosen _chosen_rows[], prefix text, k bigint) RETURNS _spelling[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     grams int[] := _prefix_grams(prefix);
-    -- The log's terms, which have no stored bound.
-    batch text[] := _terms_of(ARRAY(SELECT DISTINCT word FROM _listed_words(NULL, 0, 0, prefix)
-                                    WHERE letters ^@ prefix));
-    -- Terms that do not start as their words do, such as "run" for the prefix "runn".
-    strays text[] := ARRAY(SELECT DISTINCT term FROM _words, _words_in(words, _words.letters, terms) AS listed
-                           WHERE (_analysis()).stemmer IS NOT NULL
-                             AND gram = ANY (grams) AND size >= _size_class(length(prefix))
-                             AND NOT term ^@ prefix AND listed.letters ^@ prefix
-                           UNION
-                           SELECT left(prefix, -1) || 'ς' WHERE right(prefix, 1) = 'σ');
+    parts int[] := _parts();
+    strays text[] := ARRAY(SELECT term FROM _stray_terms(prefix, grams));
+    -- The log's terms have no stored bound, and all go into the first batch.
+    logged text[] := _terms_of(ARRAY(SELECT DISTINCT word FROM _listed_words(NULL, 0, 0, prefix)
+                                     WHERE letters ^@ prefix));
+    wanted int := least(k, 1000000);
+    depth int := 0;
     terms text[];
     negated_bounds bigint[];  -- rising, for width_bucket
-    threshold bigint := 0;
     taken int := 0;
-    next int := least(k, 1000000);
+    next int := wanted;
+    threshold bigint := 0;
     best _spelling[] := '{}';
 BEGIN
-    SELECT array_agg(term), array_agg(-bound) INTO terms, negated_bounds
-    FROM (SELECT term, bound
-          FROM ((SELECT term, sum(cf)::bigint AS bound FROM _segments
-                 WHERE term >= prefix AND term < prefix || chr(1114111) GROUP BY term ORDER BY term)
-                UNION ALL
-                SELECT term, sum(cf)::bigint FROM _segments WHERE term = ANY (strays) GROUP BY term) AS stored
-          WHERE term NOT IN (SELECT unnest(batch)) AND _is_text_term(term)
-          ORDER BY bound DESC) AS ordered;
-    LOOP
+    WHILE next > taken LOOP
+        IF 4 * next > depth AND depth = coalesce(cardinality(terms), 0) THEN
+            depth := 64 * next;
+            SELECT array_agg(term), array_agg(-bound) INTO terms, negated_bounds
+            FROM (SELECT term, bound
+                  FROM ((SELECT term, sum(cf::float8) AS bound FROM _segments
+                         WHERE term >= prefix AND term < prefix || chr(1114111) AND part + 0 = ANY (parts)
+                         GROUP BY term ORDER BY term)
+                        UNION ALL
+                        SELECT term, sum(cf::float8) FROM _segments
+                        WHERE term = ANY (strays) AND part + 0 = ANY (parts) GROUP BY term) AS stored
+                  WHERE logged = '{}' OR term NOT IN (SELECT unnest(logged))
+                  ORDER BY bound DESC, term LIMIT depth) AS ordered;
+        END IF;
         best := ARRAY(
             SELECT spelling
-            FROM unnest(best || _written_words(chosen, batch || terms[taken + 1:next], NULL,
-                                               _like_literal(prefix) || '%', false, NULL, threshold)) AS spelling
-            ORDER BY occurrences DESC, word LIMIT k);
-        batch := '{}';
+            FROM unnest(best || _written_words(
+                chosen, CASE WHEN taken = 0 THEN logged END || terms[taken + 1:next], NULL,
+                _like_literal(prefix) || '%', false, NULL, threshold)) AS spelling
+            ORDER BY occurrences DESC, word LIMIT wanted);
+        threshold := coalesce(best[wanted].occurrences, 0);
         taken := next;
-        threshold := coalesce(best[least(k, 1000000)].occurrences, 0);
         next := taken + width_bucket(-threshold, negated_bounds[taken + 1:4 * taken]);
-        EXIT WHEN (next > taken) IS NOT TRUE;
     END LOOP;
     RETURN best;
 END

@@ -10,24 +10,24 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
     scope _scope := chosen.scope;
+    listed _int_list := chosen.slots;
     keeps_listed boolean := NOT chosen.is_complement;
     pending _segment[] := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;
 BEGIN
     RETURN QUERY
-    WITH listed AS MATERIALIZED (SELECT _in_memory(chosen.slots))
     SELECT scope.part, terms[number], _union(kept), sum(cf)::bigint
     FROM (SELECT number, kept, coalesce(cf, min_tf * cardinality(kept)) AS cf
           FROM (SELECT number, min_tf, looked_up.cf, _without(CASE
                            WHEN is_short THEN looked_up.slots
-                           WHEN keeps_listed THEN list.slots & (TABLE listed)
-                           ELSE list.slots - (TABLE listed) END, stale) AS kept
+                           WHEN keeps_listed THEN list.slots & listed
+                           ELSE list.slots - listed END, stale) AS kept
                 -- A merge is a pass over all the chosen slots, so a short list's are looked up instead.
-                FROM (SELECT *, tfs IS NOT NULL OR cardinality(slots) * 50 < cardinality(chosen.slots) AS is_short
+                FROM (SELECT *, tfs IS NOT NULL OR cardinality(slots) * 50 < cardinality(listed) AS is_short
                       FROM _lists(scope.part, terms, pending) OFFSET 0) AS list,
                      LATERAL (SELECT array_agg(slot) AS slots,
                                      sum(tf) FILTER (WHERE _holds(stale, slot) IS NOT TRUE) AS cf
                               FROM (SELECT unnest(slots), unnest(tfs) WHERE is_short) AS postings (slot, tf)
-                              WHERE _holds((TABLE listed), slot) = keeps_listed) AS looked_up
+                              WHERE _holds(listed::int[], slot) = keeps_listed) AS looked_up
                 OFFSET 0) AS narrowed
           WHERE cardinality(kept) > 0) AS lists
     GROUP BY number;
@@ -42,7 +42,8 @@ BEGIN ATOMIC
     SELECT word, sum(weight)
     FROM (SELECT unnest(words) AS word, weight, word_text
           FROM (SELECT weight, _word_text(shown, _analysis()) AS word_text
-                FROM (SELECT unnest(_weights()) AS weight, _visible_text(unnest(fields), _analysis()) AS shown
+                FROM (SELECT unnest(_weights()) AS weight,
+                             _typewritten(_visible_text(unnest(fields), _analysis())) AS shown
                       FROM _fields_at(of_part, slots, lent) AS fields OFFSET 0) AS split
                 OFFSET 0) AS texts
           OFFSET 0) AS pairs,

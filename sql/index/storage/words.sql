@@ -25,13 +25,15 @@ LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT size, gram, array_agg(signature), string_agg(word, ' '), string_agg(nullif(letters, word), ' '),
            string_agg(term, ' ')
-    FROM (SELECT word, letters, CASE WHEN term = word THEN '' ELSE term END AS term,
-                 _size_class(length(letters)) AS size, _signature(letters) AS signature,
-                 unnest(ARRAY[_home_gram(word, letters),
-                              CASE WHEN _was_written(word) THEN _last_gram(letters) END]) AS gram
-          FROM (SELECT word, term, _letters(word) AS letters
-                FROM (SELECT unnest(words) COLLATE "C", unnest(terms) COLLATE "C") AS given (word, term)
-                OFFSET 0) AS plainly) AS entries
+    FROM (SELECT *, unnest(ARRAY[home_gram, last_gram]) AS gram
+          FROM (SELECT word, letters, CASE WHEN term = word THEN '' ELSE term END AS term,
+                       _size_class(length(letters)) AS size, _home_gram(word, letters) AS home_gram,
+                       CASE WHEN _was_written(word) THEN _last_gram(letters) END AS last_gram,
+                       CASE WHEN _was_written(word) THEN _signature(letters) ELSE 0 END AS signature
+                FROM (SELECT word, term, _letters(word) AS letters
+                      FROM (SELECT unnest(words) COLLATE "C", unnest(terms) COLLATE "C") AS given (word, term)
+                      OFFSET 0) AS plainly
+                OFFSET 0) AS described) AS entries
     WHERE gram IS NOT NULL
     GROUP BY gram, size, letters = word;
 END;
