@@ -121,3 +121,28 @@ def test_counting_from_the_command_line(shop, run_pgir, dsn):
     assert run("facets", "shop", "shoe", "--columns", "brand", "-k", 1) == [
         {"facet": "brand", "value": "zed", "count": 2}
     ]
+
+
+def test_boost_and_collapse(shop, run_pgir, dsn):
+    scores = shop.scores("shoe")
+    boosted = shop.search("shoe", boost="id")
+    assert {hit.id: hit.score for hit in boosted} == pytest.approx(
+        {n: n * scores[n] for n in scores}
+    )
+    page = shop.page("shoe", collapse="brand")
+    assert ([hit.id for hit in page.hits], page.total) == ([1, 2], 3)
+    options = ["--boost", "id", "--collapse", "brand", "--format", "json"]
+    shown = json.loads(run_pgir("search", "shop", "shoe", *options, PGIR_DSN=dsn).stdout)
+    assert sorted(hit["id"] for hit in shown) == [2, 3]
+
+
+def test_words_of_some_rows_only(shop):
+    assert shop.complete("p") == {"polish": 1}
+    assert shop.complete("p", filter={"brand": "acme"}) == {}
+    assert [row.suggestion for row in shop.suggest("polsh", among=[3])] == ["polish"]
+    assert shop.suggest("polsh", among=[1]) == []
+
+
+def test_an_analyzer_for_markup(client):
+    client.create_analyzer("pages", markup="html")
+    assert [token.term for token in client.tokenize("<div>caf&eacute;</div>", "pages")] == ["cafe"]

@@ -117,3 +117,11 @@ def test_a_model_with_a_task_for_queries_is_given_it(notes):
 def test_prefixes_that_fastembed_lists(model, query, passage):
     assert known_prefixes(model)[0].endswith(query)
     assert known_prefixes(model)[1] == passage
+
+
+def test_pages_and_groups_of_a_dense_or_fused_ranking(embedded):
+    for rank in (embedded.nearest, embedded.hybrid):
+        whole = rank("a b")
+        assert rank("a b", k=2, skip=1) == whole[1:3]
+        best = {hit.row["tenant"]: hit.id for hit in reversed(whole)}
+        assert sorted(ids(rank("a b", collapse="tenant"))) == sorted(best.values())

@@ -229,3 +229,27 @@ def test_the_management_commands(Article, client, db):
     db.execute("DROP SCHEMA pgir CASCADE")
     call_command("migrate", verbosity=0)
     assert [info.name for info in client.indexes()] == ["news_article"]
+
+
+@pytest.mark.skipif(django.VERSION < (5, 2), reason="composite keys came with Django 5.2")
+def test_a_composite_key(Article):
+    fields = {"shop": models.IntegerField(), "sku": models.TextField(), "name": models.TextField()}
+    state, _ = migrate(
+        migrations.CreateModel(
+            "Item", [("pk", models.CompositePrimaryKey("shop", "sku")), *fields.items()]
+        ),
+        CreateSearchIndex("Item", ["name"]),
+        migrations.AlterField("item", "name", models.CharField(max_length=50)),
+        migrations.AlterField("item", "shop", models.BigIntegerField()),
+    )
+    items = SearchQuerySet(state.apps.get_model("news", "Item"))
+    items.create(shop=1, sku="a", name="hat")
+    items.create(shop=2, sku="a", name="red hat")
+    assert ids(items.search("hat")) == [(1, "a"), (2, "a")]
+    assert ids(items.search("hat", k=1).filter(name__startswith="red")) == [(2, "a")]
+
+
+def test_boost_and_collapse_name_fields(Article):
+    Article.objects.filter(pk=5).update(year=9000)
+    assert ids(Article.objects.search("cat", boost="year")[:2]) == [5, 1]
+    assert ids(Article.objects.search("cat", collapse="author").exclude(pk=1)) == [2, 3]

@@ -146,3 +146,16 @@ def test_on_the_applications_own_table(own_table, client, db, monkeypatch):
     db.execute("CREATE TABLE taken (n int)")
     with pytest.raises(pgir.InputError, match="Index it first"):
         PgirVectorStore(Letters(), "taken", client).add_texts(["a"])
+
+
+def test_an_id_of_several_columns(client, db):
+    db.execute("CREATE TABLE items (shop int, sku text, name text, PRIMARY KEY (shop, sku))")
+    client.create_index("items", ["name"])
+    retriever = PgirRetriever(index="items", connection=client)
+    assert retriever.add_documents([Document("hat", metadata={"shop": 1, "sku": "a"})]) == [
+        '[1, "a"]'
+    ]
+    retriever.add_documents([Document("cap", id='[1, "a"]')])
+    assert retriever.invoke("hat cap", filter={"shop": 1}) == [
+        Document("cap", id='[1, "a"]', metadata={"shop": 1, "sku": "a"})
+    ]

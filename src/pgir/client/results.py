@@ -145,6 +145,7 @@ class IndexInfo:
     pending: int | None
     attributes: list[str] = field(default_factory=list)
     phrases: bool = False
+    key_columns: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)

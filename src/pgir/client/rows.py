@@ -92,6 +92,10 @@ class RowCalls:
         return self._table.key
 
     @property
+    def key_columns(self) -> list[str]:
+        return self._table.key_columns
+
+    @property
     def fields(self) -> list[str]:
         return self._table.fields
 

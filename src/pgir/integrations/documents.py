@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from psycopg_pool import ConnectionPool
 
 from pgir.asynchronous import AsyncDatabase
+from pgir.client.arguments import key_text
 from pgir.client.async_connections import is_asynchronous
 from pgir.client.results import Attachment
 from pgir.client.rows import text_of
@@ -108,7 +109,7 @@ class Documents:
                     f'index "{self.name}" has no vector column for the embeddings',
                     "Add one to your table and name it with attach_vectors, or call embed().",
                 )
-        return [str(id) for id in (yield index.upsert([self._row(d) for d in documents]))]
+        return [key_text(id) for id in (yield index.upsert([self._row(d) for d in documents]))]
 
     def get(
         self, ids: Iterable[str] | None, filter: Mapping[str, Any] | None = None
@@ -202,7 +203,7 @@ class Documents:
         texts = [self.text_column] if self.text_column else self._index.fields
         return name in self._index.columns and name not in (
             *texts,
-            self._index.key,
+            self._index.key,  # The columns of a composite key are metadata too.
             self.metadata_column,
         )
 
@@ -216,7 +217,7 @@ class Documents:
         embedding = row.get(self.vectors.embedding) if self.vectors else None
         # It is text, unless the application has registered pgvector's types.
         embedding = json.loads(embedding) if isinstance(embedding, str) else embedding
-        return Document(str(id), text, metadata, embedding)
+        return Document(key_text(id), text, metadata, embedding)
 
     def _row(self, document: Document) -> dict[str, Any]:
         if self.text_column is None:
@@ -234,8 +235,9 @@ class Documents:
                 f'Add that column, or a jsonb column "{self.metadata_column}" for all the rest.',
             )
         row[self.text_column] = document.text
+        key = self._index.key_columns
         if document.id is not None:
-            row[self._index.key] = document.id
+            row |= zip(key, json.loads(document.id) if len(key) > 1 else [document.id], strict=True)
         # Without one, a replaced text must not keep the embedding of the old.
         if self.vectors:
             row[self.vectors.embedding] = document.embedding

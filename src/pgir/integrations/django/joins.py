@@ -103,12 +103,15 @@ class SearchJoin:
         values.append(_ALL_MATCHES if k is None else k)
         # With no cut, the query's own WHERE is enough.
         if self.is_restricted and query.where and (k is not None or "collapse" in given):
-            restriction, more = self._restriction(query, connection, key)
+            restriction, more = self._restriction(query, connection, index, key)
             arguments.append(restriction)
             values += more
         call = f"{_quoted(index)}.search({', '.join(arguments)})"
         hits = _name(compiler, self.table_alias)
-        on = f"{hits}.id = {_name(compiler, self.parent_alias)}.{_quoted(key)}"
+        own = ", ".join(f"{_name(compiler, self.parent_alias)}.{_quoted(name)}" for name in key)
+        on = f"{own} = {hits}.id"
+        if len(key) > 1:
+            on = f"({own}) = (SELECT * FROM {_quoted(index)}.split_key({hits}.id))"
         return f"INNER JOIN {call} {hits} ON ({on})", values
 
     def _cut(self, query: Query) -> int | None:
@@ -125,7 +128,9 @@ class SearchJoin:
             return self.search.k
         return query.high_mark if self.search.k is None else min(query.high_mark, self.search.k)
 
-    def _restriction(self, query: Query, connection: Any, key: str) -> tuple[str, list[Any]]:
+    def _restriction(
+        self, query: Query, connection: Any, index: str, key: list[str]
+    ) -> tuple[str, list[Any]]:
         """The query's conditions, as a filter if they are simple, which attributes make fast."""
         simple = _as_filter(query.where, self.parent_alias)
         if simple is not None:
@@ -138,8 +143,8 @@ class SearchJoin:
         if isinstance(keys.group_by, tuple) and not any(map(_is_key, keys.group_by)):
             # After values(), a condition on an aggregate is about groups of the hits.
             keys.where, keys.group_by = keys.where.split_having_qualify()[0] or WhereNode(), None
-        column = next(f.attname for f in query.model._meta.concrete_fields if f.column == key)  # type: ignore[union-attr]
-        keys.set_values([column])
+        fields = {f.column: f.attname for f in query.model._meta.concrete_fields}  # type: ignore[union-attr]
+        keys.set_values([fields[column] for column in key])
         keys.alias_refcount[self.table_alias] = 0
         sql, values = keys.get_compiler(connection=connection).as_sql()
         if f"{self.table_alias}.score" in sql.replace('"', ""):
@@ -150,6 +155,9 @@ class SearchJoin:
             keys.alias_map[self.table_alias] = every  # type: ignore[assignment]
             keys.alias_refcount[self.table_alias] = 1
             sql, values = keys.get_compiler(connection=connection).as_sql()
+        if len(key) > 1:
+            parts = ", ".join(f"part_{number}" for number in range(len(key)))
+            sql = f"SELECT {_quoted(index)}.make_key({parts}) FROM ({sql}) AS kept ({parts})"
         return f"among => ARRAY({sql})", list(values)
 
 
@@ -158,8 +166,12 @@ def search_join(query: Query) -> SearchJoin | None:
     return next((join for join in joins if isinstance(join, SearchJoin)), None)
 
 
+def _key_fields(model: Any) -> list[Any]:
+    return list(getattr(model._meta, "pk_fields", [model._meta.pk]))
+
+
 def _is_key(expression: object) -> bool:
-    return isinstance(expression, Col) and expression.target.primary_key
+    return isinstance(expression, Col) and expression.target in _key_fields(expression.target.model)
 
 
 def _as_filter(node: Any, table: str) -> dict[str, Any] | None:

@@ -18,8 +18,8 @@ from pgir.client.results import IndexInfo
 from pgir.database import Database
 from pgir.errors import DatabaseError, InputError
 
-# The name and key column of the index that serves a table, by database, table and name asked for.
-_known: dict[tuple[str, str, str, str | None], tuple[str, str]] = {}
+# The name and key columns of the index that serves a table, by database, table and name asked for.
+_known: dict[tuple[str, str, str, str | None], tuple[str, list[str]]] = {}
 
 
 def database_of(connection: Any) -> Database:
@@ -37,8 +37,8 @@ def indexes_on(connection: Any, table: str) -> list[IndexInfo]:
         return []
 
 
-def index_of(connection: Any, table: str, name: str | None) -> tuple[str, str]:
-    """The name and the key column of a table's index."""
+def index_of(connection: Any, table: str, name: str | None) -> tuple[str, list[str]]:
+    """The name and the key columns of a table's index."""
     asked = (connection.alias, connection.settings_dict["NAME"], table, name)
     if asked not in _known:
         found = [info for info in indexes_on(connection, table) if name in (None, info.name)]
@@ -52,7 +52,7 @@ def index_of(connection: Any, table: str, name: str | None) -> tuple[str, str]:
                 f'table "{table}" has several search indexes',
                 f"Name one of them: {', '.join(info.name for info in found)}.",
             )
-        _known[asked] = found[0].name, found[0].key
+        _known[asked] = found[0].name, found[0].key_columns
     return _known[asked]
 
 
@@ -123,7 +123,7 @@ class _KeepsIndexes:
         return [
             info
             for info in self._indexes(model)
-            if column in (info.key, *info.fields)
+            if column in (*info.key_columns, *info.fields)
             or _other_attributes(info, column) != info.attributes
         ]
 
@@ -135,7 +135,7 @@ def _other_attributes(info: IndexInfo, column: str | None) -> list[str]:
 
 def _take_out(database: Database, info: IndexInfo, column: str) -> None:
     fields = [field for field in info.fields if field != column]
-    if fields and column != info.key:
+    if fields and column not in info.key_columns:
         attributes = _other_attributes(info, column)
         database.alter_index(info.name, fields=fields, attributes=attributes, blocking=True)
     else:
@@ -147,9 +147,9 @@ def _set_aside(database: Database, info: IndexInfo, column: str) -> Callable[[],
     definition: dict[str, Any] = {
         name: getattr(info, name) for name in ("fields", "weights", "attributes", "phrases")
     }
-    if column != info.key:
+    if column not in info.key_columns:
         # An index of the key alone is quick to build, and keeps the synonyms, vectors and grants.
-        database.alter_index(info.name, fields=[info.key], attributes=[], blocking=True)
+        database.alter_index(info.name, fields=info.key_columns[:1], attributes=[], blocking=True)
         return lambda: database.alter_index(info.name, **definition, blocking=True)
 
     vectors = database.index(info.name).vectors()
