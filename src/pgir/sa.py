@@ -272,6 +272,7 @@ create_index_concurrently = _in_pgir("create_index_concurrently", "source", "fie
 alter_index = _in_pgir("alter_index", "name")
 drop_index = _in_pgir("drop_index", "name")
 set_synonyms = _in_pgir("set_synonyms", "name", "synonyms")
+synonyms = _in_pgir("synonyms", "name")
 create_analyzer = _in_pgir("create_analyzer", "name", "language")
 drop_analyzer = _in_pgir("drop_analyzer", "name")
 attach_vectors = _in_pgir("attach_vectors", "name", "embedding", "metric", "method")

@@ -146,3 +146,18 @@ def test_words_of_some_rows_only(shop):
 def test_an_analyzer_for_markup(client):
     client.create_analyzer("pages", markup="html")
     assert [token.term for token in client.tokenize("<div>caf&eacute;</div>", "pages")] == ["cafe"]
+
+
+def test_text_typed_into_a_box(shop):
+    page = shop.page("red sho", mode="instant", facets=["brand"], k=1)
+    assert (page.total, page.facets) == (3, {"brand": {"zed": 2, "acme": 1}})
+    assert page.hits[0].snippet == "<mark>red</mark> <mark>shoe</mark>"
+    assert shop.matches('"red hat" -lace (', mode="web") == [3]
+
+
+def test_synonyms(shop, run_pgir, dsn):
+    assert shop.synonyms() == []
+    run_pgir("set-synonyms", "shop", '[["cap", "blue hat"]]', PGIR_DSN=dsn)
+    assert (shop.matches("cap"), shop.synonyms()) == ([4], [["cap", "blue hat"]])
+    shop.set_synonyms(None)
+    assert shop.matches("cap") == []

@@ -84,6 +84,8 @@ def check_selectables(session):
         pgir.sa.create_index('"Notes 1"', ["text"], name="m", analyzer="mine", weights=[2])
     )
     assert rows(pgir.sa.index("m").count("b c")) == [(2,)]
+    session.execute(pgir.sa.set_synonyms("m", {"y": ["c"]}))
+    assert rows(pgir.sa.index("m").count("y")) == [(2,)]
     session.execute(pgir.sa.drop_index("m"))
     # The statement cache must tell indexes apart.
     for name, expected in [("Notes 1", 2), ("keyed", UUID(int=1))]:

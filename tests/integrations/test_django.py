@@ -71,6 +71,8 @@ def test_search_is_one_join_with_the_scores_of_sql(Article, client):
     assert [(each.pk, each.score) for each in found] == [(hit.id, hit.score) for hit in expected]
     assert len(found) == 6 and len(queries) == 1
     assert ids(Article.objects.search("cat bird", mode="all")) == []
+    assert ids(Article.objects.search('"dog dog" -cats (', mode="web")) == [7]
+    assert ids(Article.objects.search("dog bir", mode="instant")) == [7]
 
 
 def test_filters_act_before_the_cut(Article):
@@ -161,6 +163,7 @@ def definition(client):
 
 
 def test_altering_a_column_keeps_the_index(Article, client):
+    client.set_synonyms("news_article", {"kitten": ["cat"]})
     before, scores = definition(client), client.index("news_article").scores("cat")
     assert before == (["headline", "body"], [2, 1], ["author_id"])
     _, undo = migrate(
@@ -171,6 +174,7 @@ def test_altering_a_column_keeps_the_index(Article, client):
     )
     assert definition(client) == before
     assert dict(Article.objects.search("cat").values_list("pk", "score")) == scores
+    assert ids(Article.objects.search("kitten", 1)) == [1]
     undo()
     assert definition(client) == before
 

@@ -39,3 +39,11 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION set_synonyms IS 'Replaces the synonyms that an index applies to queries. It needs no rebuild.';
+
+CREATE OR REPLACE FUNCTION synonyms(name text) RETURNS jsonb
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN coalesce(_ask((_own_index(name, 'read the synonyms of')).schema, '_synonyms') -> 'given', '[]');
+END
+$$;
+COMMENT ON FUNCTION synonyms IS 'For an index''s owner: its synonyms, as set_synonyms was given them.';

@@ -1,5 +1,6 @@
 """The methods that set an index up and look after it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, TypeAlias
@@ -22,6 +23,12 @@ class UpkeepCalls(RowCalls):
     def set_synonyms(self, synonyms: Synonyms | None) -> Steps[None]:
         """Replace the synonyms that queries get. It needs no rebuild; None removes them."""
         yield from self._configure("set_synonyms", synonyms=synonyms or [])
+
+    @operation
+    def synonyms(self) -> Steps[Synonyms]:
+        """For the index's owner: the synonyms, as they were given."""
+        given: Synonyms = json.loads((yield from self._configure("synonyms")))
+        return given
 
     @operation
     def attach_vectors(

@@ -152,13 +152,16 @@ def _set_aside(database: Database, info: IndexInfo, column: str) -> Callable[[],
         database.alter_index(info.name, fields=info.key_columns[:1], attributes=[], blocking=True)
         return lambda: database.alter_index(info.name, **definition, blocking=True)
 
-    vectors = database.index(info.name).vectors()
+    old = database.index(info.name)
+    vectors, synonyms = old.vectors(), old.synonyms()
     database.drop_index(info.name)
 
     def create() -> None:
         index = database.create_index(
             info.source, key=info.key, name=info.name, analyzer=info.analyzer, **definition
         )
+        if synonyms:
+            index.set_synonyms(synonyms)
         if vectors:
             index.attach_vectors(vectors.embedding, vectors.metric, vectors.method)
         if vectors and vectors.model:
