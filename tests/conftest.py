@@ -22,6 +22,9 @@ def pytest_addoption(parser):
     group.addoption("--postgres-bin", type=Path, help="that version's programs, not downloaded")
     group.addoption("--testcontainers", action="store_true", help="run on a Docker container")
     group.addoption("--dsn", help="run on this server; the DSN must be a superuser's")
+    group.addoption(
+        "--citus", nargs=3, metavar="DSN", help="a superuser's, to a coordinator and two workers"
+    )
     group.addoption("--lab-seeds", type=int, default=1, help="try the labs on this many seeds")
 
 

@@ -286,12 +286,16 @@ def _block(*lines: str) -> str:
 DECLARE
   callers_path text := current_setting('search_path');
   callers_messages text := current_setting('client_min_messages');
+  propagates text := current_setting('citus.enable_ddl_propagation', true);
 BEGIN
+  -- Under Citus, each node has an installation of its own.
+  PERFORM set_config('citus.enable_ddl_propagation', 'off', true) WHERE propagates = 'on';
   SET LOCAL search_path = pgir, pg_temp;
   SET LOCAL client_min_messages = warning;
 {body}
   PERFORM set_config('search_path', callers_path, true),
           set_config('client_min_messages', callers_messages, true);
+  PERFORM set_config('citus.enable_ddl_propagation', 'on', true) WHERE propagates = 'on';
 END """)
 
 

@@ -82,16 +82,34 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     existing _index_schemas := _index_named(name);
     schema oid;
+    former jsonb;
 BEGIN
     IF existing.schema IS NOT NULL AND existing.source IS NULL THEN
         PERFORM drop_index(name);  -- what DROP ... CASCADE or an interrupted build left behind
     END IF;
+    former := _stay_on_this_node();
     PERFORM _check_name(name), _drop_orphaned_stores();
     EXECUTE format('CREATE SCHEMA %1$I; COMMENT ON SCHEMA %1$I IS %2$L', name, 'A pgir search index');
     schema := quote_ident(name)::regnamespace;
     PERFORM _furnish_index_schema(schema);
     PERFORM _grant_by_rule(schema, settled => '{}'), _claim_index(schema);
+    former := _swap_settings(former);
     RETURN schema;
+END
+$$;
+
+-- The caller must have locked the table's writers out.
+CREATE OR REPLACE FUNCTION _build_index(name text, definition _index_definition) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    schema oid := _create_index_schema(name);
+    former jsonb := _stay_on_this_node();
+    store name := _create_store(schema, definition);
+BEGIN
+    PERFORM _create_triggers(store, definition.source);
+    PERFORM _fill_store(store, has_new_text => true);
+    PERFORM _serve_from(schema, store);
+    former := _swap_settings(former);
 END
 $$;
 
@@ -103,8 +121,6 @@ CREATE OR REPLACE FUNCTION create_index(
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     definition _index_definition;
-    schema oid;
-    store name;
 BEGIN
     PERFORM _require_read_committed('create_index');
     definition := _new_definition(source, key, fields, weights, analyzer, attributes, phrases);
@@ -115,12 +131,7 @@ BEGIN
         PERFORM _warn_of_differences(name, definition);
         RETURN name;
     END IF;
-
-    schema := _create_index_schema(name);
-    store := _create_store(schema, definition);
-    PERFORM _create_triggers(store, source);
-    PERFORM _fill_store(store, has_new_text => true);
-    PERFORM _serve_from(schema, store);
+    PERFORM _build_index(name, definition);
     RETURN name;
 END
 $$;

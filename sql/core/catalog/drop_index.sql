@@ -94,6 +94,9 @@ BEGIN
             MESSAGE = format('cannot drop index %L: it would take with it %s', index.name, dependents),
             HINT = 'Drop or move those first.';
     END IF;
+    IF to_regclass(format('%I._shards', index.name)) IS NOT NULL THEN
+        EXECUTE format('SELECT %s._drop_shard_indexes()', index.store::regnamespace);
+    END IF;
     PERFORM _drop_schemas(schemas);
 END
 $$;

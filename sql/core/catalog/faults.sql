@@ -87,7 +87,7 @@ BEGIN
         INTO cause, remedy FROM pg_inherits WHERE inhparent = source;
     ELSIF _rewritten_column(store) IS NOT NULL THEN
         cause := format('generated column %I has been given a new expression', _rewritten_column(store));
-    ELSIF triggers <> 'AAA' AND NOT _was_restored_whole(store) THEN
+    ELSIF triggers <> 'AAA' AND NOT _was_restored_whole(store) AND NOT _is_distributed(source) THEN
         kind := 'trigger';
         cause := format('its triggers on table %s have been %s, so it may have missed writes', source,
                         CASE WHEN length(triggers) < 3 THEN 'dropped' ELSE 'disabled' END);

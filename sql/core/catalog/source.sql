@@ -1,15 +1,5 @@
 -- What create_index accepts as a table and a field.
 
-CREATE OR REPLACE FUNCTION _is_in_citus(source regclass) RETURNS boolean
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    IF to_regclass('pg_catalog.pg_dist_partition') IS NULL THEN
-        RETURN false;
-    END IF;
-    RETURN EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = source);
-END
-$$;
-
 -- Whether the current role can read every row of a table by its name.
 CREATE OR REPLACE FUNCTION _is_readable(source regclass) RETURNS boolean
 LANGUAGE sql STABLE
@@ -22,7 +12,7 @@ DECLARE
     relation pg_class := (SELECT c FROM pg_class AS c WHERE oid = source);
     objection text := CASE
         WHEN (relation.relkind IN ('r', 'p')) IS NOT TRUE THEN 'it is not an ordinary table'
-        WHEN _is_in_citus(source) THEN 'Citus keeps its rows in shards'
+        WHEN _citus_method(source) = 'n' THEN 'Citus holds it, but not in hashed shards with one copy each'
         WHEN relation.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = source)
             THEN 'other tables inherit from it, and their writes do not fire its triggers'
         WHEN relation.relpersistence = 'u' THEN 'it is unlogged, so a crash would empty it but not its index'

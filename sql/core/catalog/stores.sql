@@ -86,11 +86,11 @@ CREATE OR REPLACE FUNCTION _fill_store(store name, has_new_text boolean) RETURNS
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     source regclass := _named_by(store::regnamespace, '_table');
-    forced boolean := row_security_active(source);
+    forced boolean := row_security_active(source) AND NOT _is_distributed(source);
     began timestamptz;
 BEGIN
     PERFORM _lock_gently(ARRAY[source]) WHERE forced;
-    PERFORM _lift_forced_row_security(source);
+    PERFORM _lift_forced_row_security(source) WHERE forced;
     IF has_new_text THEN
         EXECUTE format('SELECT %I._check_documents()', store);
     END IF;

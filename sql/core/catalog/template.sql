@@ -11,12 +11,14 @@ DECLARE
     key_collation text := CASE WHEN key.attcollation = 0 THEN '' ELSE (
         SELECT format('COLLATE %s.%I', collnamespace::regnamespace, collname)
         FROM pg_collation WHERE oid = key.attcollation) END;
+    is_distributed boolean := _is_distributed(_named_by(schema::regnamespace, '_table'));
     body text;
 BEGIN
     PERFORM _note(schema::regnamespace, '_template', _template_checksum());
     PERFORM _enter_schema(schema);
     FOR body IN SELECT file.body FROM pgir._template_files() AS file
-                WHERE with_tables OR name NOT LIKE '% tables.sql' ORDER BY name LOOP
+                WHERE (with_tables OR name NOT LIKE '% tables.sql')
+                  AND (name NOT LIKE '% coordinator_%' OR is_distributed) ORDER BY name LOOP
         EXECUTE replace(replace(replace(body, '@store@', schema), 'KEY_TYPE', key.atttypid::regtype::text),
                         'KEY_COLLATION', key_collation);
     END LOOP;

@@ -9,6 +9,9 @@ DECLARE
     old_values text;
     new_values text;
 BEGIN
+    IF _is_distributed(source) THEN
+        RETURN;  -- its shards get them
+    END IF;
     SELECT string_agg(format('OLD.%I', name), ', '), string_agg(format('NEW.%I', name), ', ')
     INTO old_values, new_values
     FROM (SELECT DISTINCT _column_read_by(pronamespace, proname) FROM pg_proc

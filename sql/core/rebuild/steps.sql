@@ -26,8 +26,10 @@ DECLARE
     index _index_schemas := _index_at(index_schema);
     dependents text := _dependents(ARRAY[index.schema, index.store], spared => index.schema);
     store name;
+    former jsonb := _stay_on_this_node();
 BEGIN
     PERFORM _check_source(definition.source), _check_fields(definition.fields, definition.weights);
+    PERFORM _refuse_on_shards('building beside writers') WHERE _is_distributed(definition.source);
     IF dependents IS NOT NULL THEN
         RAISE dependent_objects_still_exist USING
             MESSAGE = format('cannot rebuild index %L: its private objects are used by %s',
@@ -40,6 +42,7 @@ BEGIN
     -- Last, so that writers wait only for the commit. Every write after it fires the new triggers.
     PERFORM _lock_gently(ARRAY[definition.source], 'SHARE ROW EXCLUSIVE');
     PERFORM _create_triggers(store, definition.source);
+    former := _swap_settings(former);
 END
 $$;
 
@@ -68,6 +71,7 @@ LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning 
 DECLARE
     index _index_schemas := _index_at(index_schema);
     spare regnamespace := _spare_store(index_schema);
+    former jsonb := _stay_on_this_node();
 BEGIN
     CASE _noted(spare, '_stage')
     WHEN 'logging' THEN
@@ -88,6 +92,7 @@ BEGIN
         PERFORM _drop_leftovers(index_schema);
     END CASE;
     PERFORM _hand_over(index_schema, index.owner);
+    former := _swap_settings(former);
 END
 $$;
 

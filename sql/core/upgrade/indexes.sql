@@ -103,11 +103,14 @@ CREATE OR REPLACE FUNCTION _try_refresh(index_schema oid) RETURNS text
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     obstacle text;
+    former jsonb;
 BEGIN
     IF NOT _can_call_safely(index_schema, '_refresh') THEN
         RETURN format('it belongs to role %s', (_index_at(index_schema)).owner::regrole);
     END IF;
+    former := _stay_on_this_node();
     EXECUTE format('SELECT %s._refresh() ->> 0', index_schema::regnamespace) INTO obstacle;
+    former := _swap_settings(former);
     RETURN obstacle;
 EXCEPTION WHEN OTHERS THEN
     RETURN SQLERRM;

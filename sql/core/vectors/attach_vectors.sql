@@ -48,12 +48,15 @@ $$;
 -- Records a fact about an index as a function, which a dump carries along and drop_index removes.
 CREATE OR REPLACE FUNCTION _record(index _index_schemas, signature text, definition text) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    former jsonb := _stay_on_this_node();
 BEGIN
     EXECUTE format($sql$
         CREATE OR REPLACE FUNCTION %1$I.%2$s %3$s;
         ALTER FUNCTION %1$I.%2$s OWNER TO %4$s;
         GRANT EXECUTE ON FUNCTION %1$I.%2$s TO PUBLIC;
         $sql$, index.name, signature, definition, index.owner::regrole);
+    former := _swap_settings(former);
 END
 $$;
 
@@ -105,6 +108,9 @@ BEGIN
     END IF;
     -- Last, because dropping an index shuts readers out until the commit.
     PERFORM _drop_vector_indexes(index, keep => vector_index);
+    IF _is_distributed(index.source) THEN
+        EXECUTE format('SELECT %s._index_shards()', index.store::regnamespace);
+    END IF;
     RETURN vector_index;
 END
 $$;

@@ -58,25 +58,6 @@ BEGIN
 END
 $$;
 
--- Returns the former values, to be put back the same way: a SET clause cannot name pgvector's settings
--- before it is loaded. Passes over those that this version lacks.
-CREATE OR REPLACE FUNCTION _swap_settings(settings jsonb) RETURNS jsonb
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    former jsonb := '{}';
-    name text;
-    value text;
-BEGIN
-    FOR name, value IN SELECT * FROM jsonb_each_text(settings) LOOP
-        IF current_setting(name, true) <> value THEN
-            former := former || jsonb_build_object(name, current_setting(name));
-            value := set_config(name, value, true);
-        END IF;
-    END LOOP;
-    RETURN former;
-END
-$$;
-
 -- How to get a query's nearest "neighbours" from an index, with recall above 0.95 unless the caller
 -- sets ef_search or probes. docs/vectors.md has the measurements.
 CREATE OR REPLACE FUNCTION _plan_vector_scan(

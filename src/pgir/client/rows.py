@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from psycopg import sql
+
 from pgir.client.arguments import Arguments, Filter, as_list, filter_json
 from pgir.client.async_connections import AsyncLink
 from pgir.client.connections import Link, quote_name
@@ -21,7 +23,8 @@ _DESCRIBE_TABLE = """
            readable.names, readable.types,
            coalesce((SELECT format_type(atttypid, -1) FROM pg_attribute
                      WHERE attrelid = source AND attname = key), 'jsonb'),
-           key_columns, quote_ident(name)
+           key_columns, quote_ident(name),
+           to_regproc(quote_ident(name) || '.source_row') IS NOT NULL
     FROM pgir.indexes, LATERAL (
         SELECT coalesce(array_agg(attname::text ORDER BY attnum), '{}') AS names,
                coalesce(array_agg(atttypid ORDER BY attnum), '{}') AS types
@@ -47,6 +50,7 @@ class IndexedTable:
     key_type: str
     key_columns: list[str]
     index_name: str
+    is_distributed: bool
 
     def has_key(self, id: str) -> str:
         """The condition that the row called `source` has the key in the expression `id`."""
@@ -67,10 +71,14 @@ def row_of_hit(table: IndexedTable, columns: tuple[str, ...]) -> tuple[str, str]
     if not columns:
         return "", ""
     selected = ", ".join(f"source.{quote_name(column)}" for column in columns)
+    row = f"{table.sql_name} source WHERE {table.has_key('hit.id')}"
+    if table.is_distributed:
+        names = sql.Literal(list(columns)).as_string()
+        row = f"{table.index_name}.source_row(hit.id, {names}) source"
     # LIMIT forces one key lookup a hit. The types give a changed table a new statement.
     return ", found.*", (
-        f" LEFT JOIN LATERAL (SELECT {selected} FROM {table.sql_name} source"
-        f" WHERE {table.has_key('hit.id')} LIMIT 1) found ON true /* {table.types} */"
+        f" LEFT JOIN LATERAL (SELECT {selected} FROM {row} LIMIT 1)"
+        f" found ON true /* {table.types} */"
     )
 
 
