@@ -92,3 +92,17 @@ def test_passages_score_as_their_documents(client, tmp_path):
     index = client.load("chunks", chunks)
     result = index.evaluate({"q": "cat"}, {"q": [1]}, metrics=["RR"], collapse="book")
     assert result["bm25"] == {"RR": 0.5}
+
+
+def test_a_composite_key(client, db, tmp_path):
+    db.execute("""
+        CREATE TABLE chunks (book text, page int, text text, PRIMARY KEY (book, page));
+        INSERT INTO chunks VALUES ('é', 1, 'cat cat'), ('é', 2, 'cat'), ('b', 1, 'cat ox');
+    """)
+    index = client.create_index("chunks", ["text"])
+    by_row = index.evaluate({"q": "cat"}, {"q": [("é", 2)]}, metrics=["RR"])
+    by_book = index.evaluate({"q": "cat"}, {"q": ["b"]}, metrics=["RR"], collapse="book")
+    for result in (by_row, by_book):
+        assert result["bm25"] == {"RR": 0.5}
+        result.write_report(tmp_path / "page")
+        assert "cat ox" in (tmp_path / "page").read_text()

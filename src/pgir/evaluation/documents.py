@@ -7,7 +7,7 @@ from typing import Any
 
 from psycopg.postgres import types
 
-from pgir.client.connections import cursor_on, fetch_all, fetch_value, quote_name
+from pgir.client.connections import cursor_on, fetch_all, quote_name
 from pgir.client.handle import IndexHandle
 from pgir.loading.ownership import recipe_of
 from pgir.loading.recipe import PARENT
@@ -33,15 +33,15 @@ class Collection:
         self.column = column or index.key
         self.has_passages = self.column != index.key
         self._parents: dict[str, str | None] = {}
+        self._table = index._table.sql_name
+        # What gives a row's key, and its document's id, in SQL.
+        self._key = index._table.key_of_row()
+        self._id = quote_name(self.column) if self.has_passages else self._key
         with cursor_on(index.connection) as cursor:
-            self._table = fetch_value(
-                cursor, "SELECT source::text FROM pgir.indexes WHERE name = $1", index.name
-            )
             self._passage_words = recipe_of(cursor, self._table, index.key).passages
-            names = [index.key, self.column]
-            cursor.execute(f"SELECT {', '.join(map(quote_name, names))} FROM {self._table} LIMIT 0")
+            cursor.execute(f"SELECT {self._key}, {self._id} FROM {self._table} LIMIT 0")
             codes = [each.type_code for each in cursor.description or []]
-        self._types = dict(zip(names, codes, strict=True))
+        self._types = dict(zip([self._key, self._id], codes, strict=True))
 
     @classmethod
     def as_judged(cls, index: IndexHandle, judged: list[str], column: str | None) -> "Collection":
@@ -55,18 +55,18 @@ class Collection:
     def size(self) -> int:
         if not self.has_passages:
             return int(self.index.stats().documents)
-        query = f"SELECT count(DISTINCT {quote_name(self.column)}) FROM {self._table}"
+        query = f"SELECT count(DISTINCT {self._id}) FROM {self._table}"
         return int(fetch_all(self.index.connection, query)[0][0])
 
     def spellings(self, ids: Iterable[str]) -> dict[str, str]:
         """Those of the ids that name a document, each with the table's own spelling of it."""
         ids = set(ids)
-        found = {id for (id,) in self._rows(self.column, ids)}
+        found = {id for (id,) in self._rows(self._id, ids)}
         plain = {id: plain_id(id) for id in ids - found}
         numbered = [id for id in plain.values() if id[-1:].isdigit()]
-        alike = {id for (id,) in self._rows(self.column, set(plain.values()) - ids)} | found
-        if numbered and self._kind(self.column) == "text":
-            column = f'{quote_name(self.column)}::text COLLATE "C"'
+        alike = {id for (id,) in self._rows(self._id, set(plain.values()) - ids)} | found
+        if numbered and self._kind(self._id) == "text":
+            column = f'{self._id}::text COLLATE "C"'
             query = (
                 f"SELECT {column} FROM {self._table} WHERE {column} LIKE '%0_%'"
                 f" AND regexp_replace({column}, $2, $3) IN (SELECT unnest($1::text[]))"
@@ -82,12 +82,12 @@ class Collection:
     def texts(self, ids: Iterable[str]) -> dict[str, str]:
         """The start of each document's text."""
         text = f"left(concat_ws(' ', {', '.join(self._fields)}), {_TEXT_LENGTH})"
-        return dict(reversed(self._rows(self.column, ids, text)))
+        return dict(reversed(self._rows(self._id, ids, text)))
 
     def own_documents(self, queries: Mapping[str, str]) -> set[str]:
         """The queries that are documents: with the same id, and a field or all of them as text."""
         own = set()
-        for id, *fields in self._rows(self.column, queries, *self._fields):
+        for id, *fields in self._rows(self._id, queries, *self._fields):
             query = queries[id].lower().split()
             texts = [(field or "").lower().split() for field in fields]
             texts.append([word for words in texts for word in words])
@@ -100,11 +100,13 @@ class Collection:
         """A ranking of rows as one of documents, each with the score of its best passage."""
         if not self.has_passages:
             return dict(scores)
+        if not self._parents and len(self.index._table.key_columns) > 1:
+            # No index finds a composite key by its text, so the table is read just once.
+            query = f"SELECT {self._key}::text, {self._id}::text FROM {self._table}"
+            self._parents.update(fetch_all(self.index.connection, query))
         if new := [key for key in scores if key not in self._parents]:
             self._parents |= {key: key for key in new}
-            self._parents.update(
-                self._rows(self.index.key, new, f"{quote_name(self.column)}::text")
-            )
+            self._parents.update(self._rows(self._key, new, f"{self._id}::text"))
         documents: dict[str, float] = {}
         for key, score in scores.items():
             if (parent := self._parents[key]) is not None:
@@ -122,7 +124,7 @@ class Collection:
 
     def _rows(self, column: str, ids: Iterable[str], *selected: str) -> list[Any]:
         """Comparing in the column's own type uses its index, but fails on an id of another form."""
-        kind, name = self._kind(column), quote_name(column)
+        kind = self._kind(column)
         if kind == "uuid":
             ids = [id for id in ids if _UUID.fullmatch(id) and id == id.lower()]
         elif kind == "bigint":
@@ -130,10 +132,10 @@ class Collection:
             ids = [id for id in numbers if -(2**63) <= int(id) < 2**63]
         if not (ids := list(ids)):
             return []
-        compared = f"{name}::text" if kind == "text" else name
+        compared = f"{column}::text" if kind == "text" else column
         query = (
-            f"SELECT {', '.join([f'{name}::text', *selected])} FROM {self._table} source"
+            f"SELECT {', '.join([f'{column}::text', *selected])} FROM {self._table}"
             f" WHERE {compared} IN (SELECT unnest($1::{kind}[]))"
-            f" ORDER BY source.{quote_name(self.index.key)}"
+            f" ORDER BY ({self._key}, 0)"
         )
         return fetch_all(self.index.connection, query, [ids])

@@ -111,7 +111,8 @@ def _results(evaluation: Measurements, model: str, query: str) -> list[dict[str,
     shown += sorted(missed, key=lambda id: (-judged[id], ranks.get(id, math.inf)))[:1]
     index, ranker = evaluation.index, evaluation.rankers.get(model)
     texts = evaluation.collection.texts(shown)
-    explained = ranker.model if ranker and not evaluation.collection.has_passages else None
+    are_keys = not evaluation.collection.has_passages and len(index._table.key_columns) == 1
+    explained = ranker.model if ranker and are_keys else None
     return [
         {
             "id": id,

@@ -1,6 +1,7 @@
 """What the readers of queries, judgments and runs share: text, rows and named columns."""
 
 import io
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -118,6 +119,8 @@ def as_id(place: str, value: object) -> str:
     """Ids are compared as text, whatever their type in Python or in the table."""
     if isinstance(value, float):  # pandas' whole numbers, in a column with a gap
         value = int(value) if value.is_integer() else None
+    if isinstance(value, tuple):  # a composite key, as PostgreSQL prints it
+        value = json.dumps(value, ensure_ascii=False, default=str)
     if value is None or isinstance(value, Mapping | list) or not str(value).strip():
         raise InputError(f"{place}: an id is missing")
     return as_text(place, str(value))
