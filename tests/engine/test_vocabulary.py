@@ -151,6 +151,7 @@ def test_a_completion_is_words_that_stand_together(db):
         "pride and p": [("pride and poise", 1), ("pride and prejudice", 1)],
         "pride a": [("pride and", 7)],
         "machine ": [("machine learning", 1), ("machine learns", 1)],
+        "pride,": [("pride, and", 7)],
         "cafe cre": [("cafe crème", 1)],
         "learning m": [("learning machine", 1)],
         "chine l": [],

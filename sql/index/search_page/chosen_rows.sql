@@ -121,19 +121,28 @@ BEGIN
 END
 $$;
 
--- The fields of the documents at some slots.
+CREATE OR REPLACE FUNCTION _versions_at(of_part int, slots int[]) RETURNS TABLE (id _key, fingerprint bigint)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT id, fingerprint FROM _documents WHERE part = of_part AND slot = ANY (slots)
+    UNION ALL
+    SELECT id, fingerprint FROM unnest(slots) AS slot JOIN _log ON _is_log_slot(slot) AND ctid = _log_entry(slot);
+END;
+
+-- The fields of the documents at some slots. Under a deferred constraint a key can also be a hidden row's, so
+-- the table's text must have the right fingerprint too.
 CREATE OR REPLACE FUNCTION _fields_at(of_part int, slots int[], lent jsonb) RETURNS SETOF text[]
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
 BEGIN
     IF lent IS NULL THEN
         RETURN QUERY
-        SELECT fields FROM _documents_at(of_part, slots) AS witness,
-             LATERAL (SELECT fields FROM _source_at(witness.id) LIMIT 1) AS found;
+        SELECT fields FROM _versions_at(of_part, slots) AS witness,
+             LATERAL (SELECT fields FROM _source_at(witness.id) OFFSET 0) AS found
+        WHERE _fingerprint(fields) = fingerprint;
     ELSE
         RETURN QUERY
-        SELECT fields
-        FROM (SELECT fingerprint, (lent ->> fingerprint::text)::text[] AS fields FROM _current_documents
-              WHERE part = of_part AND slot = ANY (slots) OFFSET 0) AS witnesses
+        SELECT fields FROM (SELECT fingerprint, (lent ->> fingerprint::text)::text[] AS fields
+                            FROM _versions_at(of_part, slots) OFFSET 0) AS witnesses
         WHERE _fingerprint(fields) = fingerprint;
     END IF;
 END

@@ -74,7 +74,9 @@ DECLARE
     is_unspaced boolean := begun COLLATE "C" ~ ('[' || pgir._unspaced() || ']') AND pgir._makes_bigrams(analyzer);
     terms text[] := pgir._sure_terms(before || CASE WHEN is_unspaced THEN begun ELSE '' END, analyzer);
     holders jsonb := pgir._both(selection, CASE WHEN terms <> '{}' THEN pgir._holding_all(terms) END);
+    with_spares bigint := least(k, 1000000) + 200;  -- for the stop words that may be left out
     sample_size bigint := 1000;
+    is_narrowed boolean := false;  -- to the rows with a word that starts so, which no stop word is
     ids @store@._key[];
     words text[];
     next_terms text[];
@@ -82,27 +84,30 @@ BEGIN
     LOOP
         ids := @store@._sampled_keys(permit, holders, among, sample_size);
         IF cardinality(ids) < sample_size THEN
-            RETURN QUERY SELECT * FROM @store@._commonest_continuations(ids, pattern, k);
+            RETURN QUERY SELECT * FROM @store@._commonest_continuations(ids, pattern, with_spares)
+                         WHERE NOT is_narrowed OR pgir._term(word, analyzer) IS NOT NULL LIMIT k;
             RETURN;
         END IF;
         -- Stop words alone would take every row to count, and find nothing.
-        words := ARRAY(SELECT word FROM @store@._commonest_continuations(ids, pattern, least(k, 1000000) + 200)
-                       WHERE terms <> '{}' OR pgir._sure_terms(word, analyzer) <> '{}' LIMIT k);
+        words := ARRAY(SELECT word FROM @store@._commonest_continuations(ids, pattern, with_spares)
+                       WHERE terms <> '{}' AND NOT is_narrowed OR pgir._term(word, analyzer) IS NOT NULL
+                       LIMIT k);
         EXIT WHEN cardinality(words) = k;
-        IF sample_size = 1000 AND length(begun) > 1 - (terms = '{}')::int AND NOT is_unspaced
+        IF NOT is_narrowed AND NOT is_unspaced AND length(begun) >= (CASE WHEN terms = '{}' THEN 1 ELSE 2 END)
            AND NOT EXISTS (SELECT FROM unnest(words) AS word WHERE pgir._term(word, analyzer) IS NULL) THEN
             holders := pgir._both(holders, to_jsonb(ARRAY(
                 SELECT DISTINCT term FROM @store@._wildcard_words(permit, begun || '*', NULL, false))));
+            is_narrowed := true;
         END IF;
         sample_size := 8 * sample_size;
     END LOOP;
 
+    words := ARRAY(SELECT @store@._letters(word) FROM unnest(words) AS word);
     analyzer := @store@._analysis(@store@._pins(permit, words));
     next_terms := ARRAY(SELECT (pgir._sure_terms(word, analyzer))[1] FROM unnest(words) AS word);
     IF array_position(next_terms, NULL) IS NULL THEN
         holders := pgir._both(holders, to_jsonb(next_terms));
     END IF;
-    words := ARRAY(SELECT @store@._letters(word) FROM unnest(words) AS word);
     RETURN QUERY
     SELECT * FROM @store@._commonest_continuations(@store@._selected_keys(permit, holders, among), pattern, NULL)
     WHERE @store@._letters(word) = ANY (words);
@@ -131,6 +136,8 @@ BEGIN
                      FROM @store@._first_words(permit, kept.selection, kept.among,
                                                @store@._lent_texts(permit, kept.selection, kept.among), begun, k);
     ELSIF cardinality(words) > 0 THEN
+        -- After a hyphen or the like, the next word follows at once.
+        before := before || CASE WHEN begun = '' AND before !~ '[-[:space:]_/.''@]$' THEN ' ' ELSE '' END;
         RETURN QUERY SELECT before COLLATE "default" || word, df
                      FROM @store@._next_words(permit, kept.selection, kept.among, before, begun, k);
     END IF;

@@ -32,7 +32,8 @@ BEGIN ATOMIC
          ) AS listed (listed_signature, word, letters)
     WHERE _signatures_allow(signature, listed_signature, edits, is_prefix)
     UNION ALL
-    SELECT * FROM _listed_words(NULL, 0, 0, '') WHERE letters LIKE ANY (pieces);
+    SELECT * FROM _listed_words(NULL, 0, 0, '')
+    WHERE octet_length(letters) >= letter_count - edits AND letters LIKE ANY (pieces);
 END;
 
 -- Every spelling that some terms have now, and how often.
