@@ -37,11 +37,18 @@ def test_a_phrase_is_marked_only_where_it_stands_whole(marked):
         assert marked(query, key, "query") == expected, query
 
 
-@pytest.mark.parametrize("mode", ["any", "all"])
+@pytest.mark.parametrize("mode", ["any", "all", "web"])
 def test_a_name_of_stop_words_is_marked_where_it_is_the_whole_field(marked, mode):
     assert marked("the who", 2, mode) == marked('"The Who"', 2, mode) == "[The] [Who]"
-    assert marked("the who", 3, mode) == TEXTS[2]
     assert marked("wifi", 6, mode) == "[Wi]-[Fi] hotspot, [wifi] hotspot"
+
+
+def test_what_was_typed_into_a_box_is_marked(marked):
+    whole = "A leap year, then a [Leap] [of] [Faith]; faith alone"
+    assert marked('"leap of faith" -cat', 1, "web") == whole
+    assert marked("fiath alon", 1, "instant").endswith("Leap of [Faith]; [faith] [alone]")
+    assert marked("The Who", 2, "instant") == "[The] [Who]"
+    assert marked("the who", 3, "any") == TEXTS[2]
 
 
 def test_a_phrase_keeps_to_its_field_and_to_one_element(db):

@@ -7,7 +7,7 @@ from collections import Counter
 
 import psycopg
 import pytest
-from corpora import make_docs, store
+from corpora import make_docs, matches, store
 from oracle import edit_distance
 
 TENANTS = {
@@ -138,6 +138,8 @@ def test_a_policy_keeps_other_rows_words_out(db, make_role, force):
             *["run", "runs", "running", "runnings"]
         }
         assert words_of(guest, "_fuzzy_words(%s, 2)", ["secrets"]) == {"secret"}
+        assert len(matches(guest, "runni*", mode="query")) == 3
+        assert matches(guest, "runne*", mode="query") == []
 
 
 def test_a_completion_is_words_that_stand_together(db):

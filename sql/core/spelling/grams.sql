@@ -22,8 +22,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (1 << 15) + ((ascii(right(word, 1)) & 31) << 5)
        + ((7 * ascii(right(word, 2)) + ascii(right(word, 3))) & 31);
 
--- A bit for each letter among a word's first ten, and five bits that count its letters past the fifth. An edit
--- changes at most two bits, so this rules out most words at far less cost than a distance.
+-- A bit for each letter among a word's first ten, and five bits that count its letters past the fifth. An
+-- edit changes at most two bits, so this rules out most words at far less cost than a distance.
 CREATE OR REPLACE FUNCTION _signature(word text) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ((1 << _letter_code(word, 1)) | (1 << _letter_code(word, 2)) | (1 << _letter_code(word, 3))
@@ -33,7 +33,8 @@ RETURN ((1 << _letter_code(word, 1)) | (1 << _letter_code(word, 2)) | (1 << _let
        | (((1 << least(length(word), 10)) - 1) >> 5 << 27);
 
 -- Where "typed" is only a start, all that shows is how many of its letters the word lacks.
-CREATE OR REPLACE FUNCTION _signatures_allow(typed int, word int, edits int, is_prefix boolean) RETURNS boolean
+CREATE OR REPLACE FUNCTION _signatures_allow(typed int, word int, edits int, is_prefix boolean)
+RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN is_prefix THEN bit_count((typed & ~word & ((1 << 27) - 1))::bit(32)) <= edits
             ELSE bit_count((typed # word)::bit(32)) <= 2 * edits END;

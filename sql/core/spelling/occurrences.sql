@@ -3,20 +3,23 @@
 -- Text without typographic quotes and dashes. Much English is then ASCII, which is far quicker to read.
 CREATE OR REPLACE FUNCTION _typewritten(shown text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN replace(replace(replace(replace(replace(shown COLLATE "C", '’', ''''), '–', ' '), '—', ' '), '“', ' '), '”', ' ');
+RETURN replace(replace(replace(replace(replace(
+    shown COLLATE "C", '’', ''''), '–', ' '), '—', ' '), '“', ' '), '”', ' ');
 
 -- A field in lower case, with each word spelt as the index has it, and only ASCII between the words.
 CREATE OR REPLACE FUNCTION _word_text(shown text, analyzer _analyzer_settings) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN _is_ascii(shown) THEN _lower(shown, analyzer)
             WHEN (analyzer).stemmer IS NOT NULL THEN _spaced(_lower(shown, analyzer))
-            ELSE regexp_replace(_lower(shown, analyzer) COLLATE "C", '[' || _wide_separators() || ']+', ' ', 'g')
+            ELSE regexp_replace(_lower(shown, analyzer) COLLATE "C",
+                                '[' || _wide_separators() || ']+', ' ', 'g')
        END;
 
 -- The class of the characters between the words of such a text.
 CREATE OR REPLACE FUNCTION _ascii_breaks(analyzer _analyzer_settings) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN E'\\x01-\\x2F\\x3A-\\x40\\x5B-\\x5E\\x60\\x7B-\\x7F' || CASE WHEN _makes_bigrams(analyzer) THEN '_' ELSE '' END;
+RETURN E'\\x01-\\x2F\\x3A-\\x40\\x5B-\\x5E\\x60\\x7B-\\x7F'
+       || CASE WHEN _makes_bigrams(analyzer) THEN '_' ELSE '' END;
 
 -- Whether a word can end before this character, or start after it.
 CREATE OR REPLACE FUNCTION _is_word_edge(neighbour text, analyzer _analyzer_settings) RETURNS boolean
@@ -31,7 +34,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT number
     FROM (SELECT between_them, generate_series(1, cardinality(between_them) - 1) AS number
-          FROM (SELECT string_to_array(' ' || word_text COLLATE "C" || ' ', word) AS between_them OFFSET 0) AS cut
+          FROM (SELECT string_to_array(' ' || word_text COLLATE "C" || ' ', word) AS between_them
+                OFFSET 0) AS cut
          ) AS found
     WHERE _is_word_edge(right(between_them[number], 1), analyzer)
           AND _is_word_edge(left(between_them[number + 1], 1), analyzer)
@@ -63,7 +67,8 @@ BEGIN
     FOREACH word IN ARRAY array_append(words, begun) LOOP
         is_unspaced := unspaced <> '' AND word COLLATE "C" ~ ('[' || _unspaced() || ']');
         pattern := pattern || CASE
-            WHEN pattern = '' THEN CASE WHEN is_unspaced THEN '' ELSE format('(?:^|[%s%s])', breaks, unspaced) END
+            WHEN pattern = '' THEN CASE WHEN is_unspaced THEN ''
+                                        ELSE format('(?:^|[%s%s])', breaks, unspaced) END
             WHEN word <> '' AND (is_unspaced OR follows_unspaced) THEN gap || '*'
             ELSE gap || '+' END || word;
         follows_unspaced := is_unspaced;
@@ -79,7 +84,8 @@ $$;
 CREATE OR REPLACE FUNCTION _sure_terms(word_text text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN ARRAY(SELECT DISTINCT term FROM unnest(_words(word_text, analyzer)) AS word, _term(word, analyzer) AS term
+    RETURN ARRAY(SELECT DISTINCT term
+                 FROM unnest(_words(word_text, analyzer)) AS word, _term(word, analyzer) AS term
                  WHERE term IS NOT NULL AND (length(word) > 1 OR _is_ascii(word) OR NOT analyzer.han_bigram));
 END
 $$;

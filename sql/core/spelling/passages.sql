@@ -72,8 +72,8 @@ BEGIN
     ELSIF in_token THEN
         words := words || ARRAY(
             SELECT ' ' || form
-            FROM _whole_forms(_spaced(_lower(_token_at(gaps, pieces, place), analyzer)), analyzer.language, false)
-                AS form
+            FROM _whole_forms(_spaced(_lower(_token_at(gaps, pieces, place), analyzer)),
+                              analyzer.language, false) AS form
             WHERE strpos(form, lowered) > 0);
     END IF;
     RETURN words;

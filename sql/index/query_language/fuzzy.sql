@@ -3,8 +3,9 @@
 -- Where a word "is_whole", all the spellings of its term fit, and the term's list decides without the text.
 -- Without "every_spelling", a restricted reader gets at least one word of each term, and sooner.
 
-CREATE OR REPLACE FUNCTION _words_like(permit _permit, lent jsonb, pattern text, most int, every_spelling boolean)
-RETURNS SETOF _spelling
+CREATE OR REPLACE FUNCTION _words_like(
+    permit _permit, lent jsonb, pattern text, most int, every_spelling boolean
+) RETURNS SETOF _spelling
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
@@ -43,7 +44,8 @@ DECLARE
     chosen _chosen_rows[] := _choose_rows(permit, NULL, NULL, lent);
     plain text COLLATE "C" := _letters(typed);
     -- Levenshtein refuses long words.
-    most int := CASE WHEN length(plain) > 100 THEN 0 ELSE least(edits, CASE WHEN is_prefix THEN 1 ELSE 2 END) END;
+    most int := CASE WHEN length(plain) > 100 THEN 0
+                     ELSE least(edits, CASE WHEN is_prefix THEN 1 ELSE 2 END) END;
     grams int[] := _grams_within(plain, most, is_prefix);
     pieces text[] := _intact_pieces(plain, most);
     signature int := _signature(left(plain, CASE WHEN is_prefix THEN 9 ELSE 10 END));
@@ -55,7 +57,8 @@ BEGIN
         pieces[2] := pieces[2] || '%';
         starts := CASE WHEN most > 0 THEN _slipped_starts(plain) END;
         SELECT jsonb_object_agg(word, (NOT letters ^@ plain)::int) INTO near
-        FROM (SELECT * FROM _listed_near(length(plain), most, true, grams, signature, pieces) OFFSET 0) AS listed
+        FROM (SELECT * FROM _listed_near(length(plain), most, true, grams, signature, pieces)
+              OFFSET 0) AS listed
         WHERE letters ^@ plain OR letters LIKE ANY (starts);
     ELSE
         WITH candidates AS MATERIALIZED (
@@ -67,7 +70,8 @@ BEGIN
         SELECT jsonb_object_agg(word, distance) INTO near
         FROM (SELECT word, coalesce(distance, 0) AS distance
               FROM candidates
-              FULL JOIN _distances(left(plain, 100), ARRAY(SELECT letters FROM candidates WHERE most > 0), most)
+              FULL JOIN _distances(left(plain, 100),
+                                   ARRAY(SELECT letters FROM candidates WHERE most > 0), most)
                   AS measured (letters, distance) USING (letters)) AS measured
         WHERE distance <= most;
     END IF;
@@ -89,9 +93,11 @@ END;
 
 -- The words at most so many edits from "typed". With "is_prefix", those that start at most one edit from it.
 CREATE OR REPLACE FUNCTION _fuzzy_words(
-    permit _permit, typed text, edits int, is_prefix boolean DEFAULT false, every_spelling boolean DEFAULT true
+    permit _permit, typed text, edits int,
+    is_prefix boolean DEFAULT false, every_spelling boolean DEFAULT true
 ) RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean, distance int)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT * FROM _words_near(permit, _lent_texts(permit, NULL, NULL), typed, edits, is_prefix, every_spelling);
+    SELECT *
+    FROM _words_near(permit, _lent_texts(permit, NULL, NULL), typed, edits, is_prefix, every_spelling);
 END;

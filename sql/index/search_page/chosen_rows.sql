@@ -16,7 +16,8 @@ BEGIN
         scope := _open_part(permit, part);
         selected := _selected_among(scope, selection, among);
         scope.visible := NULL;
-        chosen := array_append(chosen, ROW(scope, selected.slots, selected.is_complement, lent)::_chosen_rows);
+        chosen := array_append(chosen,
+                               ROW(scope, selected.slots, selected.is_complement, lent)::_chosen_rows);
     END LOOP;
     RETURN chosen;
 END
@@ -37,7 +38,8 @@ RETURN CASE WHEN (chosen).is_complement THEN (chosen).scope.documents - cardinal
 -- The chosen slots of a selection that asks for some term.
 CREATE OR REPLACE FUNCTION _chosen_slots(chosen _chosen_rows, selection jsonb) RETURNS int[]
 LANGUAGE sql STABLE
-RETURN CASE WHEN (chosen).is_complement THEN (_selected((chosen).scope, selection, NULL)).slots - (chosen).slots
+RETURN CASE WHEN (chosen).is_complement
+            THEN (_selected((chosen).scope, selection, NULL)).slots - (chosen).slots
             ELSE (_selected((chosen).scope, selection, NULL)).slots & (chosen).slots END;
 
 -- A filter as a selection and some keys. What the lists cannot decide, the table does, with the reader's
@@ -73,10 +75,12 @@ BEGIN
         listed := each.slots;
         IF each.is_complement THEN
             ids := ids || ARRAY(SELECT id FROM _current_documents
-                                WHERE part = (each).scope.part AND slot NOT IN (SELECT unnest(listed)) LIMIT most);
+                                WHERE part = (each).scope.part
+                                  AND slot NOT IN (SELECT unnest(listed)) LIMIT most);
             CONTINUE;
         ELSIF cardinality(listed) > most THEN
-            listed := ARRAY(SELECT listed[1 + i * cardinality(listed) / most] FROM generate_series(0, most - 1) AS i);
+            listed := ARRAY(SELECT listed[1 + i * cardinality(listed) / most]
+                            FROM generate_series(0, most - 1) AS i);
         END IF;
         ids := ids || ARRAY(SELECT id FROM _documents_at((each).scope.part, listed));
     END LOOP;
@@ -126,7 +130,8 @@ LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT id, fingerprint FROM _documents WHERE part = of_part AND slot = ANY (slots)
     UNION ALL
-    SELECT id, fingerprint FROM unnest(slots) AS slot JOIN _log ON _is_log_slot(slot) AND ctid = _log_entry(slot);
+    SELECT id, fingerprint
+    FROM unnest(slots) AS slot JOIN _log ON _is_log_slot(slot) AND ctid = _log_entry(slot);
 END;
 
 -- The fields of the documents at some slots. Under a deferred constraint a key can also be a hidden row's, so

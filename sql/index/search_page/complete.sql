@@ -19,7 +19,8 @@ BEGIN
     ELSE
         SELECT jsonb_object_agg(term, df) INTO dfs
         FROM (SELECT term, sum(cardinality(postings.slots)) AS df
-              FROM unnest(chosen) AS each, _chosen_postings(each, terms) AS postings GROUP BY term) AS counted;
+              FROM unnest(chosen) AS each, _chosen_postings(each, terms) AS postings
+              GROUP BY term) AS counted;
     END IF;
     RETURN QUERY SELECT word COLLATE "default", (dfs -> term)::bigint FROM unnest(best);
 END
@@ -71,7 +72,8 @@ DECLARE
     analyzer pgir._analyzer_settings := @store@._analysis(@store@._pins(permit, ARRAY[before || begun]));
     pattern text := pgir._continuation_pattern(
         pgir._typed_words(@store@._letters(before), analyzer), @store@._letters(begun), analyzer);
-    is_unspaced boolean := begun COLLATE "C" ~ ('[' || pgir._unspaced() || ']') AND pgir._makes_bigrams(analyzer);
+    is_unspaced boolean := begun COLLATE "C" ~ ('[' || pgir._unspaced() || ']')
+                           AND pgir._makes_bigrams(analyzer);
     terms text[] := pgir._sure_terms(before || CASE WHEN is_unspaced THEN begun ELSE '' END, analyzer);
     holders jsonb := pgir._both(selection, CASE WHEN terms <> '{}' THEN pgir._holding_all(terms) END);
     with_spares bigint := least(k, 1000000) + 200;  -- for the stop words that may be left out
@@ -109,7 +111,8 @@ BEGIN
         holders := pgir._both(holders, to_jsonb(next_terms));
     END IF;
     RETURN QUERY
-    SELECT * FROM @store@._commonest_continuations(@store@._selected_keys(permit, holders, among), pattern, NULL)
+    SELECT *
+    FROM @store@._commonest_continuations(@store@._selected_keys(permit, holders, among), pattern, NULL)
     WHERE @store@._letters(word) = ANY (words);
 END
 $$;
@@ -121,7 +124,8 @@ CREATE OR REPLACE FUNCTION complete(
 LANGUAGE plpgsql STABLE ROWS 10 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
-    permit @store@._permit := CASE WHEN pgir._check_search(prefix, pgir.bm25(), 'any', k) THEN @store@._permit() END;
+    permit @store@._permit := CASE WHEN pgir._check_search(prefix, pgir.bm25(), 'any', k)
+                              THEN @store@._permit() END;
     kept record := @store@._narrowing(permit, filter, pgir._given(among)::@store@._key[]);
     typed text COLLATE "C" := pgir._word_text(prefix, @store@._analysis());
     words text[] := pgir._typed_words(typed, @store@._analysis());
@@ -133,8 +137,9 @@ BEGIN
         RETURN;  -- nobody types so much, and its pattern would be slow to compile
     ELSIF cardinality(words) = 1 AND begun <> '' THEN
         RETURN QUERY SELECT before COLLATE "default" || word, df
-                     FROM @store@._first_words(permit, kept.selection, kept.among,
-                                               @store@._lent_texts(permit, kept.selection, kept.among), begun, k);
+                     FROM @store@._first_words(
+                         permit, kept.selection, kept.among,
+                         @store@._lent_texts(permit, kept.selection, kept.among), begun, k);
     ELSIF cardinality(words) > 0 THEN
         -- After a hyphen or the like, the next word follows at once.
         before := before || CASE WHEN begun = '' AND before !~ '[-[:space:]_/.''@]$' THEN ' ' ELSE '' END;

@@ -75,8 +75,8 @@ BEGIN
     WITH spans AS MATERIALIZED (
         SELECT (step).clause, (step).side, positions[place] - (step).place + 1 AS first,
                max(positions[place]) AS last, array_agg(place) AS places, array_agg(number) AS numbers
-        FROM (SELECT *, steps[number] AS step FROM unnest(places, words, extras) AS hit (place, number, is_extra))
-            AS filled
+        FROM (SELECT *, steps[number] AS step
+              FROM unnest(places, words, extras) AS hit (place, number, is_extra)) AS filled
         -- An extra word has no position, and a + asks for a character that continues a run.
         WHERE NOT (is_extra AND (step).size > 1) AND ((step).word ^@ '+' AND gaps[place] <> '') IS NOT TRUE
         GROUP BY 1, 2, 3 HAVING count(DISTINCT (step).place) = max((step).size)
@@ -88,8 +88,10 @@ BEGIN
                CASE side WHEN 1 THEN max(-first) FILTER (WHERE side = 2) OVER after
                          ELSE max(-first) FILTER (WHERE side = 1) OVER after END * -1 AS other_after
         FROM spans
-        WINDOW before AS (PARTITION BY clause ORDER BY first GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),
-               after AS (PARTITION BY clause ORDER BY -first GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+        WINDOW before AS (PARTITION BY clause ORDER BY first
+                          GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),
+               after AS (PARTITION BY clause ORDER BY -first
+                         GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
     )
     SELECT array_agg(place), array_agg(number) INTO places, words
     FROM (SELECT unnest(places) AS place, unnest(numbers) AS number FROM neighboured
@@ -143,8 +145,8 @@ BEGIN
         merit := ARRAY[coalesce(found_window.distinct_words, 0), coalesce(found_window.matches, 0), size];
         IF merit > best_merit THEN
             best_merit := merit;
-            passage := _marked_passage(cut.gaps, cut.pieces, _sorted(hits.places), coalesce(found_window.first, 1),
-                                       words, marks, html);
+            passage := _marked_passage(cut.gaps, cut.pieces, _sorted(hits.places),
+                                       coalesce(found_window.first, 1), words, marks, html);
         END IF;
     END LOOP;
     RETURN passage;
@@ -181,7 +183,8 @@ DECLARE
 BEGIN
     IF @store@._check_usable() AND pgir._check_search(query, pgir.bm25(), mode)
        AND (words BETWEEN 1 AND 1000 AND html IS NOT NULL) IS NOT TRUE THEN
-        PERFORM pgir._refuse(format('words must be 1 to 1000 and html true or false, not %L and %L', words, html));
+        PERFORM pgir._refuse(format('words must be 1 to 1000 and html true or false, not %L and %L',
+                                    words, html));
     ELSIF field IS NOT NULL THEN
         only_field := array_position(@store@._field_names(), field);
         IF only_field IS NULL THEN

@@ -1,7 +1,7 @@
 -- "Did you mean".
 
--- The listed words that look or sound like a typed one. A slip seldom spoils both ends of a word, unless it is
--- so short that they overlap. The starts that sound the same are tried too, as "ph" for "f".
+-- The listed words that look or sound like a typed one. A slip seldom spoils both ends of a word, unless it
+-- is so short that they overlap. The starts that sound the same are tried too, as "ph" for "f".
 CREATE OR REPLACE FUNCTION _lookalikes(plain text, most int) RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -60,12 +60,14 @@ BEGIN
     written := _written_words(chosen, _terms_of(words), words, NULL, false, most_witnesses);
 
     RETURN QUERY
-    SELECT word COLLATE "default", distance, greatest(_slip_cost(plain, _letters(word), distance), 0.5), occurrences
+    SELECT word COLLATE "default", distance,
+           greatest(_slip_cost(plain, _letters(word), distance), 0.5), occurrences
     FROM (SELECT word, occurrences, (distances -> _letters(word))::int AS distance
           FROM (SELECT word, occurrences FROM unnest(written)
                 UNION ALL
                 -- Stop words are not counted, but are commoner than most words that are.
-                SELECT unnest(stop_words), (SELECT sum(_row_count(each))::bigint / 10 + 2 FROM unnest(chosen) AS each)
+                SELECT unnest(stop_words),
+                       (SELECT sum(_row_count(each))::bigint / 10 + 2 FROM unnest(chosen) AS each)
                ) AS known
           WHERE word <> typed AND distances ? _letters(word)
           ORDER BY 3.5 * (distances -> _letters(word))::int - ln(occurrences), word LIMIT 25) AS likeliest
@@ -97,7 +99,8 @@ BEGIN
         FROM (SELECT * FROM (
                   SELECT ltrim(reading || ' ' || word) AS reading, beam.distance + next.distance AS distance,
                          beam.cost + next.cost AS cost, surprise + _surprise(occurrences) AS surprise
-                  FROM unnest(readings, distances, costs, surprises) AS beam (reading, distance, cost, surprise),
+                  FROM unnest(readings, distances, costs, surprises)
+                      AS beam (reading, distance, cost, surprise),
                        _corrections(chosen, next_word) AS next) AS longer
               ORDER BY cost > 0, cost + surprise, reading LIMIT width) AS best;
     END LOOP;
@@ -157,11 +160,12 @@ CREATE OR REPLACE FUNCTION suggest(
 ) RETURNS TABLE (suggestion text, distance int, df bigint)
 LANGUAGE plpgsql STABLE ROWS 5 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    permit @store@._permit := CASE WHEN pgir._check_search(query, pgir.bm25(), 'any', k) THEN @store@._permit() END;
+    permit @store@._permit := CASE WHEN pgir._check_search(query, pgir.bm25(), 'any', k)
+                              THEN @store@._permit() END;
     kept record := @store@._narrowing(permit, filter, pgir._given(among)::@store@._key[]);
 BEGIN
-    RETURN QUERY SELECT * FROM @store@._suggest(permit, kept.selection, kept.among,
-                                                @store@._lent_texts(permit, kept.selection, kept.among), query, k);
+    RETURN QUERY SELECT * FROM @store@._suggest(
+        permit, kept.selection, kept.among, @store@._lent_texts(permit, kept.selection, kept.among), query, k);
 END
 $$;
 COMMENT ON FUNCTION suggest IS

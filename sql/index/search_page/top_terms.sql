@@ -54,7 +54,8 @@ BEGIN
         -- All the rows differ from nothing, so there it is tf-idf.
         RETURN QUERY
         WITH best AS MATERIALIZED (
-            SELECT term, df, cf * pgir._smart_df('t', df, whole.documents) / greatest(whole.tokens, 1) AS score
+            SELECT term, df,
+                   cf * pgir._smart_df('t', df, whole.documents) / greatest(whole.tokens, 1) AS score
             FROM @store@.terms ORDER BY score DESC, term LIMIT k
         )
         SELECT term COLLATE "default", word COLLATE "default", df, df, score

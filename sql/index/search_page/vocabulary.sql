@@ -25,7 +25,8 @@ CREATE OR REPLACE FUNCTION _listed_near(
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT word, coalesce(letters, word)
-    FROM (SELECT unnest(signatures), unnest(string_to_array(words, ' ')), unnest(string_to_array(letters, ' '))
+    FROM (SELECT unnest(signatures), unnest(string_to_array(words, ' ')),
+                 unnest(string_to_array(letters, ' '))
           FROM _words
           WHERE gram = ANY (grams) AND size >= _size_class(letter_count - edits)
             AND size <= _size_class(CASE WHEN is_prefix THEN 1000 ELSE letter_count + edits END)
@@ -37,7 +38,8 @@ BEGIN ATOMIC
 END;
 
 -- Every spelling that some terms have now, and how often.
-CREATE OR REPLACE FUNCTION _spellings_of(terms text[]) RETURNS TABLE (word text, term text, occurrences bigint)
+CREATE OR REPLACE FUNCTION _spellings_of(terms text[])
+RETURNS TABLE (word text, term text, occurrences bigint)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT word COLLATE "C", term, sum(sign * count)::bigint
@@ -80,11 +82,13 @@ BEGIN
     SELECT coalesce(array_agg(spelling) FILTER (WHERE is_sought), '{}'),
            array_agg(spelling) FILTER (WHERE NOT is_sought)
     INTO sought, others
-    FROM (SELECT ROW(word, term, occurrences, every(is_sought) OVER (PARTITION BY term))::_spelling AS spelling,
+    FROM (SELECT ROW(word, term, occurrences, every(is_sought) OVER (PARTITION BY term))::_spelling
+               AS spelling,
                  is_sought
           -- A word with # is the digest of one that was too long to keep.
           FROM (SELECT *, _was_written(word) AND strpos(word, '#') = 0
-                          AND (word IN (SELECT unnest(words)) OR _letters(word) LIKE pattern) IS TRUE AS is_sought
+                          AND (word IN (SELECT unnest(words)) OR _letters(word) LIKE pattern) IS TRUE
+                              AS is_sought
                 FROM _spellings_of(terms) OFFSET 0) AS spelt) AS judged;
     RETURN CASE WHEN sought = '{}' OR _is_every_row(chosen) THEN sought
                 ELSE _witnessed(chosen, sought, others, every_spelling, most_witnesses, fewest) END;
@@ -100,7 +104,8 @@ BEGIN ATOMIC
     FROM (SELECT unnest(string_to_array(terms, ' ')),
                  unnest(CASE WHEN length(prefix) > 2 THEN string_to_array(coalesce(letters, words), ' ') END)
           FROM _words
-          WHERE gram = ANY (grams) AND size >= _size_class(length(prefix)) AND (_analysis()).stemmer IS NOT NULL
+          WHERE gram = ANY (grams) AND size >= _size_class(length(prefix))
+            AND (_analysis()).stemmer IS NOT NULL
          ) AS listed (term, letters)
     WHERE term <> '' AND NOT term ^@ prefix AND (letters ^@ prefix) IS NOT FALSE
     UNION
