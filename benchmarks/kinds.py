@@ -10,7 +10,9 @@ from indexes import ATTRIBUTES, GIN, PG_SEARCH, PGIR, TEXTSEARCH, Index, pgir_in
 PLAIN = pgir_index("docs")
 WITH_ATTRIBUTES = pgir_index("docs_attributes", arguments=ATTRIBUTES)
 WITH_PHRASES = pgir_index("docs_phrases", arguments=", phrases => true")
-FOR_EXTRAS = pgir_index("docs_extras", arguments=", attributes => '{account,region,published}'")
+FOR_EXTRAS = pgir_index(
+    "docs_extras", arguments=", attributes => '{account,region,published,popularity}'"
+)
 
 
 @dataclass(frozen=True)
@@ -258,8 +260,9 @@ def extras(queries):
             "boost",
             "A heavy-tailed boost",
             mixed.inputs,
-            {PGIR: pgir_search(PLAIN, ", boost => 'popularity'")},
-            exact_search(PLAIN, condition="true", score="score * popularity"),
+            {PGIR: pgir_search(FOR_EXTRAS, ", boost => 'popularity'")},
+            exact_search(FOR_EXTRAS, condition="true", score="score * popularity"),
+            index=FOR_EXTRAS,
             against="mixed",
         ),
         ranked("top-100", "The top 100", queries.mixed(), 100),

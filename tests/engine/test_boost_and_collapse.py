@@ -4,13 +4,18 @@ import random
 
 import psycopg
 import pytest
-from corpora import found, make_docs, random_query, random_text, scores, search
-from oracle import Collection, assert_same_hits, ranking
+from corpora import assert_healthy, found, make_docs, one, random_query, random_text, scores, search
+from oracle import Collection
 from psycopg import errors
 
 BOOSTS = {
     "heavy": ("float8", lambda rng: None if rng.random() < 0.1 else 1 / (1e-4 + rng.random())),
     "small": ("numeric", lambda rng: None if rng.random() < 0.01 else rng.randrange(99) / 1024),
+    "views": ("bigint", lambda rng: int(20 / (1e-4 + rng.random()))),
+    "share": (
+        "float4",
+        lambda rng: None if rng.random() < 0.01 else 2**-12 / rng.random() // 2**-20 * 2**-20,
+    ),
     "stars": ("int", lambda rng: rng.randrange(4)),
 }
 MODELS = ["bm25", "bim", "dirichlet", "jelinek_mercer", "tfidf"]
@@ -38,6 +43,14 @@ def rows(db):
     return rows
 
 
+def keep_as_attributes(db):
+    db.execute("CALL pgir.alter_index('docs', attributes => %s)", [["shelf", *BOOSTS]])
+
+
+def add_btree(db):
+    db.execute("CREATE INDEX ON docs (heavy); ANALYZE docs")
+
+
 def reordered(plain, rows, boost=None, collapse=None):
     factors = {id: 1 if rows[id].get(boost) is None else rows[id][boost] for id in plain}
     best = {}
@@ -55,12 +68,15 @@ def test_any_request_is_reordered_exactly(db, rows, make_role):
     db.execute(f"""GRANT SELECT ON docs TO {role}; ALTER TABLE docs ENABLE ROW LEVEL SECURITY;
                    CREATE POLICY most ON docs USING (shelf <> 1)""")
     with psycopg.connect(dsn, autocommit=True) as reader:
-        for turn in range(90):
-            if turn == 30:
+        for turn in range(100):
+            if turn == 45:
+                keep_as_attributes(db)
+            elif turn == 20:
                 db.execute("; ".join(f"CREATE INDEX ON docs ({name})" for name in BOOSTS))
             query, mode = rng.choice(
                 [(random_query(rng) + " w1", "any")] * 4
                 + [("w1 w2", "all"), ('"w1 w2" OR w4', "query"), ("w2 OR NOT w1", "query")]
+                + [("w1", "web"), ("w1 -w3", "web"), ("w2 w1", "instant"), ("w1", "instant")]
             )
             request = {"model": rng.choice(MODELS), "mode": mode} | rng.choice(
                 [{}, {}, {"filter": {"shelf": 0}}, {"filter": {"id": {">": 99}}}]
@@ -76,26 +92,39 @@ def test_any_request_is_reordered_exactly(db, rows, make_role):
             assert actual == expected[skip : skip + k], (query, request, columns)
 
 
-def test_a_heavy_tail_spares_most_matches(db, rows):
-    db.execute("CREATE INDEX ON docs (heavy); ANALYZE docs")
+@pytest.mark.parametrize("prepare", [add_btree, keep_as_attributes])
+def test_a_heavy_tail_spares_most_matches(db, rows, prepare):
+    prepare(db)
+    last = found(db, "w1 w2", k=2000)[-1]
+    rows[last]["heavy"] = 1e300
+    db.execute("UPDATE docs SET heavy = 1e300 WHERE id = %s", [last])
     plain = Collection({id: row["body"] for id, row in rows.items()}).scores("w1 w2")
-    fetched = "SELECT pg_stat_get_xact_tuples_fetched('docs_pkey'::regclass)"
+    fetched = "SELECT pg_stat_get_xact_tuples_returned('docs_pkey'::regclass)"
     with db.transaction():
         (before,) = db.execute(fetched).fetchone()
+        scans = one(db, "SELECT pg_stat_get_xact_numscans('docs'::regclass)")
         hits = search(db, "w1 w2", k=3, boost="heavy")
         assert 0 < db.execute(fetched).fetchone()[0] - before < len(plain) / 4
-    assert_same_hits(hits, ranking(dict(reordered(plain, rows, "heavy")))[:3])
+        assert one(db, "SELECT pg_stat_get_xact_numscans('docs'::regclass)") == scans
+    assert dict(hits) == pytest.approx(dict(reordered(plain, rows, "heavy")[:3]))
 
 
-@pytest.mark.parametrize("btree", [False, True])
-def test_a_negative_boost_is_an_error_in_any_match(db, rows, btree):
+@pytest.mark.parametrize("prepare", [lambda db: None, add_btree, keep_as_attributes])
+def test_a_negative_boost_is_an_error_in_any_match(db, rows, prepare):
     last = found(db, "w1", k=2000)[-1]
     db.execute("UPDATE docs SET heavy = -0.5 WHERE id = %s", [last])
-    if btree:
-        db.execute("CREATE INDEX ON docs (heavy)")
+    prepare(db)
     with pytest.raises(errors.DataError, match=f"heavy is -0.5 in the row with key {last}"):
         search(db, "w1", k=1, boost="heavy")
     assert search(db, "w1", k=1, boost="heavy", filter={"id": {"!=": last}})
+
+
+def test_facets_do_not_count_magnitudes(db, rows):
+    keep_as_attributes(db)
+    id = next(id for id, row in rows.items() if 1024 < row["views"] < 32768)
+    facets = db.execute("SELECT * FROM docs.facets(NULL, '{views}', among => %s::int[])", [[id]])
+    assert facets.fetchall() == [("views", str(rows[id]["views"]), 1)]
+    assert_healthy(db)
 
 
 def test_columns_of_any_kind(db):
@@ -127,6 +156,17 @@ def test_the_columns_need_a_grant(db, rows, make_role):
         for columns in [{"boost": "shelf"}, {"collapse": "shelf"}, {"boost": "heavy"}]:
             with pytest.raises(errors.InsufficientPrivilege):
                 search(reader, "w1", **columns)
+
+
+@pytest.mark.parametrize("mode", ["any", "instant"])
+def test_explain_adds_up_to_the_boosted_score(client, rows, mode):
+    docs = client.index("docs")
+    for hit in docs.search("w3 w1", 3, mode=mode, boost="heavy"):
+        *words, last = docs.explain("w3 w1", hit.id, mode=mode, boost="heavy")
+        assert words == docs.explain("w3 w1", hit.id, mode=mode)
+        assert (last.word, last.idf) == ("(boost)", rows[hit.id]["heavy"])
+        assert sum(word.score for word in words) + last.score == pytest.approx(hit.score)
+    assert docs.explain("w1", -1, boost="heavy") == []
 
 
 def test_from_python(client, db, rows):

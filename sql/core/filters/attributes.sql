@@ -8,6 +8,8 @@
 --     C42         a number, a date or a time, written so that keys sort as the values do
 --     H1048576+   a *bin* of such values, from this one on. Bins bound the number of lists.
 --
+-- A number may have a second term, for its magnitude: see magnitudes.sql.
+--
 -- An attribute is described in JSON: {"prefix", "kind", "is_array", "is_binned"}.
 
 CREATE OR REPLACE FUNCTION _attribute_prefix(number int) RETURNS text
@@ -159,6 +161,7 @@ RETURN format(CASE
     WHEN attribute ->> 'kind' = 'jsonb' THEN '_json_attribute(%1$s, %3$L)'
     WHEN _is_ordered(attribute ->> 'kind')
         THEN '%3$L || coalesce(_ordered_key(_ordinal(%1$s::%4$s), %4$L, %5$s), '''')'
+             || _magnitude_reader(attribute)
     ELSE '%3$L || coalesce(_text_key(%1$s::text COLLATE "C"), '''')' END,
     operand, attribute, attribute ->> 'prefix', attribute ->> 'kind', attribute ->> 'is_binned');
 

@@ -26,14 +26,12 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _is_valid_boost(value float8) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN value >= 0 AND value < 'Infinity';
-
-CREATE OR REPLACE FUNCTION _refuse_boost(name text, id text, value float8) RETURNS boolean
+-- The value, or an error.
+CREATE OR REPLACE FUNCTION _checked_boost(value float8, name text, id text) RETURNS float8
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN _refuse(format('boost: %I is %s in the row with key %s', name, value, id),
-               'A boost must be finite and not negative. NULL counts as 1.');
+RETURN CASE WHEN value >= 0 AND value < 'Infinity' OR _refuse(
+    format('boost: %I is %s in the row with key %s', name, value, id),
+    'A boost must be finite and not negative. NULL counts as 1.') THEN value END;
 
 -- Whether a B-tree holds all of a table's rows in the order of a column.
 CREATE OR REPLACE FUNCTION _has_btree(source regclass, name text) RETURNS boolean

@@ -81,6 +81,9 @@ BEGIN
             asked.parsed := NULL;
             asked.allows_no_term := true;
         END IF;
+        IF tier <> 2 AND request.box_selection IS NOT NULL THEN
+            asked.possible := pgir._both(asked.possible, request.box_selection);
+        END IF;
         IF tier <> 2 AND request.box_filter IS NOT NULL THEN
             asked := @store@._with_filter(permit, asked, request.box_filter, k < pgir._every_hit());
         END IF;

@@ -86,9 +86,8 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION explain(
-    query text, id KEY_TYPE, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any'
-) RETURNS TABLE (word text, term text, tf int, df bigint, length int, idf float8, score float8)
+CREATE OR REPLACE FUNCTION _explain_text(query text, id KEY_TYPE, model ranking, mode text)
+RETURNS TABLE (word text, term text, tf int, df bigint, length int, idf float8, score float8)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
@@ -124,8 +123,25 @@ BEGIN
     UNION ALL
     SELECT reason, NULL, 0, 0, length, NULL, bonus
     FROM (VALUES ('(as typed)', mode = 'instant'), ('(exact field)', is_exact)) AS tiers (reason, holds),
-         @store@._source_at(explain.id), @store@._analysed(fields, NULL, NULL)
+         @store@._source_at(_explain_text.id), @store@._analysed(fields, NULL, NULL)
     WHERE holds AND bonus IS NOT NULL;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION explain(
+    query text, id KEY_TYPE, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any', boost text DEFAULT NULL
+) RETURNS TABLE (word text, term text, tf int, df bigint, length int, idf float8, score float8)
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    WITH words AS MATERIALIZED (SELECT * FROM @store@._explain_text(query, explain.id, model, mode))
+    SELECT * FROM words
+    UNION ALL
+    SELECT '(boost)', boost, 0, 0, length, factor, total * (pgir._checked_boost(factor, boost, id::text) - 1)
+    FROM (SELECT min(length) AS length, sum(score) AS total FROM words) AS unboosted,
+         @store@._row_values(ARRAY[explain.id], boost, NULL)
+    WHERE boost IS NOT NULL AND total IS NOT NULL;
 END
 $$;
 COMMENT ON FUNCTION explain IS

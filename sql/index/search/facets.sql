@@ -35,7 +35,7 @@ BEGIN
                 SELECT prefix || key, count(*)
                 FROM (SELECT split_part(unnest((string_to_array(attributes, prefix))[2:]), chr(10), 1) AS key
                       FROM _documents_at(of_part, selected.slots)) AS keys
-                WHERE key <> '' GROUP BY key;
+                WHERE key <> '' AND NOT _is_magnitude(key) GROUP BY key;
                 CONTINUE;
             END IF;
             pending := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;

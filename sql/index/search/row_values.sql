@@ -22,7 +22,7 @@ $$;
 
 -- Where in a ranking each value of "collapse" first stands, in order.
 CREATE OR REPLACE FUNCTION _first_of_each(ranking _key[], collapse text) RETURNS int[]
-LANGUAGE plpgsql STABLE SET enable_nestloop = off SET jit = off AS $$
+LANGUAGE plpgsql STABLE SET jit = off AS $$
 BEGIN
     RETURN ARRAY(
         SELECT min(place) FROM unnest(ranking) WITH ORDINALITY AS ranked (id, place)

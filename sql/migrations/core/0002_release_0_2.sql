@@ -64,6 +64,7 @@ CREATE TYPE pgir._request AS (
     to_rescore     pgir._parsed,        -- if set, the lists give only upper bounds, and this the scores
     box_mode       text,                -- web or instant: this is the tier "as typed" of that query and filter
     box_query      text,
+    box_selection  jsonb,               -- if set, no tier need look outside it
     box_filter     jsonb
 );
 

@@ -30,6 +30,9 @@ format_option = click.option(
     help="With json, standard output holds only JSON.",
 )
 model_option = click.option("--model", help="A ranking model, such as 'bm25(k1=0.9, b=0.4)'.")
+boost_option = click.option(
+    "--boost", metavar="COLUMN", help="Multiply each score by this numeric column."
+)
 mode_option = click.option(
     "--mode", help="any (the default) or all of the words; query, web or instant."
 )

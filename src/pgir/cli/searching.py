@@ -58,7 +58,7 @@ def demo() -> None:
 @click.option(
     "--relevant", metavar="ID,ID", type=options.comma_separated, help="Documents for feedback."
 )
-@click.option("--boost", metavar="COLUMN", help="Multiply each score by this numeric column.")
+@options.boost_option
 @click.option("--collapse", metavar="COLUMN", help="Show only the best row of each value.")
 @database_options
 def search(name: str, query: str, model: str | None, **settings: Any) -> None:
@@ -135,6 +135,7 @@ def similar(name: str, id: str, **settings: Any) -> None:
 @click.argument("id")
 @model_option
 @options.mode_option
+@options.boost_option
 @database_options
 def explain(name: str, query: str, id: str, **settings: Any) -> None:
     """Show what each word of QUERY adds to the score of document ID."""

@@ -74,11 +74,19 @@ class MatchCalls(RowCalls):
 
     @operation
     def explain(
-        self, query: str, id: Key, *, model: str | None = None, mode: str | None = None
+        self,
+        query: str,
+        id: Key,
+        *,
+        model: str | None = None,
+        mode: str | None = None,
+        boost: str | None = None,
     ) -> Steps[list[TermScore]]:
         """A document's score, word by word."""
         columns = "word, term, tf, df, length, idf, score"
-        rows = yield self._select(columns, "explain", query=query, id=id, model=model, mode=mode)
+        rows = yield self._select(
+            columns, "explain", query=query, id=id, model=model, mode=mode, boost=boost
+        )
         return [TermScore(*row) for row in rows]
 
     @operation
