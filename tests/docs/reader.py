@@ -19,6 +19,8 @@ STAND_INS = {
     r"^.*(\bpytest\b|\.ci/run|tests/soak\.py).*": "",
     # There may be no Docker, and the rest of such a block talks to its container.
     r"^docker (.|\n)*": "",
+    # It serves until it is stopped. test_catalogue.py starts it and uses it.
+    r"^python examples/catalogue/app\.py.*": "",
     # The reader's own server.
     r"postgresql://\S+": '"$SUPERUSER_DSN"',
     # The reader has done the lab by now.
