@@ -22,6 +22,8 @@ CALLS = [
             "'w1 w3', filter => '{{\"day\": \"2030-01-02\"}}'",
             '\'w1 w3\', filter => \'{{"tenant": 1, "day": {{">": "2030-01-01"}}}}\'',
             "'w1 w3', among => {keys}",
+            "'\"w1 w2\" -w3', mode => 'web', filter => '{{\"day\": \"2030-01-02\"}}'",
+            "'w2 w1', mode => 'instant'",
             "'w1 w3', k => 2, boost => 'n', collapse => 'tenant'",
         ]
     ),
@@ -117,7 +119,9 @@ def test_a_key_follows_renames_and_ignores_the_time_zone(db):
         SELECT pgir.create_index('docs', '{body}', key => '"a, b", at');
         SET TimeZone = 'Asia/Tokyo'; INSERT INTO docs VALUES ('2030-01-01 09:00:00.5', 'x', 'cat');
         SET TimeZone = 'America/Lima'; UPDATE docs SET body = 'dog';
+        SELECT docs.count('dog', filter => '{"body": "dog"}');
         ALTER TABLE docs RENAME at TO moment""")
+    assert one(db, """SELECT docs.count('dog', filter => '{"body": "dog"}')""") == 1
     db.execute("CALL pgir.alter_index('docs')")
     assert one(db, "SELECT key FROM pgir.indexes") == '"a, b", moment'
     assert one(db, "SELECT id FROM docs.search('dog')") == ["x", "2030-01-01T00:00:00.5+00:00"]

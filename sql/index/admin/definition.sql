@@ -22,46 +22,6 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _key_column() RETURNS text
-LANGUAGE sql STABLE SET search_path FROM CURRENT
-RETURN _column_read_by('@store@'::regnamespace, '_id');
-
--- For dynamic SQL on the table under an alias: the key's columns, by the names that they have now.
-CREATE OR REPLACE FUNCTION _key_columns(alias text) RETURNS text
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    name text;
-    listed text;
-BEGIN
-    FOREACH name IN ARRAY _key_columns_of('@store@'::regnamespace) LOOP
-        listed := concat_ws(', ', listed, format('%s.%I', alias, name));
-    END LOOP;
-    RETURN listed;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _has_composite_key() RETURNS boolean
-LANGUAGE sql IMMUTABLE
-RETURN 'KEY_TYPE' = 'jsonb';
-
--- The row's key.
-CREATE OR REPLACE FUNCTION _key_of(alias text) RETURNS text
-LANGUAGE sql STABLE
-RETURN format(CASE WHEN _has_composite_key() THEN '@store@.make_key(%s)' ELSE '%s::KEY_TYPE' END,
-              _key_columns(alias));
-
--- A key as values to compare with those columns.
-CREATE OR REPLACE FUNCTION _key_values(key text) RETURNS text
-LANGUAGE sql STABLE
-RETURN format(CASE WHEN _has_composite_key() THEN 'SELECT * FROM @store@.split_key(%s)' ELSE '%s' END, key);
-
--- The condition that the row's key is in an array of keys, so written that the table's index can serve.
-CREATE OR REPLACE FUNCTION _key_among(alias text, keys text) RETURNS text
-LANGUAGE sql STABLE
-RETURN format(CASE WHEN _has_composite_key()
-                   THEN '(%s) IN (SELECT split.* FROM unnest(%s) AS given, @store@.split_key(given) AS split)'
-                   ELSE '%s::KEY_TYPE = ANY (%s)' END, _key_columns(alias), keys);
-
 CREATE OR REPLACE FUNCTION _field_names() RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN

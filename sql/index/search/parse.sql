@@ -103,6 +103,7 @@ BEGIN
     END IF;
     IF filter IS NOT NULL THEN
         request := @store@._with_filter(permit, request, filter, for_top_k);
+        request.skipped_parts := CASE WHEN @store@._is_partitioned() THEN @store@._parts_ruled_out(filter) END;
     END IF;
     RETURN request;
 END

@@ -33,6 +33,7 @@ AS $$
 DECLARE
     many_ties CONSTANT int := 500;
     statistics _statistics := request.statistics;
+    scopes _scope[];
     of_part int;
     scope _scope;
     selected _slot_set;
@@ -52,13 +53,16 @@ BEGIN
     IF NOT _check_permit(permit, request.terms, request.possible) OR request.terms IS NULL OR k = 0 THEN
         RETURN;
     END IF;
+    scopes := _open_parts(permit);
     -- A lone part's lists bring their own statistics.
-    IF statistics.dfs IS NULL AND (cardinality(_parts()) > 1 OR model.name = 'tfidf') THEN
+    IF statistics.dfs IS NULL AND (cardinality(scopes) > 1 OR model.name = 'tfidf') THEN
+        request.statistics := _statistics_in(scopes, request.terms);
         statistics := _request_statistics(permit, request);
     END IF;
 
-    FOREACH of_part IN ARRAY _parts() LOOP
-        scope := _open_part(permit, of_part);
+    FOREACH scope IN ARRAY scopes LOOP
+        of_part := scope.part;
+        CONTINUE WHEN _is_partitioned() AND of_part = ANY (request.skipped_parts);
         kept := NULL;
         excluded := NULL;
         IF request.possible IS NOT NULL OR among IS NOT NULL THEN

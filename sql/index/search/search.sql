@@ -60,9 +60,10 @@ DECLARE
     unscored @store@._key[];
 BEGIN
     LOOP
-        -- Where the lists have done part of the filter's work, most hits pass, and the first try needs no
-        -- estimate.
-        IF checks.filter IS NOT NULL AND k < pgir._every_hit() AND (request.possible IS NULL OR checked > 0) THEN
+        -- Where the lists or the partitions have done part of the filter's work, most hits pass, and the first
+        -- try needs no estimate.
+        IF checks.filter IS NOT NULL AND k < pgir._every_hit()
+           AND (request.possible IS NULL AND request.skipped_parts IS NULL OR checked > 0) THEN
             SELECT * INTO estimate FROM pgir._estimate(@store@._table(), checks.filter);
             depth := greatest(CASE WHEN checked > 0 THEN depth END, least(
                 pgir._every_hit(), (k + 2 * sqrt(k)) * estimate.all_rows / estimate.passing_rows));
