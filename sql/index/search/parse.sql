@@ -21,15 +21,16 @@ BEGIN
 END
 $$;
 
--- Whether some terms' lists together hold more slots than a ranking should read for a filter. Past that, so
--- many rows pass that checking the best hits on the table is quicker.
+-- Whether uniting some terms' lists is more work than a ranking should do for a filter. Past that, so many
+-- rows pass that checking the best hits on the table is quicker.
 CREATE OR REPLACE FUNCTION _is_too_wide(leaf jsonb) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     most_lists CONSTANT int := 1500;
     terms text[] := CASE WHEN jsonb_typeof(leaf) = 'array' THEN _strings(leaf) END;
 BEGIN
-    RETURN (SELECT sum(df) > 20000 + (SELECT sum(documents) FROM _totals) / 8 OR count(*) > most_lists
+    RETURN (SELECT sum(df) * (1 + ln(greatest(count(*), 1)::float8)) > 20000 + (SELECT sum(documents) FROM _totals) / 8
+                   OR count(*) > most_lists
             FROM (SELECT df FROM _segments WHERE term = ANY (terms)
                   UNION ALL
                   SELECT df FROM _segments
