@@ -103,6 +103,26 @@ def test_a_generated_columns_new_expression_is_noticed(db, column, expression):
     assert_healthy(db)
 
 
+def test_writes_follow_columns_that_swap_names_and_move(db, dsn, connect):
+    db.execute("""CREATE TABLE docs (first int, id int PRIMARY KEY, body text, other text, n int);
+                  SELECT pgir.create_index('docs', '{body}', analyzer => 'simple',
+                                           attributes => '{n}')""")
+    writer = connect(dsn)
+    with writer.transaction():
+        writer.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT")
+        db.execute("ALTER TABLE docs ADD last int DEFAULT 1, DROP first")
+        db.execute("ALTER TABLE docs RENAME n TO year")
+        writer.execute("INSERT INTO docs VALUES (1, 'a', 'x', 5)")
+    db.execute("""ALTER TABLE docs RENAME body TO swap; ALTER TABLE docs RENAME other TO body;
+                  ALTER TABLE docs RENAME swap TO other; ALTER TABLE docs RENAME id TO key""")
+    writer.execute("""INSERT INTO docs VALUES (2, 'a "b\\', 'y', 6)""")
+    pgir.install(db)
+    writer.execute("UPDATE docs SET other = 'a a' WHERE key = 1")
+    assert found(db, "a x y") == [1, 2]
+    assert found(db, "a", filter={"year": 6}) == [2]
+    assert_healthy(db)
+
+
 def test_an_index_follows_the_name_of_its_schema(db):
     make_docs(db, ["a"])
     db.execute("ALTER SCHEMA docs RENAME TO other; INSERT INTO docs VALUES (2, 'a a')")

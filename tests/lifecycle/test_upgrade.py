@@ -93,6 +93,8 @@ def test_everything_survives_and_equals_a_fresh_install(
             pgir.install(db)
 
     check_application(db, tenant)
+    with db.transaction(force_rollback=True):
+        db.execute("ALTER TABLE notes ADD chance float DEFAULT random()")
     make_application(connect, dsn, role)
     assert schema_of(pg_bin, released) == schema_of(pg_bin, dsn)
 

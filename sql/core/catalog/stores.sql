@@ -69,7 +69,7 @@ BEGIN
         CREATE OR REPLACE FUNCTION %1$I._analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE
             RETURN %3$L::jsonb;
         $sql$, store, definition.analyzer, definition.analysis);
-    PERFORM _copy_expressions(store::regnamespace);
+    PERFORM _copy_expressions(store::regnamespace), _write_row_readers(store);
     PERFORM _run_template(store, with_tables => true);
     EXECUTE format('SELECT %I._hold_folding()', store);
     FOR child IN SELECT oid FROM pg_class

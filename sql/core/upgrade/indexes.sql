@@ -28,6 +28,7 @@ BEGIN
                      EXCEPT SELECT * FROM _public_objects(index.schema))
             THEN 'forwarders'
         WHEN _was_restored_whole(index.store) THEN 'triggers'
+        WHEN _has_renamed_columns(index.store) THEN 'names'
     END;
 END
 $$;
@@ -73,6 +74,8 @@ BEGIN
         PERFORM _lock_gently(ARRAY[index.source], 'SHARE ROW EXCLUSIVE');
         PERFORM _enable_triggers(index.store);
         EXECUTE format('SELECT %s._forget_restore()', index.store::regnamespace);
+    WHEN 'names' THEN
+        PERFORM _write_row_readers(index.store::regnamespace::name);
     WHEN 'rebuild' THEN
         IF spare IS NULL THEN
             PERFORM _begin_rebuild(index_schema, wanted);

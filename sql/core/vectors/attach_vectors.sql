@@ -60,6 +60,13 @@ BEGIN
 END
 $$;
 
+-- It is never called. Reading its argument would keep the table from gaining a column: see row_readers.sql.
+CREATE OR REPLACE FUNCTION _record_vector_column(index _index_schemas, embedding text) RETURNS void
+LANGUAGE sql
+RETURN _record(index, format('_attached_vectors(%s)', index.source), format(
+    'RETURNS boolean LANGUAGE sql RETURN EXISTS (SELECT t.%I FROM %s AS t WHERE false)',
+    embedding, index.source));
+
 CREATE OR REPLACE FUNCTION _record_vector_settings(index _index_schemas, settings jsonb) RETURNS void
 LANGUAGE sql
 RETURN _record(index, '_vector_settings()', format(
@@ -98,8 +105,7 @@ BEGIN
     ELSE
         -- A recorded model was the other column's.
         PERFORM _drop_clearing_trigger(index);
-        PERFORM _record(index, format('_attached_vectors(%s)', index.source),
-                        format('RETURNS boolean LANGUAGE sql RETURN ($1).%I IS NOT NULL', embedding));
+        PERFORM _record_vector_column(index, embedding);
     END IF;
     PERFORM _record_vector_settings(index, settings);
 

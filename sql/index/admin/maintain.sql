@@ -29,6 +29,7 @@ BEGIN
     EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', _table());
     PERFORM _enable_triggers(this), _copy_expressions(this), _let_owner_in(this);
     PERFORM _check_store(this);
+    PERFORM _write_row_readers('@store@');
     PERFORM _lock_folding();
 
     -- Unlike TRUNCATE, these leave the old index readable to the searches that are under way.

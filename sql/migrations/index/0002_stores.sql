@@ -19,6 +19,8 @@ $$;
 CREATE OR REPLACE FUNCTION _drop_first_format(schema oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
 BEGIN
+    PERFORM _record_vector_column(_index_at(schema), embedding)
+    FROM _column_read_by(schema, '_attached_vectors') AS embedding WHERE embedding IS NOT NULL;
     EXECUTE (
         SELECT string_agg(format('DROP %s IF EXISTS %s CASCADE', type, identity), ';' ORDER BY type)
         FROM pg_depend, pg_identify_object(classid, objid, 0) AS object

@@ -73,25 +73,27 @@ DECLARE
     attribute_calls text[];
     attribute_columns text[];
     described jsonb := '[]';
-    bound_key record := _bind_key(store, source, chosen.columns, chosen.type);
+    bound_key record;
 BEGIN
     PERFORM _enter_schema(store);
+    -- See row_readers.sql. Its argument ties it to the index.
+    EXECUTE format('CREATE FUNCTION _no_row(index regnamespace DEFAULT _index()) RETURNS %s
+                    LANGUAGE plpgsql STABLE AS %L', table_name, 'BEGIN RETURN NULL; END');
+    bound_key := _bind_key(store, source, chosen.columns, chosen.type);
     FOR each IN SELECT number, name, _field_reader(source, name) || ' COLLATE "C"' AS reader
                 FROM unnest(fields) WITH ORDINALITY AS listed (name, number) LOOP
-        EXECUTE format('CREATE FUNCTION _field_%s(r %s) RETURNS text LANGUAGE sql STABLE RETURN %s',
-                       each.number, table_name,
-                       _tied_to_index(format(each.reader, format('($1).%I', each.name))));
-        field_calls := field_calls || format('_field_%s($1)', each.number);
+        EXECUTE format('CREATE FUNCTION _field_%s() RETURNS text LANGUAGE sql STABLE RETURN %s',
+                       each.number, format(each.reader, format('(_no_row()).%I', each.name)));
+        field_calls := field_calls || format('_field_%s()', each.number);
         field_columns := field_columns || format(each.reader, quote_ident(each.name));
     END LOOP;
     FOR each IN SELECT * FROM _choose_attributes(source, coalesce(attributes, '{}'),
                                                   _key_text(chosen.columns), fields)
                 WITH ORDINALITY LOOP
-        EXECUTE format('CREATE FUNCTION _attribute_%s(r %s) RETURNS text LANGUAGE sql STABLE RETURN %s',
-                       each.ordinality, table_name,
-                       _tied_to_index(_attribute_reader(
-                           format(each.operand, format('($1).%I', each.column_name)), each.attribute)));
-        attribute_calls := attribute_calls || format('_attribute_%s($1)', each.ordinality);
+        EXECUTE format('CREATE FUNCTION _attribute_%s() RETURNS text LANGUAGE sql STABLE RETURN %s',
+                       each.ordinality, _attribute_reader(
+                           format(each.operand, format('(_no_row()).%I', each.column_name)), each.attribute));
+        attribute_calls := attribute_calls || format('_attribute_%s()', each.ordinality);
         attribute_columns := attribute_columns || format(
             '(%s) COLLATE "C"',
             _attribute_reader(format(each.operand, quote_ident(each.column_name)), each.attribute));
@@ -99,9 +101,9 @@ BEGIN
     END LOOP;
     EXECUTE format($sql$
         CREATE DOMAIN _key AS %3$s %4$s;
-        CREATE FUNCTION _id(r %1$s) RETURNS _key LANGUAGE sql STABLE RETURN %14$s;
-        CREATE FUNCTION _fields(r %1$s) RETURNS text[] LANGUAGE sql STABLE RETURN ARRAY[%5$s];
-        CREATE FUNCTION _attributes(r %1$s) RETURNS text LANGUAGE sql STABLE RETURN %10$s;
+        CREATE FUNCTION _id() RETURNS _key LANGUAGE sql STABLE RETURN %14$s;
+        CREATE FUNCTION _fields() RETURNS text[] LANGUAGE sql STABLE RETURN ARRAY[%5$s];
+        CREATE FUNCTION _attributes() RETURNS text LANGUAGE sql STABLE RETURN %10$s;
         CREATE VIEW _source WITH (security_invoker) AS
             SELECT %2$s AS id, ARRAY[%6$s] AS fields %16$s FROM %1$s WHERE _index() IS NOT NULL;
         CREATE FUNCTION _source_at(wanted %3$s) RETURNS TABLE (id %3$s, fields text[]) LANGUAGE sql STABLE
@@ -123,11 +125,10 @@ BEGIN
         CASE WHEN chosen.type = 'text'::regtype THEN 'COLLATE "C"' END,
         array_to_string(field_calls, ', '), array_to_string(field_columns, ', '),
         ARRAY(SELECT unnest(weights)), analyzer, _definition_of(analyzer),
-        coalesce('concat_ws(chr(10), ' || array_to_string(attribute_calls, ', ') || ')',
-                 _tied_to_index($e$''::text$e$)),
+        coalesce('concat_ws(chr(10), ' || array_to_string(attribute_calls, ', ') || ')', $e$''::text$e$),
         coalesce('concat_ws(chr(10), ' || array_to_string(attribute_columns, ', ') || ')', $e$''::text$e$),
         described, phrases IS TRUE,
-        _tied_to_index(bound_key.of_row), _tied_to_index(format('%L::regclass', table_name)),
+        bound_key.of_row, _tied_to_index(format('%L::regclass', table_name)),
         bound_key.more_columns, bound_key.one_row, bound_key.many_rows,
         (SELECT relkind = 'p' FROM pg_class WHERE oid = source));
 END

@@ -35,7 +35,7 @@ BEGIN
     RETURN (SELECT array_agg(_column_read_by(store, '_key_' || number) ORDER BY number)
             FROM pg_proc, generate_series(1, pronargs) AS number
             WHERE proname = 'make_key' AND pronamespace = store
-              AND EXISTS (SELECT FROM pg_proc WHERE proname = '_id' AND pronamespace = store));
+              AND EXISTS (SELECT FROM pg_proc WHERE proname = '_id' AND pronargs = 0 AND pronamespace = store));
 END
 $$;
 
@@ -100,8 +100,8 @@ DECLARE
     code record;
 BEGIN
     PERFORM _enter_schema(store);
-    SELECT string_agg(format('CREATE FUNCTION _key_%s(r %s) RETURNS %s LANGUAGE sql STABLE RETURN %s;', number,
-                             source, type, _tied_to_index(format('($1).%I::%s', name, type))), ' ') AS readers,
+    SELECT string_agg(format('CREATE FUNCTION _key_%s() RETURNS %2$s LANGUAGE sql STABLE
+                              RETURN (_no_row()).%3$I::%2$s;', number, type, name), ' ') AS readers,
            string_agg(format('%I %s', name, type), ', ') AS declared,
            string_agg(format(CASE type WHEN 'timestamptz' THEN '_json_in_utc($%s)'
                                        WHEN 'bpchar' THEN '$%s::text' ELSE '$%s' END, number), ', ') AS joined,
@@ -131,7 +131,7 @@ CREATE OR REPLACE FUNCTION _bind_key(
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     IF cardinality(columns) = 1 THEN
-        of_row := format('($1).%I', columns[1]);
+        of_row := format('(_no_row()).%I', columns[1]);
         of_columns := format('%I::%s', columns[1], type);
         one_row := 'SELECT id, fields FROM _source WHERE id = $1';
         many_rows := 'SELECT id, fields FROM _source WHERE id = ANY ($1)';
@@ -139,7 +139,7 @@ BEGIN
     END IF;
     PERFORM _bind_composite_key(store, source, columns);
     -- Casts are not leakproof, so under a policy they must be done before the lookup.
-    SELECT format('make_key(%s)', string_agg(format('_key_%s($1)', number), ', ')),
+    SELECT format('make_key(%s)', string_agg(format('_key_%s()', number), ', ')),
            format('make_key(%s)', string_agg(format('%I::%s', name, column_type), ', ')),
            string_agg(format(', %I AS key_%s', name, number), ''),
            format('SELECT id, fields FROM (SELECT * FROM split_key($1) OFFSET 0) AS split (%1$s)'
