@@ -235,6 +235,16 @@ def test_an_attribute_follows_its_columns_grants_and_name(db, guest):
     assert one(db, "SELECT attributes FROM pgir.indexes") == ["salary", "unit"]
 
 
+def test_count_never_silently_replaces_the_aggregate(db):
+    db.execute("""CREATE TABLE docs (id int PRIMARY KEY, body text);
+                  INSERT INTO docs VALUES (1, 'cat');
+                  SELECT pgir.create_index('docs', '{body}');
+                  SET search_path = docs, public""")
+    assert one(db, "SELECT docs.count('cat'::text)") == one(db, "SELECT count(id) FROM docs") == 1
+    with pytest.raises(psycopg.errors.AmbiguousFunction):
+        db.execute("SELECT count(body) FROM docs")
+
+
 def test_a_million_values_make_few_lists(db):
     keys = """SELECT count(DISTINCT pgir._value_key(n::text, '{"kind": "int8", "is_binned": true}'))
               FROM generate_series(5000000, 6000000, 97) AS n"""

@@ -150,9 +150,10 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION keys IS 'The keys of all the rows that a filter keeps, in no order.';
 
--- Inside a store this hides the aggregate from any call on a text, which must say pg_catalog.count.
+-- With this on the search path, a call of the aggregate on a text must say pg_catalog.count. If "query" were
+-- plain text, PostgreSQL would take such a call for ours without a word; as it is, it asks.
 CREATE OR REPLACE FUNCTION count(
-    query text, mode text DEFAULT 'any',
+    query pgir.query_text, mode text DEFAULT 'any',
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[]
 ) RETURNS bigint
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$

@@ -69,6 +69,9 @@ CREATE TYPE pgir._request AS (
     box_filter     jsonb
 );
 
+CREATE DOMAIN pgir.query_text AS text;
+COMMENT ON DOMAIN pgir.query_text IS 'Text, as the query of an index''s count().';
+
 -- Any one of some bags that are all the same.
 CREATE AGGREGATE pgir._any_bag(jsonb) (SFUNC = jsonb_concat, STYPE = jsonb);
 
