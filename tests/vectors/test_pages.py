@@ -74,6 +74,13 @@ def test_pages_of_an_index_that_misses_rows_do_not_overlap(make_points, index):
     assert sorted(ids(rows)) == sorted(points.vectors)
 
 
+def test_a_broken_index_says_so(db, points):
+    assert points.nearest()
+    db.execute("ALTER TABLE docs DISABLE TRIGGER USER")
+    with pytest.raises(errors.ObjectNotInPrerequisiteState, match="trigger"):
+        points.nearest()
+
+
 def test_attributes_spare_a_scan_of_the_table(db, make_points, make_role):
     points = make_points(2000)
     points.attach()

@@ -29,7 +29,8 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     prefix text := attribute ->> 'prefix';
 BEGIN
-    RETURN ARRAY(SELECT prefix || _magnitude_key(generate_series(_least_magnitude(attribute), _greatest_magnitude())));
+    RETURN ARRAY(SELECT prefix || _magnitude_key(magnitude)
+                 FROM generate_series(_least_magnitude(attribute), _greatest_magnitude()) AS magnitude);
 END
 $$;
 
@@ -38,14 +39,16 @@ CREATE OR REPLACE FUNCTION _magnitude_reader(attribute jsonb) RETURNS text
 LANGUAGE sql STABLE
 RETURN coalesce((
     SELECT format(' || CASE WHEN %%1$s >= %s THEN chr(10) || %%3$L'
-                  ' || _magnitude_key(%s + width_bucket(least(%%1$s, 1e18)::float8, %L::float8[])) ELSE '''' END',
+                  ' || _magnitude_key(%s + width_bucket(least(%%1$s, 1e18)::float8, %L::float8[]))'
+                  ' ELSE '''' END',
                   min(threshold), min(magnitude) - 1, array_agg(threshold ORDER BY magnitude))
     FROM generate_series(_least_magnitude(attribute), _greatest_magnitude()) AS magnitude,
          trim_scale(2::numeric(30, 20) ^ magnitude::numeric(30, 20)) AS threshold
     HAVING count(*) > 0), '');
 
 -- Up to "wanted" rows with the highest values, given how many have each magnitude, and with them any negative
--- value. Every other row's value is below "bound", with NULL counting as 1. Both are NULL if the lists cannot tell.
+-- value. Every other row's value is below "bound", with NULL counting as 1.
+-- Both are NULL if the lists cannot tell.
 CREATE OR REPLACE FUNCTION _highest_magnitudes(
     attribute jsonb, counts bigint[], wanted float8, OUT selection jsonb, OUT bound float8
 )
@@ -73,12 +76,15 @@ BEGIN
     END IF;
     bound := start;
     IF attribute ->> 'kind' = 'int8' AND start = 2 ^ lowest AND 2 * held < wanted THEN
-        -- The smaller integers' own lists make up the number. By Zipf's law, half the value has twice the rows.
+        -- Smaller integers' own lists make up the number. By Zipf's law, half the value has twice the rows.
         bound := ceil(start * 2 * held / wanted);
-        selection := _key_range(attribute, _value_key(bound::text, attribute), _value_key(start::text, attribute));
+        selection := _key_range(attribute, _value_key(bound::text, attribute),
+                                _value_key(start::text, attribute));
     END IF;
     selection := _connected('or', array_remove(ARRAY[
-        to_jsonb(terms || CASE WHEN bound <= 1 THEN ARRAY[prefix] END), _key_range(attribute, NULL, 'A'), selection
+        to_jsonb(terms || CASE WHEN bound <= 1 THEN ARRAY[prefix] END),
+        _key_range(attribute, NULL, 'A'),  -- the negative values
+        selection
     ], NULL));
 END
 $$;

@@ -59,7 +59,8 @@ RETURN (SELECT format('%s.%I', pronamespace::regnamespace, substring(proname FRO
 CREATE OR REPLACE FUNCTION _successors(former oid) RETURNS oid[]
 LANGUAGE sql STABLE
 RETURN ARRAY(SELECT new.oid FROM pg_proc AS old JOIN pg_proc AS new USING (pronamespace)
-             WHERE old.oid = former AND new.proname = substring(old.proname FROM '^_former_[0-9]+_(.*)')::name);
+             WHERE old.oid = former
+               AND new.proname = substring(old.proname FROM '^_former_[0-9]+_(.*)')::name);
 
 CREATE OR REPLACE FUNCTION _copy_grants(former oid, successor oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

@@ -21,10 +21,12 @@ BEGIN
     magnitudes := nullif(statistics.dfs[terms + 1:], '{}');
     documents := statistics.documents;
     matches := CASE
-        WHEN request.possible IS NULL AND among IS NULL THEN (SELECT sum(df) FROM unnest(statistics.dfs[:terms]) AS df)
+        WHEN request.possible IS NULL AND among IS NULL
+            THEN (SELECT sum(df) FROM unnest(statistics.dfs[:terms]) AS df)
         ELSE @store@._selected_count(permit, pgir._match_selection(request, request.possible), among) END;
     -- The more terms a query has, the further its best scores stand above the usual one.
-    wanted := (10 + 2.0 * k) * (1 + least(terms, 20) / 3.0) * documents / greatest(least(matches, documents), 1);
+    wanted := (10 + 2.0 * k) * (1 + least(terms, 20) / 3.0)
+              * documents / greatest(least(matches, documents), 1);
 END
 $$;
 
@@ -61,7 +63,8 @@ $$;
 
 -- The top k of some matches, once boosted and collapsed.
 CREATE OR REPLACE FUNCTION _reordered(
-    ids _key[], scores float8[], k int, boost text, collapse text, OUT best_ids _key[], OUT best_scores float8[]
+    ids _key[], scores float8[], k int, boost text, collapse text,
+    OUT best_ids _key[], OUT best_scores float8[]
 )
 LANGUAGE plpgsql STABLE SET jit = off SET work_mem = '64MB' AS $$
 BEGIN
@@ -104,7 +107,8 @@ BEGIN
             IF highest.selection IS NULL OR pgir._is_language_model(model) THEN
                 has_btree := pgir._has_btree(@store@._table(), boost);
             END IF;
-            -- Few matches are sooner all scored. And one without a term has a score only beside all the others.
+            -- Scoring every match is quicker if they are few. It is also the only way to place a match that
+            -- holds no term, since that takes the lowest score of all.
             IF request.allows_no_term OR survey.matches <= 3 * depth + (CASE
                 WHEN has_btree IS NULL THEN 2 * survey.wanted * survey.matches / (survey.documents + 1)
                 WHEN has_btree THEN survey.wanted

@@ -129,7 +129,8 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION explain(
-    query text, id KEY_TYPE, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any', boost text DEFAULT NULL
+    query text, id KEY_TYPE, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
+    boost text DEFAULT NULL
 ) RETURNS TABLE (word text, term text, tf int, df bigint, length int, idf float8, score float8)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 #variable_conflict use_column

@@ -59,8 +59,9 @@ BEGIN
     RETURN QUERY
     SELECT number, fused.ids[place]::KEY_TYPE, fused.scores[place], fused.lexical_ranks[place],
            fused.dense_ranks[place]
-    FROM generate_series(least(skip, last) + 1, least(last, coalesce(cardinality(places), cardinality(fused.ids))))
-         AS number, coalesce(places[number], number) AS place;
+    FROM generate_series(least(skip, last) + 1,
+                         least(last, coalesce(cardinality(places), cardinality(fused.ids)))) AS number,
+         coalesce(places[number], number) AS place;
 END
 $$;
 COMMENT ON FUNCTION hybrid(text, text, bigint, ranking, text, jsonb, KEY_TYPE[], text, bigint, float8, float8,

@@ -2,13 +2,15 @@
 
 -- What the attributes say of a filter: how many rows can pass, and their keys where reading those costs less
 -- than scanning the table. NULL if they cannot help.
-CREATE OR REPLACE FUNCTION _narrowed_by_attributes(filter jsonb, among _key[], OUT counted bigint, OUT ids _key[])
+CREATE OR REPLACE FUNCTION _narrowed_by_attributes(
+    filter jsonb, among _key[], OUT counted bigint, OUT ids _key[]
+)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     permit @store@._permit;
     request pgir._request;
 BEGIN
-    -- A permit needs the right to read the text, which nearest does not. And the table's own index is quicker.
+    -- A permit needs the right to read the text, which nearest does not. A B-tree is quicker anyway.
     IF NOT has_table_privilege(@store@._table(), 'SELECT') OR EXISTS (
         SELECT FROM jsonb_object_keys(filter) AS name WHERE pgir._has_btree(@store@._table(), name)
     ) THEN
@@ -22,7 +24,7 @@ BEGIN
     END IF;
     IF request.possible IS NOT NULL THEN
         counted := @store@._selected_count(permit, request.possible, among);
-        IF counted <= greatest((SELECT reltuples / 25 FROM pg_catalog.pg_class WHERE oid = @store@._table()), 100) THEN
+        IF counted <= @store@._selected_count(permit, 'true', NULL) / 25 THEN
             ids := @store@._selected_keys(permit, request.possible, among);
         END IF;
     END IF;
@@ -31,9 +33,9 @@ $$;
 
 -- At least "wanted" rows if there are so many, in an order that does not depend on "wanted".
 --
--- A deeper search of a vector index can find a row that a shallower one missed. In its true place it would push
--- a row that was already shown onto the next page. So the index is searched for "first" rows, then for four
--- times as many, and so on, and each search only adds to the end.
+-- A deeper search of a vector index can find a row that a shallower one missed. In its true place it would
+-- push a row that was already shown onto the next page. So the index is searched for "first" rows, then for
+-- four times as many, and so on, and each search only adds to the end.
 CREATE OR REPLACE FUNCTION _neighbours(
     embedding text, first bigint, wanted bigint, filter jsonb, among KEY_TYPE[],
     exact boolean, ef_search int, probes int, OUT ids _key[], OUT distances float8[]
@@ -66,8 +68,8 @@ BEGIN
     LOOP
         IF NOT is_exact THEN
             SELECT * INTO found_ids, found_distances FROM @store@._nearest_approximately(
-                attached, to_query, condition, vector, CASE WHEN listed IS NULL THEN filter END, among, counted,
-                size, ef_search, probes);
+                attached, to_query, condition, vector, CASE WHEN listed IS NULL THEN filter END, among,
+                counted, size, ef_search, probes);
             is_exact := found_ids IS NULL;
         END IF;
         IF is_exact THEN
@@ -79,7 +81,8 @@ BEGIN
             END IF;
         END IF;
         SELECT ids || array_agg(id), distances || array_agg(distance) INTO ids, distances
-        FROM (SELECT id, distance FROM unnest(found_ids::@store@._key[], found_distances) AS found (id, distance)
+        FROM (SELECT id, distance
+              FROM unnest(found_ids::@store@._key[], found_distances) AS found (id, distance)
               WHERE id NOT IN (SELECT unnest(ids))
               ORDER BY distance, id LIMIT size - cardinality(ids)) AS added;
         EXIT WHEN is_exact OR size >= wanted;
@@ -114,8 +117,8 @@ BEGIN
     RETURN QUERY
     SELECT number, found.ids[coalesce(places[number], number)]::KEY_TYPE,
            found.distances[coalesce(places[number], number)]
-    FROM generate_series(least(skip, last) + 1, least(last, coalesce(cardinality(places), cardinality(found.ids))))
-         AS number;
+    FROM generate_series(least(skip, last) + 1,
+                         least(last, coalesce(cardinality(places), cardinality(found.ids)))) AS number;
 END
 $$;
 COMMENT ON FUNCTION nearest(text, bigint, jsonb, KEY_TYPE[], boolean, int, int, bigint, text) IS

@@ -11,8 +11,8 @@ CREATE OR REPLACE FUNCTION nearest(
     skip bigint DEFAULT 0, collapse text DEFAULT NULL
 ) RETURNS SETOF record
 LANGUAGE sql STABLE ROWS 10 AS $$
-    SELECT * FROM @store@.nearest(pgir._exact_text(embedding), k, filter, among, exact, ef_search, probes, skip,
-                                  collapse)
+    SELECT * FROM @store@.nearest(
+        pgir._exact_text(embedding), k, filter, among, exact, ef_search, probes, skip, collapse)
 $$;
 COMMENT ON FUNCTION nearest(anycompatible, bigint, jsonb, KEY_TYPE[], boolean, int, int, bigint, text) IS
     'As nearest on text, for an array or a value of any vector type.';
@@ -28,9 +28,10 @@ CREATE OR REPLACE FUNCTION hybrid(
     skip bigint DEFAULT 0, collapse text DEFAULT NULL
 ) RETURNS SETOF record
 LANGUAGE sql STABLE ROWS 10 AS $$
-    SELECT * FROM @store@.hybrid(query, pgir._exact_text(embedding), k, model, mode, filter, among, fusion, depth,
-                                 lexical_weight, dense_weight, rrf_k, exact, ef_search, probes, skip, collapse)
+    SELECT * FROM @store@.hybrid(
+        query, pgir._exact_text(embedding), k, model, mode, filter, among, fusion, depth,
+        lexical_weight, dense_weight, rrf_k, exact, ef_search, probes, skip, collapse)
 $$;
-COMMENT ON FUNCTION hybrid(text, anycompatible, bigint, ranking, text, jsonb, KEY_TYPE[], text, bigint, float8,
-                           float8, float8, boolean, int, int, bigint, text) IS
+COMMENT ON FUNCTION hybrid(text, anycompatible, bigint, ranking, text, jsonb, KEY_TYPE[], text, bigint,
+                           float8, float8, float8, boolean, int, int, bigint, text) IS
     'As hybrid on text, for an array or a value of any vector type.';
