@@ -79,6 +79,13 @@ def test_instant_against_a_plain_reading(db):
         assert search(db, query, mode="instant", k=4) == hits[:4], query
 
 
+def test_a_start_of_very_many_words(db):
+    make_docs(db, [f"d{n} {'rare' if n < 3 else 'common'}" for n in range(500)] + ["rare x"])
+    assert found(db, "rare d", mode="instant") == [1, 2, 3]
+    assert matches(db, "comon d", mode="instant") == list(range(4, 501))
+    assert matches(db, "d", mode="instant") == list(range(1, 501))
+
+
 def test_every_prefix_of_a_title_finds_it(db):
     titles = ["Gone with the Wind", "python3-django", "Running libraries", "Éducation française"]
     make_docs(db, titles, "english")
@@ -86,6 +93,8 @@ def test_every_prefix_of_a_title_finds_it(db):
         for size in range(1, len(title) + 1):
             assert key in found(db, title[:size], mode="instant"), title[:size]
     assert found(db, "pyhton3-djnag", mode="instant") == [2]
+    assert found(db, "python3xdjang", mode="instant") == [2]
+    assert found(db, "pytho-n3dj", mode="instant") == [2]
     assert found(db, "gone wi ", mode="instant") == []
 
 

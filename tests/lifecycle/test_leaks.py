@@ -25,7 +25,7 @@ def guesses(kind, store):
     if kind.endswith("._permit"):
         return [f"{store}._permit()", f"ROW(NULL, NULL, NULL, NULL, NULL)::{kind}"]
     if kind.endswith("._scope"):
-        return [f"ROW(0, 9, 9, NULL, true, false)::{kind}"]
+        return [f"ROW(0, 9, 9, NULL, true, false, NULL, NULL)::{kind}"]
     values = {
         "text": ["'cat'", "'z'", "'zq*'"],
         "text[]": ["'{cat}'"],

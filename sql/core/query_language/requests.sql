@@ -19,6 +19,11 @@ BEGIN ATOMIC
           WINDOW same_place AS (PARTITION BY clause, side, place)) AS steps;
 END;
 
+-- Under tf-idf the lists know neither groups nor term sets.
+CREATE OR REPLACE FUNCTION _needs_text_for_alternatives(request _request, model ranking) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (model).name = 'tfidf' AND ((request).groups IS NOT NULL OR _has_term_sets((request).terms));
+
 CREATE OR REPLACE FUNCTION _request_for(parsed _parsed, model ranking, with_pairs boolean) RETURNS _request
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
@@ -28,7 +33,7 @@ DECLARE
     request _request;
 BEGIN
     SELECT coalesce(array_agg(term), '{}'), coalesce(array_agg(weight), '{}'), bool_or(is_weighted),
-           CASE WHEN bool_or(first <> number OR _is_term_set(term)) THEN array_agg(first) END,
+           CASE WHEN bool_or(first <> number) THEN array_agg(first) END,
            array_agg(CASE WHEN is_spelling THEN nullif(first_spelling, number) END),
            jsonb_agg(term) FILTER (WHERE NOT is_favourite)
     INTO request.terms, request.weights, request.is_weighted, request.groups, request.rarity_from, holding
@@ -55,7 +60,7 @@ BEGIN
                                 ELSE request.certain END;
     END IF;
     IF NOT _adds_where_held(parsed.tree, true, clauses.possible, clauses.certain)
-       OR model.name = 'tfidf' AND request.groups IS NOT NULL THEN
+       OR _needs_text_for_alternatives(request, model) THEN
         request.to_rescore := parsed;
     END IF;
     RETURN request;

@@ -6,7 +6,8 @@ DECLARE
     scope _scope;
     listed record;
 BEGIN
-    SELECT part, documents, tokens, NULL::int[], entries > 0, has_overflow INTO scope FROM _part_totals(part);
+    SELECT part, documents, tokens, NULL::int[], entries > 0, has_overflow, NULL::text[], NULL::_segment[]
+    INTO scope FROM _part_totals(part);
     IF permit.audience IS NOT NULL THEN
         scope.tokens := (SELECT coalesce(sum(cf), 0) FROM _frequencies(scope, permit.audience));
         scope.visible := _holding_any(scope, permit.audience, NULL);

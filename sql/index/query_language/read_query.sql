@@ -30,8 +30,8 @@ CREATE OR REPLACE FUNCTION _uses_pairs() RETURNS boolean
 LANGUAGE sql IMMUTABLE
 RETURN _has_phrases() AND _suits_pairs(_analysis());
 
--- "corrects" says whether mode instant allows typos.
-CREATE OR REPLACE FUNCTION _parsed_query(permit _permit, query text, mode text, corrects boolean) RETURNS _parsed
+-- "reading" matters in mode instant; see _with_typing.
+CREATE OR REPLACE FUNCTION _parsed_query(permit _permit, query text, mode text, reading text) RETURNS _parsed
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     read text := CASE WHEN mode IN ('web', 'instant') THEN pgir._box_text(query) ELSE query END;
@@ -49,7 +49,7 @@ BEGIN
         parsed := pgir._with_synonyms(parsed, @store@._synonym_rules(), analyzer);
     END IF;
     IF mode = 'instant' THEN
-        parsed := @store@._with_typing(permit, parsed, read, corrects);
+        parsed := @store@._with_typing(permit, parsed, read, reading);
     ELSIF mode = 'query' AND read ~ '[*~]' THEN
         parsed := @store@._with_patterns(permit, parsed);
     END IF;
@@ -83,7 +83,7 @@ BEGIN
         END IF;
     END IF;
     IF request.terms IS NULL THEN
-        request := pgir._request_for(@store@._parsed_query(permit, query, mode, false), model,
+        request := pgir._request_for(@store@._parsed_query(permit, query, mode, 'whole'), model,
                                      @store@._uses_pairs());
     END IF;
     RETURN request;
@@ -94,7 +94,7 @@ $$;
 CREATE OR REPLACE FUNCTION _parsed_for_text(permit _permit, query text, mode text, fields text[]) RETURNS _parsed
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    parsed pgir._parsed := @store@._parsed_query(permit, query, mode, true);
+    parsed pgir._parsed := @store@._parsed_query(permit, query, mode, 'corrected');
     pinned pgir._analyzer_settings := @store@._pins(permit, fields);
 BEGIN
     parsed.steps := ARRAY(

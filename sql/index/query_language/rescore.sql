@@ -106,7 +106,7 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     statistics pgir._statistics := @store@._request_statistics(permit, request);
     -- A term that counts against a document gives no bound, and neither do alternatives under tf-idf.
-    has_bounds boolean := NOT (model.name = 'tfidf' AND request.groups IS NOT NULL) AND NOT EXISTS (
+    has_bounds boolean := NOT pgir._needs_text_for_alternatives(request, model) AND NOT EXISTS (
         SELECT FROM unnest(statistics.dfs) AS df WHERE pgir._idf(model, nullif(df, 0), statistics.documents) < 0);
     bounding pgir._request := request;
     depth bigint := CASE WHEN has_bounds THEN 8::bigint * k ELSE pgir._every_hit() END;

@@ -1,6 +1,10 @@
--- Modes web and instant rank in tiers: rows with a field that is exactly the query, then those that match
--- as typed, then (in mode instant) those that need a correction. Each step up adds a bonus that no
--- difference in score can make up, so scores fall with rank.
+-- Modes web and instant rank in tiers. First come the rows with a field that is exactly the query, and then
+-- the matches of each reading of it, from the strictest. Each step up adds a bonus that no difference in
+-- score can make up, so scores fall with rank.
+
+CREATE OR REPLACE FUNCTION _readings(mode text) RETURNS text[]
+LANGUAGE sql IMMUTABLE
+RETURN CASE mode WHEN 'instant' THEN ARRAY['whole', 'unfinished', 'corrected'] ELSE ARRAY['whole'] END;
 
 -- The term for a field that is exactly the query. An exclusion is not text to be found.
 CREATE OR REPLACE FUNCTION _exact_term(query text, mode text) RETURNS text
@@ -18,27 +22,36 @@ END
 $$;
 
 -- More than any two documents' scores can differ by: each word at its rarest, and repeated without end.
-CREATE OR REPLACE FUNCTION _tier_bonus(request _request, model ranking, statistics _statistics) RETURNS float8
-LANGUAGE sql STABLE
-RETURN CASE WHEN (model).name = 'tfidf' THEN 1e6 ELSE (
-    SELECT ceil(1 + coalesce(sum(weight * (abs(most.share - fewest.share) + abs(common.share))), 0))
-    FROM unnest((request).weights) AS weight,
-         (SELECT greatest((statistics).documents, 2) AS documents, greatest((statistics).tokens, 2) AS tokens) AS size,
-         _term_share(model, 1, 1, 1, documents, tokens, 1e9, 1) AS most,
-         _term_share(model, 1, 1, 1, documents, tokens, NULL, 1e9) AS fewest,
-         _term_share(model, 1, documents, tokens, documents, tokens, 1, 1) AS common) END;
+CREATE OR REPLACE FUNCTION _tier_bonus(query text, request _request, model ranking, statistics _statistics)
+RETURNS float8
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    documents float8 := greatest(statistics.documents, 2);
+    tokens float8 := greatest(statistics.tokens, 2);
+    words int := cardinality(_query_words(_box_text(query), _analysis()));
+BEGIN
+    RETURN CASE WHEN model.name = 'tfidf' THEN 1e6 ELSE (
+        SELECT ceil(1 + greatest((SELECT sum(weight) FROM unnest(request.weights) AS weight), words, 0)
+                        * (abs(most.share) + 2 * abs(fewest.share) + abs(common.share)))
+        FROM _term_share(model, 1, 1, 1, documents, tokens, 1e9, 1) AS most,
+             _term_share(model, 1, 1, 1, documents, tokens, NULL, 1e9) AS fewest,
+             _term_share(model, 1, documents, tokens, documents, tokens, 1, 1) AS common) END;
+END
+$$;
 
-CREATE OR REPLACE FUNCTION _corrected_request(permit _permit, query text, model ranking) RETURNS _request
+CREATE OR REPLACE FUNCTION _instant_request(permit _permit, query text, reading text, model ranking)
+RETURNS _request
 LANGUAGE sql STABLE
-RETURN _request_for(_parsed_query(permit, query, 'instant', true), model, _uses_pairs());
+RETURN _request_for(_parsed_query(permit, query, 'instant', reading), model, _uses_pairs());
 
 -- A request for the matches of all the tiers together.
 CREATE OR REPLACE FUNCTION _all_tiers(permit _permit, query text, mode text) RETURNS _request
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     exact jsonb := to_jsonb(array_remove(ARRAY[@store@._exact_term(query, mode)], NULL));
-    request pgir._request := CASE mode WHEN 'instant' THEN @store@._corrected_request(permit, query, pgir.bm25())
-                                       ELSE @store@._query_request(permit, query, mode, pgir.bm25()) END;
+    request pgir._request := CASE mode
+        WHEN 'instant' THEN @store@._instant_request(permit, query, 'corrected', pgir.bm25())
+        ELSE @store@._query_request(permit, query, mode, pgir.bm25()) END;
 BEGIN
     request.possible := pgir._connected('or', ARRAY[exact, pgir._match_selection(request, request.possible)]);
     request.certain := pgir._connected('or', ARRAY[exact, pgir._match_selection(request, request.certain)]);
@@ -66,25 +79,27 @@ DECLARE
     exact_term text := @store@._exact_term(request.box_query, request.box_mode);
     statistics pgir._statistics := @store@._term_statistics(permit, ARRAY[coalesce(exact_term, '')]);
     bonus float8 := CASE WHEN statistics.dfs[1] > 0 OR request.box_mode = 'instant'
-                         THEN @store@._tier_bonus(request, model, statistics) ELSE 0 END;
-    lowest int := CASE request.box_mode WHEN 'instant' THEN 3 ELSE 2 END;
+                         THEN @store@._tier_bonus(request.box_query, request, model, statistics) ELSE 0 END;
+    readings text[] := @store@._readings(request.box_mode);
+    lowest int := cardinality(readings);
     asked pgir._request;
     ids @store@._key[] := '{}';
     scores float8[] := '{}';
 BEGIN
-    FOR tier IN CASE WHEN statistics.dfs[1] > 0 THEN 1 ELSE 2 END .. lowest LOOP
+    FOR tier IN CASE WHEN statistics.dfs[1] > 0 THEN 0 ELSE 1 END .. lowest LOOP
         EXIT WHEN cardinality(ids) >= k;
-        asked := CASE tier WHEN 3 THEN @store@._corrected_request(permit, request.box_query, model) ELSE request END;
-        IF tier = 1 THEN
+        asked := CASE WHEN tier <= 1 THEN request
+                      ELSE @store@._instant_request(permit, request.box_query, readings[tier], model) END;
+        IF tier = 0 THEN
             asked.possible := jsonb_build_array(exact_term);
             asked.certain := asked.possible;
             asked.parsed := NULL;
             asked.allows_no_term := true;
         END IF;
-        IF tier <> 2 AND request.box_selection IS NOT NULL THEN
+        IF tier <> 1 AND request.box_selection IS NOT NULL THEN
             asked.possible := pgir._both(asked.possible, request.box_selection);
         END IF;
-        IF tier <> 2 AND request.box_filter IS NOT NULL THEN
+        IF tier <> 1 AND request.box_filter IS NOT NULL THEN
             asked := @store@._with_filter(permit, asked, request.box_filter, k < pgir._every_hit());
         END IF;
         SELECT ids || array_agg(id), scores || array_agg(score + (lowest - tier) * bonus) INTO ids, scores

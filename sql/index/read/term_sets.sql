@@ -1,10 +1,25 @@
 -- Making up the posting list of a term set. See core/query_language/term_sets.sql.
 
+-- The union of some single slots and of lists that array_agg has gathered.
+CREATE OR REPLACE FUNCTION _gathered(singles int[], short _int_list[], long _int_list[]) RETURNS int[]
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF short IS NOT NULL THEN
+        singles := singles || ARRAY(SELECT unnest(unnest(short)::int[]));
+    END IF;
+    singles := coalesce(_distinct(_sorted(singles)), '{}');
+    IF long IS NOT NULL THEN
+        singles := singles | _union_of_all(ARRAY(SELECT list FROM unnest(long) AS list ORDER BY cardinality(list)));
+    END IF;
+    RETURN singles;
+END
+$$;
+
 -- One segment for a set. "edited" are those of its members that the log or a removal has touched, whose
 -- segments must be merged first. The others' lists are taken as they are stored.
-CREATE OR REPLACE FUNCTION _set_segment(scope _scope, prefix text, members text[], edited text[])
+CREATE OR REPLACE FUNCTION _set_segment(scope _scope, prefixes text[], members text[], edited text[])
 RETURNS _segment
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET work_mem = '64MB' SET enable_nestloop = on AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET work_mem = '64MB' AS $$
 #variable_conflict use_column
 DECLARE
     pending _segment[] := CASE WHEN scope.has_log AND edited <> '{}'
@@ -14,28 +29,34 @@ DECLARE
     merged _segment;
     counts int[];
 BEGIN
-    WITH lists AS MATERIALIZED (
-        SELECT CASE WHEN removed IS NOT NULL THEN term END AS missed, once, twice, more,
-               CASE WHEN (max_tf <= 3) IS NOT TRUE THEN tfs END AS tfs, NULL::int[] AS stale
-        FROM (SELECT * FROM _segments WHERE term >= prefix AND term < prefix || chr(1114111)
-              UNION ALL
-              SELECT * FROM _segments WHERE term = ANY (members)) AS stored
-        WHERE part + 0 = scope.part AND (edited = '{}' OR term NOT IN (SELECT unnest(edited)))
-        UNION ALL
-        SELECT NULL, CASE WHEN min_tf = 1 THEN _without(slots, stale) END,
-               CASE WHEN min_tf = 2 THEN _without(slots, stale) END, CASE WHEN min_tf = 3 THEN slots END, tfs, stale
-        FROM _lists(scope.part, edited, pending)
-    )
-    SELECT ARRAY(SELECT missed FROM lists WHERE missed IS NOT NULL) AS missed,
-           _union_of_all(ARRAY(SELECT once::_int_list FROM lists WHERE once IS NOT NULL)) AS once,
-           _union_of_all(ARRAY(SELECT twice::_int_list FROM lists WHERE twice IS NOT NULL)) AS twice,
-           _union_of_all(ARRAY(SELECT _without(more, stale)::_int_list FROM lists WHERE more IS NOT NULL)) AS more,
-           array_agg(slot) AS high_slots, array_agg(tf) AS high_tfs
+    -- Most terms are in one document, and those cost least as plain slots.
+    SELECT array_agg(term) FILTER (WHERE removed IS NOT NULL) AS missed,
+           _gathered(array_agg(once[1]) FILTER (WHERE df = 1 AND cf = 1),
+                     array_agg(ARRAY[once::_int_list]) FILTER (WHERE df BETWEEN 2 AND 64 AND once IS NOT NULL),
+                     array_agg(ARRAY[once::_int_list]) FILTER (WHERE df > 64 AND once IS NOT NULL)) AS once,
+           _gathered(NULL, array_agg(ARRAY[twice::_int_list]) FILTER (WHERE twice IS NOT NULL), NULL) AS twice,
+           _gathered(array_agg(more[1]) FILTER (WHERE df = 1 AND cf > 2),
+                     array_agg(ARRAY[more::_int_list]) FILTER (WHERE df BETWEEN 2 AND 64 AND more IS NOT NULL),
+                     array_agg(ARRAY[more::_int_list]) FILTER (WHERE df > 64 AND more IS NOT NULL)) AS more,
+           array_agg(ARRAY[more::_int_list]) FILTER (WHERE coalesce(max_tf, 4) > 3 AND more IS NOT NULL) AS high,
+           array_agg(ARRAY[tfs::_int_list]) FILTER (WHERE coalesce(max_tf, 4) > 3 AND more IS NOT NULL) AS tfs
     INTO united
-    FROM (SELECT unnest(more) AS slot, unnest(tfs) AS tf, stale FROM lists WHERE tfs IS NOT NULL) AS postings
-    WHERE tf > 3 AND (slot = ANY (stale)) IS NOT TRUE;
-    IF united.missed <> '{}' THEN
-        RETURN _set_segment(scope, prefix, members, ARRAY(SELECT DISTINCT unnest(edited || united.missed)));
+    FROM (SELECT term, df, cf, removed, once, twice, more, tfs, max_tf
+          FROM (SELECT found.* FROM unnest(prefixes) AS prefix,
+                    LATERAL (SELECT term, part, df, cf, removed, once, twice, more, tfs, max_tf FROM _segments
+                             WHERE term >= prefix AND term < prefix || chr(1114111) OFFSET 0) AS found
+                UNION ALL
+                SELECT term, part, df, cf, removed, once, twice, more, tfs, max_tf FROM _segments
+                WHERE term = ANY (members)) AS stored
+          WHERE part + 0 = scope.part AND (cardinality(edited) = 0 OR term NOT IN (SELECT unnest(edited)))
+          UNION ALL
+          SELECT NULL, greatest(df, 2), cf, NULL, CASE WHEN min_tf = 1 THEN _without(slots, stale) END,
+                 CASE WHEN min_tf = 2 THEN _without(slots, stale) END,
+                 CASE WHEN min_tf = 3 THEN _without(slots, stale) END,
+                 CASE WHEN min_tf = 3 THEN _merged_tfs(slots, tfs, stale, NULL, NULL) END, max_tf
+          FROM _lists(scope.part, edited, pending)) AS lists;
+    IF united.missed IS NOT NULL THEN
+        RETURN _set_segment(scope, prefixes, members, ARRAY(SELECT DISTINCT unnest(edited || united.missed)));
     END IF;
 
     merged.more := united.more;
@@ -47,7 +68,9 @@ BEGIN
     merged.max_tf := 3;
     counts := array_fill(3, ARRAY[cardinality(merged.more)]);
     FOR often IN SELECT width_bucket(slot, (SELECT _in_memory(merged.more))) AS place, max(tf) AS tf
-                 FROM unnest(united.high_slots, united.high_tfs) AS high (slot, tf) GROUP BY slot LOOP
+                 FROM (SELECT unnest(list::int[]) AS slot, unnest(list_tfs::int[]) AS tf
+                       FROM (SELECT unnest(united.high), unnest(united.tfs)) AS lists (list, list_tfs)) AS postings
+                 WHERE tf > 3 GROUP BY slot LOOP
         counts[often.place] := often.tf;
         merged.cf := merged.cf + often.tf - 3;
         merged.max_tf := greatest(merged.max_tf, often.tf);
@@ -63,7 +86,7 @@ CREATE OR REPLACE FUNCTION _segments_with_sets(
 )
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    prefix text COLLATE "C";
+    prefixes text[] COLLATE "C";
     members text[];
     edited text[] := '{}';
     logged text[] := '{}';
@@ -72,18 +95,23 @@ BEGIN
     segments := array_fill(NULL::_segment, ARRAY[cardinality(terms)]);
     FOR number IN 1 .. cardinality(terms) LOOP
         CONTINUE WHEN NOT _is_term_set(terms[number]) OR terms[number] IS NULL;
+        IF terms[number] = ANY (scope.set_terms) THEN
+            segments[number] := scope.set_segments[array_position(scope.set_terms, terms[number])];
+            CONTINUE;
+        END IF;
         -- A set must not reach the lists of attributes, which the reader may have no right to.
-        prefix := CASE WHEN _is_text_term(_set_prefix(terms[number])) THEN _set_prefix(terms[number]) END;
+        prefixes := ARRAY(SELECT prefix FROM unnest(_set_prefixes(terms[number])) AS prefix
+                          WHERE _is_text_term(prefix));
         members := ARRAY(SELECT member FROM unnest(_set_members(terms[number])) AS member
-                         WHERE _is_text_term(member) AND (member ^@ prefix) IS NOT TRUE);
+                         WHERE _is_text_term(member) AND NOT member ^@ ANY (prefixes));
         IF scope.has_log THEN
             edited := ARRAY(
                 SELECT DISTINCT term FROM (SELECT jsonb_object_keys(bag) COLLATE "C" AS term FROM _log
                                            WHERE part = scope.part) AS keys
-                WHERE term ^@ prefix OR term IN (SELECT unnest(members)));
+                WHERE term ^@ ANY (prefixes) OR term IN (SELECT unnest(members)));
             logged := logged || edited;
         END IF;
-        segments[number] := _set_segment(scope, prefix, members, edited);
+        segments[number] := _set_segment(scope, prefixes, members, edited);
     END LOOP;
     IF _needs_log(scope) THEN
         pending := _pending_segments(scope, terms || logged);

@@ -69,7 +69,7 @@ BEGIN
     places AS (
         SELECT min(ordinality) AS word_number,
                (array_agg(CASE WHEN strpos(word, '*') > 0 OR term IS NULL THEN word
-                               WHEN pgir._is_term_set(term) THEN pgir._set_prefix(term) || '*' END
+                               WHEN pgir._is_term_set(term) THEN (pgir._set_prefixes(term))[1] || '*' END
                           ORDER BY ordinality))[1] AS written,
                coalesce((array_agg(term ORDER BY weight DESC, ordinality)
                              FILTER (WHERE NOT pgir._is_term_set(term)))[1],
@@ -99,6 +99,8 @@ DECLARE
     parsed pgir._parsed;
     request pgir._request;
     is_match boolean;
+    readings text[] := @store@._readings(mode);
+    reached int;
     bonus float8;
 BEGIN
     IF mode IN ('any', 'all') THEN
@@ -108,21 +110,23 @@ BEGIN
             RETURN;
         END IF;
     END IF;
-    parsed := @store@._parsed_query(permit, query, mode, false);
-    request := pgir._request_for(parsed, model, @store@._uses_pairs());
-    is_match := is_exact OR cardinality(@store@._matching_keys(permit, request, ids)) > 0;
-    IF is_exact OR is_match AND mode = 'instant' THEN
-        bonus := @store@._tier_bonus(request, model, @store@._term_statistics(permit, ARRAY['']));
-    ELSIF mode = 'instant' THEN
-        parsed := @store@._parsed_query(permit, query, mode, true);
+    FOR tier IN 1 .. cardinality(readings) LOOP
+        parsed := @store@._parsed_query(permit, query, mode, readings[tier]);
         request := pgir._request_for(parsed, model, @store@._uses_pairs());
-        is_match := cardinality(@store@._matching_keys(permit, request, ids)) > 0;
-    END IF;
+        IF tier = 1 AND (is_exact OR mode = 'instant') THEN
+            bonus := @store@._tier_bonus(query, request, model, @store@._term_statistics(permit, ARRAY['']));
+        END IF;
+        is_match := is_exact OR cardinality(@store@._matching_keys(permit, request, ids)) > 0;
+        reached := tier;
+        EXIT WHEN is_match;
+    END LOOP;
     RETURN QUERY
     SELECT * FROM @store@._explain_clauses(permit, request, parsed, is_match, ids[1], model)
     UNION ALL
     SELECT reason, NULL, 0, 0, length, NULL, bonus
-    FROM (VALUES ('(as typed)', mode = 'instant'), ('(exact field)', is_exact)) AS tiers (reason, holds),
+    FROM (VALUES ('(as typed)', reached <= 2 AND mode = 'instant'),
+                 ('(whole words)', reached = 1 AND mode = 'instant'),
+                 ('(exact field)', is_exact)) AS tiers (reason, holds),
          @store@._source_at(_explain_text.id), @store@._analysed(fields, NULL, NULL)
     WHERE holds AND bonus IS NOT NULL;
 END

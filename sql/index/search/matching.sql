@@ -25,6 +25,43 @@ BEGIN
 END
 $$;
 
+-- The first few of them, in order. In a dense selection, walking the keys finds those soonest.
+CREATE OR REPLACE FUNCTION _first_selected_keys(permit _permit, selection jsonb, among _key[], wanted int)
+RETURNS _key[]
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+SET work_mem = '64MB'
+AS $$
+DECLARE
+    of_part int;
+    scope _scope;
+    selected _slot_set;
+    ids _key[] := '{}';
+BEGIN
+    PERFORM _check_permit(permit, NULL, selection);
+    FOREACH of_part IN ARRAY _parts() LOOP
+        scope := _open_part(permit, of_part);
+        selected := _selected_among(scope, selection, among);
+        IF selected.is_complement THEN
+            ids := ids || ARRAY(
+                WITH logged AS MATERIALIZED (SELECT slot, sign, id FROM _pending(of_part, NULL))
+                (SELECT id FROM _documents
+                 WHERE part + 0 = of_part AND NOT _holds((SELECT _in_memory(selected.slots)), slot)
+                   AND slot NOT IN (SELECT slot FROM logged WHERE sign < 0)
+                 ORDER BY id LIMIT wanted)
+                UNION ALL
+                SELECT id FROM logged WHERE sign > 0 AND slot NOT IN (SELECT unnest(selected.slots)));
+        ELSE
+            IF cardinality(selected.slots)::float8 ^ 2 > wanted::float8 * scope.documents THEN
+                selected.slots := _sorted(_first_by_key(of_part, selected.slots, wanted));
+            END IF;
+            ids := ids || ARRAY(SELECT id FROM _documents_at(of_part, selected.slots));
+        END IF;
+    END LOOP;
+    RETURN ARRAY(SELECT unnest(ids) ORDER BY 1 LIMIT wanted);
+END
+$$;
+
 -- Their number, for which no key is read.
 CREATE OR REPLACE FUNCTION _selected_count(permit _permit, selection jsonb, among _key[]) RETURNS bigint
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT

@@ -65,17 +65,23 @@ BEGIN
         CONTINUE WHEN _is_partitioned() AND of_part = ANY (request.skipped_parts);
         kept := NULL;
         excluded := NULL;
+        pending := NULL;
+        listed := NULL;
+        IF _has_term_sets(request.terms) THEN
+            logged := _segments_with_sets(scope, request.terms);
+            pending := logged.segments;
+            listed := logged.listed;
+            scope.set_terms := request.terms;
+            scope.set_segments := pending;
+        END IF;
         IF request.possible IS NOT NULL OR among IS NOT NULL THEN
             selected := _selected_among(scope, request.possible, among);
             kept := CASE WHEN NOT selected.is_complement THEN selected.slots END;
             excluded := CASE WHEN selected.is_complement THEN nullif(selected.slots, '{}') END;
             CONTINUE WHEN cardinality(kept) = 0;
         END IF;
-        pending := NULL;
-        listed := NULL;
-        IF _needs_log(scope) OR _has_term_sets(request.terms) THEN
-            logged := CASE WHEN _has_term_sets(request.terms) THEN _segments_with_sets(scope, request.terms)
-                           ELSE _pending_segments(scope, request.terms) END;
+        IF _needs_log(scope) AND pending IS NULL THEN
+            logged := _pending_segments(scope, request.terms);
             pending := logged.segments;
             listed := logged.listed;
         END IF;

@@ -19,23 +19,25 @@ CREATE OR REPLACE FUNCTION _unscored_matches(permit _permit, request _request, a
 RETURNS _key[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    unscored jsonb := pgir._complement(coalesce(to_jsonb(request.terms), '[]'));
-    certain @store@._key[] := @store@._selected_keys(permit, pgir._both(request.certain, unscored), among);
-    doubtful @store@._key[] := ARRAY(
-        SELECT unnest(@store@._selected_keys(permit, pgir._both(
-            pgir._both(request.possible, pgir._complement(request.certain)), unscored), among))
-        ORDER BY 1);
+    unscored jsonb := pgir._both(request.possible, pgir._complement(coalesce(to_jsonb(request.terms), '[]')));
+    depth bigint := CASE WHEN pgir._is_decided_by_lists(request) THEN wanted ELSE 3::bigint * wanted END;
+    first @store@._key[];
     found @store@._key[] := '{}';
     checked int := 0;
-    batch int := 20;
+    batch int := least(wanted, 2000);
 BEGIN
-    -- Batches grow, since the first few rows often do.
-    WHILE checked < cardinality(doubtful) AND cardinality(found) < wanted LOOP
-        found := found || @store@._checked(permit, request, doubtful[checked + 1:checked + batch]);
-        checked := checked + batch;
-        batch := least(3 * batch, 2000);
+    LOOP
+        first := @store@._first_selected_keys(permit, unscored, among, least(depth, pgir._every_hit())::int);
+        -- Batches grow, since the first few rows often do.
+        WHILE checked < cardinality(first) AND cardinality(found) < wanted LOOP
+            found := found || @store@._checked(permit, request, first[checked + 1:checked + batch]);
+            checked := least(checked + batch, cardinality(first));
+            batch := least(2 * batch, 2000);
+        END LOOP;
+        EXIT WHEN (cardinality(found) < wanted AND cardinality(first) = depth) IS NOT TRUE;
+        depth := 16 * depth;
     END LOOP;
-    RETURN ARRAY(SELECT unnest(certain || found) ORDER BY 1 LIMIT wanted);
+    RETURN ARRAY(SELECT unnest(found) ORDER BY 1 LIMIT wanted);
 END
 $$;
 

@@ -114,7 +114,8 @@ CREATE TYPE _permit AS (
 CREATE TYPE _scope AS (
     part int, documents bigint, tokens bigint,
     visible int[],  -- their slots; NULL for all
-    has_log boolean, has_overflow boolean
+    has_log boolean, has_overflow boolean,
+    set_terms text[], set_segments _segment[]  -- term sets that have been merged already
 );
 
 -- The rows of one part whose words are wanted: these slots, or if "is_complement" all the others. For

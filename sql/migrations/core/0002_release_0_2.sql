@@ -63,7 +63,7 @@ CREATE TYPE pgir._request AS (
     rarity_from    int[],               -- where set, the earlier term whose df and cf this one takes
     to_rescore     pgir._parsed,        -- if set, the lists give only upper bounds, and this the scores
     skipped_parts  int[],               -- of the partitions that the filter rules out
-    box_mode       text,                -- web or instant: this is the tier "as typed" of that query and filter
+    box_mode       text,                -- web or instant: this is the first reading of that query
     box_query      text,
     box_selection  jsonb,               -- if set, no tier need look outside it
     box_filter     jsonb
