@@ -1,5 +1,7 @@
 """A snippet marks what matched, and nothing else."""
 
+import random
+
 import pytest
 from corpora import make_docs, one
 
@@ -58,3 +60,22 @@ def test_a_phrase_keeps_to_its_field_and_to_one_element(db):
     call = "SELECT docs.snippet(%s, 1, 'query', html => false)"
     assert one(db, call, ['"wine glass"']) == "red wine glass bottle [wine] [glass]"
     assert one(db, call, ["title:glass"]) == "[glass]"
+
+
+@pytest.mark.parametrize("analyzer", ["english", "simple", "han_bigram"])
+def test_any_text_comes_back_whole_and_any_typing_is_answered(db, analyzer):
+    rng = random.Random(6)
+    parts = [*"()[]\\%_?*+$^|.'\"-~ \n", " ", " ", "cats", "the", "Café", "京", "都", "ปลา", "🍕"]
+    parts += ["ΟΣ", "\u0301", "\u00ad", "’", "ß", "1", "ﬁ", "İ"]
+    texts = ["".join(rng.choices(parts, k=rng.randint(0, 25))) for _ in range(40)]
+    make_docs(db, texts, analyzer)
+    whole = (
+        "SELECT docs.snippet(%s, %s, %s, 1000, html => false, start_mark => '', stop_mark => '')"
+    )
+    for key, text in enumerate(texts, 1):
+        typed = text[: rng.randint(0, 12)]
+        assert one(db, whole, [typed, key, rng.choice(["any", "web", "instant"])]) == text
+        for call in ["complete", "suggest"]:
+            found = f"SELECT * FROM docs.{call}(%s, among => %s::int[])"
+            rows = db.execute(found, [typed, [key]]).fetchall()
+            assert all(row[-1] <= 1 for row in rows), typed

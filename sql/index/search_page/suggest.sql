@@ -165,7 +165,8 @@ DECLARE
     kept record := @store@._narrowing(permit, filter, pgir._given(among)::@store@._key[]);
 BEGIN
     RETURN QUERY SELECT * FROM @store@._suggest(
-        permit, kept.selection, kept.among, @store@._lent_texts(permit, kept.selection, kept.among), query, k);
+        permit, kept.selection, kept.among, @store@._lent_texts(permit, kept.selection, kept.among),
+        query, k);
 END
 $$;
 COMMENT ON FUNCTION suggest IS

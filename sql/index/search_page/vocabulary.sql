@@ -112,23 +112,34 @@ BEGIN ATOMIC
     SELECT left(prefix, -1) || 'ς' WHERE right(prefix, 1) = 'σ';
 END;
 
--- The commonest words with a prefix, without counting all that have it. No word is commoner in the chosen
--- rows than its term is in all rows. So terms are taken by falling cf until none can reach the top k.
-CREATE OR REPLACE FUNCTION _commonest_words(chosen _chosen_rows[], prefix text, k bigint) RETURNS _spelling[]
+-- The terms that a prefix's written words can have, each with a bound on how often it occurs. A small
+-- segment with a cf of at most "ignored" is not read, and is taken to have that much.
+CREATE OR REPLACE FUNCTION _term_bounds(prefix text, strays text[], parts int[], ignored int)
+RETURNS TABLE (term text, bound float8)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    (SELECT term, sum(cf::float8) + ignored * cardinality(parts) FROM _segments
+     WHERE term >= prefix AND term < prefix || chr(1114111)
+       AND (cf > ignored OR level > 0 OR ignored = 0) AND part + 0 = ANY (parts)
+     GROUP BY term HAVING bool_or(NOT spellings ^@ ' "' OR NOT _has_one_entry(spellings)) ORDER BY term)
+    UNION ALL
+    SELECT term, sum(cf::float8) FROM _segments WHERE term = ANY (strays) AND part + 0 = ANY (parts)
+    GROUP BY term;
+END;
+
+-- No word is commoner in the chosen rows than its term is in all rows. So terms are taken by falling bound
+-- until none can reach the top k. The log's terms have no stored bound, and all go first.
+CREATE OR REPLACE FUNCTION _words_by_bound(
+    chosen _chosen_rows[], prefix text, k int, logged text[], strays text[], ignored int
+) RETURNS _spelling[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    grams int[] := _prefix_grams(prefix);
     parts int[] := _parts();
-    strays text[] := ARRAY(SELECT term FROM _stray_terms(prefix, grams));
-    -- The log's terms have no stored bound, and all go into the first batch.
-    logged text[] := _terms_of(ARRAY(SELECT DISTINCT word FROM _listed_words(NULL, 0, 0, prefix)
-                                     WHERE letters ^@ prefix));
-    wanted int := least(k, 1000000);
     depth int := 0;
     terms text[];
     negated_bounds bigint[];  -- rising, for width_bucket
     taken int := 0;
-    next int := wanted;
+    next int := k;
     threshold bigint := 0;
     best _spelling[] := '{}';
 BEGIN
@@ -136,13 +147,7 @@ BEGIN
         IF 4 * next > depth AND depth = coalesce(cardinality(terms), 0) THEN
             depth := 64 * next;
             SELECT array_agg(term), array_agg(-bound) INTO terms, negated_bounds
-            FROM (SELECT term, bound
-                  FROM ((SELECT term, sum(cf::float8) AS bound FROM _segments
-                         WHERE term >= prefix AND term < prefix || chr(1114111) AND part + 0 = ANY (parts)
-                         GROUP BY term ORDER BY term)
-                        UNION ALL
-                        SELECT term, sum(cf::float8) FROM _segments
-                        WHERE term = ANY (strays) AND part + 0 = ANY (parts) GROUP BY term) AS stored
+            FROM (SELECT * FROM _term_bounds(prefix, strays, parts, ignored)
                   WHERE logged = '{}' OR term NOT IN (SELECT unnest(logged))
                   ORDER BY bound DESC, term LIMIT depth) AS ordered;
         END IF;
@@ -151,11 +156,34 @@ BEGIN
             FROM unnest(best || _written_words(
                 chosen, CASE WHEN taken = 0 THEN logged END || terms[taken + 1:next], NULL,
                 _like_literal(prefix) || '%', false, NULL, threshold)) AS spelling
-            ORDER BY occurrences DESC, word LIMIT wanted);
-        threshold := coalesce(best[wanted].occurrences, 0);
+            ORDER BY occurrences DESC, word LIMIT k);
+        threshold := coalesce(best[k].occurrences, 0);
         taken := next;
         next := taken + width_bucket(-threshold, negated_bounds[taken + 1:4 * taken]);
     END LOOP;
     RETURN best;
+END
+$$;
+
+-- The commonest words with a prefix, without counting all that have it. Most terms are rare, so for a short
+-- prefix the first try leaves those out.
+CREATE OR REPLACE FUNCTION _commonest_words(chosen _chosen_rows[], prefix text, k bigint) RETURNS _spelling[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    rare CONSTANT int := 4;
+    wanted int := least(k, 1000000);
+    grams int[] := _prefix_grams(prefix);
+    strays text[] := ARRAY(SELECT term FROM _stray_terms(prefix, grams));
+    logged text[] := _terms_of(ARRAY(SELECT DISTINCT word FROM _listed_words(NULL, 0, 0, prefix)
+                                     WHERE letters ^@ prefix));
+    best _spelling[];
+BEGIN
+    IF length(prefix) <= 3 AND _is_every_row(chosen) THEN
+        best := _words_by_bound(chosen, prefix, wanted, logged, strays, rare);
+        IF best[wanted].occurrences > rare * cardinality(_parts()) THEN
+            RETURN best;
+        END IF;
+    END IF;
+    RETURN _words_by_bound(chosen, prefix, wanted, logged, strays, 0);
 END
 $$;
