@@ -7,21 +7,21 @@ RETURN (SELECT relowner FROM pg_class WHERE oid = 'alembic_version'::regclass);
 
 -- Everything in a schema that can be granted, and to whom the rule grants it; NULL stands for nobody.
 CREATE OR REPLACE FUNCTION _grantable(schema oid)
-RETURNS TABLE (object oid, kind text, name text, owner oid, acl aclitem[], privilege text, grantee text)
+RETURNS TABLE (catalog oid, object oid, kind text, owner oid, acl aclitem[], privilege text, grantee text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT oid, 'SCHEMA', oid::regnamespace::text, nspowner, nspacl, 'USAGE', 'PUBLIC'
+    SELECT tableoid, oid, 'SCHEMA', nspowner, nspacl, 'USAGE', 'PUBLIC'
     FROM pg_namespace WHERE oid = schema
     UNION ALL
     -- A store's view is safe to read if it checks its reader, or has only its reader's rights.
-    SELECT oid, 'TABLE', oid::regclass::text, relowner, relacl, 'SELECT',
+    SELECT tableoid, oid, 'TABLE', relowner, relacl, 'SELECT',
            CASE WHEN relkind = 'v' AND (reloptions::text ~ 'security_(barrier|invoker)=(true|on)'
                                         OR NOT relname ^@ '_' AND _named_by(schema, '_index') IS NULL)
                 THEN 'PUBLIC' END
     FROM pg_class WHERE oid = ANY (_members(schema, 'pg_class')) AND relkind IN ('r', 'p', 'v', 'S')
     UNION ALL
     -- A function either checks its caller or can do only what its caller could.
-    SELECT oid, 'ROUTINE', oid::regprocedure::text, proowner, proacl, 'EXECUTE',
+    SELECT tableoid, oid, 'ROUTINE', proowner, proacl, 'EXECUTE',
            CASE WHEN proname = '_refresh' THEN _installer()::text
                 WHEN prorettype <> 'trigger'::regtype AND proname NOT IN ('maintain', 'rebuild', 'verify')
                 THEN 'PUBLIC' END
@@ -36,7 +36,12 @@ DECLARE
     command text;
 BEGIN
     FOR command IN
-        WITH objects AS MATERIALIZED (SELECT * FROM _grantable(schema) WHERE object <> ALL (settled))
+        WITH objects AS MATERIALIZED (
+            SELECT *, (pg_identify_object(catalog, object, 0)).identity AS name FROM _grantable(schema)
+            WHERE object <> ALL (settled)
+              -- Everyone may run a new function, unless default privileges say otherwise.
+              AND (kind = 'ROUTINE' AND acl IS NULL AND grantee = 'PUBLIC') IS NOT TRUE
+        )
         SELECT format('REVOKE ALL ON %s %s FROM %s CASCADE', kind, string_agg(DISTINCT name, ', '),
                       CASE WHEN held.grantee = 0 THEN 'PUBLIC' ELSE held.grantee::regrole::text END)
         FROM objects,

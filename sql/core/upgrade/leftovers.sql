@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION _leftovers(schema oid)
 RETURNS TABLE (catalog regclass, object oid, kind text, identity text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT tableoid, oid, 'ROUTINE', oid::regprocedure::text FROM pg_proc
+    SELECT tableoid, oid, 'ROUTINE', (pg_identify_object(tableoid, oid, 0)).identity FROM pg_proc
     WHERE oid = ANY (_members(schema, 'pg_proc'))
       AND (proname ^@ '_former_' OR obj_description(oid, 'pg_proc') = 'Obsolete')
     UNION ALL
@@ -22,13 +22,14 @@ BEGIN ATOMIC
                 ELSE format('CREATE OR REPLACE VIEW %s %s AS %s', bound_view.oid::regclass,
                             'WITH (' || array_to_string(reloptions, ', ') || ')',
                             pg_get_viewdef(bound_view.oid)) END
-    FROM pg_proc AS former
-    JOIN pg_depend ON refclassid = 'pg_proc'::regclass AND refobjid = former.oid
+    FROM pg_depend
     LEFT JOIN pg_rewrite AS rule ON classid = 'pg_rewrite'::regclass AND rule.oid = objid
     LEFT JOIN pg_class AS bound_view ON bound_view.oid = ev_class AND relkind = 'v' AND rulename = '_RETURN'
     LEFT JOIN pg_proc AS routine ON classid = 'pg_proc'::regclass AND routine.oid = objid
                                 AND routine.prokind <> 'a'
-    WHERE former.oid = ANY (_members(schema, 'pg_proc')) AND former.proname ~ '^_former_[0-9]+_[a-z]'
+    WHERE refclassid = 'pg_proc'::regclass AND refobjid = ANY (ARRAY(
+              SELECT oid FROM pg_proc
+              WHERE oid = ANY (_members(schema, 'pg_proc')) AND proname ~ '^_former_[0-9]+_[a-z]'))
       AND pg_get_userbyid(coalesce(relowner, routine.proowner))
           IN (current_user, pg_get_userbyid(_installer()))
       AND pg_has_role(coalesce(relowner, routine.proowner), 'USAGE');
@@ -52,18 +53,25 @@ BEGIN
 END
 $$;
 
+-- A view's own rule does not count as a use of it, and whatever uses its row type does.
+CREATE OR REPLACE FUNCTION _is_used(catalog oid, object oid) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM pg_depend
+                   WHERE refclassid = catalog AND refobjid = object AND deptype = 'n'
+                     AND (classid, objid) NOT IN (SELECT tableoid, oid FROM pg_rewrite
+                                                  WHERE ev_class = object))
+        OR EXISTS (SELECT FROM pg_depend
+                   WHERE refclassid = 'pg_type'::regclass AND deptype = 'n'
+                     AND refobjid = (SELECT reltype FROM pg_class WHERE oid = object AND tableoid = catalog));
+END
+$$;
+
 CREATE OR REPLACE FUNCTION _unused_leftovers(schema oid) RETURNS TABLE (kind text, identity text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT kind, identity FROM _leftovers(schema)
-    WHERE NOT EXISTS (
-        SELECT FROM pg_depend
-        LEFT JOIN pg_rewrite ON classid = 'pg_rewrite'::regclass AND pg_rewrite.oid = objid
-        WHERE deptype = 'n' AND ev_class IS DISTINCT FROM object
-          AND (refclassid, refobjid) IN (
-              SELECT catalog, object
-              UNION ALL
-              SELECT 'pg_type'::regclass, reltype FROM pg_class WHERE oid = object AND kind = 'VIEW'));
+    WHERE NOT _is_used(catalog, object);
 END;
 
 CREATE OR REPLACE FUNCTION _drop_leftovers(schema oid) RETURNS void
