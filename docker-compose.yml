@@ -1,4 +1,20 @@
 # PostgreSQL with pgvector and pgir, for this machine only. See docs/install.md.
+x-citus-node: &citus-node
+  profiles: [citus]
+  build:
+    context: .
+    dockerfile: docker/Dockerfile
+    target: citus
+  environment:
+    POSTGRES_PASSWORD: ${PGIR_PASSWORD:-pgir}
+    PGPASSWORD: ${PGIR_PASSWORD:-pgir}  # for the nodes' connections to each other
+  command: [postgres, -c, shared_buffers=512MB, -c, wal_level=logical]
+  shm_size: 1gb
+  healthcheck:
+    test: [CMD, pg_isready, --host=127.0.0.1, --username=postgres]
+    interval: 2s
+    retries: 30
+
 services:
   postgres:
     build:
@@ -18,5 +34,28 @@ services:
       interval: 2s
       retries: 30
 
+  # A Citus cluster with pgir on every node. See docs/scaling.md.
+  coordinator:
+    <<: *citus-node
+    ports:
+      - "127.0.0.1:${PGIR_CITUS_PORT:-5433}:5432"
+    volumes:
+      - coordinator:/var/lib/postgresql/data
+      - ./docker/add_workers.sql:/docker-entrypoint-initdb.d/30-add-workers.sql:ro
+    depends_on:
+      worker1: {condition: service_healthy}
+      worker2: {condition: service_healthy}
+  worker1:
+    <<: *citus-node
+    volumes:
+      - worker1:/var/lib/postgresql/data
+  worker2:
+    <<: *citus-node
+    volumes:
+      - worker2:/var/lib/postgresql/data
+
 volumes:
   data:
+  coordinator:
+  worker1:
+  worker2:

@@ -4,7 +4,15 @@ import random
 
 import psycopg
 import pytest
-from corpora import assert_exact, assert_healthy, one, random_query, random_text, search
+from corpora import (
+    assert_exact,
+    assert_healthy,
+    one,
+    random_query,
+    random_text,
+    replace_the_template,
+    search,
+)
 from oracle import Collection, assert_same_hits, ranking
 
 import pgir
@@ -103,6 +111,11 @@ def test_writes_moves_and_splits_give_the_oracles_scores(citus, docs):
             query, k = random_query(rng), rng.choice([1, 10, 500])
             hits = search(citus.reader, query, k=k)
             assert_same_hits(hits, ranking(oracle.scores(query))[:k])
+    for node in citus.nodes:
+        with psycopg.connect(node.dsn, autocommit=True) as admin:
+            admin.execute("SET citus.enable_ddl_propagation = off")
+            replace_the_template(admin)
+    assert_exact(citus.reader, *QUERIES)
     assert_healthy(citus.owner)
 
 
@@ -170,9 +183,9 @@ def test_a_search_fails_while_a_worker_is_down(citus, docs):
     worker = citus.nodes[1].server or pytest.skip("only an embedded worker can be stopped")
     worker.stop()
     try:
-        for _ in range(2):
+        for connection in [citus.reader, citus.reader, citus.owner]:
             with pytest.raises(psycopg.OperationalError, match="connection"):
-                search(citus.reader, "w1")
+                search(connection, "w1")
     finally:
         worker.start()
     assert_exact(citus.reader, *QUERIES)

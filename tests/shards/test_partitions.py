@@ -2,10 +2,20 @@
 
 import random
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
-from corpora import assert_exact, assert_healthy, in_store, one, random_query, random_text, search
+from corpora import (
+    assert_exact,
+    assert_healthy,
+    in_store,
+    one,
+    random_query,
+    random_text,
+    replace_the_template,
+    search,
+)
 from oracle import Collection, assert_same_hits, ranking
 
 QUERIES = ["w1", "w2 w9 w40", "w5 w77 w150"]
@@ -192,6 +202,25 @@ def test_an_old_snapshot_cannot_write_to_a_part_that_is_gone(db, dsn):
         write(writer, rng, [1001, 3001])
     assert untracked(db) == []
     assert_exact(db, *QUERIES)
+
+
+def test_busy_writers_share_a_new_partition(db, dsn):
+    make_partitioned(db, random.Random(6))
+    db.execute(f"CREATE TABLE p3 PARTITION OF docs {bounds(3)}")
+
+    def keep_writing(writer):
+        rng = random.Random(writer)
+        with psycopg.connect(dsn) as connection:
+            for id in range(3000 + writer, 3090, 3):
+                write(connection, rng, [id])
+                search(connection, "w1")
+                connection.commit()
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(keep_writing, range(3)))
+    replace_the_template(db)
+    assert_exact(db, *QUERIES)
+    assert_healthy(db)
 
 
 def test_a_partition_of_another_role_is_followed_too(db, admin):

@@ -104,6 +104,34 @@ def test_every_function_and_view(db, twins, make_role, policy):
     assert_healthy(db, "parted")
 
 
+def test_vectors(db, admin, twins):
+    if not one(db, "SELECT count(*) FROM pg_available_extensions WHERE name = 'vector'"):
+        pytest.skip("the server has no pgvector")
+    admin.execute("CREATE EXTENSION vector")
+    for table in ["plain", "parted"]:
+        db.execute(f"""
+            ALTER TABLE {table} ADD embedding vector(2);
+            SELECT pgir.attach_vectors('{table}', 'embedding', metric => 'l2')""")
+        db.execute(f"SELECT pgir.set_embedding_model('{table}', 'toy')")
+        after = None
+        while batch := db.execute(
+            "SELECT id::text, fingerprint, format('[%%s,%%s]', length(passage), fingerprint %% 999)"
+            f" FROM {table}.unembedded(150, %s)",
+            [after],
+        ).fetchall():
+            store = f"SELECT {table}.store_embeddings('toy', %s, %s, %s)"
+            assert one(db, store, list(map(list, zip(*batch, strict=True)))) == len(batch)
+            after = batch[-1][0]
+        db.execute(f"UPDATE {table} SET body = 'w1', day = day + 1 WHERE n = 8")
+    calls = [
+        "{id} FROM {index}.unembedded(10)",
+        "rank, {id} FROM {index}.nearest('[40,3]', exact => true, among => {keys})",
+        "distance FROM {index}.nearest('[40,3]', ef_search => 400)",
+        "rank, {id}, score FROM {index}.hybrid('w5', '[40,3]', filter => '{{\"tenant\": 1}}')",
+    ]
+    assert_same_answers(db, calls)
+
+
 def test_results_join_to_the_table(db, twins):
     joined = db.execute("""
         SELECT n, body FROM parted.search('w5') AS hit, parted.split_key(hit.id)

@@ -85,6 +85,9 @@ BEGIN
         SELECT format('table %s inherits from %s, and its rows are not indexed', inhrelid::regclass, source),
                format('ALTER TABLE %s NO INHERIT %s', inhrelid::regclass, source)
         INTO cause, remedy FROM pg_inherits WHERE inhparent = source;
+    ELSIF _citus_method(source) IS NOT NULL
+          AND NOT EXISTS (SELECT FROM pg_proc WHERE proname = '_shard_prefix' AND pronamespace = store) THEN
+        cause := format('Citus has taken over table %s since; drop the index and create it again', source);
     ELSIF _rewritten_column(store) IS NOT NULL THEN
         cause := format('generated column %I has been given a new expression', _rewritten_column(store));
     ELSIF triggers <> 'AAA' AND NOT _was_restored_whole(store) AND NOT _is_distributed(source) THEN

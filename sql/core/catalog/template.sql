@@ -11,7 +11,8 @@ DECLARE
     key_collation text := CASE WHEN key.attcollation = 0 THEN '' ELSE (
         SELECT format('COLLATE %s.%I', collnamespace::regnamespace, collname)
         FROM pg_collation WHERE oid = key.attcollation) END;
-    is_distributed boolean := _is_distributed(_named_by(schema::regnamespace, '_table'));
+    is_distributed boolean := _is_distributed(_named_by(schema::regnamespace, '_table'))
+                              AND (with_tables OR to_regproc(schema || '._shard_prefix') IS NOT NULL);
     body text;
 BEGIN
     PERFORM _note(schema::regnamespace, '_template', _template_checksum());

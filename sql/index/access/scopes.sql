@@ -28,7 +28,7 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN ARRAY(
         SELECT CASE WHEN permit.audience IS NULL AND permit.ids IS NULL
-                    THEN ROW(part, documents, tokens, NULL, entries > 0, has_overflow)::_scope
+                    THEN ROW(part, documents, tokens, NULL, entries > 0, has_overflow, NULL, NULL)::_scope
                     ELSE _open_part(permit, part) END
         FROM unnest(_parts()) AS part, _part_totals(part)
         WHERE documents > 0 OR entries > 0 ORDER BY documents DESC);
