@@ -103,14 +103,14 @@ BEGIN
     END IF;
     LOOP
         IF boost IS NOT NULL THEN
-            highest := pgir._highest_magnitudes(survey.attribute, survey.magnitudes, 2 * survey.wanted);
+            highest := pgir._highest_magnitudes(survey.attribute, survey.magnitudes, 1.2 * survey.wanted);
             IF highest.selection IS NULL OR pgir._is_language_model(model) THEN
                 has_btree := pgir._has_btree(@store@._table(), boost);
             END IF;
             -- Scoring every match is quicker if they are few. It is also the only way to place a match that
             -- holds no term, since that takes the lowest score of all.
             IF request.allows_no_term OR survey.matches <= 3 * depth + (CASE
-                WHEN has_btree IS NULL THEN 2 * survey.wanted * survey.matches / (survey.documents + 1)
+                WHEN has_btree IS NULL THEN 1.2 * survey.wanted * survey.matches / (survey.documents + 1)
                 WHEN has_btree THEN survey.wanted
                 ELSE survey.wanted + survey.documents / 30 END)
             THEN
