@@ -6,6 +6,7 @@ CREATE OR REPLACE FUNCTION bm25(
 ) RETURNS ranking
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
+    variants CONSTANT text[] := '{okapi, lucene, robertson, atire, bm25l, bm25+}';
     delta float8 := 0.5;
     saturation float8 := k1 + CASE variant WHEN 'bm25l' THEN delta ELSE 0 END;
     model ranking;
@@ -16,9 +17,9 @@ BEGIN
         PERFORM _refuse(format('b must be between 0 and 1, not %L', b));
     ELSIF (k3 BETWEEN 0 AND 1000000 OR k3 = 'Infinity') IS NOT TRUE THEN
         PERFORM _refuse(format('k3 must be between 0 and 1000000, or Infinity, not %L', k3));
-    ELSIF (variant IN ('okapi', 'lucene', 'robertson', 'atire', 'bm25l', 'bm25+')) IS NOT TRUE THEN
+    ELSIF (variant = ANY (variants)) IS NOT TRUE THEN
         PERFORM _refuse(format('unknown BM25 variant %L', variant),
-                        'Choose one of: okapi, lucene, robertson, atire, bm25l, bm25+.');
+                        format('Choose one of: %s.', array_to_string(variants, ', ')));
     END IF;
     model.name := 'bm25';
     model.variant := variant;

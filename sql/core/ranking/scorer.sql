@@ -33,7 +33,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN repeats = 1 OR (model).k3 = 'Infinity' THEN repeats
             ELSE ((model).k3 + 1) * repeats / ((model).k3 + repeats) END;
 
--- NULL under the language models.
+-- One form covers every variant's idf. It is NULL under the language models.
 CREATE OR REPLACE FUNCTION _idf(model ranking, df float8, documents float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ln(greatest((model).idf_least,
@@ -75,8 +75,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN _rounded(weight * CASE WHEN inverse_probability IS NULL THEN gain / (1 + norm_per_tf) + bonus
                               ELSE ln(1 + inverse_probability / norm_per_tf) END);
 
--- The inverse of _term_score: no longer document gets this share of a term's weight. It errs on the long
--- side, and is NULL where length makes no difference.
+-- The inverse of _term_score: the greatest length at which a document gets this share of a term's weight. It
+-- errs on the long side, and is NULL where length makes no difference.
 CREATE OR REPLACE FUNCTION _longest_to_score(
     share float8, inverse_probability float8, tf float8, gain float8, base float8, slope float8, bonus float8
 ) RETURNS float8

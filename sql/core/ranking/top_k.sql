@@ -11,7 +11,8 @@
 --
 -- It needs a score that never falls with tf and never rises with length.
 
--- A multiple of "radix" that falls as the score rises, for intarray to sort by.
+-- A multiple of "radix" that falls as the score rises, for intarray to sort by. asinh fits scores of any size
+-- into an int. The order affects only speed.
 CREATE OR REPLACE FUNCTION _falling_key(score float8, radix int) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (1e9::float8 - asinh(score * 1e12::float8) * 1e7::float8)::int / radix * radix;
@@ -24,11 +25,11 @@ RETURN 120 + 3::float8 * k;
 -- The share of the postings that has been searched once the next band is done. It affects only speed.
 -- A band must hold enough postings to be worth a round, bands grow fast, and a small rest joins the last.
 -- But the merge keeps a set of a band's documents for each list, and "most" keeps those within memory.
-CREATE OR REPLACE FUNCTION _next_band(share float8, postings float8, lists int, k int, most float8)
+CREATE OR REPLACE FUNCTION _next_band(searched float8, postings float8, lists int, k int, most float8)
 RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN share + least(most, greatest(least(3.5 * share, 0.45),
-                                    (3000 + 200 * lists + 2::float8 * k + 30000 * share) / postings));
+RETURN searched + least(most, greatest(least(3.5 * searched, 0.45),
+                                       (3000 + 200 * lists + 2::float8 * k + 30000 * searched) / postings));
 
 -- The candidates that are in filter[1] and not in filter[2], where either may be NULL. NULL candidates stand
 -- for every document. Those of a band need only that band of the filter; the seeds have no "after_slot".
@@ -36,16 +37,16 @@ CREATE OR REPLACE FUNCTION _filtered(candidates int[], filter _int_list[], after
 RETURNS int[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    listed int[];
+    in_filter int[];
 BEGIN
     FOR i IN 1 .. 2 LOOP
         CONTINUE WHEN filter[i] IS NULL;
         IF _lookup_beats_merge(cardinality(filter[i]), candidates) THEN
-            listed := _found_in(candidates, filter, i);
+            in_filter := _found_in(candidates, filter, i);
         ELSE
-            listed := CASE WHEN after_slot IS NULL THEN filter[i] ELSE _band(filter, i, after_slot, last_slot) END;
+            in_filter := CASE WHEN after_slot IS NULL THEN filter[i] ELSE _band(filter, i, after_slot, last_slot) END;
         END IF;
-        candidates := CASE i WHEN 1 THEN _narrowed(listed, candidates) ELSE candidates - listed END;
+        candidates := CASE i WHEN 1 THEN _narrowed(in_filter, candidates) ELSE candidates - in_filter END;
     END LOOP;
     RETURN candidates;
 END
@@ -120,7 +121,7 @@ DECLARE
     list_weight float8[];
     list_inverse_probability float8[];
     list_group int[];        -- a document scores in at most one list of a group
-    radix int := 6 * cardinality(request.terms) + 1;
+    radix int := 6 * cardinality(request.terms) + 1;  -- a term has at most six lists
     ranked int[];            -- sort keys, each with its list's number as the last digit
 
     seeds int[] := '{}';
@@ -130,7 +131,7 @@ DECLARE
     size int;
 
     -- The current band.
-    share float8 := 0;       -- of the widest list, up to the band's end
+    searched float8 := 0;    -- the share of the widest list, up to the band's end
     most float8;
     after_slot int;
     last_slot int := -1;
@@ -220,7 +221,7 @@ BEGIN
         END IF;
         IF cardinality(candidates) IS DISTINCT FROM 0 THEN
             FOR i IN 1 .. n LOOP
-                IF share = 0 THEN
+                IF searched = 0 THEN
                     parts[i] := CASE WHEN _lookup_beats_merge(cardinality(list_slots[i]), candidates)
                                      THEN _found_in(candidates, list_slots, i)
                                      ELSE list_slots[i] & candidates END;
@@ -231,6 +232,7 @@ BEGIN
                     parts[i] := parts[i] - list_stale[i];
                 END IF;
             END LOOP;
+            -- From 3 up, tf varies within a list and is looked up.
             WITH matches AS (
                 SELECT l, weight, inverse_probability, tf, unnest(parts[l]::int[]) AS slot
                 FROM (SELECT generate_series(1, n), unnest(list_weight), unnest(list_inverse_probability),
@@ -258,18 +260,18 @@ BEGIN
                   FETCH FIRST k ROWS WITH TIES) AS best;
             threshold := greatest(threshold, best_scores[k]);
         END IF;
-        EXIT WHEN share = 1 OR postings = 0;
+        EXIT WHEN searched = 1 OR postings = 0;
 
         -- 4. Choose the next band.
         most := 2e7 / statistics.documents / n;
-        share := _next_band(share, postings, n, k, most);
+        searched := _next_band(searched, postings, n, k, most);
         after_slot := last_slot;
-        IF share + least(most, 0.2) > 1 THEN
-            share := 1;
+        IF searched + least(most, 0.2) > 1 THEN
+            searched := 1;
             last_slot := 2147483647;
         ELSE
             last_slot := greatest(after_slot,
-                                  (list_slots[widest])[ceil(cardinality(list_slots[widest]) * share)::int]);
+                                  (list_slots[widest])[ceil(cardinality(list_slots[widest]) * searched)::int]);
         END IF;
         length := greatest(_length_at(after_slot + 1), least_length);
         needed := _just_below(threshold) - _length_score(length_weight, length, base);
