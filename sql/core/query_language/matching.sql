@@ -27,37 +27,44 @@ RETURN (SELECT string_agg('(?:' || CASE WHEN start IS NULL THEN '\w'
               GROUP BY place) AS starts
         WHERE _word_start('a', analyzer) IS NOT NULL);
 
--- Whether a text holds a phrase of ASCII words, by reading only around each place where its first word may
--- start. NULL if that cannot tell. "keys" are the words' _phrase_key.
-CREATE OR REPLACE FUNCTION _holds_phrase(field text, start text, keys text[], analyzer _analyzer_settings)
-RETURNS boolean
-LANGUAGE plpgsql STABLE SET standard_conforming_strings = on AS $$
+-- Whether a text holds a phrase of ASCII words, by reading only around each place where one of them, the
+-- anchor, may start. NULL if that cannot tell. "keys" are the words' _phrase_key.
+CREATE OR REPLACE FUNCTION _holds_phrase(
+    field text, anchor int, start text, keys text[], analyzer _analyzer_settings
+) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    rest text COLLATE "C" := ' ' || lower(coalesce(field, '') COLLATE "C") || ' ';
-    size int := cardinality(keys);
-    verdict boolean := CASE WHEN pgir._is_ascii(rest) THEN false END;
-    at int;
-    around text COLLATE "C";
+    room CONSTANT int := 14;  -- for each word
+    lowered text COLLATE "C" := ' ' || lower(coalesce(field, '') COLLATE "C") || ' ';
+    breaks text := CASE WHEN analyzer.stemmer IS NULL THEN E'[^a-z0-9_\u0080-\U0010FFFF]+'
+                        ELSE E'[^a-z0-9\u0080-\U0010FFFF]+' END;
+    verdict boolean := CASE WHEN pgir._is_ascii(lowered) THEN false END;
+    at int := 0;
+    before text COLLATE "C";
+    after text COLLATE "C";
     words text[];
+    skipped int;  -- words before the phrase
+    word text;
 BEGIN
     LOOP
-        at := strpos(substr(rest, 2), start);
-        EXIT WHEN at = 0;
-        around := substr(rest, at, 14 * size + 10);
-        rest := substr(rest, at + 1);
-        CONTINUE WHEN around ~ '^[a-z0-9]';
-        words := regexp_split_to_array(around, CASE WHEN analyzer.stemmer IS NULL THEN '[^a-z0-9_\u0080-\U0010FFFF]+'
-                                                    ELSE '[^a-z0-9\u0080-\U0010FFFF]+' END);
-        CONTINUE WHEN words[1] <> '';
-        IF strpos(around, pgir._element_break()) > 0 OR words[size + 2] IS NULL AND rest <> substr(around, 2) THEN
-            verdict := NULL;
-            CONTINUE;
-        END IF;
-        FOR place IN 1 .. size LOOP
-            EXIT WHEN (pgir._is_ascii(words[place + 1]) AND keys[place] = pgir._phrase_key(
-                words[place + 1], pgir._term(words[place + 1], analyzer))) IS NOT TRUE;
-            IF place = size THEN
-                RETURN true;
+        at := at + nullif(strpos(substr(lowered, at + 1), start), 0);
+        EXIT WHEN at IS NULL;
+        before := substr(lowered, at - room * anchor, room * anchor);
+        after := substr(lowered, at, room * (cardinality(keys) - anchor + 2));
+        words := regexp_split_to_array(before, breaks);
+        CONTINUE WHEN words[cardinality(words)] <> '';
+        skipped := cardinality(words) - anchor;
+        words := trim_array(words, 1) || regexp_split_to_array(after, breaks);
+        FOR place IN 1 .. cardinality(keys) LOOP
+            word := words[skipped + place];
+            -- The first and the last piece may be cut short.
+            IF skipped + place NOT BETWEEN 2 AND cardinality(words) - 1 THEN
+                verdict := NULL;
+                EXIT;
+            END IF;
+            EXIT WHEN NOT pgir._is_ascii(word) OR keys[place] <> pgir._phrase_key(word, pgir._term(word, analyzer));
+            IF place = cardinality(keys) THEN
+                RETURN CASE WHEN strpos(before || after, pgir._element_break()) = 0 THEN true END;
             END IF;
         END LOOP;
     END LOOP;

@@ -16,10 +16,12 @@ DECLARE
     has_lone_word boolean;
 BEGIN
     SELECT jsonb_object_agg(key, numbers) FILTER (WHERE key IS NOT NULL), min(numbers) FILTER (WHERE key IS NULL),
-           bool_or(is_lone AND key !~ '^ ') AND (@store@._analysis()).stemmer IS NOT NULL
+           bool_or(is_lone) AND (@store@._analysis()).stemmer IS NOT NULL
     INTO by_term, open_steps, has_lone_word
     FROM (SELECT CASE WHEN NOT pgir._is_open(steps[ordinality]) THEN coalesce(' ' || word, term) END AS key,
-                 array_agg(ordinality::int) AS numbers, bool_or(size = 1) AS is_lone
+                 array_agg(ordinality::int) AS numbers,
+                 bool_or(size = 1 AND word IS NULL AND (weight IS NOT NULL OR NOT pgir._is_term_set(term)))
+                     AS is_lone
           FROM unnest(steps) WITH ORDINALITY WHERE NOT pgir._is_favourite(word) GROUP BY 1) AS keyed;
     -- Every match must hold a phrase that is the whole query, or one side of its AND.
     SELECT pgir._phrase_pattern(steps, clause, @store@._analysis()) INTO pattern
@@ -64,7 +66,7 @@ BEGIN
                             SELECT open::text FROM unnest(open_steps) AS open
                             WHERE (steps[open]).word IS NULL
                               AND pgir._fills(steps[open], term, term, @store@._analysis())) AS filled (number)
-              WHERE (has_lone_word OR open_steps IS NOT NULL) AND (steps[number::int]).size = 1
+              WHERE has_lone_word AND (steps[number::int]).size = 1
                 AND (settings[(steps[number::int]).clause]).distance IS NULL
               UNION ALL
               -- A bigram that has synonyms is matched by its term, and not a character at a time.
@@ -108,6 +110,7 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     longest_light CONSTANT int := 20000;  -- past so many bytes, the light reading's copying adds up
     first pgir._step := parsed.steps[1];
+    anchor int;
     start text;
     step pgir._step;
     keys text[];
@@ -120,9 +123,15 @@ BEGIN
     IF parsed.tree = '1' AND first.size > 1 AND first.size = cardinality(parsed.steps)
        AND (parsed.clauses[1]).field IS NULL AND pgir._word_start('a', @store@._analysis()) IS NOT NULL
        AND NOT @store@._needs_pins() THEN
-        start := coalesce(first.word, pgir._word_start(first.term, @store@._analysis()));
         FOREACH step IN ARRAY parsed.steps LOOP
-            keys := array_append(keys, pgir._phrase_key(step.word, step.term));
+            -- A step with both a term and a spelling is not for a light reading.
+            keys := array_append(keys, CASE WHEN num_nulls(step.word, step.term) = 1
+                                            THEN pgir._phrase_key(step.word, step.term) ELSE '*' END);
+            -- The longest term is likely the rarest.
+            IF anchor IS NULL OR length(step.term) > coalesce(length(parsed.steps[anchor].term), 0) THEN
+                anchor := cardinality(keys);
+                start := coalesce(step.word, pgir._word_start(step.term, @store@._analysis()));
+            END IF;
         END LOOP;
     END IF;
     IF (start || array_to_string(keys, '') ~ '^[a-z0-9 ]+$') IS NOT TRUE THEN
@@ -131,8 +140,8 @@ BEGIN
         FOR document IN SELECT id, fields FROM @store@._source_among(ids::KEY_TYPE[]) LOOP
             verdict := false;
             FOREACH field IN ARRAY document.fields LOOP
-                verdict := verdict OR CASE WHEN (octet_length(field) > longest_light) IS NOT TRUE
-                                           THEN pgir._holds_phrase(field, start, keys, @store@._analysis()) END;
+                verdict := verdict OR CASE WHEN (octet_length(field) > longest_light) IS NOT TRUE THEN
+                    pgir._holds_phrase(field, anchor, start, keys, @store@._analysis()) END;
             END LOOP;
             IF verdict THEN
                 found := array_append(found, document.id::@store@._key);

@@ -104,14 +104,21 @@ $$;
 -- Those of some keys that pass the checks that a request has left, on the table and on the text.
 CREATE OR REPLACE FUNCTION _checked(permit _permit, request _request, ids _key[]) RETURNS _key[]
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    certain @store@._key[];
 BEGIN
+    -- Asking the lists costs less than reading a few texts.
+    IF (request.parsed).tree IS NOT NULL AND request.certain <> '[]' AND cardinality(ids) > 2 THEN
+        certain := @store@._selected_keys(permit, request.certain, ids);
+        ids := ARRAY(SELECT unnest(ids) EXCEPT SELECT unnest(certain));
+    END IF;
     IF request.filter IS NOT NULL THEN
         ids := @store@._passing(request.filter, ids);
     END IF;
     IF (request.parsed).tree IS NOT NULL AND cardinality(ids) > 0 THEN
         ids := @store@._satisfying(permit, request.parsed, ids);
     END IF;
-    RETURN ids;
+    RETURN ids || certain;
 END
 $$;
 
@@ -125,6 +132,7 @@ BEGIN
         RETURN '{}';
     END IF;
     doubtful := pgir._match_selection(request, pgir._both(request.possible, pgir._complement(request.certain)));
+    request.certain := '[]';
     RETURN @store@._checked(permit, request, CASE
         WHEN doubtful = 'true' AND request.filter IS NOT NULL THEN among  -- the table lists them itself
         ELSE @store@._selected_keys(permit, doubtful, among) END);
