@@ -86,6 +86,13 @@ def test_a_start_of_very_many_words(db):
     assert matches(db, "d", mode="instant") == list(range(1, 501))
 
 
+def test_an_instant_snippet_marks_typos_only_where_they_are_needed(db):
+    make_docs(db, ["cart and card holders", "card holders"], "english")
+    marked = "SELECT docs.snippet('cart hol', %s, 'instant', html => false)"
+    assert one(db, marked, [1]) == "[cart] and card [holders]"
+    assert one(db, marked, [2]) == "[card] [holders]"
+
+
 def test_every_prefix_of_a_title_finds_it(db):
     titles = ["Gone with the Wind", "python3-django", "Running libraries", "Éducation française"]
     make_docs(db, titles, "english")
@@ -95,6 +102,7 @@ def test_every_prefix_of_a_title_finds_it(db):
     assert found(db, "pyhton3-djnag", mode="instant") == [2]
     assert found(db, "python3xdjang", mode="instant") == [2]
     assert found(db, "pytho-n3dj", mode="instant") == [2]
+    assert one(db, "SELECT id FROM docs.feedback('djnago', mode => 'instant')") == 2
     assert found(db, "gone wi ", mode="instant") == []
 
 

@@ -21,7 +21,8 @@ BEGIN
                                      'A group of n makes n * n. An object, which goes one way, makes fewer.');
     END IF;
     SELECT written INTO wrong
-    FROM (SELECT DISTINCT unnest(ARRAY[written, alternative]) AS written FROM _synonym_pairs(synonyms)) AS given
+    FROM (SELECT DISTINCT unnest(ARRAY[written, alternative]) AS written FROM _synonym_pairs(synonyms))
+        AS given
     WHERE _synonym_key(written, analyzer) = '{}' LIMIT 1;
     IF FOUND THEN
         PERFORM _refuse(format('a synonym must be text with a word in it, of at most 200 characters, not %s',
@@ -33,12 +34,14 @@ BEGIN
                            'rules', _synonym_rules(synonyms, analyzer))));
     -- Cached plans hold the old rules as constants. Altering the functions that gave them drops those plans.
     FOR each_store IN SELECT store FROM _stores WHERE schema = index.schema AND store <> schema LOOP
-        EXECUTE format('ALTER FUNCTION %1$s._synonym_rules IMMUTABLE; ALTER FUNCTION %1$s._uses_synonyms IMMUTABLE;'
+        EXECUTE format('ALTER FUNCTION %1$s._synonym_rules IMMUTABLE;'
+                       ' ALTER FUNCTION %1$s._uses_synonyms IMMUTABLE;'
                        ' ALTER FUNCTION %1$s._may_have_synonyms IMMUTABLE', each_store);
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION set_synonyms IS 'Replaces the synonyms that an index applies to queries. It needs no rebuild.';
+COMMENT ON FUNCTION set_synonyms
+    IS 'Replaces the synonyms that an index applies to queries. It needs no rebuild.';
 
 CREATE OR REPLACE FUNCTION synonyms(name text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

@@ -62,7 +62,8 @@ BEGIN
                 verdict := NULL;
                 EXIT;
             END IF;
-            EXIT WHEN NOT pgir._is_ascii(word) OR keys[place] <> pgir._phrase_key(word, pgir._term(word, analyzer));
+            EXIT WHEN NOT pgir._is_ascii(word)
+                OR keys[place] <> pgir._phrase_key(word, pgir._term(word, analyzer));
             IF place = cardinality(keys) THEN
                 RETURN CASE WHEN strpos(before || after, pgir._element_break()) = 0 THEN true END;
             END IF;
@@ -78,10 +79,12 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (_is_term_set((step).term) OR (step).word = '*') IS TRUE;
 
 -- Whether a word fills such a step. Only a wildcard within a phrase takes a stop word.
-CREATE OR REPLACE FUNCTION _fills(step _step, word text, term text, analyzer _analyzer_settings) RETURNS boolean
+CREATE OR REPLACE FUNCTION _fills(step _step, word text, term text, analyzer _analyzer_settings)
+RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN strpos((step).word, '*') > 0 THEN (term IS NOT NULL OR (step).size > 1) AND
-                _one_sigma(_plain(word, analyzer)) LIKE replace(replace(_one_sigma((step).word), '_', E'\\_'), '*', '%')
+                _one_sigma(_plain(word, analyzer))
+                    LIKE replace(replace(_one_sigma((step).word), '_', E'\\_'), '*', '%')
             WHEN term IS NULL THEN false
             WHEN (step).word IS NOT NULL THEN strpos(' ' || (step).word || ' ', ' ' || word || ' ') > 0
             -- With no weight, a set only repeats part of the one beside it.

@@ -101,7 +101,8 @@ BEGIN
             excluded := array_append(excluded, terms[place]);
         ELSIF terms[place] IS NOT NULL THEN
             scoring := array_append(scoring, terms[place]);
-            needed := CASE WHEN signs[place] = '+' THEN needed || to_jsonb(ARRAY[[terms[place]]]) ELSE needed END;
+            needed := CASE WHEN signs[place] = '+' THEN needed || to_jsonb(ARRAY[[terms[place]]])
+                ELSE needed END;
         END IF;
     END LOOP;
     IF cardinality(scoring) = 0 THEN

@@ -29,14 +29,15 @@ BEGIN
         IF NOT _is_extra(typed[place]) AND NOT typed[place] ^@ '^' THEN
             last := place;
         ELSIF all_required AND stand_ins IS NULL THEN
-            stand_ins := (SELECT coalesce(jsonb_object_agg(terms[1], terms[2:] ORDER BY cardinality(terms) DESC), '{}')
+            stand_ins := (SELECT coalesce(jsonb_object_agg(terms[1], terms[2:]
+                                                           ORDER BY cardinality(terms) DESC), '{}')
                           FROM _required_terms(words, analyzer));
         END IF;
     END LOOP;
     FOR place IN 1 .. coalesce(cardinality(typed), 0) LOOP
         term := _indexed_term(typed[place], analyzer);
-        CONTINUE WHEN CASE WHEN keeps_words THEN term ^@ '^' OR term IS NULL AND (place <> last OR words ~ '\s$')
-                           ELSE term IS NULL END;
+        CONTINUE WHEN term IS NULL AND (keeps_words AND place = last AND words !~ '\s$') IS NOT TRUE;
+        CONTINUE WHEN keeps_words AND term ^@ '^';
         clause := clause + 1;
         steps := steps || ROW(clause, 1, 1, 1, term, CASE WHEN keeps_words AND NOT _is_extra(typed[place])
                                                           THEN ' ' || typed[place] END, 1)::_step;
@@ -49,7 +50,8 @@ BEGIN
             steps := steps || ROW(clause, 1, 1, 1, stand_ins -> term ->> other, NULL, NULL)::_step;
         END LOOP;
     END LOOP;
-    parsed.clauses := parsed.clauses || array_fill(ROW(NULL, NULL, false)::_clause, ARRAY[cardinality(trees)]);
+    parsed.clauses := parsed.clauses
+        || array_fill(ROW(NULL, NULL, false)::_clause, ARRAY[cardinality(trees)]);
     parsed.steps := parsed.steps || steps;
     parsed.tree := _combined(CASE WHEN all_required THEN 'and' ELSE 'or' END, trees);
     -- Extra words alone are not optional.
@@ -65,8 +67,8 @@ CREATE OR REPLACE FUNCTION _parse_literal(
 )
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
-    parsed := (_parse_operands(ARRAY['"' || translate(words, '"*~ǂǃ', '     ') || '"'], 1, parsed, field, negated,
-                               analyzer)).parsed;
+    parsed := (_parse_operands(ARRAY['"' || translate(words, '"*~ǂǃ', '     ') || '"'], 1, parsed,
+                               field, negated, analyzer)).parsed;
 END
 $$;
 

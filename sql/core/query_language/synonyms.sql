@@ -1,6 +1,11 @@
 -- Synonyms that apply to queries. They are kept as given, and as rules for the index's analyzer:
 -- {"rules": {terms: [the other ways to say them]}, "starts": {first term: the most terms in such a rule}}.
 
+CREATE OR REPLACE FUNCTION _refuse_synonyms(entry jsonb) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN _refuse(format('synonyms must be lists of alike words, or an object, not %s', left(entry::text, 200)),
+               '[["ml", "machine learning"]] goes both ways, and {"laptop": ["thinkpad"]} one way.');
+
 CREATE OR REPLACE FUNCTION _synonym_pairs(synonyms jsonb) RETURNS TABLE (written jsonb, alternative jsonb)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
@@ -13,10 +18,7 @@ BEGIN ATOMIC
     FROM entries AS e (entry),
          jsonb_array_elements(CASE WHEN jsonb_typeof(entry) = 'array' THEN entry
                                    WHEN jsonb_typeof(entry) = 'object' THEN NULL
-                                   WHEN _refuse(format('synonyms must be lists of alike words, or an object, not %s',
-                                                       entry),
-                                                '[["ml", "machine learning"]] goes both ways, and '
-                                                '{"laptop": ["thinkpad"]} one way.') THEN NULL END) AS one,
+                                   WHEN _refuse_synonyms(entry) THEN NULL END) AS one,
          jsonb_array_elements(CASE WHEN jsonb_typeof(entry) = 'array' THEN entry END) AS other
     UNION ALL
     SELECT to_jsonb(key), other
@@ -76,8 +78,9 @@ BEGIN
         -- One word for one word needs no clause of its own, and then the lists can rank it.
         IF jsonb_typeof(trees[1]) = 'number' AND first_step.size = 1 AND cardinality(other.steps) = before + 1
            AND (other.steps[before + 1]).word IS NULL THEN
-            parsed.steps := parsed.steps || ROW(first_step.clause, 1, 1, 1, (other.steps[before + 1]).term, NULL,
-                                                first_step.weight)::_step;
+            parsed.steps := parsed.steps
+                || ROW(first_step.clause, 1, 1, 1, (other.steps[before + 1]).term, NULL,
+                       first_step.weight)::_step;
         ELSE
             parsed.clauses := other.clauses;
             parsed.steps := parsed.steps || ARRAY(
@@ -136,7 +139,8 @@ BEGIN
         trees := array_append(trees, parsed.tree);
         at := rule_end + 1;
     END LOOP;
-    parsed.tree := CASE WHEN wrapper IS NULL THEN _combined(operator, trees) ELSE _wrapped(wrapper, trees[1]) END;
+    parsed.tree := CASE WHEN wrapper IS NULL THEN _combined(operator, trees)
+                        ELSE _wrapped(wrapper, trees[1]) END;
 END
 $$;
 
@@ -149,7 +153,8 @@ DECLARE
 BEGIN
     FOR each IN
         -- A stand-in comes after its word, and is no part of the key.
-        SELECT clause, string_agg(term, ' ' ORDER BY place) AS key, (array_agg(step ORDER BY place))[1] AS first
+        SELECT clause, string_agg(term, ' ' ORDER BY place) AS key,
+               (array_agg(step ORDER BY place))[1] AS first
         FROM (SELECT DISTINCT ON (clause, place) clause, place, term, word, parsed.steps[ordinality] AS step
               FROM unnest(parsed.steps) WITH ORDINALITY ORDER BY clause, place, ordinality) AS places
         WHERE (parsed.clauses[clause]).distance IS NULL

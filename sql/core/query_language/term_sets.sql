@@ -30,4 +30,5 @@ RETURN array_remove((string_to_array(term_set COLLATE "C", ' '))[3:], '');
 
 CREATE OR REPLACE FUNCTION _is_in_set(term text, term_set text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN term COLLATE "C" ^@ ANY (_set_prefixes(term_set)) OR strpos(term_set COLLATE "C", ' ' || term || ' ') > 0;
+RETURN term COLLATE "C" ^@ ANY (_set_prefixes(term_set))
+    OR strpos(term_set COLLATE "C", ' ' || term || ' ') > 0;

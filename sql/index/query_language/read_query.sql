@@ -11,7 +11,8 @@ BEGIN
         EXECUTE format('SELECT %s._synonyms()', _index()) INTO recorded;
     END IF;
     RETURN CASE WHEN recorded IS NULL OR recorded -> 'for' = _synonym_setting(_analyzer_definition())
-                THEN nullif(recorded -> 'rules', 'null') ELSE _synonym_rules(recorded -> 'given', _analysis()) END;
+                THEN nullif(recorded -> 'rules', 'null')
+                ELSE _synonym_rules(recorded -> 'given', _analysis()) END;
 END
 $$;
 
@@ -39,7 +40,8 @@ DECLARE
     parsed pgir._parsed;
 BEGIN
     IF mode = 'query' THEN
-        parsed := pgir._parse_query(read, CASE WHEN strpos(read, ':') > 0 THEN @store@._field_names() END, analyzer);
+        parsed := pgir._parse_query(read, CASE WHEN strpos(read, ':') > 0 THEN @store@._field_names() END,
+                                    analyzer);
     ELSIF mode = 'web' THEN
         parsed := pgir._parse_web(read, analyzer);
     ELSE
@@ -59,7 +61,8 @@ $$;
 
 -- The posting lists narrow the documents down. Where they cannot decide (a phrase, a field, a spelling), the
 -- request keeps the parsed query to check on the text.
-CREATE OR REPLACE FUNCTION _query_request(permit _permit, query text, mode text, model ranking) RETURNS _request
+CREATE OR REPLACE FUNCTION _query_request(permit _permit, query text, mode text, model ranking)
+RETURNS _request
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     is_phrase boolean := query ^@ '"';
@@ -90,24 +93,34 @@ BEGIN
 END
 $$;
 
--- The parsed query with the words of one text in the place of its term sets and wildcards.
-CREATE OR REPLACE FUNCTION _parsed_for_text(permit _permit, query text, mode text, fields text[]) RETURNS _parsed
+-- The parsed query with the words of one text in the place of its term sets and wildcards. Mode instant
+-- allows typos only if the text does not match without them.
+CREATE OR REPLACE FUNCTION _parsed_for_text(permit _permit, query text, mode text, fields text[])
+RETURNS _parsed
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    parsed pgir._parsed := @store@._parsed_query(permit, query, mode, 'corrected');
     pinned pgir._analyzer_settings := @store@._pins(permit, fields);
+    written jsonb := (
+        SELECT jsonb_object_agg(word, pgir._term(ltrim(word, '+'), @store@._analysis(pinned)))
+        FROM (SELECT DISTINCT word
+              FROM pgir._placed_words(fields, @store@._analysis(), for_phrases => true)) AS words);
+    reading text;
+    parsed pgir._parsed;
 BEGIN
-    parsed.steps := ARRAY(
-        WITH written AS MATERIALIZED (
-            SELECT word, pgir._term(ltrim(word, '+'), @store@._analysis(pinned)) AS term
-            FROM (SELECT DISTINCT word FROM pgir._placed_words(fields, @store@._analysis(), for_phrases => true)) AS w
-        )
-        SELECT step FROM unnest(parsed.steps) AS step
-        WHERE NOT pgir._is_open(step) AND NOT pgir._is_favourite(word)
-        UNION ALL
-        SELECT ROW(clause, side, place, size, written.term, written.word, weight)::pgir._step
-        FROM unnest(parsed.steps) AS step, written
-        WHERE pgir._is_open(step) AND pgir._fills(step, written.word, written.term, @store@._analysis()));
+    FOREACH reading IN ARRAY '{unfinished, corrected}'::text[] LOOP
+        parsed := @store@._parsed_query(permit, query, mode, reading);
+        parsed.steps := ARRAY(
+            SELECT step FROM unnest(parsed.steps) AS step
+            WHERE NOT pgir._is_open(step) AND NOT pgir._is_favourite(word)
+            UNION ALL
+            SELECT ROW(clause, side, place, size, value, key, weight)::pgir._step
+            FROM unnest(parsed.steps) AS step, jsonb_each_text(written)
+            WHERE pgir._is_open(step) AND pgir._fills(step, key, value, @store@._analysis()));
+        EXIT WHEN mode <> 'instant';
+        EXIT WHEN (pgir._verdict(parsed.tree, ARRAY(
+            SELECT clause FROM unnest(parsed.steps) WHERE term IN (SELECT value FROM jsonb_each_text(written))
+        ), NULL)).is_match;
+    END LOOP;
     RETURN parsed;
 END
 $$;

@@ -15,7 +15,8 @@ DECLARE
     settings pgir._clause[] := parsed.clauses;
     has_lone_word boolean;
 BEGIN
-    SELECT jsonb_object_agg(key, numbers) FILTER (WHERE key IS NOT NULL), min(numbers) FILTER (WHERE key IS NULL),
+    SELECT jsonb_object_agg(key, numbers) FILTER (WHERE key IS NOT NULL),
+           min(numbers) FILTER (WHERE key IS NULL),
            bool_or(is_lone) AND (@store@._analysis()).stemmer IS NOT NULL
     INTO by_term, open_steps, has_lone_word
     FROM (SELECT CASE WHEN NOT pgir._is_open(steps[ordinality]) THEN coalesce(' ' || word, term) END AS key,
@@ -47,12 +48,14 @@ BEGIN
                          || coalesce(by_term -> plain_term, '[]')
                          || coalesce(by_term -> (' ' || nullif(ltrim(word, '+'), word)), '[]')) AS number
               FROM (SELECT *, CASE WHEN NOT pgir._is_ascii(word) THEN
-                               pgir._term(pgir._plain(word, @store@._analysis()), @store@._analysis()) END AS plain_term
+                               pgir._term(pgir._plain(word, @store@._analysis()), @store@._analysis()) END
+                                   AS plain_term
                     FROM words OFFSET 0) AS folded
               WHERE by_term ?| ARRAY[term, plain_term, ' ' || word, ' ' || ltrim(word, '+')]
               UNION ALL
               SELECT doc, field, place, place, number::text
-              FROM unnest(open_steps) AS number, LATERAL (SELECT steps[number] AS step OFFSET 0) AS open, words
+              FROM unnest(open_steps) AS number, LATERAL (SELECT steps[number] AS step OFFSET 0) AS open,
+                  words
               WHERE pgir._fills(step, ltrim(word, '+'), term, @store@._analysis())
               UNION ALL
               -- An extra term has no place, so it can fill only a clause of one word.
@@ -65,7 +68,8 @@ BEGIN
                             UNION ALL
                             SELECT open::text FROM unnest(open_steps) AS open
                             WHERE (steps[open]).word IS NULL
-                              AND pgir._fills(steps[open], term, term, @store@._analysis())) AS filled (number)
+                              AND pgir._fills(steps[open], term, term, @store@._analysis()))
+                                  AS filled (number)
               WHERE has_lone_word AND (steps[number::int]).size = 1
                 AND (settings[(steps[number::int]).clause]).distance IS NULL
               UNION ALL
@@ -99,7 +103,8 @@ BEGIN
     )
     SELECT ids[doc], coalesce(found.clauses, '{}')
     FROM generate_series(1, cardinality(ids)) AS doc
-    FULL JOIN (SELECT doc, array_agg(DISTINCT clause) AS clauses FROM matched GROUP BY doc) AS found USING (doc);
+    FULL JOIN (SELECT doc, array_agg(DISTINCT clause) AS clauses FROM matched GROUP BY doc) AS found
+        USING (doc);
 END
 $$;
 
@@ -153,7 +158,8 @@ BEGIN
     IF cardinality(doubtful) > 0 THEN
         found := found || ARRAY(
             SELECT unnest(alike)
-            FROM (SELECT clauses, array_agg(id) AS alike FROM @store@._matched_clauses(permit, parsed, doubtful)
+            FROM (SELECT clauses, array_agg(id) AS alike
+                  FROM @store@._matched_clauses(permit, parsed, doubtful)
                   GROUP BY clauses OFFSET 0) AS grouped
             WHERE (pgir._verdict(parsed.tree, clauses, NULL)).is_match);
     END IF;

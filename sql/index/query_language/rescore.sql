@@ -13,7 +13,8 @@ DECLARE
     query_vector float8[];
 BEGIN
     IF model.name = 'tfidf' THEN
-        numbered.terms := ARRAY(SELECT generate_series(1, cardinality(request.terms))::text);  -- they may repeat
+        -- The vector is made by term, and these may repeat.
+        numbered.terms := ARRAY(SELECT generate_series(1, cardinality(request.terms))::text);
         query_vector := pgir._tfidf_query_weights(numbered, model, statistics);
     END IF;
     RETURN QUERY
@@ -24,7 +25,8 @@ BEGIN
     ),
     vectors AS MATERIALIZED (
         SELECT id, (SELECT jsonb_object_agg(term, weight)
-                    FROM pgir._smart_vector(left(model.variant, 3), terms, tfs, dfs, statistics.documents)) AS vector
+                    FROM pgir._smart_vector(left(model.variant, 3), terms, tfs, dfs, statistics.documents))
+                        AS vector
         FROM (SELECT id, array_agg(term) AS terms, array_agg(tf) AS tfs, array_agg(df) AS dfs
               FROM @store@._document_terms(permit, ids, with_df => substr(model.variant, 2, 1) <> 'n')
               WHERE model.name = 'tfidf' GROUP BY id) AS bags
@@ -34,18 +36,20 @@ BEGIN
                 WHEN model.name = 'tfidf' THEN coalesce(
                     (vector -> member)::float8 * query_vector[number] / nullif(weight, 0), 0)
                 ELSE (SELECT held.share - lacking.share
-                      FROM pgir._term_share(model, 1, df, cf, statistics.documents, statistics.tokens, tf, length) AS held,
-                           pgir._term_share(model, 1, df, cf, statistics.documents, statistics.tokens, NULL, length)
-                               AS lacking) END,
+                      FROM pgir._term_share(model, 1, df, cf, statistics.documents, statistics.tokens, tf,
+                                            length) AS held,
+                           pgir._term_share(model, 1, df, cf, statistics.documents, statistics.tokens, NULL,
+                                            length) AS lacking) END,
            CASE WHEN pgir._is_language_model(model) THEN (
-               SELECT share FROM pgir._term_share(model, weight, df, cf, statistics.documents, statistics.tokens,
-                                                  NULL, length)) ELSE 0 END
+               SELECT share FROM pgir._term_share(model, weight, df, cf, statistics.documents,
+                                                  statistics.tokens, NULL, length)) ELSE 0 END
     FROM documents LEFT JOIN vectors USING (id),
          unnest(request.terms, request.weights, statistics.dfs, statistics.cfs) WITH ORDINALITY
              AS asked (term, weight, df, cf, number),
          LATERAL (SELECT CASE WHEN pgir._is_term_set(term) THEN (
                              SELECT key FROM jsonb_each_text(bag) WHERE pgir._is_in_set(key, term)
-                             ORDER BY pgir._tf_in(value) DESC, key COLLATE "C" LIMIT 1) ELSE term END AS member
+                             ORDER BY pgir._tf_in(value) DESC, key COLLATE "C" LIMIT 1)
+                                 ELSE term END AS member
                   OFFSET 0) AS best,
          pgir._tf_in(bag ->> member) AS tf
     WHERE df > 0;
@@ -72,8 +76,10 @@ BEGIN
     RETURN QUERY
     WITH gains AS MATERIALIZED (
         SELECT id, step, clause, word_number, number, member, tf, weight, gain,
-               CASE WHEN step = min(step) OVER (PARTITION BY id, number) THEN background ELSE 0 END AS background,
-               row_number() OVER (PARTITION BY id, word_number ORDER BY weight * gain DESC NULLS LAST, step) = 1
+               CASE WHEN step = min(step) OVER (PARTITION BY id, number) THEN background
+                   ELSE 0 END AS background,
+               row_number() OVER (PARTITION BY id, word_number
+                                  ORDER BY weight * gain DESC NULLS LAST, step) = 1
                    AS is_best
         FROM @store@._term_gains(permit, request, model, statistics, matched_ids)
         FULL JOIN pgir._scoring_steps(parsed) USING (number)
@@ -82,7 +88,8 @@ BEGIN
     verdicts AS MATERIALIZED (
         SELECT id, CASE WHEN clauses IS NOT NULL THEN (pgir._verdict(
                    parsed.tree, ARRAY(SELECT jsonb_array_elements(clauses)::int),
-                   ARRAY(SELECT (scores -> clause::text)::float8 FROM generate_series(1, clause_count) AS clause)
+                   ARRAY(SELECT (scores -> clause::text)::float8
+                         FROM generate_series(1, clause_count) AS clause)
                )).adding END AS adding
         FROM unnest(matched_ids, matched) AS documents (id, clauses)
         FULL JOIN (SELECT id, jsonb_object_agg(clause, score) AS scores
@@ -92,14 +99,17 @@ BEGIN
     )
     SELECT id, step, word_number, number, member, tf, is_best, coalesce(background, 0) + CASE WHEN adds THEN
                pgir._rounded(weight * gain * pgir._repeat_share(
-                   model, row_number() OVER (PARTITION BY id, number, adds ORDER BY weight DESC, step))) ELSE 0 END
+                   model, row_number() OVER (PARTITION BY id, number, adds ORDER BY weight DESC, step)))
+                       ELSE 0 END
     FROM (SELECT *, is_best AND gain IS NOT NULL AND (clause = ANY (adding)) IS NOT FALSE AS adds
           FROM verdicts FULL JOIN gains USING (id)) AS judged;
 END
 $$;
 
 -- Scores the hits of the lists in order, until the k-th true score is ahead of every bound that is left.
-CREATE OR REPLACE FUNCTION _rank_and_rescore(permit _permit, request _request, model ranking, among _key[], k int)
+CREATE OR REPLACE FUNCTION _rank_and_rescore(
+    permit _permit, request _request, model ranking, among _key[], k int
+)
 RETURNS TABLE (id _key, score float8)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
@@ -107,7 +117,8 @@ DECLARE
     statistics pgir._statistics := @store@._request_statistics(permit, request);
     -- A term that counts against a document gives no bound, and neither do alternatives under tf-idf.
     has_bounds boolean := NOT pgir._needs_text_for_alternatives(request, model) AND NOT EXISTS (
-        SELECT FROM unnest(statistics.dfs) AS df WHERE pgir._idf(model, nullif(df, 0), statistics.documents) < 0);
+        SELECT FROM unnest(statistics.dfs) AS df
+        WHERE pgir._idf(model, nullif(df, 0), statistics.documents) < 0);
     bounding pgir._request := request;
     depth bigint := CASE WHEN has_bounds THEN 8::bigint * k ELSE pgir._every_hit() END;
     hits @store@._key[];
@@ -123,20 +134,22 @@ BEGIN
     <<deepening>>
     LOOP
         SELECT coalesce(array_agg(id), '{}'), array_agg(score) INTO hits, bounds
-        FROM @store@._rank_and_check(permit, bounding, CASE WHEN has_bounds THEN model ELSE pgir.bm25() END, among,
-                                     least(depth, pgir._every_hit())::int);
+        FROM @store@._rank_and_check(permit, bounding, CASE WHEN has_bounds THEN model ELSE pgir.bm25() END,
+                                     among, least(depth, pgir._every_hit())::int);
         WHILE done < cardinality(hits) LOOP
             batch := least(batch, 1000, cardinality(hits) - done);
             SELECT array_agg(id), array_agg(score) INTO ids, scores
             FROM (SELECT * FROM unnest(ids, scores) AS earlier (id, score)
                   UNION ALL
                   -- The two ways of adding up round differently, which must not break a tie.
-                  SELECT id, CASE WHEN has_bounds AND total > bound - 1e-11 * (1 + abs(bound)) THEN bound ELSE total END
+                  SELECT id, CASE WHEN has_bounds AND total > bound - 1e-11 * (1 + abs(bound)) THEN bound
+                      ELSE total END
                   FROM (SELECT id, sum(share) AS total
                         FROM @store@._step_shares(permit, request, request.to_rescore, model, statistics,
                                                   hits[done + 1:done + batch])
                         GROUP BY id) AS rescored
-                  JOIN unnest(hits[done + 1:done + batch], bounds[done + 1:done + batch]) AS hit (id, bound) USING (id)
+                  JOIN unnest(hits[done + 1:done + batch], bounds[done + 1:done + batch]) AS hit (id, bound)
+                      USING (id)
                   ORDER BY score DESC, id LIMIT k) AS best;
             done := done + batch;
             EXIT deepening WHEN has_bounds AND (scores[k], hits[done]) >= (bounds[done], ids[k]);

@@ -34,7 +34,8 @@ BEGIN
     SELECT coalesce(array_agg(DISTINCT term), '{}') AS terms,
            array_agg(DISTINCT term) FILTER (WHERE is_whole) AS whole_terms,
            string_agg(word, ' ') FILTER (WHERE NOT is_wildcard) AS spellings,
-           min(term) FILTER (WHERE pgir._plain(word, @store@._analysis()) = replace(typed, '*', '')) AS typed_term,
+           min(term) FILTER (WHERE pgir._plain(word, @store@._analysis()) = replace(typed, '*', ''))
+               AS typed_term,
            (max(ARRAY[lpad(occurrences::text, 19), term]))[2] AS commonest_term
     INTO words
     FROM (SELECT word COLLATE "C", term COLLATE "C", occurrences, is_whole
@@ -46,7 +47,8 @@ BEGIN
         -- A fuzzy word is as rare as its commonest spelling, and a wildcard as all its words together.
         steps := ARRAY(SELECT ROW(step.clause, step.side, step.place, step.size, term, pgir._favourite(),
                                   step.weight / 2)::pgir._step
-                       FROM @store@._term_counts(permit, words.terms) ORDER BY df DESC, term COLLATE "C" LIMIT 1);
+                       FROM @store@._term_counts(permit, words.terms)
+                       ORDER BY df DESC, term COLLATE "C" LIMIT 1);
     END IF;
     steps := steps || @store@._spelling_steps(
         step, pgir._term_set(NULL, words.terms), coalesce(words.spellings, typed),
@@ -67,7 +69,8 @@ DECLARE
     steps pgir._step[] := '{}';
 BEGIN
     IF (SELECT count(*) FROM unnest(parsed.steps) WHERE word ~ '[*~]') > 50 THEN
-        PERFORM pgir._refuse_as_too_large('the limit is 50 wildcards and fuzzy words in a query', 'Use fewer.');
+        PERFORM pgir._refuse_as_too_large('the limit is 50 wildcards and fuzzy words in a query',
+                                          'Use fewer.');
     END IF;
     FOREACH step IN ARRAY coalesce(parsed.steps, '{}') LOOP
         steps := steps || CASE WHEN step.word ~ '[*~]' THEN @store@._pattern_steps(permit, step)

@@ -71,7 +71,9 @@ BEGIN ATOMIC
 END;
 
 -- A lower tier is searched only if the higher ones gave fewer than k, and so all that they have.
-CREATE OR REPLACE FUNCTION _rank_by_tiers(permit _permit, request _request, model ranking, among _key[], k int)
+CREATE OR REPLACE FUNCTION _rank_by_tiers(
+    permit _permit, request _request, model ranking, among _key[], k int
+)
 RETURNS TABLE (id _key, score float8)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column

@@ -58,7 +58,8 @@ BEGIN
           SELECT step.term, 0 WHERE step.term IS NOT NULL) AS found;
     RETURN @store@._spelling_steps(
         step,
-        pgir._term_set(CASE WHEN is_unfinished THEN ARRAY[typed] END || CASE WHEN is_last_token THEN slips END,
+        pgir._term_set(CASE WHEN is_unfinished THEN ARRAY[typed] END
+                       || CASE WHEN is_last_token THEN slips END,
                        words.terms || CASE WHEN NOT is_last_token THEN slips END),
         NULL, CASE WHEN corrects THEN 0.5 ELSE 1 END, CASE WHEN corrects THEN step.term END,
         CASE WHEN cardinality(words.terms) > 1 THEN words.commonest_term END);

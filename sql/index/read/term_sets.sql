@@ -9,7 +9,8 @@ BEGIN
     END IF;
     singles := coalesce(_distinct(_sorted(singles)), '{}');
     IF long IS NOT NULL THEN
-        singles := singles | _union_of_all(ARRAY(SELECT list FROM unnest(long) AS list ORDER BY cardinality(list)));
+        singles := singles | _union_of_all(ARRAY(SELECT list FROM unnest(long) AS list
+                                                 ORDER BY cardinality(list)));
     END IF;
     RETURN singles;
 END
@@ -32,13 +33,17 @@ BEGIN
     -- Most terms are in one document, and those cost least as plain slots.
     SELECT array_agg(term) FILTER (WHERE removed IS NOT NULL) AS missed,
            _gathered(array_agg(once[1]) FILTER (WHERE df = 1 AND cf = 1),
-                     array_agg(ARRAY[once::_int_list]) FILTER (WHERE df BETWEEN 2 AND 64 AND once IS NOT NULL),
+                     array_agg(ARRAY[once::_int_list])
+                         FILTER (WHERE df BETWEEN 2 AND 64 AND once IS NOT NULL),
                      array_agg(ARRAY[once::_int_list]) FILTER (WHERE df > 64 AND once IS NOT NULL)) AS once,
-           _gathered(NULL, array_agg(ARRAY[twice::_int_list]) FILTER (WHERE twice IS NOT NULL), NULL) AS twice,
+           _gathered(NULL, array_agg(ARRAY[twice::_int_list]) FILTER (WHERE twice IS NOT NULL), NULL)
+               AS twice,
            _gathered(array_agg(more[1]) FILTER (WHERE df = 1 AND cf > 2),
-                     array_agg(ARRAY[more::_int_list]) FILTER (WHERE df BETWEEN 2 AND 64 AND more IS NOT NULL),
+                     array_agg(ARRAY[more::_int_list])
+                         FILTER (WHERE df BETWEEN 2 AND 64 AND more IS NOT NULL),
                      array_agg(ARRAY[more::_int_list]) FILTER (WHERE df > 64 AND more IS NOT NULL)) AS more,
-           array_agg(ARRAY[more::_int_list]) FILTER (WHERE coalesce(max_tf, 4) > 3 AND more IS NOT NULL) AS high,
+           array_agg(ARRAY[more::_int_list])
+               FILTER (WHERE coalesce(max_tf, 4) > 3 AND more IS NOT NULL) AS high,
            array_agg(ARRAY[tfs::_int_list]) FILTER (WHERE coalesce(max_tf, 4) > 3 AND more IS NOT NULL) AS tfs
     INTO united
     FROM (SELECT term, df, cf, removed, once, twice, more, tfs, max_tf
@@ -69,7 +74,8 @@ BEGIN
     counts := array_fill(3, ARRAY[cardinality(merged.more)]);
     FOR often IN SELECT width_bucket(slot, (SELECT _in_memory(merged.more))) AS place, max(tf) AS tf
                  FROM (SELECT unnest(list::int[]) AS slot, unnest(list_tfs::int[]) AS tf
-                       FROM (SELECT unnest(united.high), unnest(united.tfs)) AS lists (list, list_tfs)) AS postings
+                       FROM (SELECT unnest(united.high), unnest(united.tfs)) AS lists (list, list_tfs))
+                           AS postings
                  WHERE tf > 3 GROUP BY slot LOOP
         counts[often.place] := often.tf;
         merged.cf := merged.cf + often.tf - 3;

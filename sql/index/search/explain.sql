@@ -2,9 +2,12 @@
 
 CREATE OR REPLACE FUNCTION _shown_idf(model ranking, df float8, documents float8) RETURNS float8
 LANGUAGE sql IMMUTABLE
-RETURN CASE WHEN (model).name = 'tfidf' THEN _smart_df('t', df, documents) ELSE _idf(model, df, documents) END;
+RETURN CASE WHEN (model).name = 'tfidf' THEN _smart_df('t', df, documents)
+            ELSE _idf(model, df, documents) END;
 
-CREATE OR REPLACE FUNCTION _explain_words(permit _permit, request _request, query text, key _key, model ranking)
+CREATE OR REPLACE FUNCTION _explain_words(
+    permit _permit, request _request, query text, key _key, model ranking
+)
 RETURNS TABLE (word text, term text, tf int, df bigint, length int, idf float8, score float8)
 LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_per_gather = 0
@@ -19,7 +22,8 @@ DECLARE
 BEGIN
     RETURN QUERY
     WITH words AS (
-        SELECT place, ltrim(word) AS word, pgir._indexed_term(word, @store@._analysis(pinned)) COLLATE "C" AS term
+        SELECT place, ltrim(word) AS word,
+               pgir._indexed_term(word, @store@._analysis(pinned)) COLLATE "C" AS term
         FROM unnest(array_remove(pgir._query_words(query, @store@._analysis(pinned)), ''))
             WITH ORDINALITY AS w (word, place)
     ),
@@ -39,12 +43,14 @@ BEGIN
                                                       statistics.tokens, pgir._tf_in(bag ->> term), length))
                END AS share
         FROM document,
-             unnest(request.terms, request.weights, statistics.dfs, statistics.cfs) AS asked (term, weight, df, cf)
+             unnest(request.terms, request.weights, statistics.dfs, statistics.cfs)
+                 AS asked (term, weight, df, cf)
              LEFT JOIN under_tfidf USING (term)
         WHERE df > 0
     )
     SELECT word, term, coalesce(pgir._tf_in(bag ->> term), 0), coalesce(df, 0), length, idf,
-           CASE WHEN is_match AND place = min(place) OVER (PARTITION BY term) THEN coalesce(share, 0) ELSE 0 END
+           CASE WHEN is_match AND place = min(place) OVER (PARTITION BY term) THEN coalesce(share, 0)
+               ELSE 0 END
     FROM document, words LEFT JOIN shares USING (term)
     ORDER BY place;
 END
@@ -73,7 +79,8 @@ BEGIN
                           ORDER BY ordinality))[1] AS written,
                coalesce((array_agg(term ORDER BY weight DESC, ordinality)
                              FILTER (WHERE NOT pgir._is_term_set(term)))[1],
-                        (pgir._set_members(min(term) FILTER (WHERE pgir._is_term_set(term))))[1]) AS first_term
+                        (pgir._set_members(min(term) FILTER (WHERE pgir._is_term_set(term))))[1])
+                            AS first_term
         FROM unnest(parsed.steps) WITH ORDINALITY WHERE weight IS NOT NULL GROUP BY clause, side, place
     )
     SELECT coalesce(written, first_term, '') COLLATE "default",

@@ -90,6 +90,12 @@ BEGIN
     ELSIF mode IS DISTINCT FROM 'any' THEN
         -- Added terms only reorder the documents that have all the query's own.
         among := ARRAY(SELECT @store@.matches(query, mode, among => among));
+        -- As plain words, text that is unfinished or mistyped might find no document to learn from.
+        IF mode IN ('web', 'instant') THEN
+            query := pgir._box_text(query);
+            relevant := coalesce(pgir._given(relevant), ARRAY(
+                SELECT hit.id FROM @store@.search(query, documents, model, mode, filter, among) AS hit));
+        END IF;
     END IF;
     RETURN QUERY
     SELECT hits.*

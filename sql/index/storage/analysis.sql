@@ -63,7 +63,8 @@ BEGIN
         END IF;
     END LOOP;
     IF @store@._has_phrases() THEN
-        terms := terms || ARRAY(SELECT pair.term FROM pgir._pair_terms(fields, @store@._analysis(analyzer)) AS pair);
+        terms := terms || ARRAY(SELECT pair.term
+                                FROM pgir._pair_terms(fields, @store@._analysis(analyzer)) AS pair);
     END IF;
     RETURN terms;
 END
@@ -94,5 +95,6 @@ $$;
 CREATE OR REPLACE FUNCTION _check_size(id _key, fields text[]) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN pg_column_size(fields) <= 32 << 20 OR _refuse_as_too_large(
-    format('the document with key %s has %s MB of text; the limit is 32 MB', id, pg_column_size(fields) >> 20),
+    format('the document with key %s has %s MB of text; the limit is 32 MB', id,
+           pg_column_size(fields) >> 20),
     'Split it into passages, a row for each.');
