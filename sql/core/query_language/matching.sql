@@ -73,6 +73,31 @@ BEGIN
 END
 $$;
 
+-- If only spellings are in doubt, a regular expression for each: a text in lower case that has a word for
+-- every one of them matches, as far as the lists allow. Otherwise NULL.
+CREATE OR REPLACE FUNCTION _spelling_patterns(parsed _parsed) RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    step _step;
+    clause _clause;
+    patterns text[];
+BEGIN
+    FOREACH step IN ARRAY parsed.steps LOOP
+        clause := parsed.clauses[step.clause];
+        CONTINUE WHEN _is_lone_word(clause, step.size) AND (step.word IS NULL OR _is_favourite(step.word));
+        IF NOT _is_lone_word(clause, step.size) OR clause.negated OR NOT _is_open(step)
+           OR length(step.word) > 1000 THEN
+            RETURN NULL;
+        END IF;
+        -- Spellings beyond ASCII are left to the full reading.
+        patterns := patterns || (' (' || replace(replace(
+            btrim(regexp_replace(' ' || step.word, ' [^ ]*[^a-z0-9* ][^ ]*', '', 'g')),
+            ' ', '|'), '*', '[a-z0-9]*') || ')[,.]? ');
+    END LOOP;
+    RETURN patterns;
+END
+$$;
+
 -- Whether a step takes any of many words: those of a wildcard, a fuzzy word or a term set.
 CREATE OR REPLACE FUNCTION _is_open(step _step) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

@@ -108,13 +108,11 @@ BEGIN
 END
 $$;
 
--- Those of some documents that match, by reading them. For a query that is one phrase, a light reading
--- settles nearly all.
-CREATE OR REPLACE FUNCTION _satisfying(permit _permit, parsed _parsed, ids _key[]) RETURNS _key[]
+-- A light reading for a query that is one phrase. What it cannot settle is "doubtful".
+CREATE OR REPLACE FUNCTION _phrase_verdicts(parsed _parsed, ids _key[], OUT held _key[], OUT doubtful _key[])
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    longest_light CONSTANT int := 20000;  -- past so many bytes, the light reading's copying adds up
-    first pgir._step := parsed.steps[1];
+    longest CONSTANT int := 20000;  -- past so many bytes, its copying adds up
     anchor int;
     start text;
     step pgir._step;
@@ -122,47 +120,89 @@ DECLARE
     document record;
     field text;
     verdict boolean;
-    found @store@._key[] := '{}';
-    doubtful @store@._key[] := '{}';
 BEGIN
-    IF parsed.tree = '1' AND first.size > 1 AND first.size = cardinality(parsed.steps)
-       AND (parsed.clauses[1]).field IS NULL AND pgir._word_start('a', @store@._analysis()) IS NOT NULL
-       AND NOT @store@._needs_pins() THEN
-        FOREACH step IN ARRAY parsed.steps LOOP
-            -- A step with both a term and a spelling is not for a light reading.
-            keys := array_append(keys, CASE WHEN num_nulls(step.word, step.term) = 1
-                                            THEN pgir._phrase_key(step.word, step.term) ELSE '*' END);
-            -- The longest term is likely the rarest.
-            IF anchor IS NULL OR length(step.term) > coalesce(length(parsed.steps[anchor].term), 0) THEN
-                anchor := cardinality(keys);
-                start := coalesce(step.word, pgir._word_start(step.term, @store@._analysis()));
-            END IF;
-        END LOOP;
-    END IF;
+    FOREACH step IN ARRAY parsed.steps LOOP
+        -- A step with both a term and a spelling needs the full reading.
+        keys := array_append(keys, CASE WHEN num_nulls(step.word, step.term) = 1
+                                        THEN pgir._phrase_key(step.word, step.term) ELSE '*' END);
+        -- The longest term is likely the rarest.
+        IF anchor IS NULL OR length(step.term) > coalesce(length(parsed.steps[anchor].term), 0) THEN
+            anchor := cardinality(keys);
+            start := coalesce(step.word, pgir._word_start(step.term, @store@._analysis()));
+        END IF;
+    END LOOP;
     IF (start || array_to_string(keys, '') ~ '^[a-z0-9 ]+$') IS NOT TRUE THEN
         doubtful := ids;
-    ELSE
-        FOR document IN SELECT id, fields FROM @store@._source_among(ids::KEY_TYPE[]) LOOP
-            verdict := false;
-            FOREACH field IN ARRAY document.fields LOOP
-                verdict := verdict OR CASE WHEN (octet_length(field) > longest_light) IS NOT TRUE THEN
-                    pgir._holds_phrase(field, anchor, start, keys, @store@._analysis()) END;
-            END LOOP;
-            IF verdict THEN
-                found := array_append(found, document.id::@store@._key);
-            ELSIF verdict IS NULL THEN
-                doubtful := array_append(doubtful, document.id::@store@._key);
-            END IF;
-        END LOOP;
+        RETURN;
     END IF;
-    IF cardinality(doubtful) > 0 THEN
-        found := found || ARRAY(
+    FOR document IN SELECT id, fields FROM @store@._source_among(ids::KEY_TYPE[]) LOOP
+        verdict := false;
+        FOREACH field IN ARRAY document.fields LOOP
+            verdict := verdict OR CASE WHEN (octet_length(field) > longest) IS NOT TRUE THEN
+                pgir._holds_phrase(field, anchor, start, keys, @store@._analysis()) END;
+        END LOOP;
+        IF verdict THEN
+            held := array_append(held, document.id::@store@._key);
+        ELSIF verdict IS NULL THEN
+            doubtful := array_append(doubtful, document.id::@store@._key);
+        END IF;
+    END LOOP;
+END
+$$;
+
+-- The same for a query in which only spellings are in doubt. It can only say yes.
+CREATE OR REPLACE FUNCTION _spelling_verdicts(
+    parsed _parsed, ids _key[], OUT held _key[], OUT doubtful _key[]
+)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    patterns text[] := pgir._spelling_patterns(parsed);
+    document record;
+    pattern text;
+    verdict boolean;
+BEGIN
+    IF patterns IS NULL THEN
+        doubtful := ids;
+        RETURN;
+    END IF;
+    FOR document IN SELECT id, lower((' ' || array_to_string(fields, ' ') || ' ') COLLATE "C") AS lowered
+                    FROM @store@._source_among(ids::KEY_TYPE[]) LOOP
+        FOREACH pattern IN ARRAY patterns LOOP
+            verdict := pgir._term(substring(document.lowered FROM pattern), @store@._analysis()) IS NOT NULL;
+            EXIT WHEN NOT verdict;
+        END LOOP;
+        IF verdict THEN
+            held := array_append(held, document.id::@store@._key);
+        ELSE
+            doubtful := array_append(doubtful, document.id::@store@._key);
+        END IF;
+    END LOOP;
+END
+$$;
+
+-- Those of some documents that match, by reading them. All must be in the query's "possible" selection.
+CREATE OR REPLACE FUNCTION _satisfying(permit _permit, parsed _parsed, ids _key[]) RETURNS _key[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    size int := parsed.steps[1].size;
+    light record;
+    held @store@._key[] := '{}';
+BEGIN
+    IF pgir._word_start('a', @store@._analysis()) IS NOT NULL AND NOT @store@._needs_pins() THEN
+        light := CASE WHEN parsed.tree = '1' AND size > 1 AND size = cardinality(parsed.steps)
+                           AND parsed.clauses[1].field IS NULL
+                      THEN @store@._phrase_verdicts(parsed, ids)
+                      ELSE @store@._spelling_verdicts(parsed, ids) END;
+        held := held || light.held;
+        ids := light.doubtful;
+    END IF;
+    IF cardinality(ids) > 0 THEN
+        held := held || ARRAY(
             SELECT unnest(alike)
-            FROM (SELECT clauses, array_agg(id) AS alike
-                  FROM @store@._matched_clauses(permit, parsed, doubtful)
+            FROM (SELECT clauses, array_agg(id) AS alike FROM @store@._matched_clauses(permit, parsed, ids)
                   GROUP BY clauses OFFSET 0) AS grouped
             WHERE (pgir._verdict(parsed.tree, clauses, NULL)).is_match);
     END IF;
-    RETURN found;
+    RETURN held;
 END
 $$;
