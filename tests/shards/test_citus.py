@@ -126,6 +126,7 @@ def test_a_transaction_sees_its_own_rows_and_the_rest_is_refused(citus, docs):
     assert search(citus.reader, "cat") == []
     assert len(pgir.connect(citus.reader).index("docs").page("w1").hits[0].row) == 2
     citus.owner.execute("SELECT docs.rebuild()")
+    citus.owner.execute("ALTER TABLE docs ADD more int DEFAULT 1")
     citus.owner.execute("TRUNCATE docs")
     docs(20)
     assert_exact(citus.reader, *QUERIES)

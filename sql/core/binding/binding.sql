@@ -83,7 +83,7 @@ BEGIN
     FOR each IN SELECT number, name, _field_reader(source, name) || ' COLLATE "C"' AS reader
                 FROM unnest(fields) WITH ORDINALITY AS listed (name, number) LOOP
         EXECUTE format('CREATE FUNCTION _field_%s() RETURNS text LANGUAGE sql STABLE RETURN %s',
-                       each.number, format(each.reader, format('(_no_row()).%I', each.name)));
+                       each.number, format(each.reader, _bound_column(source, each.name)));
         field_calls := field_calls || format('_field_%s()', each.number);
         field_columns := field_columns || format(each.reader, quote_ident(each.name));
     END LOOP;
@@ -92,7 +92,7 @@ BEGIN
                 WITH ORDINALITY LOOP
         EXECUTE format('CREATE FUNCTION _attribute_%s() RETURNS text LANGUAGE sql STABLE RETURN %s',
                        each.ordinality, _attribute_reader(
-                           format(each.operand, format('(_no_row()).%I', each.column_name)), each.attribute));
+                           format(each.operand, _bound_column(source, each.column_name)), each.attribute));
         attribute_calls := attribute_calls || format('_attribute_%s()', each.ordinality);
         attribute_columns := attribute_columns || format(
             '(%s) COLLATE "C"',

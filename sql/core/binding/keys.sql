@@ -101,7 +101,7 @@ DECLARE
 BEGIN
     PERFORM _enter_schema(store);
     SELECT string_agg(format('CREATE FUNCTION _key_%s() RETURNS %2$s LANGUAGE sql STABLE
-                              RETURN (_no_row()).%3$I::%2$s;', number, type, name), ' ') AS readers,
+                              RETURN %3$s::%2$s;', number, type, _bound_column(source, name)), ' ') AS readers,
            string_agg(format('%I %s', name, type), ', ') AS declared,
            string_agg(format(CASE type WHEN 'timestamptz' THEN '_json_in_utc($%s)'
                                        WHEN 'bpchar' THEN '$%s::text' ELSE '$%s' END, number), ', ') AS joined,
@@ -131,7 +131,7 @@ CREATE OR REPLACE FUNCTION _bind_key(
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     IF cardinality(columns) = 1 THEN
-        of_row := format('(_no_row()).%I', columns[1]);
+        of_row := _bound_column(source, columns[1]);
         of_columns := format('%I::%s', columns[1], type);
         one_row := 'SELECT id, fields FROM _source WHERE id = $1';
         many_rows := 'SELECT id, fields FROM _source WHERE id = ANY ($1)';

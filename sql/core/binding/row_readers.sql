@@ -4,6 +4,13 @@
 -- row as an argument: recent minor releases then refuse to add a column with a default to the table. So
 -- they read _no_row() and are never called. The functions that do take a row are written from their text.
 
+-- A column as those functions read it. Citus would take a call to _no_row() for a circle of dependencies, and
+-- refuse to alter the table. Its coordinator is never given a row.
+CREATE OR REPLACE FUNCTION _bound_column(source regclass, name text) RETURNS text
+LANGUAGE sql STABLE
+RETURN format(CASE WHEN _is_distributed(source) THEN '(SELECT t.%I FROM %s AS t WHERE _index() IS NULL)'
+                   ELSE '(_no_row()).%I' END, name, source);
+
 CREATE OR REPLACE FUNCTION _returned_by(function text) RETURNS text
 LANGUAGE sql STABLE
 RETURN '(' || substring(pg_get_function_sqlbody(to_regprocedure(function)) FROM 'RETURN (.*)') || ')';

@@ -5,22 +5,25 @@
 -- its rows, and it has been given a TRUNCATE trigger and a mark. The mark is the state ALWAYS on a trigger
 -- that never fires. A dump keeps that, and DETACH removes it. Until then, every search checks it afresh.
 
--- Every partition that holds rows, however deeply nested.
+-- Every partition that holds rows, however deeply nested. None may be missed where Citus hides its shards
+-- from pg_class.
 CREATE OR REPLACE VIEW _leaves AS
 WITH RECURSIVE tree AS (
-    SELECT _table()::oid AS member, 'p'::"char" AS kind, true AS is_logged
+    SELECT _table()::oid AS member, true AS is_parent, true AS is_logged
     UNION ALL
-    SELECT child.*
-    FROM tree, LATERAL (SELECT oid, relkind, relpersistence = 'p' FROM pg_inherits JOIN pg_class ON oid = inhrelid
+    SELECT inhrelid, coalesce(relkind = 'p', EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = inhrelid)),
+           relpersistence IS DISTINCT FROM 'u'
+    FROM tree, LATERAL (SELECT inhrelid FROM pg_inherits
                         WHERE inhparent = member AND NOT inhdetachpending OFFSET 0) AS child
-    WHERE kind = 'p'
+    LEFT JOIN LATERAL (SELECT relkind, relpersistence FROM pg_class WHERE oid = inhrelid OFFSET 0) AS class ON true
+    WHERE is_parent
 )
 SELECT member::regclass AS leaf, coalesce(part, _first_part(member)) AS part, is_logged,
        is_logged AND part IS NOT NULL
        AND (SELECT count(*) = 4 FROM pg_trigger
             WHERE tgrelid = member AND tgenabled = 'A' AND strpos(tgname, '@store@') > 0) AS is_tracked
 FROM tree LEFT JOIN LATERAL (SELECT part FROM _partitions WHERE leaf = member OFFSET 0) AS listed ON true
-WHERE kind <> 'p';
+WHERE NOT is_parent;
 
 -- A query for the rows of the table or of one partition, with the columns of _source_rows.
 CREATE OR REPLACE FUNCTION _rows_query(leaf regclass) RETURNS text

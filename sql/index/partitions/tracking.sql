@@ -69,7 +69,7 @@ BEGIN
         RETURN;
     END IF;
     -- A table that is attached again must not find its part half deleted.
-    DELETE FROM _partitions WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = leaf);
+    DELETE FROM _partitions WHERE NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = leaf);
     PERFORM _renew_part(leaf) FROM _partitions WHERE part = ANY (gone);
 
     DELETE FROM _log WHERE part = ANY (gone);
