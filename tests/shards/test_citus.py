@@ -27,6 +27,7 @@ CALLS = [
             "'w2 w9', model => pgir.model('tfidf')",
             "'w2 w9', model => pgir.model('dirichlet')",
             "'\"w1 w2\" OR w15* NOT w3', mode => 'query'",
+            "'NOT w1', mode => 'query'",
             "'w150~1', mode => 'query'",
             # TMP "'\"w1 w2\" -w3', mode => 'web'",
             # TMP "'w2 w1', mode => 'instant'",

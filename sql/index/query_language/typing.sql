@@ -83,8 +83,8 @@ $$;
 CREATE OR REPLACE FUNCTION _narrowing_start(permit _permit, INOUT parsed _parsed, last _step, before jsonb[])
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    most_to_read CONSTANT int := 60;
     start text := pgir._plain(last.word, @store@._analysis());
+    most_to_read int := CASE WHEN length(start) = 1 THEN 50 ELSE 12 END;  -- about the cost of the merge
     ids @store@._key[] := CASE WHEN @store@._is_wide_start(permit, start)
                                THEN @store@._few_candidates(permit, parsed, before, most_to_read) END;
     step pgir._step;

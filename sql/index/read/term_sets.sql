@@ -1,7 +1,7 @@
 -- Making up the posting list of a term set. See core/query_language/term_sets.sql.
 
 -- The union of some single slots and of lists that array_agg has gathered.
-CREATE OR REPLACE FUNCTION _gathered(singles int[], short _int_list[], long _int_list[]) RETURNS int[]
+CREATE OR REPLACE FUNCTION _united_slots(singles int[], short _int_list[], long _int_list[]) RETURNS int[]
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 BEGIN
     IF short IS NOT NULL THEN
@@ -32,16 +32,18 @@ DECLARE
 BEGIN
     -- Most terms are in one document, and those cost least as plain slots.
     SELECT array_agg(term) FILTER (WHERE removed IS NOT NULL) AS missed,
-           _gathered(array_agg(once[1]) FILTER (WHERE df = 1 AND cf = 1),
-                     array_agg(ARRAY[once::_int_list])
-                         FILTER (WHERE df BETWEEN 2 AND 64 AND once IS NOT NULL),
-                     array_agg(ARRAY[once::_int_list]) FILTER (WHERE df > 64 AND once IS NOT NULL)) AS once,
-           _gathered(NULL, array_agg(ARRAY[twice::_int_list]) FILTER (WHERE twice IS NOT NULL), NULL)
+           _united_slots(array_agg(once[1]) FILTER (WHERE df = 1 AND cf = 1),
+                         array_agg(ARRAY[once::_int_list])
+                             FILTER (WHERE df BETWEEN 2 AND 64 AND once IS NOT NULL),
+                         array_agg(ARRAY[once::_int_list]) FILTER (WHERE df > 64 AND once IS NOT NULL))
+                             AS once,
+           _united_slots(NULL, array_agg(ARRAY[twice::_int_list]) FILTER (WHERE twice IS NOT NULL), NULL)
                AS twice,
-           _gathered(array_agg(more[1]) FILTER (WHERE df = 1 AND cf > 2),
-                     array_agg(ARRAY[more::_int_list])
-                         FILTER (WHERE df BETWEEN 2 AND 64 AND more IS NOT NULL),
-                     array_agg(ARRAY[more::_int_list]) FILTER (WHERE df > 64 AND more IS NOT NULL)) AS more,
+           _united_slots(array_agg(more[1]) FILTER (WHERE df = 1 AND cf > 2),
+                         array_agg(ARRAY[more::_int_list])
+                             FILTER (WHERE df BETWEEN 2 AND 64 AND more IS NOT NULL),
+                         array_agg(ARRAY[more::_int_list]) FILTER (WHERE df > 64 AND more IS NOT NULL))
+                             AS more,
            array_agg(ARRAY[more::_int_list])
                FILTER (WHERE coalesce(max_tf, 4) > 3 AND more IS NOT NULL) AS high,
            array_agg(ARRAY[tfs::_int_list]) FILTER (WHERE coalesce(max_tf, 4) > 3 AND more IS NOT NULL) AS tfs

@@ -89,6 +89,15 @@ LANGUAGE sql STABLE
 RETURN _gathered_keys('_selected_keys(SHARD._permit(), $1[1]::jsonb, $1[2]::SHARD._key[])',
                       selection::text, among::text);
 
+CREATE OR REPLACE FUNCTION _first_selected_keys(permit _permit, selection jsonb, among _key[], wanted int)
+RETURNS _key[]
+LANGUAGE sql STABLE
+RETURN ARRAY(
+    SELECT unnest(_gathered_keys(
+        '_first_selected_keys(SHARD._permit(), $1[1]::jsonb, $1[2]::SHARD._key[], $1[3]::int)',
+        selection::text, among::text, wanted::text))
+    ORDER BY 1 LIMIT wanted);
+
 CREATE OR REPLACE FUNCTION _selected_count(permit _permit, selection jsonb, among _key[]) RETURNS bigint
 LANGUAGE sql STABLE
 RETURN (SELECT sum(counted::bigint)
