@@ -35,7 +35,8 @@ BEGIN
     RETURN (SELECT array_agg(_column_read_by(store, '_key_' || number) ORDER BY number)
             FROM pg_proc, generate_series(1, pronargs) AS number
             WHERE proname = 'make_key' AND pronamespace = store
-              AND EXISTS (SELECT FROM pg_proc WHERE proname = '_id' AND pronargs = 0 AND pronamespace = store));
+              AND EXISTS (SELECT FROM pg_proc
+                          WHERE proname = '_id' AND pronargs = 0 AND pronamespace = store));
 END
 $$;
 
