@@ -23,7 +23,7 @@ def install() -> None:
     """Install or upgrade the SQL layer."""
     with connect(chosen_dsn()) as db:
         db.install()
-    show({"installed": True}, "The SQL layer is installed and up to date.")
+    show({"installed": True}, "The SQL layer is installed.")
 
 
 @click.command()
