@@ -65,8 +65,9 @@ BEGIN ATOMIC
                        _in_memory(tfs) AS tfs, CASE WHEN tfs IS NOT NULL THEN _in_memory(slots) END AS whole,
                        -- The stored size is known without fetching the list, at four bytes a slot.
                        CASE WHEN cardinality(kept) / 60 > pg_column_size(slots) / 4 + 200
-                            THEN ARRAY(SELECT slot FROM (SELECT unnest(slots) AS slot, (SELECT _in_memory(kept)) AS many)
-                                           AS few WHERE _holds(many, slot))
+                            THEN ARRAY(SELECT slot
+                                       FROM (SELECT unnest(slots) AS slot, (SELECT _in_memory(kept)) AS many) AS few
+                                       WHERE _holds(many, slot))
                             ELSE slots & kept END - coalesce(stale, '{}') AS live
                 FROM _lists(of_part, terms, pending) OFFSET 0) AS narrowed
           WHERE cardinality(live) > 0 OFFSET 0) AS lists

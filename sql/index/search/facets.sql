@@ -111,7 +111,8 @@ BEGIN
             SELECT false AS needs_table, array_agg(value COLLATE "C") AS values, array_agg(count) AS counts
             INTO best FROM @store@._column_counts(name, ids);
         END IF;
-        RETURN QUERY SELECT name, value COLLATE "default", total FROM unnest(best.values, best.counts) AS v (value, total)
+        RETURN QUERY SELECT name, value COLLATE "default", total
+                     FROM unnest(best.values, best.counts) AS v (value, total)
                      ORDER BY total DESC, v.value COLLATE "C" LIMIT k;
     END LOOP;
 END

@@ -26,7 +26,8 @@ WHERE _holds(stale, slot) IS NOT TRUE;
 CREATE OR REPLACE VIEW _current_postings AS
 SELECT term, part, slot, id, tf, length, squared_norm
 FROM _stored_postings JOIN _documents USING (part, slot)
-WHERE part + 0 = ANY ((SELECT _parts())::int[]) AND (part, slot) NOT IN (SELECT part, slot FROM _pending_documents WHERE sign < 0)
+WHERE part + 0 = ANY ((SELECT _parts())::int[])
+  AND (part, slot) NOT IN (SELECT part, slot FROM _pending_documents WHERE sign < 0)
 UNION ALL
 SELECT term COLLATE "C", part, slot, id, tf, length, squared_norm
 FROM _pending_versions, _bag_entries(bag) WHERE sign > 0;
