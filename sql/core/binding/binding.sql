@@ -106,10 +106,10 @@ BEGIN
         CREATE FUNCTION _attributes() RETURNS text LANGUAGE sql STABLE RETURN %10$s;
         CREATE VIEW _source WITH (security_invoker) AS
             SELECT %2$s AS id, ARRAY[%6$s] AS fields %16$s FROM %1$s WHERE _index() IS NOT NULL;
-        CREATE FUNCTION _source_at(wanted %3$s) RETURNS TABLE (id %3$s, fields text[]) LANGUAGE sql STABLE
-            BEGIN ATOMIC %17$s; END;
-        CREATE FUNCTION _source_among(wanted %3$s[]) RETURNS TABLE (id %3$s, fields text[]) LANGUAGE sql STABLE
-            BEGIN ATOMIC %18$s; END;
+        CREATE FUNCTION _source_at(wanted %3$s) RETURNS TABLE (id %3$s, fields text[])
+            LANGUAGE sql STABLE BEGIN ATOMIC %17$s; END;
+        CREATE FUNCTION _source_among(wanted %3$s[]) RETURNS TABLE (id %3$s, fields text[])
+            LANGUAGE sql STABLE BEGIN ATOMIC %18$s; END;
         CREATE VIEW _source_rows WITH (security_invoker) AS
             SELECT ctid AS place, %2$s AS id, ARRAY[%6$s] AS fields, %11$s AS attributes
             FROM %1$s WHERE _index() IS NOT NULL;

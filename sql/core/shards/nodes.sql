@@ -1,6 +1,6 @@
 -- What pgir needs to know of Citus. Every node has its own copy of pgir, and its own indexes.
 
--- How Citus holds a table: 'h' if it is distributed by hash, 'n' if in some other way, and NULL if not at all.
+-- How Citus holds a table: 'h' if in hashed shards of one copy, 'n' if otherwise, and NULL if not at all.
 CREATE OR REPLACE FUNCTION _citus_method(source regclass) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN

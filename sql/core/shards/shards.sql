@@ -15,7 +15,8 @@ DECLARE
     answer jsonb;
 BEGIN
     IF to_regclass(store || '._source_rows') IS NOT NULL OR strpos(query, 'SHARD.') = 0 THEN
-        EXECUTE format('SELECT coalesce((%s), ''null'')', replace(query, 'SHARD.', coalesce(store, '') || '.'))
+        EXECUTE format('SELECT coalesce((%s), ''null'')',
+                       replace(query, 'SHARD.', coalesce(store, '') || '.'))
         INTO answer USING arguments, prefix, shard;
     END IF;
     former := pgir._swap_settings(former);
@@ -28,15 +29,17 @@ CREATE OR REPLACE FUNCTION _colocated_shards(source regclass, carrier regclass) 
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN ARRAY(SELECT shardid FROM pg_dist_shard
-                 WHERE logicalrelid = source AND (SELECT count(*) = 2 AND min(colocationid) = max(colocationid)
-                                                  FROM pg_dist_partition WHERE logicalrelid IN (source, carrier))
+                 WHERE logicalrelid = source
+                   AND (SELECT count(*) = 2 AND min(colocationid) = max(colocationid)
+                        FROM pg_dist_partition WHERE logicalrelid IN (source, carrier))
                  ORDER BY 1);
 END
 $$;
 
 -- Every shard's answer to such a query, or an error. After a move or a split, a shard has no index.
-CREATE OR REPLACE FUNCTION _ask_shards(index regnamespace, prefix text, source regclass, query text, arguments text[])
-RETURNS jsonb[]
+CREATE OR REPLACE FUNCTION _ask_shards(
+    index regnamespace, prefix text, source regclass, query text, arguments text[]
+) RETURNS jsonb[]
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     carrier regclass := to_regclass(index || '._shards');
@@ -46,8 +49,9 @@ DECLARE
     reply record;
 BEGIN
     IF cardinality(expected) > 0 THEN
-        FOR reply IN EXECUTE format('SELECT shard, pgir._ask_shard($1, shard, $2, $3) AS answer FROM %s ORDER BY 1',
-                                    carrier) USING prefix, query, arguments LOOP
+        FOR reply IN EXECUTE format(
+            'SELECT shard, pgir._ask_shard($1, shard, $2, $3) AS answer FROM %s ORDER BY 1', carrier
+        ) USING prefix, query, arguments LOOP
             CONTINUE WHEN reply.answer IS NULL;
             answered := array_append(answered, reply.shard);
             answers := array_append(answers, reply.answer);
@@ -55,7 +59,8 @@ BEGIN
     END IF;
     IF answered IS DISTINCT FROM expected THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('index %s does not cover every shard of table %s, since shards have moved', index, source),
+            MESSAGE = format('index %s does not cover every shard of table %s, since shards have moved',
+                             index, source),
             HINT = format('Run: SELECT %s.maintain()', index);
     END IF;
     RETURN answers;
@@ -63,7 +68,8 @@ END
 $$;
 
 -- A value of a table's distribution column that falls in each shard. Most are found by trying numbers.
-CREATE OR REPLACE FUNCTION _shard_values(source regclass, column_name text) RETURNS TABLE (shard bigint, value text)
+CREATE OR REPLACE FUNCTION _shard_values(source regclass, column_name text)
+RETURNS TABLE (shard bigint, value text)
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     type regtype := _base_type((_column(source, column_name)).atttypid);
@@ -77,14 +83,16 @@ BEGIN
                   FROM generate_series(1, $3) AS n) AS numbers
             $sql$, type)
         INTO tried USING source, type = 'uuid'::regtype,
-                         (SELECT least(40 * count(*), 32767)::int FROM pg_dist_shard WHERE logicalrelid = source);
+                         (SELECT least(40 * count(*), 32767)::int FROM pg_dist_shard
+                          WHERE logicalrelid = source);
     END IF;
     FOR each IN SELECT * FROM pg_dist_shard WHERE logicalrelid = source LOOP
         shard := each.shardid;
         value := tried ->> shard::text;
         IF value IS NULL THEN
-            EXECUTE format('SELECT %1$I::text FROM %2$s WHERE worker_hash(%1$I) BETWEEN %3$s AND %4$s LIMIT 1',
-                           column_name, source, each.shardminvalue, each.shardmaxvalue) INTO value;
+            EXECUTE format(
+                'SELECT %1$I::text FROM %2$s WHERE worker_hash(%1$I) BETWEEN %3$s AND %4$s LIMIT 1',
+                column_name, source, each.shardminvalue, each.shardmaxvalue) INTO value;
         END IF;
         IF value IS NULL THEN
             PERFORM _refuse(format('cannot find a value of column %L for shard %s', column_name, shard),
@@ -114,7 +122,8 @@ BEGIN
         RETURN;
     END IF;
     -- A shard stays with the connection that first writes to it, so each gets its own, to build in parallel.
-    former := _swap_settings('{"citus.enable_ddl_propagation": "on", "citus.force_max_query_parallelization": "on"}');
+    former := _swap_settings('{"citus.enable_ddl_propagation": "on",
+        "citus.force_max_query_parallelization": "on"}');
     SELECT array_agg(shard) AS shards, array_agg(value) AS texts INTO found_values
     FROM _shard_values(source, column_name);
     EXECUTE format($sql$
@@ -148,7 +157,8 @@ END
 $$;
 
 -- On a shard's node: gives it an index like the coordinator's, unless it has one.
-CREATE OR REPLACE FUNCTION _index_shard(name text, shard regclass, definition jsonb, attributes jsonb, vectors jsonb)
+CREATE OR REPLACE FUNCTION _index_shard(name text, shard regclass, definition jsonb,
+                                        attributes jsonb, vectors jsonb)
 RETURNS jsonb
 LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
 DECLARE
@@ -180,7 +190,8 @@ $$;
 CREATE OR REPLACE FUNCTION _refuse_on_shards(what text) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
-    RAISE feature_not_supported USING MESSAGE = format('%s is not available on a table that Citus distributes', what);
+    RAISE feature_not_supported USING
+        MESSAGE = format('%s is not available on a table that Citus distributes', what);
 END
 $$;
 
@@ -191,7 +202,8 @@ DECLARE
     command text;
 BEGIN
     FOR command IN
-        SELECT format('CREATE OR REPLACE FUNCTION %s.%I(%s) RETURNS %s LANGUAGE plpgsql STABLE AS %L', store, name,
+        SELECT format('CREATE OR REPLACE FUNCTION %s.%I(%s) RETURNS %s LANGUAGE plpgsql STABLE AS %L',
+                      store, name,
                       pg_get_function_arguments(oid), pg_get_function_result(oid),
                       format('BEGIN PERFORM pgir._refuse_on_shards(%L); END', what))
         FROM pg_proc WHERE proname = name AND pronamespace = store
@@ -199,7 +211,8 @@ BEGIN
         SELECT format('CREATE OR REPLACE VIEW %s.%I WITH (security_barrier) AS SELECT %s'
                       ' WHERE _refuse_on_shards(%L) OFFSET 0',
                       store, name, string_agg(format('%s AS %I', concat_ws(' COLLATE ',
-                          'NULL::' || format_type(atttypid, atttypmod), nullif(attcollation, 0)::regcollation),
+                          'NULL::' || format_type(atttypid, atttypmod),
+                          nullif(attcollation, 0)::regcollation),
                           attname), ', ' ORDER BY attnum), what)
         FROM pg_attribute WHERE attrelid = to_regclass(format('%s.%I', store, name)) HAVING count(*) > 0
     LOOP

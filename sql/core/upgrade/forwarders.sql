@@ -20,8 +20,8 @@ BEGIN
           FROM unnest(routine.proargnames, routine.proargmodes) WITH ORDINALITY AS named (argument, mode),
                coalesce(mode NOT IN ('o', 't'), true) AS is_input) AS numbered;
     query := CASE WHEN columns IS NULL THEN format('SELECT %s(%s)', target, arguments)
-                  ELSE format('SELECT %s FROM %s(%s) AS forwarded', CASE WHEN by_place THEN '*' ELSE columns END,
-                              target, arguments) END;
+                  ELSE format('SELECT %s FROM %s(%s) AS forwarded',
+                              CASE WHEN by_place THEN '*' ELSE columns END, target, arguments) END;
     EXECUTE format(
         'CREATE OR REPLACE FUNCTION %s(%s) RETURNS %s LANGUAGE sql %s PARALLEL %s %s %s',
         name, pg_get_function_arguments(model), pg_get_function_result(model),

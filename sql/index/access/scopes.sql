@@ -54,8 +54,10 @@ BEGIN
         IF are_stored AND scope.visible IS NULL AND NOT scope.has_log THEN
             settled := array_append(settled, scope.part);
         ELSE
-            SELECT array_agg(df + coalesce(total.dfs[number], 0)), array_agg(cf + coalesce(total.cfs[number], 0))
-            INTO total.dfs, total.cfs FROM _frequencies(scope, terms) WITH ORDINALITY AS counts (df, cf, number);
+            SELECT array_agg(df + coalesce(total.dfs[number], 0)),
+                   array_agg(cf + coalesce(total.cfs[number], 0))
+            INTO total.dfs, total.cfs
+            FROM _frequencies(scope, terms) WITH ORDINALITY AS counts (df, cf, number);
         END IF;
     END LOOP;
     IF total.dfs IS NULL OR settled <> '{}' THEN

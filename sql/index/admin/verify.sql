@@ -63,7 +63,8 @@ BEGIN
         PERFORM _force_row_security(_table()) WHERE forced;
         RETURN;  -- it went with a dropped column
     END IF;
-    RETURN QUERY SELECT 'partition', NULL::KEY_TYPE, NULL::text, format('%s has yet to be read by maintain()', leaf)
+    RETURN QUERY SELECT 'partition', NULL::KEY_TYPE, NULL::text,
+                        format('%s has yet to be read by maintain()', leaf)
                  FROM (SELECT * FROM _leaves WHERE NOT is_tracked OFFSET 0) AS untracked
                  WHERE pg_relation_size(leaf) > 0 AND NOT _holds_rows_of(part, leaf);
     IF FOUND THEN

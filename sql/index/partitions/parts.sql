@@ -11,11 +11,13 @@ CREATE OR REPLACE VIEW _leaves AS
 WITH RECURSIVE tree AS (
     SELECT _table()::oid AS member, true AS is_parent, true AS is_logged
     UNION ALL
-    SELECT inhrelid, coalesce(relkind = 'p', EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = inhrelid)),
+    SELECT inhrelid, coalesce(relkind = 'p',
+                              EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = inhrelid)),
            relpersistence IS DISTINCT FROM 'u'
     FROM tree, LATERAL (SELECT inhrelid FROM pg_inherits
                         WHERE inhparent = member AND NOT inhdetachpending OFFSET 0) AS child
-    LEFT JOIN LATERAL (SELECT relkind, relpersistence FROM pg_class WHERE oid = inhrelid OFFSET 0) AS class ON true
+    LEFT JOIN LATERAL (SELECT relkind, relpersistence FROM pg_class WHERE oid = inhrelid
+                       OFFSET 0) AS class ON true
     WHERE is_parent
 )
 SELECT member::regclass AS leaf, coalesce(part, _first_part(member)) AS part, is_logged,
@@ -34,7 +36,8 @@ BEGIN
     END IF;
     -- A partition may order its columns differently, or belong to a role that has granted nothing on it.
     RETURN format(
-        'SELECT ctid AS place, _id(%1$s) AS id, _fields(%1$s) AS fields, _attributes(%1$s) AS attributes FROM %2$s',
+        'SELECT ctid AS place, _id(%1$s) AS id, _fields(%1$s) AS fields,'
+        ' _attributes(%1$s) AS attributes FROM %2$s',
         (SELECT format('ROW(%s)::%s', string_agg(quote_ident(attname), ', ' ORDER BY attnum), _table())
          FROM pg_attribute WHERE attrelid = _table() AND attnum > 0 AND NOT attisdropped),
         CASE WHEN _is_readable(leaf) THEN leaf::text

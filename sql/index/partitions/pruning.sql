@@ -2,9 +2,11 @@
 
 -- By the names that they have now, which a partition in a plan keeps until the transaction ends.
 CREATE OR REPLACE FUNCTION _parts_not_named(names text[]) RETURNS int[]
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    RETURN (SELECT array_agg(part) FROM _partitions, pg_identify_object('pg_class'::regclass, leaf, 0) AS object
+    RETURN (SELECT array_agg(part)
+            FROM _partitions, pg_identify_object('pg_class'::regclass, leaf, 0) AS object
             WHERE object.name <> ALL (ARRAY(SELECT quote_ident(unnest(names)))));
 END
 $$;

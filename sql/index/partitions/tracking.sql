@@ -73,8 +73,10 @@ BEGIN
     PERFORM _renew_part(leaf) FROM _partitions WHERE part = ANY (gone);
 
     DELETE FROM _log WHERE part = ANY (gone);
-    DELETE FROM _segments WHERE ctid = ANY (ARRAY(SELECT ctid FROM _segments WHERE part = ANY (gone) LIMIT most));
-    DELETE FROM _documents WHERE ctid = ANY (ARRAY(SELECT ctid FROM _documents WHERE part = ANY (gone) LIMIT most));
+    DELETE FROM _segments
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM _segments WHERE part = ANY (gone) LIMIT most));
+    DELETE FROM _documents
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM _documents WHERE part = ANY (gone) LIMIT most));
     DELETE FROM _totals
     WHERE part = ANY (gone) AND NOT EXISTS (SELECT FROM _segments WHERE part = _totals.part)
       AND NOT EXISTS (SELECT FROM _documents WHERE part = _totals.part);

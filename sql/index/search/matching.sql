@@ -93,7 +93,8 @@ DECLARE
     passing KEY_TYPE[];
 BEGIN
     EXECUTE format(
-        'SELECT ARRAY(SELECT %s FROM %s AS r WHERE %s AND %s LIMIT $2)', @store@._key_of('r'), @store@._table(),
+        'SELECT ARRAY(SELECT %s FROM %s AS r WHERE %s AND %s LIMIT $2)',
+        @store@._key_of('r'), @store@._table(),
         CASE WHEN candidates IS NULL THEN 'true' ELSE @store@._key_among('r', '$1') END,
         pgir._condition(@store@._table(), filter))
     INTO passing USING candidates::KEY_TYPE[], most;

@@ -104,7 +104,8 @@ BEGIN
     END IF;
     IF filter IS NOT NULL THEN
         request := @store@._with_filter(permit, request, filter, for_top_k);
-        request.skipped_parts := CASE WHEN @store@._is_partitioned() THEN @store@._parts_ruled_out(filter) END;
+        request.skipped_parts := CASE WHEN @store@._is_partitioned()
+                                      THEN @store@._parts_ruled_out(filter) END;
     END IF;
     RETURN request;
 END

@@ -62,8 +62,8 @@ DECLARE
     unscored @store@._key[];
 BEGIN
     LOOP
-        -- Where the lists or the partitions have done part of the filter's work, most hits pass, and the first
-        -- try needs no estimate.
+        -- Where the lists or the partitions have done part of the filter's work, most hits pass, and the
+        -- first try needs no estimate.
         IF checks.filter IS NOT NULL AND k < pgir._every_hit()
            AND (request.possible IS NULL AND request.skipped_parts IS NULL OR checked > 0) THEN
             SELECT * INTO estimate FROM pgir._estimate(@store@._table(), checks.filter);

@@ -28,7 +28,8 @@ CREATE OR REPLACE FUNCTION _gathered_keys(call text, VARIADIC arguments text[]) 
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(SELECT unnest((answer #>> '{}')::@store@._key[])
-                 FROM unnest(@store@._answers(format('SELECT to_jsonb(SHARD.%s::text)', call), VARIADIC arguments))
+                 FROM unnest(@store@._answers(format('SELECT to_jsonb(SHARD.%s::text)', call),
+                                                   VARIADIC arguments))
                      AS answer);
 END
 $$;
@@ -60,8 +61,10 @@ BEGIN
         total.documents := total.documents + (answer -> 'documents')::float8;
         total.tokens := total.tokens + (answer -> 'tokens')::float8;
         FOR term IN 1 .. coalesce(cardinality(terms), 0) LOOP
-            total.dfs[term] := coalesce(total.dfs[term], 0) + coalesce((answer -> 'dfs' ->> term - 1)::bigint, 0);
-            total.cfs[term] := coalesce(total.cfs[term], 0) + coalesce((answer -> 'cfs' ->> term - 1)::bigint, 0);
+            total.dfs[term] := coalesce(total.dfs[term], 0)
+                               + coalesce((answer -> 'dfs' ->> term - 1)::bigint, 0);
+            total.cfs[term] := coalesce(total.cfs[term], 0)
+                               + coalesce((answer -> 'cfs' ->> term - 1)::bigint, 0);
         END LOOP;
     END LOOP;
     RETURN total;
@@ -79,7 +82,8 @@ BEGIN
     RETURN QUERY
     SELECT (hit ->> 'id')::@store@._key, (hit ->> 'score')::float8
     FROM @store@._gathered('_rank(SHARD._permit(), $1[1]::pgir._request, $1[2]::pgir.ranking,'
-                           ' $1[3]::SHARD._key[], $1[4]::int)', request::text, model::text, among::text, k::text) AS hit
+                           ' $1[3]::SHARD._key[], $1[4]::int)',
+                           request::text, model::text, among::text, k::text) AS hit
     ORDER BY 2 DESC, 1 LIMIT k;
 END
 $$;
@@ -151,13 +155,15 @@ CREATE OR REPLACE FUNCTION _wildcard_words(
 LANGUAGE sql STABLE ROWS 20
 BEGIN ATOMIC
     SELECT word, term, sum(occurrences)::bigint, false
-    FROM _gathered('_wildcard_words(SHARD._permit(), $1[1], NULL, $1[2]::boolean)', pattern, every_spelling::text)
+    FROM _gathered('_wildcard_words(SHARD._permit(), $1[1], NULL, $1[2]::boolean)',
+                   pattern, every_spelling::text)
              AS found, jsonb_populate_record(NULL::_spelling, found)
     GROUP BY word, term ORDER BY 3 DESC, word LIMIT most;
 END;
 
 CREATE OR REPLACE FUNCTION _fuzzy_words(
-    permit _permit, typed text, edits int, is_prefix boolean DEFAULT false, every_spelling boolean DEFAULT true
+    permit _permit, typed text, edits int,
+    is_prefix boolean DEFAULT false, every_spelling boolean DEFAULT true
 ) RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean, distance int)
 LANGUAGE sql STABLE ROWS 20
 BEGIN ATOMIC
@@ -202,12 +208,14 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM _column(_table(), unnest(columns));
     RETURN format('SELECT %s FROM %s AS r WHERE (%s) = (%s)',
-        (SELECT string_agg(CASE WHEN attname <> ALL (columns) THEN 'NULL::' || format_type(atttypid, atttypmod)
+        (SELECT string_agg(CASE WHEN attname <> ALL (columns)
+                                THEN 'NULL::' || format_type(atttypid, atttypmod)
                                 ELSE quote_ident(attname) END, ', ' ORDER BY attnum)
          FROM pg_attribute WHERE attrelid = _table() AND attnum > 0 AND NOT attisdropped),
         _table(), _key_columns('r'),
         CASE WHEN _has_composite_key()
-             THEN (SELECT string_agg(quote_nullable(value), ', ') FROM jsonb_array_elements_text(to_jsonb(id)))
+             THEN (SELECT string_agg(quote_nullable(value), ', ')
+                   FROM jsonb_array_elements_text(to_jsonb(id)))
              ELSE quote_nullable(id) END);
 END
 $$;
@@ -237,7 +245,8 @@ BEGIN
     PERFORM _withdraw('@store@', name, what)
     FROM (VALUES ('_row_values', 'boost or collapse'), ('_extreme_boosts', 'boost'), ('_parts', 'this'),
                  ('_visible_texts', 'this'),
-                 ('_pinned_analysis', 'searching before rebuild() after an upgrade of PostgreSQL')) AS v (name, what);
+                 ('_pinned_analysis', 'searching before rebuild() after an upgrade of PostgreSQL'))
+             AS v (name, what);
     -- The shards must never be asked with the owner's rights for a reader.
     FOR routine IN SELECT oid FROM pg_proc
                    WHERE oid = ANY (_members('@store@'::regnamespace, 'pg_proc')) AND prosecdef

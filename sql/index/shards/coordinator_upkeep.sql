@@ -5,9 +5,10 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM _reach_shards(_index(), _table());
     PERFORM _answers(
-        'SELECT pgir._index_shard($2 || $3, ($1[1]::jsonb ->> $3::text)::regclass, $1[2]::jsonb, $1[3]::jsonb,'
-        ' $1[4]::jsonb)',
-        (SELECT jsonb_object_agg(shardid, format('%s.%I', relnamespace::regnamespace, name[cardinality(name)]))::text
+        'SELECT pgir._index_shard($2 || $3, ($1[1]::jsonb ->> $3::text)::regclass,'
+        ' $1[2]::jsonb, $1[3]::jsonb, $1[4]::jsonb)',
+        (SELECT jsonb_object_agg(shardid,
+                                 format('%s.%I', relnamespace::regnamespace, name[cardinality(name)]))::text
          FROM pg_dist_shard JOIN pg_class ON oid = logicalrelid, parse_ident(shard_name(oid, shardid)) AS name
          WHERE logicalrelid = _table()),
         to_jsonb(_definition_of_store('@store@'::regnamespace))::text, _attribute_list()::text,

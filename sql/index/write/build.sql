@@ -10,7 +10,8 @@ DECLARE
 BEGIN
     IF worker <= workers THEN
         OPEN source NO SCROLL FOR EXECUTE format(
-            'SELECT id, fields, attributes FROM (%s) AS held WHERE place >= ''(%s,0)'' AND place < ''(%s,0)''',
+            'SELECT id, fields, attributes FROM (%s) AS held'
+            ' WHERE place >= ''(%s,0)'' AND place < ''(%s,0)''',
             _rows_query(leaf), pages * (worker - 1) / workers, pages * worker / workers);
         RETURN QUERY SELECT * FROM _runs(source, worker, workers);
     END IF;
@@ -33,7 +34,8 @@ BEGIN
                        true);
     -- The planner deals a UNION ALL's branches out to workers, and grants one more for each doubling.
     RETURN QUERY EXECUTE (
-        SELECT string_agg(format('SELECT * FROM _worker_runs(%s, %s, %s, %s)', leaf::oid, worker, workers, pages),
+        SELECT string_agg(format('SELECT * FROM _worker_runs(%s, %s, %s, %s)',
+                                 leaf::oid, worker, workers, pages),
                           ' UNION ALL ')
         FROM generate_series(1, 1 << workers - 1) AS worker);
 END

@@ -65,7 +65,8 @@ BEGIN
     IF went.id IS NOT NULL THEN
         is_fold_due := _append(part, -1, went.id, went.fields, went.attributes) OR is_fold_due;
     END IF;
-    IF is_fold_due OR (_has_former_owner() OR _is_partitioned() AND _is_new(part)) AND _folds_requested() = 0 THEN
+    IF is_fold_due
+       OR (_has_former_owner() OR _is_partitioned() AND _is_new(part)) AND _folds_requested() = 0 THEN
         PERFORM _request_fold();
     END IF;
     RETURN NULL;
