@@ -46,8 +46,8 @@ def test_embed_search_and_evaluate_from_the_command_line(client, pgvector, dsn):
     assert (done["embedded"], done["model"], done["dimensions"]) == (30, MINILM, 384)
     (best,) = as_json("search", "news", "sleepy cat Friday", "--model", "hybrid", "-k", 1)
     assert (best["id"], best["dense_rank"]) == ("kitten Friday", 1)
-    refused = run("search", "news", "cat", "--model", "dense", "--skip", 1)
-    assert "--skip does not go with --model dense" in refused.stderr
+    refused = run("search", "news", "cat", "--model", "dense", "--mode", "all")
+    assert "mode does not go with the model 'dense'" in str(refused.exception)
 
     # No query shares a word with its answers.
     queries = {"kitten": "sleepy cat", "car": "automobile fixing", "storm": "bad weather"}

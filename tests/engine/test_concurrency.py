@@ -113,10 +113,10 @@ def test_a_snapshot_keeps_its_results_through_writes_and_maintenance(db, session
 
 def test_every_read_function_keeps_to_one_snapshot(db):
     make_docs(db, [])
-    volatile = """SELECT array_agg(proname::text) FROM pg_proc
+    volatile = """SELECT array_agg(proname::text ORDER BY proname) FROM pg_proc
                   WHERE pronamespace = 'docs'::regnamespace AND provolatile = 'v'
                     AND has_function_privilege('public', oid, 'EXECUTE')"""
-    assert one(db, volatile) == ["store_embeddings"]
+    assert one(db, volatile) == ["_give_up", "store_embeddings"]  # these two write
 
 
 def test_a_snapshot_older_than_the_index_gets_an_error_but_may_write(db, session):
