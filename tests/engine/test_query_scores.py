@@ -5,7 +5,19 @@ import random
 
 import psycopg
 import pytest
-from corpora import explained, found, make_docs, make_titled, matches, one, scores, search
+from corpora import (
+    explained,
+    found,
+    make_docs,
+    make_titled,
+    matches,
+    one,
+    random_text,
+    rewrite,
+    scores,
+    search,
+)
+from oracle import assert_same_hits, ranking
 
 WORDS = ["a", "b", "c", "d", "e", "f"]
 MODELS = ["bm25", "bm25(variant=bm25l)", "bim", "dirichlet", "jelinek_mercer", "tfidf(ltc.ltc)"]
@@ -76,6 +88,26 @@ def test_the_top_is_exact_and_explained_under_every_model(db, model):
         assert search(db, query, k=3, **options) == every[:3], query
         for key, score in every[0], every[-1]:
             assert explained(db, query, key, **options) == pytest.approx(score), query
+
+
+def test_pruning_counts_each_group_once_and_in_full(db):
+    rng = random.Random(11)
+    texts = [random_text(rng) for _ in range(6000)]
+    make_docs(db, texts)
+    groups = [["w1", "w9"], ["w2", "w5", "w30"], ["w3", "w4"], ["w6"], ["w7", "w8", "w12"]]
+    set_synonyms(db, [group for group in groups if len(group) > 1])
+    queries = [" ".join(map(rng.choice, rng.sample(groups, rng.randint(1, 4)))) for _ in range(25)]
+    expected = {query: ranking(scores(db, query)) for query in queries}
+
+    def check():
+        for query, hits in expected.items():
+            for k in [1, 10, 50]:
+                assert_same_hits(search(db, query, k=k), hits[:k])
+
+    check()
+    rewrite(db, "pgir._candidates_in_groups", "met[list_group[i]]);", "met[1]);")
+    with pytest.raises(AssertionError):
+        check()
 
 
 def test_spellings_share_one_rarity_and_the_typed_one_wins(db):

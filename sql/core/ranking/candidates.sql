@@ -159,6 +159,30 @@ BEGIN
 END
 $$;
 
+-- The same where only the best list of each group scores. A document is judged only in the one with the
+-- highest bound, or a word and its own spelling would count as two.
+CREATE OR REPLACE FUNCTION _candidates_in_groups(
+    lists _int_list[], after_slot int, last_slot int, merged int[], bound float8[], reach float8[],
+    threshold float8, list_group int[], OUT slots int[], OUT parts _int_list[]
+)
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    i int;
+    met _int_list[];  -- by group
+    judged _int_list[];
+BEGIN
+    FOR j IN REVERSE cardinality(merged) .. 1 LOOP
+        i := merged[j];
+        parts[i] := _band(lists, i, after_slot, last_slot);
+        judged[i] := _without(parts[i], met[list_group[i]]);
+        met[list_group[i]] := _union(met[list_group[i]], parts[i]);
+    END LOOP;
+    slots := CASE WHEN _is_worth_pooling(cardinality(merged))
+        THEN (_candidates_in_pools(judged, after_slot, last_slot, merged, bound, reach, threshold)).slots
+        ELSE (_candidates_in_several(judged, after_slot, last_slot, merged, bound, reach, threshold)).slots END;
+END
+$$;
+
 -- Those of a list, between two slots, that hold its term often enough to beat a threshold at a length.
 CREATE OR REPLACE FUNCTION _with_enough_tf(
     list int[], tfs int[], after_slot int, last_slot int,

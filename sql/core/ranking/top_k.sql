@@ -306,9 +306,14 @@ BEGIN
         END LOOP;
         EXIT WHEN reach[j] <= needed;  -- bounds only fall from here on
 
-        several := CASE WHEN _is_worth_pooling(j)
-            THEN _candidates_in_pools(list_slots, after_slot, last_slot, merged, bound, reach, needed)
-            ELSE _candidates_in_several(list_slots, after_slot, last_slot, merged, bound, reach, needed) END;
+        IF has_groups THEN
+            several := _candidates_in_groups(list_slots, after_slot, last_slot, merged, bound, reach, needed,
+                                             list_group);
+        ELSIF _is_worth_pooling(j) THEN
+            several := _candidates_in_pools(list_slots, after_slot, last_slot, merged, bound, reach, needed);
+        ELSE
+            several := _candidates_in_several(list_slots, after_slot, last_slot, merged, bound, reach, needed);
+        END IF;
         parts := several.parts;
         candidates := (candidates + several.slots) - seeds;
     END LOOP;
