@@ -212,6 +212,14 @@ BEGIN
             list_weight[i], list_inverse_probability[i], norm_per_tf, gain, bonus));
     END LOOP;
 
+    -- A filter leaves no threshold so far. The start of the best list gives one sooner than a whole band.
+    IF is_filtered AND merged IS NOT NULL AND cardinality(seeds) < _seed_budget(k) / 2
+       AND NOT _too_many_to_merge(n) THEN
+        i := merged[cardinality(merged)];
+        size := least(_seed_budget(k) - cardinality(seeds), cardinality(list_slots[i]));
+        seeds := seeds + _slice(list_slots[i], 1, size);
+    END IF;
+
     -- No band covers the negative slots.
     candidates := _distinct(_sorted(seeds || listed.slots));
     LOOP
