@@ -64,7 +64,7 @@ BEGIN
         SELECT DISTINCT guess
         FROM (SELECT first + floor(random() * (next - first))::int AS guess
               FROM generate_series(1, 8 * wanted + 32) WHERE next > first) AS guesses
-        WHERE NOT EXISTS (SELECT FROM _documents WHERE part = in_part AND slot = guess)
+        WHERE NOT EXISTS (SELECT FROM _documents WHERE part = in_part AND slot = guess OFFSET 0)
         LIMIT wanted - cardinality(slots));
     next := (SELECT coalesce(max(slot) + 1, _first_overflow_slot()) FROM _documents
              WHERE part = in_part AND slot < 0);
@@ -110,7 +110,9 @@ BEGIN
     ),
     updated AS (
         UPDATE _documents AS stored SET attributes = listed.attributes
-        FROM listed WHERE listed.slot IS NULL AND part = to_part AND stored.slot = kept_slot
+        FROM listed
+        WHERE listed.slot IS NULL AND kept_slot IS NOT NULL
+          AND stored.ctid = (SELECT ctid FROM _documents WHERE part = to_part AND slot = kept_slot)
     ),
     deleted AS (
         DELETE FROM _documents

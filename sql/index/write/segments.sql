@@ -15,10 +15,14 @@ BEGIN
         WITH merged AS MATERIALIZED (
             SELECT *, size BETWEEN 1 AND _level_capacity(at_level) AS stays
             FROM (SELECT *, _size_of(removed) + _size_of(once) + _size_of(twice) + _size_of(more) AS size
-                  FROM (SELECT old.ctid AS place, (_merged(_as_segment(old), ROW(new.*)::_segment)).*
+                  FROM (SELECT place, (_merged(
+                                   ROW(old.term, old.df, old.cf, old.removed, old.once, old.twice, old.more,
+                                       old.tfs, old.max_tf, old.spellings)::_segment, ROW(new.*)::_segment)).*
                         FROM unnest(changes) AS new
-                        LEFT JOIN _segments AS old
-                               ON (old.term, old.part, old.level) = (new.term, to_part, at_level)
+                        -- A plain join that was planned for an empty table would compare every pair.
+                        LEFT JOIN LATERAL (SELECT ctid AS place, * FROM _segments
+                                           WHERE (term, part, level) = (new.term, to_part, at_level)
+                                           OFFSET 0) AS old ON true
                         OFFSET 0) AS segments) AS measured
         ),
         stored AS (
