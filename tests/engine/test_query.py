@@ -110,6 +110,15 @@ def test_wildcards_and_fuzzy_words_go_by_spelling_not_by_stem(db):
     assert query(db, "oragn~ AND NOT oragn~0") == [4]
 
 
+@pytest.mark.parametrize("query", ["flaoting~", "floati*", "+boat +*oating", "floati* OR zebra"])
+def test_a_spelling_is_found_however_it_is_set_among_its_stems_others(db, query):
+    spelt = ["Floating", "(floating)", "free—floating", "a_floating", "ﬂoating", "float\xading"]
+    others = ["floats", "float ing", "floated, é", "refloatingly floats"]
+    make_docs(db, [f"boat {text}" for text in spelt + others], analyzer="english")
+    hits = search(db, query, mode="query")
+    assert sorted(key for key, _ in hits) == [1, 2, 3, 4, 5, 6]
+
+
 def test_phrases(db):
     texts = [
         "book of life",

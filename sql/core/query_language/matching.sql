@@ -75,7 +75,7 @@ $$;
 
 -- If only spellings are in doubt, a regular expression for each: a text in lower case that has a word for
 -- every one of them matches, as far as the lists allow. Otherwise NULL.
-CREATE OR REPLACE FUNCTION _spelling_patterns(parsed _parsed) RETURNS text[]
+CREATE OR REPLACE FUNCTION _spelling_patterns(parsed _parsed, breaks text) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 DECLARE
     step _step;
@@ -90,13 +90,27 @@ BEGIN
             RETURN NULL;
         END IF;
         -- Spellings beyond ASCII are left to the full reading.
-        patterns := patterns || (' (' || replace(replace(
+        patterns := patterns || ('[' || breaks || '](' || replace(replace(
             btrim(regexp_replace(' ' || step.word, ' [^ ]*[^a-z0-9* ][^ ]*', '', 'g')),
-            ' ', '|'), '*', '[a-z0-9]*') || ')[,.]? ');
+            ' ', '|'), '*', '[a-z0-9]*') || ')[' || breaks || ']');
     END LOOP;
     RETURN patterns;
 END
 $$;
+
+-- LIKE patterns for a wildcard or a fuzzy word that every match must have: an ASCII text in lower case that
+-- fits none of them does not match. NULL if there is no such word.
+CREATE OR REPLACE FUNCTION _needed_spellings(parsed _parsed) RETURNS TABLE (patterns text[])
+LANGUAGE sql IMMUTABLE
+BEGIN ATOMIC
+    SELECT string_to_array(string_agg('%' || replace(replace(_like_literal(word), '*', '%'), ' ', '% %') || '%',
+                                      ' '), ' ')
+    FROM unnest((parsed).steps)
+    WHERE NOT _is_favourite(word) AND (word IS NOT NULL OR weight IS NOT NULL OR NOT _is_term_set(term))
+      AND ((parsed).tree = to_jsonb(clause) OR (parsed).tree -> 'and' @> to_jsonb(clause))
+    GROUP BY clause HAVING every(word IS NOT NULL)
+    ORDER BY clause LIMIT 1;
+END;
 
 -- Whether a step takes any of many words: those of a wildcard, a fuzzy word or a term set.
 CREATE OR REPLACE FUNCTION _is_open(step _step) RETURNS boolean

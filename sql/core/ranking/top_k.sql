@@ -52,23 +52,21 @@ BEGIN
 END
 $$;
 
--- A document's score where only the best term of each group counts. A posting is its group, and then the
--- first three arguments of _term_score.
-CREATE OR REPLACE FUNCTION _sum_of_best(postings float8[], gain float8, bonus float8) RETURNS float8
+-- The sum of a document's shares, where only the best of each group counts. The arrays are parallel.
+CREATE OR REPLACE FUNCTION _sum_of_best(groups int[], shares float8[]) RETURNS float8
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
 DECLARE
-    groups float8[] := '{}';
-    best float8[];  -- parallel to those
-    score float8;
-    place int;
-    total float8 := 0;
+    total float8 := shares[1];
+    first int;  -- of a group's places; it holds the group's best share so far
 BEGIN
-    FOR i IN 1 .. array_length(postings, 1) LOOP
-        score := pgir._term_score(postings[i][2], postings[i][3], postings[i][4], gain, bonus);
-        groups[i] := postings[i][1];
-        place := array_position(groups, groups[i]);
-        total := total - coalesce(best[place], 0) + greatest(best[place], score);
-        best[place] := greatest(best[place], score);
+    FOR place IN 2 .. cardinality(groups) LOOP
+        first := array_position(groups, groups[place]);
+        IF first = place THEN
+            total := total + shares[place];
+        ELSIF shares[place] > shares[first] THEN
+            total := total - shares[first] + shares[place];
+            shares[first] := shares[place];
+        END IF;
     END LOOP;
     RETURN total;
 END
@@ -247,18 +245,18 @@ BEGIN
                              nullif(unnest(list_min_tf), 3)) AS lists (l, weight, inverse_probability, tf)
             ),
             postings AS (
-                SELECT l, slot, weight, inverse_probability, _norm_per_tf(
-                    coalesce(tf, (list_tfs[l])[width_bucket(slot, list_slots[l])]),
-                    greatest(_length_of(slot, listed), least_length), base, slope) AS norm_per_tf
-                FROM matches OFFSET 0
+                SELECT l, slot, _term_score(weight, inverse_probability, norm_per_tf, gain, bonus) AS share
+                FROM (SELECT l, slot, weight, inverse_probability, _norm_per_tf(
+                                 coalesce(tf, (list_tfs[l])[width_bucket(slot, list_slots[l])]),
+                                 greatest(_length_of(slot, listed), least_length), base, slope) AS norm_per_tf
+                      FROM matches OFFSET 0) AS normed
             ),
             scored AS (
                 SELECT slot, _length_score(length_weight, _length_of(slot, listed), base) + CASE
-                    WHEN has_groups THEN _sum_of_best(
-                        array_agg(ARRAY[list_group[l], weight, inverse_probability, norm_per_tf])
-                            FILTER (WHERE has_groups), gain, bonus)
-                    ELSE sum(_term_score(weight, inverse_probability, norm_per_tf, gain, bonus)) END AS score
-                FROM postings GROUP BY slot
+                    WHEN has_groups THEN _sum_of_best(array_agg(list_group[l]) FILTER (WHERE has_groups),
+                                                      array_agg(share) FILTER (WHERE has_groups))
+                    ELSE sum(share) END AS score
+                FROM postings GROUP BY slot OFFSET 0
             )
             SELECT array_agg(slot), array_agg(score) INTO best_slots, best_scores
             FROM (SELECT slot, score FROM scored WHERE score >= threshold

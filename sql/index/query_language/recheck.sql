@@ -150,13 +150,14 @@ BEGIN
 END
 $$;
 
--- The same for a query in which only spellings are in doubt. It can only say yes.
+-- The same for a query in which only spellings are in doubt.
 CREATE OR REPLACE FUNCTION _spelling_verdicts(
     parsed _parsed, ids _key[], OUT held _key[], OUT doubtful _key[]
 )
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    patterns text[] := pgir._spelling_patterns(parsed);
+    patterns text[] := pgir._spelling_patterns(parsed, pgir._ascii_breaks(@store@._analysis()));
+    needed text[];
     document record;
     pattern text;
     verdict boolean;
@@ -165,8 +166,10 @@ BEGIN
         doubtful := ids;
         RETURN;
     END IF;
-    FOR document IN SELECT id, lower((' ' || array_to_string(fields, ' ') || ' ') COLLATE "C") AS lowered
+    needed := (SELECT spellings.patterns FROM pgir._needed_spellings(parsed) AS spellings);
+    FOR document IN SELECT id, lower(pgir._typewritten(' ' || array_to_string(fields, ' ') || ' ')) AS lowered
                     FROM @store@._source_among(ids::KEY_TYPE[]) LOOP
+        CONTINUE WHEN pgir._is_ascii(document.lowered) AND NOT document.lowered LIKE ANY (needed);
         FOREACH pattern IN ARRAY patterns LOOP
             verdict := pgir._term(substring(document.lowered FROM pattern), @store@._analysis()) IS NOT NULL;
             EXIT WHEN NOT verdict;
