@@ -526,6 +526,7 @@ def upkeep():
         after="SELECT pgir.set_synonyms('small', '[]')",
         **small,
     )
+    yield Case("pgir.synonyms", "SELECT pgir.synonyms('small')", ROUND_TRIP, as_owner=True)
     yield Case(
         "pgir.drop_index (small table)",
         "SELECT pgir.drop_index('spare')",

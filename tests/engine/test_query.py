@@ -230,6 +230,28 @@ def test_positions(db):
         assert sorted(db.execute(f"SELECT * FROM docs.positions WHERE {where}")) == expected
 
 
+def test_field_postings_take_no_weights_whichever_field_is_longest(db):
+    db.execute("""CREATE TABLE docs (id int PRIMARY KEY, title text, body text);
+                  INSERT INTO docs VALUES (1, 'Cats', 'A cat chased cats and dogs'),
+                      (2, 'Dog bites cat, says Wi-Fi', 'dogs'), (3, NULL, 'cat'), (4, 'cat', NULL);
+                  SELECT pgir.create_index('docs', '{title,body}', weights => '{3,2}')""")
+    rows = [
+        ("cat", 1, "body", 2, 4),
+        ("cat", 1, "title", 1, 1),
+        ("cat", 2, "title", 1, 6),
+        ("cat", 3, "body", 1, 1),
+        ("cat", 4, "title", 1, 1),
+        ("dog", 1, "body", 1, 4),
+        ("dog", 2, "body", 1, 1),
+        ("dog", 2, "title", 1, 6),
+    ]
+    view = "SELECT * FROM docs.field_postings WHERE "
+    assert sorted(db.execute(view + "term IN ('cat', 'dog')")) == rows
+    by_term = sorted(db.execute(view + "term >= ''"))
+    assert sorted(db.execute(view + "id > 0")) == by_term
+    assert ("wifi", 2, "title", 1, 6) in by_term
+
+
 @pytest.mark.parametrize("analyzer", ["english", "han_bigram"])
 @pytest.mark.parametrize("folded", [True, False])
 def test_chinese_phrases_beside_other_words(db, analyzer, folded):

@@ -111,6 +111,13 @@ BEGIN
 END
 $$;
 
+-- Text with spaces for the commonest punctuation. Most prose can then be split without a regular expression.
+CREATE OR REPLACE FUNCTION _unpunctuated(lowered text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN replace(replace(replace(replace(replace(replace(replace(replace(replace(replace(
+    lowered COLLATE "C",
+    ',', ' '), '.', ' '), '(', ' '), ')', ' '), '"', ' '), '''', ' '), '-', ' '), '–', ' '), ';', ' '), ':', ' ');
+
 -- A document's words in order, each field counted from 1. After an element, 100 places stay empty, so that
 -- neither a phrase nor nearby words reach into the next.
 CREATE OR REPLACE FUNCTION _placed_words(
@@ -128,7 +135,7 @@ BEGIN ATOMIC
                                THEN _element_words(lowered, analyzer, for_phrases)
                            WHEN for_phrases THEN _phrase_words(lowered, analyzer)
                            ELSE _words(lowered, analyzer) END, '') AS words
-                FROM (SELECT field, _lower(visible, analyzer) AS lowered
+                FROM (SELECT field, _unpunctuated(_lower(visible, analyzer)) AS lowered
                       FROM (SELECT field, _visible_text(fields[field], analyzer) AS visible
                             FROM (SELECT generate_series(1, cardinality(fields)) AS field) AS numbered
                            ) AS shown

@@ -32,8 +32,10 @@ UNION ALL
 SELECT term COLLATE "C", part, slot, id, tf, length, squared_norm
 FROM _pending_versions, _bag_entries(bag) WHERE sign > 0;
 
+-- ORDER BY rules out hashing, which would hold a kilobyte for each term's spellings.
 CREATE OR REPLACE VIEW _current_terms AS
-SELECT term, sum(df)::bigint AS df, sum(cf)::bigint AS cf, string_agg(spellings, '') AS spellings
+SELECT term, sum(df)::bigint AS df, sum(cf)::bigint AS cf,
+       string_agg(spellings, '' ORDER BY term) AS spellings
 FROM (SELECT term, df, cf, spellings FROM _segments WHERE _mostly(part = ANY ((SELECT _parts())::int[]))
       UNION ALL
       SELECT term COLLATE "C", sign, sign * _cf_share(term, tf, length),

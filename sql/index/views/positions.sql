@@ -19,7 +19,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _field_postings_in(permit _permit, fields text[], field_names text[], only_term text)
+CREATE OR REPLACE FUNCTION _field_postings_in(permit _permit, fields text[], field_names text[])
 RETURNS TABLE (term text, field text, tf int, length int)
 LANGUAGE plpgsql STABLE COST 1 ROWS 1 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
 AS $$
@@ -30,8 +30,41 @@ BEGIN
     RETURN QUERY
     SELECT term, name, tf, length
     FROM unnest(fields, field_names) AS named (field, name),
-         _bag_of_words(ARRAY[field], '{1}', _analysis(pinned)), _bag_entries(bag)
-    WHERE term = coalesce(only_term, term);
+         _bag_of_words(ARRAY[field], '{1}', _analysis(pinned)), _bag_entries(bag);
+END
+$$;
+
+-- One posting, field by field. The longest field need not be analysed: it has what the others leave.
+CREATE OR REPLACE FUNCTION _posting_by_field(
+    permit _permit, fields text[], field_names text[], of_term text, whole_tf int, whole_length int
+) RETURNS TABLE (field text, tf int, length int)
+LANGUAGE plpgsql STABLE COST 1 ROWS 1 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
+AS $$
+DECLARE
+    longest int := 1;
+BEGIN
+    FOR number IN 2 .. cardinality(field_names) LOOP
+        IF octet_length(fields[number]) > coalesce(octet_length(fields[longest]), 0) THEN
+            longest := number;
+        END IF;
+    END LOOP;
+    FOR number IN 1 .. cardinality(field_names) LOOP
+        CONTINUE WHEN number = longest;
+        SELECT field_names[number], _tf_in(bag ->> of_term), analysed.length INTO field, tf, length
+        FROM _pins(permit, fields[number:number]) AS pinned,
+             _bag_of_words(fields[number:number], '{1}', _analysis(pinned)) AS analysed;
+        whole_tf := whole_tf - coalesce(tf, 0) * (_weights())[number];
+        whole_length := whole_length - length * (_weights())[number];
+        IF tf IS NOT NULL THEN
+            RETURN NEXT;
+        END IF;
+    END LOOP;
+    field := field_names[longest];
+    tf := whole_tf / (_weights())[longest];
+    length := whole_length / (_weights())[longest];
+    IF tf > 0 THEN
+        RETURN NEXT;
+    END IF;
 END
 $$;
 
@@ -62,13 +95,13 @@ FROM _reader, (
     SELECT NULL::text COLLATE "C" AS term, id KEY_COLLATION, field, tf, length FROM _prefer('document')
     UNION ALL
     SELECT term COLLATE "C", id, field, tf, length
-    FROM _source, _field_postings_in((SELECT _permit()), fields, (SELECT _field_names()), NULL)
+    FROM _source, _field_postings_in((SELECT _permit()), fields, (SELECT _field_names()))
     WHERE (TABLE route) AND _seldom(id IS NOT NULL)
     UNION ALL
     SELECT posting.term, id, field, found.tf, found.length
     FROM _postings_by_term AS posting,
-         _field_postings_in((SELECT _permit()), (SELECT fields FROM _source_at(posting.id)),
-                            (SELECT _field_names()), posting.term) AS found
+         _posting_by_field((SELECT _permit()), (SELECT fields FROM _source_at(posting.id)),
+                           (SELECT _field_names()), posting.term, posting.tf, posting.length) AS found
     WHERE NOT (TABLE route)
 ) AS routes;
 COMMENT ON VIEW field_postings

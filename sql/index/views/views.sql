@@ -33,7 +33,9 @@ WITH visible AS MATERIALIZED (SELECT _visible_spellings() AS spellings)
 SELECT term, df, cf, CASE
            WHEN _has_one_entry(spellings)
                THEN replace(btrim(split_part(spellings, '=', 1), ' "'), '~', term)
-           ELSE (SELECT word FROM _commonest_spelling(coalesce(spellings, (TABLE visible) ->> term), term))
+           -- A function is not inlined if its argument holds a subquery.
+           ELSE (SELECT word FROM (SELECT coalesce(spellings, (TABLE visible) ->> term) AS packed OFFSET 0) AS spelt,
+                                  _commonest_spelling(packed, term))
        END COLLATE "C" AS word
 FROM _reader, (
     SELECT * FROM _current_terms WHERE _is_text_term(term) AND NOT row_security_active(_table())
