@@ -10,26 +10,30 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
     scope _scope := chosen.scope;
-    listed _int_list := chosen.slots;
-    keeps_listed boolean := NOT chosen.is_complement;
     pending _segment[] := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;
+    short_bytes CONSTANT int := 8000;
+    listed _int_list := chosen.slots;
+    listed_in_short _int_list;
 BEGIN
+    -- A merge is a pass over all the chosen slots, so the short lists share one.
+    listed_in_short := listed & _sorted(ARRAY(SELECT unnest(slots) FROM _lists(scope.part, terms, pending)
+                                              WHERE pg_column_size(slots) < short_bytes));
     RETURN QUERY
-    SELECT scope.part, terms[number], _union(kept), sum(cf)::bigint
-    FROM (SELECT number, kept, coalesce(cf, min_tf * cardinality(kept)) AS cf
-          FROM (SELECT number, min_tf, looked_up.cf, _without(CASE
-                           WHEN is_short THEN looked_up.slots
-                           WHEN keeps_listed THEN list.slots & listed
-                           ELSE list.slots - listed END, stale) AS kept
-                -- A merge is a pass over all the chosen slots, so a short list's are looked up instead.
-                FROM (SELECT *, tfs IS NOT NULL OR cardinality(slots) * 50 < cardinality(listed) AS is_short
-                      FROM _lists(scope.part, terms, pending) OFFSET 0) AS list,
-                     LATERAL (SELECT array_agg(slot) AS slots,
-                                     sum(tf) FILTER (WHERE _holds(stale, slot) IS NOT TRUE) AS cf
-                              FROM (SELECT unnest(slots), unnest(tfs) WHERE is_short) AS postings (slot, tf)
-                              WHERE _holds(listed::int[], slot) = keeps_listed) AS looked_up
-                OFFSET 0) AS narrowed
-          WHERE cardinality(kept) > 0) AS lists
+    SELECT scope.part, terms[number], _union(kept),
+           sum(CASE WHEN tfs IS NULL THEN min_tf * cardinality(kept)
+                    ELSE (SELECT sum(tfs[width_bucket(slot, whole)]) FROM unnest(kept) AS slot) END)::bigint
+    FROM (SELECT number, min_tf, _in_memory(tfs) AS tfs,
+                 CASE WHEN tfs IS NOT NULL THEN _in_memory(slots) END AS whole,
+                 _without(CASE WHEN cardinality(slots) * 200 < cardinality(enough)
+                                   THEN ARRAY(SELECT slot FROM unnest(slots) AS slot
+                                              WHERE _holds(enough, slot) <> chosen.is_complement)
+                               WHEN chosen.is_complement THEN slots - enough
+                               ELSE slots & enough END, stale) AS kept
+          FROM _lists(scope.part, terms, pending),
+               LATERAL (SELECT CASE WHEN pg_column_size(slots) < short_bytes THEN listed_in_short
+                                    ELSE listed END::int[] AS enough) AS narrowing
+          OFFSET 0) AS narrowed
+    WHERE cardinality(kept) > 0
     GROUP BY number;
 END
 $$;
