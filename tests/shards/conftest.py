@@ -48,7 +48,11 @@ def citus_nodes(request, pytestconfig, tmp_path_factory):
                 home = tmp_path_factory.mktemp("node")
                 server = new_server(home, fsync="off", shared_preload_libraries="citus")
                 stack.callback(server.destroy)
-                nodes.append(node_at(server.start(), server))
+                nodes.append(node := node_at(server.start(), server))
+                # To move a shard a node connects to itself, and these have no TCP port.
+                with psycopg.connect(node.dsn, autocommit=True) as admin:
+                    admin.execute(f"ALTER SYSTEM SET citus.local_hostname = '{node.host}'")
+                    admin.execute("SELECT pg_reload_conf()")
             yield nodes
 
 

@@ -183,6 +183,8 @@ def test_every_function_with_a_composite_key_and_a_policy(citus):
 
 def test_a_search_fails_while_a_worker_is_down(citus, docs):
     worker = citus.nodes[1].server or pytest.skip("only an embedded worker can be stopped")
+    # Citus would keep a dead connection for the owner's next DDL.
+    citus.owner.execute("SET citus.max_cached_conns_per_worker = 0")
     worker.stop()
     try:
         for connection in [citus.reader, citus.reader, citus.owner]:
