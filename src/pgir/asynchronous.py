@@ -10,18 +10,12 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import psycopg
 
-from pgir.client.async_connections import (
-    AsyncConnectable,
-    AsyncLink,
-    is_asynchronous,
-    open_async_connection,
-)
+from pgir.client.async_connections import AsyncConnectable, AsyncLink, open_async_connection
 from pgir.client.catalog import CatalogCalls
 from pgir.client.handle import IndexCalls
 from pgir.client.lending import ThreadLender
 from pgir.client.steps import Awaiting
 from pgir.database import Database, connect
-from pgir.errors import InputError
 from pgir.index import Index
 from pgir.server import Server
 
@@ -35,12 +29,6 @@ _Result = TypeVar("_Result")
 async def connect_async(target: str | AsyncConnectable | None = None) -> AsyncDatabase:
     """As `connect`, with a DSN or an asynchronous connection, pool, engine or session."""
     if target is not None and not isinstance(target, str):
-        if not is_asynchronous(target):
-            raise InputError(
-                f"cannot use a {type(target).__module__}.{type(target).__name__} asynchronously",
-                "Pass psycopg's AsyncConnection or AsyncConnectionPool, or SQLAlchemy's"
-                " AsyncConnection, AsyncEngine or AsyncSession.",
-            )
         return AsyncDatabase(target)
     dsn = target or os.environ.get("PGIR_DSN") or await asyncio.to_thread(_embedded_dsn)
     return AsyncDatabase(await open_async_connection(dsn), closes=True)
@@ -80,9 +68,18 @@ def _opening(
 class AsyncIndex(IndexCalls, Awaiting):
     """An index, as returned by `AsyncDatabase.index`, `load` and `create_index`."""
 
+    _link: AsyncLink
+
     def __init__(self, connection: AsyncConnectable, name: str) -> None:
         super().__init__(AsyncLink(connection), name)
-        self.connection = connection
+
+    @property
+    def connection(self) -> AsyncConnectable:
+        return self._link.connection
+
+    def using(self, connection: AsyncConnectable) -> AsyncIndex:
+        """The same index on another connection, such as a request's. It makes no round trip."""
+        return self._copy_on(AsyncLink(connection))
 
     evaluate = _in_thread(Index.evaluate)
     tune = _in_thread(Index.tune)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pgir.client.arguments import Vector
+from pgir.client.connections import Connectable, Link
 from pgir.client.handle import IndexHandle
 
 if TYPE_CHECKING:
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 
 class Index(IndexHandle):
     """An index, as returned by `Database.index`, `load` and `create_index`."""
+
+    def using(self, connection: Connectable) -> Index:
+        """The same index on another connection, such as a request's. It makes no round trip."""
+        return self._copy_on(Link(connection))
 
     def evaluate(
         self,

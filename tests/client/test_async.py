@@ -57,10 +57,11 @@ def public(kind):
 )
 def test_both_clients_have_the_same_methods(blocking, awaiting):
     assert public(blocking) == public(awaiting)
-    for name in public(blocking):
+    for name in public(blocking) - {"using"}:
         method, coroutine = getattr(blocking, name), getattr(awaiting, name)
         if callable(method):
             assert inspect.iscoroutinefunction(coroutine), name
+            assert "Generator" not in str(inspect.signature(method)), name
             assert inspect.signature(method).parameters == inspect.signature(coroutine).parameters
 
 

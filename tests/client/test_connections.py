@@ -7,6 +7,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from uuid import uuid4
 
 import psycopg
 import pytest
@@ -14,6 +15,7 @@ import sqlalchemy
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
+from sqlalchemy.ext.asyncio import create_async_engine
 from sqlalchemy.orm import Session
 
 import pgir
@@ -124,6 +126,19 @@ def test_behind_pgbouncer(pooled_dsn):
         indexes = [one.load("notes", ["a cat", "a dog"]), other.index("notes")]
         # Often enough that psycopg would prepare it, under one name for both clients.
         assert [index.search("dog")[0].id for index in indexes * 10] == [2] * 20
+
+
+async def test_asyncpg_behind_pgbouncer(pets, pooled_dsn, monkeypatch):
+    target = conninfo_to_dict(pooled_dsn)
+    settings = {"host": target["host"], "port": 6432, "database": "pooled", "user": "any"}
+    settings["prepared_statement_name_func"] = lambda: f"__asyncpg_{uuid4()}__"
+    for _ in range(2):
+        # Each process of an application counts asyncpg's own statement names from the start.
+        monkeypatch.setattr("asyncpg.connection._uid", 0)
+        engine = create_async_engine("postgresql+asyncpg://", connect_args=settings)
+        index = await (await pgir.connect_async(engine)).index("pets")
+        assert await index.search("dog", 1, among=[1]) == pets.search("dog", 1, among=[1])
+        await engine.dispose()
 
 
 def test_ctrl_c_at_the_start_of_a_copy_leaves_the_connection_usable(db):

@@ -86,6 +86,6 @@ pgir.cli.main()
     assert "Loaded 12 documents" in run("load", "articles", articles)
     assert "Vitamin D and bone density" in run("search", "articles", "vitamin")
     assert re.fullmatch(
-        r"Error: evaluation needs \w+, which is not installed\nHint: .*'pgir\[eval\]'\n",
+        r"Error: evaluation needs \w+, which is not installed\nHint: .*'\.\[eval\]'\n",
         run("eval", "articles", "--queries", articles, "--qrels", articles),
     )

@@ -134,7 +134,7 @@ def test_pgvector_is_created_if_the_role_may(bare, admin, admin_dsn, dsn):
 
 def test_a_missing_extra_is_named(notes, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastembed", None)
-    with pytest.raises(pgir.InputError, match=r"pip install 'pgir\[embed\]'"):
+    with pytest.raises(pgir.InputError, match=r"pip install '\.\[embed\]'"):
         notes.embed("some/model")
 
 

@@ -33,21 +33,25 @@ AsyncConnectable: TypeAlias = (
     " | AsyncConnection | AsyncEngine | AsyncSession"
 )
 
-_NUMBER_TYPES = {"int2": int, "int4": int, "int8": int, "float4": float, "float8": float}
-
 
 class AsyncLink:
     """What an operation waits for, on an asynchronous connection."""
 
     def __init__(self, connection: AsyncConnectable) -> None:
+        if not is_asynchronous(connection):
+            kind = type(connection)
+            raise InputError(
+                f"cannot use a {kind.__module__}.{kind.__name__} asynchronously",
+                "Pass psycopg's AsyncConnection or AsyncConnectionPool, or SQLAlchemy's"
+                " AsyncConnection, AsyncEngine or AsyncSession.",
+            )
         self.connection = connection
-        self._parameter_types: dict[str, list[str]] = {}
 
     async def fetch(self, query: str, values: Sequence[object] = ()) -> list[Any]:
         with own_errors():
             async with driver_of(self.connection) as (driver, wrapper):
                 if not isinstance(driver, psycopg.AsyncConnection):
-                    return await self._fetch_with_asyncpg(driver, wrapper, query, values)
+                    return await _fetch_with_asyncpg(wrapper, query, values)
                 cursor = psycopg.AsyncRawCursor(driver, row_factory=tuple_row)
                 await cursor.execute(query, values)
                 return await cursor.fetchall()
@@ -60,7 +64,7 @@ class AsyncLink:
                         return await AsyncLink(driver).fetch(query, values)
                 driver.add_log_listener(_warn)
                 try:
-                    return await self._fetch_with_asyncpg(driver, wrapper, query, values)
+                    return await _fetch_with_asyncpg(wrapper, query, values)
                 finally:
                     driver.remove_log_listener(_warn)
 
@@ -75,26 +79,21 @@ class AsyncLink:
         result = await asyncio.to_thread(function, *arguments)
         return await result if inspect.isawaitable(result) else result
 
-    async def _fetch_with_asyncpg(
-        self, driver: Any, wrapper: Any, query: str, values: Sequence[object]
-    ) -> list[Any]:
-        """asyncpg has no untyped text, so numbers are read here as the server would read them."""
-        from sqlalchemy.exc import DBAPIError
 
-        try:
-            if query not in self._parameter_types:
-                prepared = await driver.prepare(query)
-                self._parameter_types[query] = [kind.name for kind in prepared.get_parameters()]
-            typed = tuple(map(_as_type, values, self._parameter_types[query]))
-            return [tuple(row) for row in await wrapper.exec_driver_sql(query, typed)]
-        except Exception as raised:
-            self._parameter_types.pop(query, None)
-            error: Any = raised.orig.__cause__ if isinstance(raised, DBAPIError) else raised  # type: ignore[union-attr]
-            if not comes_from(error, "asyncpg."):
-                raise
-            message = ": ".join(filter(None, [error.args[0], getattr(error, "detail", None)]))
-            hint, sqlstate = getattr(error, "hint", None), getattr(error, "sqlstate", None)
-            raise DatabaseError(message, hint, sqlstate) from raised
+async def _fetch_with_asyncpg(wrapper: Any, query: str, values: Sequence[object]) -> list[Any]:
+    """Through SQLAlchemy, which names prepared statements as the engine's settings say."""
+    from sqlalchemy.exc import DBAPIError
+
+    try:
+        rows = await wrapper.exec_driver_sql(query, tuple(map(_untyped, values)))
+        return [tuple(row) for row in rows]
+    except Exception as raised:
+        error: Any = raised.orig.__cause__ if isinstance(raised, DBAPIError) else raised  # type: ignore[union-attr]
+        if not comes_from(error, "asyncpg."):
+            raise
+        message = ": ".join(filter(None, [error.args[0], getattr(error, "detail", None)]))
+        hint, sqlstate = getattr(error, "hint", None), getattr(error, "sqlstate", None)
+        raise DatabaseError(message, hint, sqlstate) from raised
 
 
 def _warn(connection: object, notice: Any) -> None:
@@ -102,14 +101,20 @@ def _warn(connection: object, notice: Any) -> None:
         warnings.warn(f"{notice.message}. {notice.hint or ''}".strip(), stacklevel=1)
 
 
-def _as_type(value: Any, type_name: str) -> object:
-    read = _NUMBER_TYPES.get(type_name.removesuffix("[]"))
+class _UntypedText(str):
+    """asyncpg has no untyped text. This is a number too, where the parameter's type is one."""
+
+    def __int__(self) -> int:
+        return int(str(self))
+
+    def __float__(self) -> float:
+        return float(str(self))
+
+
+def _untyped(value: object) -> object:
     if isinstance(value, list):
-        return [_as_type(item, type_name) for item in value]
-    try:
-        return read(value) if read and isinstance(value, str) else value
-    except ValueError:
-        raise InputError(f"{value!r} is not a number of type {type_name}") from None
+        return list(map(_untyped, value))
+    return _UntypedText(value) if isinstance(value, str) else value
 
 
 async def open_async_connection(dsn: str) -> psycopg.AsyncConnection[Any]:

@@ -13,7 +13,12 @@ class IndexCalls(RankingCalls, MatchCalls):
 class IndexHandle(IndexCalls, Blocking):
     """Those methods on a blocking connection."""
 
+    _link: Link
+
     def __init__(self, connection: Connectable, name: str) -> None:
         super().__init__(Link(connection), name)
-        self.connection = connection
         self.refresh()
+
+    @property
+    def connection(self) -> Connectable:
+        return self._link.connection

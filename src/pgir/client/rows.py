@@ -1,9 +1,10 @@
 """An index's table: what it looks like now, and reading and writing its rows by key."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from psycopg import sql
 
@@ -13,6 +14,8 @@ from pgir.client.connections import Link, quote_name
 from pgir.client.results import Key, read_key
 from pgir.client.steps import Steps, operation
 from pgir.errors import DatabaseError, InputError
+
+_Index = TypeVar("_Index", bound="RowCalls")
 
 # No such table, no such column, no privilege on one, or a prepared statement's type changed.
 _TABLE_CHANGED = {"42P01", "42703", "42501", "0A000"}
@@ -91,6 +94,7 @@ class RowCalls:
         self._schema = quote_name(name)
         self._table: IndexedTable
         self._is_stale = True
+        self._original: RowCalls | None = None
 
     def __repr__(self) -> str:
         return f"<pgir.{type(self).__name__} {self.name!r}>"
@@ -188,6 +192,11 @@ class RowCalls:
         keys = dict(zip(in_order, (read_key(id) for (id,) in written), strict=True))
         return [keys[name] for name in names]
 
+    def _copy_on(self: _Index, link: Link | AsyncLink) -> _Index:
+        index = copy(self)
+        index._link, index._original = link, self._original or self
+        return index
+
     def _chosen(
         self, arguments: Arguments, ids: Iterable[Key] | None, filter: Filter | None
     ) -> str:
@@ -231,7 +240,8 @@ class RowCalls:
             except DatabaseError as error:
                 if error.sqlstate not in _TABLE_CHANGED:
                     raise
-                self._is_stale = True
+                # Later copies must look again too, each for itself: its role may see other columns.
+                self._is_stale = (self._original or self)._is_stale = True
                 if (yield self._link.in_transaction()):
                     raise
         yield self.refresh()

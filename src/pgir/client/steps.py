@@ -10,7 +10,7 @@ asynchronous one it gave a coroutine, which `run_async` awaits first.
 
 from collections.abc import Callable, Coroutine, Generator
 from functools import wraps
-from typing import Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar, overload
+from typing import Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar, get_args, overload
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
@@ -55,6 +55,9 @@ class operation(Generic[_Parameters, _Result]):
     """Turns a generator method into whichever of the two its class calls for."""
 
     def __init__(self, method: Callable[Concatenate[Any, _Parameters], Steps[_Result]]) -> None:
+        # help() and inspect should show what the caller gets, which is not the generator.
+        method.__annotations__["return"] = get_args(method.__annotations__["return"])[-1]
+
         @wraps(method)
         def blocking(*arguments: Any, **options: Any) -> _Result:
             return run(method(*arguments, **options))
