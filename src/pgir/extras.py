@@ -27,9 +27,8 @@ def require(extra: str) -> None:
     """Call this before importing a module that only an extra brings."""
     purpose, modules = EXTRAS[extra]
     if missing := [module for module in modules if find_spec(module) is None]:
-        raise MissingExtra(f"{purpose} needs {missing[0]}, which is not installed", hint(extra))
-
-
-def hint(extra: str) -> str:
-    """pgir is installed from its source. By name, pip would look for it on PyPI."""
-    return f"In your clone of pgir, run: pip install '.[{extra}]'"
+        raise MissingExtra(
+            f"{purpose} needs {missing[0]}, which is not installed",
+            # pgir is installed from its source. Given its name, pip would look on PyPI.
+            f"In your clone of pgir, run: pip install '.[{extra}]'",
+        )

@@ -146,7 +146,7 @@ def run(
         if len(shown) < len(result.rows):
             lines.append(f"... of {len(result.rows):,} rows")
         if result.plot and not find_spec("matplotlib"):
-            lines.append("To draw this: pip install 'pgir[plot]'")
+            lines.append("To draw this, run in your clone of pgir: pip install '.[plot]'")
         elif result.plot and result.rows:
             draw(result, picture := answer.with_name(f"plot{n}.png"))
             lines.append(f"Drawn in {picture}")
