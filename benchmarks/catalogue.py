@@ -1,61 +1,119 @@
-"""How well and how fast modes web and instant find the entries of a catalogue.
+"""How often mode instant puts the wanted entry of a catalogue first, beside Meilisearch.
 
-The index is on a table (id, name, description). For random entries this searches for the name,
-for the name with one slip and its last letter missing, and for every prefix of the name.
+A catalogue is a file of title<TAB>maker lines, with the best known first. Both systems run with
+their defaults. The keys are shuffled, so that neither learns what is popular from a tie.
 """
 
-import argparse
 import random
-import statistics
-import time
-from string import ascii_lowercase
+from itertools import islice
+from statistics import mean
 
-import psycopg
-from psycopg import sql
+import harness
+import meili
+import typists
+from indexes import PGIR
+from typists import Entry
+
+import pgir
 
 
-def with_slip(text, rng):
-    """One character left out, added, replaced, or swapped with the next."""
-    at, letter = rng.randrange(max(len(text) - 1, 1)), rng.choice(ascii_lowercase)
-    rest = text[at:]
-    ends = [rest[1:], letter + rest, letter + rest[1:], rest[:2][::-1] + rest[2:]]
-    return text[:at] + rng.choice(ends)
+def parse_options():
+    parser = harness.parser(__doc__, "a file of title<TAB>maker lines")
+    add = parser.add_argument
+    add("--known", type=int, default=3000, help="people look for this many of the first entries")
+    add("--mode", choices=["instant", "web"], default="instant")
+    add("--misses", action="store_true", help="list the queries that pgir gets wrong")
+    parser.set_defaults(queries=150)
+    return parser.parse_args()
+
+
+def read_entries(options):
+    lines = options.corpus.read_text(encoding="utf-8").splitlines()[: options.rows]
+    keys = random.Random(0).sample(range(len(lines)), len(lines))
+    return [Entry(key, *line.split("\t")) for key, line in zip(keys, lines, strict=True)]
+
+
+def draw_queries(kind, entries, options):
+    """Pairs of what was typed and the entry that was wanted."""
+    rng = random.Random(f"{options.seed} {kind.__name__}")
+    known = [entry for entry in entries[: options.known] if entry.words]
+    rng.shuffle(known)
+    typed = ((kind(entry.words, entry.surname, rng), entry) for entry in known)
+    return list(islice(((text, entry) for text, entry in typed if text), options.queries))
+
+
+def pgir_searcher(database, entries, mode):
+    owner, reader = database
+    pgir.install(owner)
+    owner.execute("CREATE TABLE entries (id int PRIMARY KEY, title text, maker text)")
+    with owner.cursor().copy("COPY entries FROM STDIN") as copy:
+        for entry in entries:
+            copy.write_row(entry)
+    owner.execute("GRANT SELECT ON entries TO PUBLIC")
+    owner.execute("SELECT pgir.create_index('entries', '{title,maker}')")
+    owner.execute("VACUUM ANALYZE")
+    search = "SELECT id FROM entries.search(%s, mode => %s) ORDER BY rank"
+    return lambda text: [key for (key,) in reader.execute(search, [text, mode])]
+
+
+def meili_searcher(client, entries):
+    settings = {"searchableAttributes": ["title", "maker"]}
+    client.build("entries", settings, [entry._asdict() for entry in entries])
+    return lambda text: [hit["id"] for hit in client.search("entries", q=text, limit=10)["hits"]]
+
+
+def try_kind(kind, queries, search, by_key):
+    """The ms of each query, and the misses: what was typed, wanted and put first."""
+    times, misses = [], []
+    for text, wanted in queries:
+        ms, keys = harness.timed(search, text)
+        times.append(ms)
+        first = by_key[keys[0]] if keys else None
+        if not first or not typists.is_wanted(kind, wanted, first):
+            misses.append((text, wanted, first))
+    return times, misses
+
+
+def print_misses(misses):
+    def describe(entry):
+        return f"{entry.title} / {entry.maker}" if entry else "nothing"
+
+    rows = [
+        [kind.__name__, text, describe(wanted), describe(first)]
+        for kind, found in misses.items()
+        for text, wanted, first in found
+    ]
+    harness.print_table(["Kind", "Typed", "Wanted", "First"], rows)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dsn")
-    parser.add_argument("table", help="and the index's name")
-    parser.add_argument("--entries", type=int, default=500)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--verbose", action="store_true", help="print misses and slow prefixes")
-    arguments = parser.parse_args()
-    rng, table = random.Random(arguments.seed), sql.Identifier(arguments.table)
-    with psycopg.connect(arguments.dsn, autocommit=True) as db:
-        rows = db.execute(sql.SQL("SELECT id, name FROM {} ORDER BY id").format(table)).fetchall()
-        entries = rng.sample(rows, arguments.entries)
-        search = sql.SQL("SELECT id FROM {}.search(%s, mode => %s)").format(table)
+    options = parse_options()
+    entries = read_entries(options)
+    by_key = {entry.id: entry for entry in entries}
+    queries = {kind: draw_queries(kind, entries, options) for kind in typists.KINDS}
+    queries = {kind: drawn for kind, drawn in queries.items() if drawn}
+    times, misses = {}, {}
+    with harness.connect(options.dsn) as database, meili.server() as client:
+        rows = sorted(entries)
+        searchers = {PGIR: pgir_searcher(database, rows, options.mode)}
+        if client:
+            searchers[f"{meili.NAME} {client.version()}"] = meili_searcher(client, rows)
+        for system, search in searchers.items():
+            times[system], misses[system] = [], {}
+            for kind, drawn in queries.items():
+                taken, misses[system][kind] = try_kind(kind, drawn, search, by_key)
+                times[system] += taken
 
-        def found(text, mode):
-            return [key for (key,) in db.execute(search, [text, mode])]
+    def percent_right(kinds):
+        asked = sum(len(queries[kind]) for kind in kinds)
+        missed = [sum(len(found[kind]) for kind in kinds) for found in misses.values()]
+        return [f"{100 * (1 - count / asked):.1f}" for count in missed]
 
-        def milliseconds(text):
-            start = time.perf_counter()
-            found(text, "instant")
-            return 1000 * (time.perf_counter() - start)
-
-        misses = [name for key, name in entries if found(name, "web")[:1] != [key]]
-        print(f"web, first: {1 - len(misses) / len(entries):.1%}")
-        slips = [(key, name, with_slip(name[:-1], rng)) for key, name in entries]
-        lost = [(name, typed) for key, name, typed in slips if key not in found(typed, "instant")]
-        print(f"instant with a slip, in the top ten: {1 - len(lost) / len(entries):.1%}")
-        prefixes = [name[:size] for _, name in entries for size in range(1, len(name) + 1)]
-        times = {text: min(milliseconds(text), milliseconds(text)) for text in set(prefixes)}
-        points = statistics.quantiles((times[text] for text in prefixes), n=100)
-        print(f"{len(prefixes)} prefixes: median {points[49]:.1f} ms, 95% {points[94]:.1f} ms")
-        if arguments.verbose:
-            slowest = sorted(times, key=times.get, reverse=True)[:40]
-            print(misses, lost, [(text, round(times[text])) for text in slowest], sep="\n")
+    if options.misses:
+        print_misses(misses[PGIR])
+    table = [[typists.KINDS[kind], *percent_right([kind])] for kind in queries]
+    table += [["**All**", *percent_right(queries)], ["Mean ms", *map(mean, times.values())]]
+    harness.print_table(["The wanted entry is first, %", *searchers], table)
 
 
 if __name__ == "__main__":

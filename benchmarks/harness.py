@@ -25,8 +25,12 @@ COLUMNS = {
     "published": ("date", f"date '2015-01-01' + {DRAW.format(6, 4000)}"),
     # Zipf's law: one row in n has a popularity of n or more.
     "popularity": ("float8", f"1e6::float8 / (1 + {DRAW.format(7, 10**6)})"),
+    "owner": ("int", DRAW.format(8, 500)),
+    "team": ("int", DRAW.format(9, 20)),
+    "is_public": ("boolean", f"{DRAW.format(10, 20)} = 0"),
 }
-FILTER_COLUMNS = [name for name in COLUMNS if name != "popularity"]
+# These have B-trees, and are in pg_search's index.
+FILTER_COLUMNS = ["category", "tenant", "shelf", "account", "region", "published"]
 SETTINGS = ["server_version", "shared_buffers", "maintenance_work_mem", "max_wal_size"]
 
 
@@ -35,12 +39,12 @@ class Database(NamedTuple):
     reader: psycopg.Connection
 
 
-def parser(description):
+def parser(description, corpus="a file of id<TAB>text lines"):
     options = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = options.add_argument
-    add("corpus", type=Path, help="a file of id<TAB>text lines")
+    add("corpus", type=Path, help=corpus)
     add("--dsn", required=True, help="a superuser's; a database and a role come and go")
     add("--rows", type=int, help="use only the start of the corpus")
     add("--query-folder", type=Path, default=Path(__file__).parents[2] / "shared/data/queries")
@@ -58,8 +62,17 @@ def passages(path, count=None):
 
 @contextmanager
 def database(dsn, options):
-    """Connections as the owner and as an ordinary reader, with the corpus in table docs."""
-    name = options.keep or f"pgir_benchmark_{secrets.token_hex(4)}"
+    """A database with the corpus in table docs."""
+    with connect(dsn, options.keep) as connections:
+        load(connections.owner, options.corpus, options.rows)
+        print(", ".join(f"{key} {value}" for key, value in describe(connections.owner).items()))
+        yield connections
+
+
+@contextmanager
+def connect(dsn, keep=None):
+    """Connections as the owner and as an ordinary reader. `keep` names a database that stays."""
+    name = keep or f"pgir_benchmark_{secrets.token_hex(4)}"
     role, password = f"pgir_reader_{secrets.token_hex(4)}", secrets.token_hex(16)
     with psycopg.connect(dsn, autocommit=True) as cluster:
         if not one(cluster, "SELECT count(*) FROM pg_database WHERE datname = %s", [name]):
@@ -72,11 +85,9 @@ def database(dsn, options):
                 psycopg.connect(dsn, autocommit=True) as owner,
                 psycopg.connect(dsn, user=role, password=password, autocommit=True) as reader,
             ):
-                load(owner, options.corpus, options.rows)
-                print(", ".join(f"{key} {value}" for key, value in describe(owner).items()))
                 yield Database(owner, reader)
         finally:
-            if not options.keep:
+            if not keep:
                 cluster.execute(f"DROP DATABASE {name} WITH (FORCE)")
             cluster.execute(f"DROP ROLE {role}")
 
@@ -129,10 +140,15 @@ def run(db, sql, values=None, prepare=None):
     return cursor.fetchall() if cursor.description else []
 
 
-def milliseconds(function, *arguments):
+def timed(function, *arguments):
+    """The milliseconds that a call takes, and its result."""
     start = time.perf_counter()
-    function(*arguments)
-    return 1000 * (time.perf_counter() - start)
+    result = function(*arguments)
+    return 1000 * (time.perf_counter() - start), result
+
+
+def milliseconds(function, *arguments):
+    return timed(function, *arguments)[0]
 
 
 def within(seconds, items, least=1):
