@@ -86,7 +86,7 @@ def smart_vector(letters, counts, collection):
 
 
 def model_scores(collection, query, name, parameter=None):
-    """Every match's score under tfidf, bim, dirichlet or jelinek_mercer."""
+    """Every match's score under tfidf, bim, in_expb2, dirichlet or jelinek_mercer."""
     postings = collection.postings
     asked = Counter(term for term in simple_terms(query) if postings.get(term))
     backgrounds = {term: sum(postings[term].values()) / collection.tokens for term in asked}
@@ -98,11 +98,20 @@ def model_scores(collection, query, name, parameter=None):
             return (tf + parameter * background) / (length + parameter)
         return (1 - parameter) * tf / length + parameter * background
 
+    def divergence(term, key):
+        size, df, cf = collection.size, len(postings[term]), sum(postings[term].values())
+        stretch = parameter * collection.tokens / size / collection.lengths[key]
+        tfn = postings[term][key] * math.log2(1 + stretch)
+        expected_df = size * (1 - (1 - 1 / size) ** cf)
+        return (cf + 1) / (df * (tfn + 1)) * tfn * math.log2((size + 1) / (expected_df + 0.5))
+
     def score(key):
         held = [term for term in asked if key in postings[term]]
         if name == "bim":
             dfs = [len(postings[term]) for term in held]
             return math.fsum(math.log((collection.size - df + 0.5) / (df + 0.5)) for df in dfs)
+        if name == "in_expb2":
+            return math.fsum(asked[term] * divergence(term, key) for term in held)
         if name == "tfidf":
             document = smart_vector(parameter[:3], collection.counts[key], collection)
             wanted = smart_vector(parameter[4:], asked, collection)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pgir.asynchronous import AsyncDatabase, AsyncIndex, connect_async
 from pgir.autogenerate import include_name
-from pgir.client.models import bim, bm25, dirichlet, jelinek_mercer, tfidf
+from pgir.client.models import bim, bm25, dirichlet, in_expb2, jelinek_mercer, tfidf
 from pgir.client.results import (
     Attachment,
     Hit,
@@ -68,6 +68,7 @@ __all__ = [
     "connect_async",
     "dirichlet",
     "include_name",
+    "in_expb2",
     "install",
     "jelinek_mercer",
     "load_model",

@@ -18,7 +18,7 @@ BOOSTS = {
     ),
     "stars": ("int", lambda rng: rng.randrange(4)),
 }
-MODELS = ["bm25", "bim", "dirichlet", "jelinek_mercer", "tfidf"]
+MODELS = ["bm25", "bim", "in_expb2", "dirichlet", "jelinek_mercer", "tfidf"]
 
 
 @pytest.fixture

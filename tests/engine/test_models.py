@@ -20,6 +20,9 @@ LOG2, LOG3 = math.log10(2), math.log10(3)
         ("jelinek_mercer(0.5)", REPORTS, "revenue down", [math.log(3 / 256), math.log(1 / 256)]),
         ("dirichlet(mu=16)", REPORTS, "revenue down", [math.log(6 / 576), math.log(3 / 576)]),
         ("bim", ["a b", "a", "a", "c"], "a b", [0, math.log(1.5 / 3.5), math.log(1.5 / 3.5)]),
+        # tfn = 2, and two occurrences are expected in 1.5 of two documents.
+        ("in_expb2", ["a a", "b b"], "a", [3 / 1 * 2 / 3 * math.log2(3 / 2)]),
+        ("in_expb2", ["a " * 2000, "b " * 2000], "a", [2000 * math.log2(3 / 2.5)]),
         ("tfidf(ntn.nnn)", ["a a b", "b", "c"], "a", [2 * LOG3]),
         ("tfidf", ["a a b", "b", "c"], "a", [(1 + LOG2) / math.hypot(1 + LOG2, 1)]),
         ("tfidf(ann.bpn)", ["a b b", "b", "c"], "a", [0.75 * LOG2]),
@@ -42,7 +45,8 @@ def test_each_model_agrees_with_the_oracle(db, written):
     rng, oracle = random.Random(2), Collection(written)
     models = [("bim", ""), *[("dirichlet", mu) for mu in [0.5, 20, 1000]]]
     models += [("jelinek_mercer", weight) for weight in [0.05, 0.7]]
-    models = models * 15 + [("tfidf", "lnc.ltc")] * 5
+    models += [("in_expb2", c) for c in [0.01, 1, 50]]
+    models = models * 12 + [("tfidf", "lnc.ltc")] * 5
     for tf, df, normalisation in zip("nlabL" * 2, "ntp" * 4, "nc" * 5, strict=False):
         models.append(
             ("tfidf", f"{tf}{df}{normalisation}.{rng.choice('nlabL')}{df}{rng.choice('nc')}")
@@ -73,6 +77,18 @@ def test_bm25_variants_agree_with_bm25s(db, written, variant):
         ours = scores(db, query, model=f"bm25(variant={variant})")
         assert ours == pytest.approx(expected, rel=1e-5, abs=1e-5)
         assert_same_hits(search(db, query, model=f"bm25(variant={variant})"), ranking(ours)[:10])
+
+
+@pytest.mark.parametrize(
+    ("stored", "same"),
+    [("bm25", "bm25(k3=0)"), *[(model, model) for model in ["bim", "tfidf", "dirichlet"]]],
+)
+def test_a_model_stored_before_k3_existed_keeps_its_meaning(db, stored, same):
+    make_docs(db, ["a b", "b", "c", "a a c", "d"])
+    db.execute(f"CREATE TABLE kept AS SELECT pgir.{stored}() AS m; UPDATE kept SET m.k3 = NULL")
+    for mode in ["any", "query"]:
+        hits = db.execute("SELECT id, score FROM kept, docs.search('a a b', 10, m, %s)", [mode])
+        assert hits.fetchall() == search(db, "a a b", model=same)
 
 
 def test_the_stored_vector_lengths_count_chinese_characters(db):
@@ -109,12 +125,16 @@ def test_bad_models_and_weights_name_the_cause(db):
         "pgir.tfidf('lnc')": "not a SMART scheme",
         "pgir.dirichlet(0)": "mu must be",
         "pgir.jelinek_mercer(1)": "lambda must be",
+        "pgir.in_expb2(0)": "c must be",
         "pgir.model('bim(1)')": "cannot read '1'",
         "docs.search_terms('{a}', '{1,2}')": "one number for each term",
         "docs.search_terms('{a}', '{-1}')": "between 0 and",
         "docs.feedback('a', method => 'x')": "unknown feedback method",
         "docs.feedback('a', method => 'rsj', model => pgir.tfidf())": "cannot serve tfidf",
         "docs.feedback('a', query_weight => 2)": "between 0 and 1",
+        "docs.feedback('a', non_relevant => '{1}')": "rm3 cannot use non_relevant",
+        "docs.feedback('a', '{1}', scores => '{1,2}')": "one number for each relevant",
+        "docs.feedback('a', '{1}', scores => '{NaN}')": "finite",
         "docs.feedback('a', k => -1)": "k must be 0 or more",
         "docs.more_like_this(1, k => -1)": "k must be 0 or more",
     }.items():

@@ -110,7 +110,7 @@ def test_loaded_tables_and_evaluation_runs_survive(released, connect, run_releas
 
     with pgir.connect(released) as client:
         client.load("more", ["cat"])  # upgrades
-        assert db.execute("SELECT DISTINCT format FROM pgir.indexes").fetchall() == [("0002",)]
+        assert db.execute("SELECT DISTINCT format FROM pgir.indexes").fetchall() == [("0003",)]
         assert client.index("articles").search("scurvy")[0].id in ("5", 5)
         assert len(client.runs.list()) == 1
         assert db.execute(stored).fetchall() == before != []
@@ -132,7 +132,7 @@ def test_more_indexes_than_one_session_takes(released, connect, pg_bin, route):
         subprocess.run([pg_bin / "psql", "-X", released], input=script().encode(), check=True)
     else:
         pgir.install(db)
-    assert db.execute("SELECT format FROM pgir.indexes").fetchall() == [("0002",)] * 3
+    assert db.execute("SELECT format FROM pgir.indexes").fetchall() == [("0003",)] * 3
 
 
 def test_an_index_of_the_old_format_works_until_its_turn(released, connect):
@@ -176,7 +176,7 @@ def test_upgrades_beside_traffic_disturb_nobody(released, connect):
         replace_the_template(db)
         db.execute("COMMENT ON TABLE pgir.alembic_version IS 'some other SQL'")
         pgir.install(db)
-    assert one(db, "SELECT format FROM pgir.indexes") == "0002"
+    assert one(db, "SELECT format FROM pgir.indexes") == "0003"
     assert_exact(db, "w1 w5")
     assert_healthy(db)
 
@@ -196,7 +196,7 @@ def test_an_interrupted_upgrade_goes_on_where_it_stopped(released, connect):
     db.execute("INSERT INTO docs VALUES (3, 'a a')")
     with pgir.connect(released) as client:
         client.load("more", ["cat"])
-    assert db.execute("SELECT DISTINCT format FROM pgir.indexes").fetchall() == [("0002",)]
+    assert db.execute("SELECT DISTINCT format FROM pgir.indexes").fetchall() == [("0003",)]
     assert_exact(db, "a b")
 
 
@@ -235,7 +235,7 @@ def test_other_roles_indexes_are_upgraded_as_theirs_or_reported(released, connec
     db.execute(f"GRANT {may_create} TO {role}")
     pgir.install(db)
     owners = """SELECT array_agg(DISTINCT proowner::regrole::text) FROM pg_proc, pgir.indexes
-                WHERE pronamespace::regnamespace::text IN (name, store) AND format = '0002'"""
+                WHERE pronamespace::regnamespace::text IN (name, store) AND format = '0003'"""
     assert one(db, owners) == [role]
     assert found(guest, "a") == [1]
 

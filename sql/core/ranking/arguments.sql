@@ -46,6 +46,24 @@ RETURN CASE
     ELSE true
 END;
 
+-- "relevant" and "non_relevant" count the documents that were given as such.
+CREATE OR REPLACE FUNCTION _check_judgments(
+    method text, relevant int, scores float8[], non_relevant int, non_relevant_weight float8
+) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE
+    WHEN cardinality(scores) <> coalesce(relevant, 0)
+        THEN _refuse(format('scores must have one number for each relevant document: %s for %s',
+                            cardinality(scores), coalesce(relevant, 0)))
+    WHEN scores IS NOT NULL AND (-1e300 <= ALL (scores) AND 1e300 >= ALL (scores)) IS NOT TRUE
+        THEN _refuse(format('scores must be finite numbers, not %s', scores))
+    WHEN non_relevant > 0 AND method <> 'rocchio'
+        THEN _refuse(format('method %s cannot use non_relevant', method), 'Choose the method rocchio.')
+    WHEN (non_relevant_weight BETWEEN 0 AND 1000000) IS NOT TRUE
+        THEN _refuse(format('non_relevant_weight must be between 0 and 1000000, not %L', non_relevant_weight))
+    ELSE true
+END;
+
 -- An argument such as "among" has to tell being left out from NULL, which keeps nothing. So its default is
 -- this array, whose odd bounds no list of keys has.
 CREATE OR REPLACE FUNCTION _not_given() RETURNS text[]

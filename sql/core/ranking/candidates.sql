@@ -198,7 +198,8 @@ BEGIN
     tfs := _slice(tfs, start + 1, width_bucket(last_slot, list) - start);
     FOREACH tf IN ARRAY _distinct(_sorted(tfs)) LOOP
         CONTINUE WHEN threshold >= _term_score(
-            weight, inverse_probability, _norm_per_tf(tf, length, model.base, slope), model.gain, model.bonus);
+            weight, inverse_probability, _norm_per_tf(tf, length, model.base, slope, _has_logarithmic_norm(model)),
+            model.gain, model.bonus);
         FOREACH place IN ARRAY array_positions(tfs, tf) LOOP
             slots := array_append(slots, list[start + place]);
         END LOOP;

@@ -56,6 +56,26 @@ END
 $$;
 COMMENT ON FUNCTION bim IS 'The binary independence model, with no relevance information.';
 
+CREATE OR REPLACE FUNCTION in_expb2(c float8 DEFAULT 1) RETURNS ranking
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    model ranking;
+BEGIN
+    IF (c BETWEEN 0.001 AND 1000000) IS NOT TRUE THEN
+        PERFORM _refuse(format('c must be between 0.001 and 1000000, not %L', c));
+    END IF;
+    model.name := 'in_expb2';
+    model.smoothing := c;
+    model.k3 := 'Infinity';
+    model.base := 0;
+    model.slope := 1 / c;
+    model.gain := 1;
+    model.bonus := 0;
+    RETURN model;
+END
+$$;
+COMMENT ON FUNCTION in_expb2 IS 'In_expB2, of divergence from randomness. The greater c, the less length counts.';
+
 CREATE OR REPLACE FUNCTION tfidf(scheme text DEFAULT 'lnc.ltc') RETURNS ranking
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -119,14 +139,14 @@ DECLARE
     family text := lower(parts[1] COLLATE "C");
     names text[] := CASE family WHEN 'bm25' THEN '{k1, b, variant, k3}' WHEN 'tfidf' THEN '{scheme}'
                                 WHEN 'dirichlet' THEN '{mu}' WHEN 'jelinek_mercer' THEN '{lambda}'
-                                WHEN 'bim' THEN '{}'::text[] END;
+                                WHEN 'in_expb2' THEN '{c}' WHEN 'bim' THEN '{}'::text[] END;
     given jsonb := '{}';
     argument record;
 BEGIN
     IF names IS NULL THEN
         PERFORM _refuse(format('unknown model %L', specification),
-                        'Write bm25, tfidf, bim, dirichlet or jelinek_mercer, with any arguments as in '
-                        'bm25(k1=0.9, b=0.4).');
+                        'Write bm25, in_expb2, tfidf, bim, dirichlet or jelinek_mercer, with any arguments '
+                        'as in bm25(k1=0.9, b=0.4).');
     END IF;
     FOR argument IN
         SELECT written, coalesce(lower(pair[1]), names[place]) AS name, pair[2] AS value
@@ -147,6 +167,7 @@ BEGIN
                               coalesce((given ->> 'b')::float8, (bm25()).b),
                               coalesce(lower(given ->> 'variant' COLLATE "C"), (bm25()).variant),
                               coalesce((given ->> 'k3')::float8, (bm25()).k3))
+        WHEN 'in_expb2' THEN in_expb2(coalesce((given ->> 'c')::float8, (in_expb2()).smoothing))
         WHEN 'tfidf' THEN tfidf(coalesce(given ->> 'scheme', (tfidf()).variant))
         WHEN 'dirichlet' THEN dirichlet(coalesce((given ->> 'mu')::float8, (dirichlet()).smoothing))
         WHEN 'jelinek_mercer'

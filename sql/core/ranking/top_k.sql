@@ -91,6 +91,7 @@ DECLARE
     bonus float8 := model.bonus;
     base float8 := model.base;
     slope float8 := _slope(model, statistics.documents, statistics.tokens);
+    is_logarithmic boolean := _has_logarithmic_norm(model);
     average_length float8 := greatest(statistics.tokens / nullif(statistics.documents, 0), 1);
     least_length int := _least_length(model);
     is_filtered boolean := kept IS NOT NULL OR excluded IS NOT NULL;
@@ -157,7 +158,7 @@ BEGIN
                 dfs[number] := coalesce(dfs[request.rarity_from[number]], list.df);
                 cfs[number] := coalesce(cfs[request.rarity_from[number]], list.cf);
             END IF;
-            weight := _term_weight(model, request.weights[number], dfs[number], statistics.documents);
+            weight := _term_weight(model, request.weights[number], dfs[number], cfs[number], statistics.documents);
             inverse_probability := _inverse_probability(model, cfs[number], statistics.tokens);
         END IF;
         n := n + 1;
@@ -169,7 +170,7 @@ BEGIN
         list_weight[n] := weight;
         list_inverse_probability[n] := inverse_probability;
         list_group[n] := coalesce(request.groups[number], number);
-        norm_per_tf := (base + slope * average_length) / list_max_tf[n];
+        norm_per_tf := _norm_per_tf(list_max_tf[n], average_length, base, slope, is_logarithmic);
         ranked[n] := _falling_key(_term_score(weight, inverse_probability, norm_per_tf, gain, bonus), radix) + n;
     END LOOP;
     CLOSE lists;
@@ -205,7 +206,7 @@ BEGIN
         -- A list's first k live documents are no longer than this, so k documents score at least so much.
         length := _length_at((list_slots[i])[k + _size_of(list_stale[i]) + _size_of(listed.slots)]);
         CONTINUE WHEN length IS NULL OR is_filtered OR 0 > ANY (list_weight);
-        norm_per_tf := _norm_per_tf(list_min_tf[i], greatest(length, least_length), base, slope);
+        norm_per_tf := _norm_per_tf(list_min_tf[i], greatest(length, least_length), base, slope, is_logarithmic);
         threshold := greatest(threshold, _length_score(length_weight, length, base) + _term_score(
             list_weight[i], list_inverse_probability[i], norm_per_tf, gain, bonus));
     END LOOP;
@@ -248,7 +249,8 @@ BEGIN
                 SELECT l, slot, _term_score(weight, inverse_probability, norm_per_tf, gain, bonus) AS share
                 FROM (SELECT l, slot, weight, inverse_probability, _norm_per_tf(
                                  coalesce(tf, (list_tfs[l])[width_bucket(slot, list_slots[l])]),
-                                 greatest(_length_of(slot, listed), least_length), base, slope) AS norm_per_tf
+                                 greatest(_length_of(slot, listed), least_length), base, slope, is_logarithmic
+                             ) AS norm_per_tf
                       FROM matches OFFSET 0) AS normed
             ),
             scored AS (
@@ -288,7 +290,7 @@ BEGIN
         candidates := '{}';
         FOREACH i IN ARRAY merged LOOP
             j := j + 1;
-            norm_per_tf := _norm_per_tf(list_max_tf[i], length, base, slope);
+            norm_per_tf := _norm_per_tf(list_max_tf[i], length, base, slope, is_logarithmic);
             own_bound := _term_score(list_weight[i], list_inverse_probability[i], norm_per_tf, gain, bonus);
             bound[j] := greatest(0, bound[j - 1], own_bound);
             reach[j] := coalesce(reach[j - 1], 0) + bound[j] - coalesce(group_bound[list_group[i]], 0);
@@ -298,7 +300,7 @@ BEGIN
             -- In this list alone, a document can score enough only if it is short.
             longest := greatest(1, least(_longest_with_slots(), _longest_to_score(
                 needed / nullif(greatest(list_weight[i], 0), 0), list_inverse_probability[i], list_max_tf[i],
-                gain, base, slope, bonus)));
+                gain, base, slope, bonus, is_logarithmic)));
             cut := least(last_slot, _first_slot(longest + 1) - 1);
             start := width_bucket(after_slot, list_slots[i]::int[]);
             size := width_bucket(cut, list_slots[i]::int[]) - start;

@@ -30,7 +30,7 @@ DECLARE
     tokens float8 := greatest(statistics.tokens, 2);
     words int := cardinality(_query_words(_box_text(query), _analysis()));
 BEGIN
-    RETURN CASE WHEN model.name = 'tfidf' THEN 1e6 ELSE (
+    RETURN CASE WHEN model.name IN ('tfidf', 'in_expb2') THEN 1e6 ELSE (
         SELECT ceil(1 + greatest((SELECT sum(weight) FROM unnest(request.weights) AS weight), words, 0)
                         * (abs(most.share) + 2 * abs(fewest.share) + abs(common.share)))
         FROM _term_share(model, 1, 1, 1, documents, tokens, 1e9, 1) AS most,

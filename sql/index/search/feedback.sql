@@ -3,7 +3,8 @@
 CREATE OR REPLACE FUNCTION expand(
     query text, relevant KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], model ranking DEFAULT pgir.bm25(),
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[],
-    method text DEFAULT 'rm3', documents int DEFAULT 10, terms int DEFAULT 10, query_weight float8 DEFAULT 0.5
+    method text DEFAULT 'rm3', documents int DEFAULT 10, terms int DEFAULT 20, query_weight float8 DEFAULT 0.7,
+    non_relevant KEY_TYPE[] DEFAULT NULL, non_relevant_weight float8 DEFAULT 0.2, scores float8[] DEFAULT NULL
 ) RETURNS TABLE (term text, weight float8)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
 SET jit = off AS $$
@@ -15,17 +16,21 @@ DECLARE
     beliefs float8[];  -- how likely each document is to be relevant, up to a constant
 BEGIN
     PERFORM pgir._check_search(query, model, 'any'),
-        pgir._check_feedback(model, method, documents, terms, query_weight);
-    IF pgir._given(relevant) IS NOT NULL THEN
-        SELECT array_agg(id), array_agg(1) INTO relevant, beliefs FROM @store@._source_among(relevant);
-    ELSE
-        SELECT array_agg(id),
-               array_agg(CASE WHEN pgir._is_language_model(model) THEN exp(greatest(score - best, -50))
-                              ELSE greatest(score, 1e-9) END)
-        INTO relevant, beliefs
-        FROM (SELECT *, max(score) OVER () AS best
-              FROM @store@.search(query, documents, model, 'any', filter, among)) AS top;
+        pgir._check_feedback(model, method, documents, terms, query_weight),
+        pgir._check_judgments(method, cardinality(pgir._given(relevant)), scores, cardinality(non_relevant),
+                              non_relevant_weight);
+    IF pgir._given(relevant) IS NULL THEN
+        SELECT array_agg(id), array_agg(score) INTO relevant, scores
+        FROM @store@.search(query, documents, model, 'any', filter, among);
     END IF;
+    -- A score is read as the logarithm of a likelihood, so a clear winner has nearly all the say.
+    SELECT array_agg(id), array_agg(exp(greatest(score - best, -50))) INTO relevant, beliefs
+    FROM (SELECT id, coalesce(max(score), 0) AS score, coalesce(max(max(score)) OVER (), 0) AS best
+          FROM (SELECT relevant[place]::@store@._key AS id, scores[place] AS score
+                FROM generate_subscripts(relevant, 1) AS place) AS given
+          WHERE id IN (SELECT id::@store@._key FROM @store@._source_among(relevant))
+            AND (id = ANY (non_relevant::@store@._key[])) IS NOT TRUE
+          GROUP BY id) AS visible;
 
     RETURN QUERY
     WITH asked AS MATERIALIZED (SELECT unnest(request.terms) AS term, unnest(request.weights) AS weight),
@@ -33,33 +38,38 @@ BEGIN
         SELECT term COLLATE "C", id, tf, length, df, belief,
                pgir._smart_tf('l', tf, NULL, NULL)
                    / sqrt(sum(pgir._lnc_square(tf)) OVER (PARTITION BY id)) AS unit_weight
-        FROM @store@._document_terms(permit, relevant::@store@._key[], with_df => method <> 'rm3')
-        JOIN unnest(relevant::@store@._key[], beliefs) AS judged (id, belief) USING (id)
+        FROM @store@._document_terms(permit, (relevant || non_relevant)::@store@._key[], with_df => method <> 'rm3')
+        LEFT JOIN unnest(relevant::@store@._key[], beliefs) AS judged (id, belief) USING (id)
     ),
     -- A term's value is its weight before scaling, and its merit decides whether it is taken.
     valued AS (
         SELECT term, value, value * CASE method WHEN 'rocchio' THEN pgir._smart_df('t', df, size)
                                                 WHEN 'rsj' THEN holders ELSE 1 END AS merit, df
         FROM (SELECT term, df, count(*) AS holders,
-                     CASE method WHEN 'rm3' THEN sum(belief * tf / length ORDER BY id)
+                     CASE method WHEN 'rm3' THEN sum(belief * tf / greatest(length, 1) ORDER BY id)
                                  WHEN 'rocchio' THEN sum(unit_weight ORDER BY id)
                                  ELSE pgir._rsj(count(*), cardinality(relevant), df, size) END AS value
-              FROM entries GROUP BY term, df) AS summed
+              FROM entries WHERE belief IS NOT NULL GROUP BY term, df) AS summed
     ),
     taken AS (
         SELECT * FROM valued
         WHERE merit > 0 AND (method <> 'rsj' OR term NOT IN (SELECT term FROM asked))
         ORDER BY pgir._rounded(merit) DESC, term LIMIT expand.terms
     ),
-    -- RM3 mixes two distributions, and Rocchio two unit vectors.
+    rejected AS (
+        SELECT term, sum(unit_weight ORDER BY id) AS value FROM entries WHERE belief IS NULL GROUP BY term
+    ),
+    -- RM3 mixes two distributions. Rocchio adds two unit vectors, and takes a third away.
     mixed AS (
         SELECT term, share * value / CASE method WHEN 'rm3' THEN sum(value) OVER side
                                                  ELSE sqrt(sum(value ^ 2) OVER side) END AS weight
-        FROM (SELECT term, weight AS value, query_weight AS share, true AS is_asked FROM asked
+        FROM (SELECT term, weight AS value, query_weight AS share, 'query' AS source FROM asked
               UNION ALL
-              SELECT term, value, 1 - query_weight, false FROM taken) AS both_sides
+              SELECT term, value, 1 - query_weight, 'relevant' FROM taken
+              UNION ALL
+              SELECT term, value, (query_weight - 1) * non_relevant_weight, 'non-relevant' FROM rejected) AS sides
         WHERE method <> 'rsj'
-        WINDOW side AS (PARTITION BY is_asked)
+        WINDOW side AS (PARTITION BY source)
         UNION ALL
         -- Dividing by the idf puts the Robertson-Sparck Jones weight in its place.
         SELECT term, share * value / nullif(greatest(pgir._idf(model, df, size), 0), 0)
@@ -71,8 +81,8 @@ BEGIN
               SELECT term, df, 1 - query_weight, value FROM taken) AS reweighed
         WHERE method = 'rsj'
     )
-    SELECT term COLLATE "default", least(sum(weight), 1000000) FROM mixed WHERE weight > 0
-    GROUP BY term ORDER BY 2 DESC, term;
+    SELECT term COLLATE "default", least(sum(weight ORDER BY weight), 1000000) FROM mixed
+    GROUP BY term HAVING sum(weight) > 0 ORDER BY 2 DESC, term;
 END
 $$;
 COMMENT ON FUNCTION expand IS 'The weighted terms that feedback searches with.';
@@ -81,7 +91,8 @@ CREATE OR REPLACE FUNCTION feedback(
     query text, relevant KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], k bigint DEFAULT 10,
     model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], skip bigint DEFAULT 0,
-    method text DEFAULT 'rm3', documents int DEFAULT 10, terms int DEFAULT 10, query_weight float8 DEFAULT 0.5
+    method text DEFAULT 'rm3', documents int DEFAULT 10, terms int DEFAULT 20, query_weight float8 DEFAULT 0.7,
+    non_relevant KEY_TYPE[] DEFAULT NULL, non_relevant_weight float8 DEFAULT 0.2, scores float8[] DEFAULT NULL
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8)
 LANGUAGE plpgsql STABLE ROWS 10 AS $$
 BEGIN
@@ -93,14 +104,17 @@ BEGIN
         -- As plain words, text that is unfinished or mistyped might find no document to learn from.
         IF mode IN ('web', 'instant') THEN
             query := pgir._box_text(query);
-            relevant := coalesce(pgir._given(relevant), ARRAY(
-                SELECT hit.id FROM @store@.search(query, documents, model, mode, filter, among) AS hit));
+            IF pgir._given(relevant) IS NULL THEN
+                SELECT array_agg(hit.id), array_agg(hit.score) INTO relevant, scores
+                FROM @store@.search(query, documents, model, mode, filter, among) AS hit;
+            END IF;
         END IF;
     END IF;
     RETURN QUERY
     SELECT hits.*
     FROM (SELECT array_agg(term) AS expanded, array_agg(weight) AS weights
-          FROM @store@.expand(query, relevant, model, filter, among, method, documents, terms, query_weight)) AS e,
+          FROM @store@.expand(query, relevant, model, filter, among, method, documents, terms, query_weight,
+                              non_relevant, non_relevant_weight, scores)) AS e,
          @store@.search_terms(expanded, weights, k, model, 'any', filter, among, skip) AS hits;
 END
 $$;

@@ -15,6 +15,11 @@ def bm25(
     )
 
 
+def in_expb2(c: float | None = None) -> str:
+    """In_expB2, a model of divergence from randomness."""
+    return _spell("in_expb2", {"c": c})
+
+
 def tfidf(notation: str | None = None) -> str:
     """The vector space model, in SMART notation: the document's weighting, then the query's."""
     return f"tfidf({notation or ''})"
