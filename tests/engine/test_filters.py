@@ -72,7 +72,16 @@ def shelf(db):
             "';--",
         ),
         (2, 2021, datetime.date(2021, 5, 1), ["x", 'y"'], [2], {"a": {"b": "1"}}, "c@d", "\\"),
-        (3, None, None, [], None, {"a": {"b": 10}, "l": [3], "n": None}, None, "%s $1 %1$s"),
+        (
+            3,
+            None,
+            None,
+            [],
+            None,
+            {"a": {"b": 10}, "l": [3], "n": None, "x.y": 2},
+            None,
+            "%s $1 %1$s",
+        ),
     ]
     for key, *rest, meta, mail, odd in rows:
         db.execute(
@@ -113,6 +122,9 @@ def test_the_filter_language(shelf):
         ({"meta.l.0": 3}, [3]),
         ({"meta.l": {"overlaps": [2, 3]}}, [1, 3]),
         ({"meta": {"contains": {"a": {"b": "1"}}}}, [2]),
+        ({"meta.x.y": {">": 1}}, [3]),
+        ({"meta.a.b": {"like": "1_"}}, [3]),
+        ({"or": [{"mail": {"like": "a@%"}}, {"mail": {"ilike": "C%"}}]}, [2]),
         ({"mail": "a@B"}, [1]),
         ({"o'dd": "';--"}, [1]),
         ({"o'dd": {"in": ["\\", "%s $1 %1$s", "' OR true"]}}, [2, 3]),

@@ -74,6 +74,12 @@ BEGIN
                 FROM jsonb_array_elements(listed) AS item WHERE item <> 'null'),
                 CASE WHEN is_integer THEN '::bigint[]' END),
             CASE WHEN listed @> '[null]' THEN _comparison(operand, type, '=', 'null') END);
+    ELSIF operator IN ('like', 'ilike') THEN
+        IF kind <> 'string' THEN
+            PERFORM _refuse(format('filter: "%s" needs a pattern in a string, not %s', operator, value));
+        END IF;
+        RETURN format(CASE WHEN is_json THEN '(%s #>> ''{}'') %s %L' ELSE '%s::text %s %L' END,
+                      operand, operator, value #>> '{}');
     ELSIF operator IN ('contains', '@>', 'overlaps', '&&') THEN
         IF is_array THEN
             -- intarray has operators of these names, which refuse a NULL element.
@@ -90,7 +96,7 @@ BEGIN
                       ARRAY(SELECT jsonb_build_array(item) FROM jsonb_array_elements(listed) AS item));
     END IF;
     PERFORM _refuse(format('filter: unknown operator %L', operator),
-                    'Choose one of: =, !=, <, <=, >, >=, in, not in, contains, overlaps. '
+                    'Choose one of: =, !=, <, <=, >, >=, in, not in, contains, overlaps, like, ilike. '
                     'A path into a jsonb column is written "column.key".');
 END
 $$;
@@ -102,6 +108,8 @@ CREATE OR REPLACE FUNCTION _column_path(
 )
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
+    path text;
+    whole text;
     step text;
 BEGIN
     SELECT attname, _base_type(atttypid) INTO column_name, type
@@ -114,15 +122,21 @@ BEGIN
         RAISE undefined_column USING MESSAGE = format('%s: table %s has no column %L', purpose, source, name);
     END IF;
 
-    operand := '%s';
+    operand := '%1$s';
     IF type = 'json'::regtype THEN
         operand := operand || '::jsonb';
         type := 'jsonb';
     END IF;
-    FOREACH step IN ARRAY string_to_array(substr(name, length(column_name) + 2), '.') LOOP
+    whole := operand;
+    path := replace(substr(name, length(column_name) + 2), '%', '%%');
+    FOREACH step IN ARRAY string_to_array(path, '.') LOOP
         operand := format(CASE WHEN step ~ '^[0-9]+$' THEN '(%s #> ARRAY[%L])' ELSE '(%s -> %L)' END,
-                          operand, replace(step, '%', '%%'));
+                          operand, step);
     END LOOP;
+    -- A key may have a dot in it, as in {"dc.title": …}.
+    IF path LIKE '%.%' THEN
+        operand := format('coalesce(%s, %s -> %L)', operand, whole, path);
+    END IF;
 END
 $$;
 
