@@ -1,6 +1,7 @@
 """What the benchmarks share: their options, a database that holds the corpus, and a stopwatch."""
 
 import argparse
+import os
 import secrets
 import statistics
 import sys
@@ -14,6 +15,8 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 from psycopg.sql import SQL, Identifier
 
+# The public collections, where the tests have them.
+COLLECTIONS = Path(os.environ.get("PGIR_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
 # Each column's values are spread at random, and are the same on every server.
 DRAW = "abs(hashint4extended(id, {}) % {})::int"
 COLUMNS = {
@@ -47,7 +50,7 @@ def parser(description, corpus="a file of id<TAB>text lines"):
     add("corpus", type=Path, help=corpus)
     add("--dsn", required=True, help="a superuser's; a database and a role come and go")
     add("--rows", type=int, help="use only the start of the corpus")
-    add("--query-folder", type=Path, default=Path(__file__).parents[2] / "shared/data/queries")
+    add("--query-folder", type=Path, default=COLLECTIONS / "queries")
     add("--queries", type=int, default=100, help="how many of each kind")
     add("--seed", type=int, default=1, help="odd and even seeds draw no query in common")
     options.set_defaults(keep=None)
@@ -161,7 +164,7 @@ def within(seconds, items, least=1):
 
 
 def require_same(ours, expected, values):
-    """Rows that start with a key and end with a score or a count, in descending order."""
+    """Rows that start with a key and end with a score or a count."""
     last = float(expected[-1][-1]) if expected else 0
     # Any of the keys that tie at the cut may be returned.
     certain = {row[0] for row in expected if row[-1] > last + 1e-9 * max(1, last)}

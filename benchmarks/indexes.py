@@ -3,6 +3,7 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -90,7 +91,26 @@ def add_reuse_options(parser, systems):
     add("--keep", metavar="DATABASE", help="use and keep this one, with its tables and indexes")
     add("--rebuild", nargs="+", choices=systems, default=[], help="drop their kept indexes first")
     add("--build-only", action="store_true", help="stop when the indexes are built")
-    add("--json", type=Path, help="write the figures to this file too")
+
+
+def add_earlier_option(parser):
+    parser.add_argument(
+        "--earlier",
+        nargs="+",
+        default=[],
+        metavar="DATABASE",
+        help="also time the default index that another version of pgir built and kept there",
+    )
+
+
+@contextmanager
+def earlier_databases(options):
+    """{name: connections}. Nothing is installed or built in them."""
+    with ExitStack() as stack:
+        yield {
+            name: stack.enter_context(harness.connect(options.dsn, name))
+            for name in options.earlier
+        }
 
 
 def install(db, system):

@@ -9,7 +9,7 @@ from indexes import ATTRIBUTES, GIN, PG_SEARCH, PGIR, TEXTSEARCH, Index, pgir_in
 
 PLAIN = pgir_index("docs")
 WITH_ATTRIBUTES = pgir_index("docs_attributes", arguments=ATTRIBUTES)
-WITH_PHRASES = pgir_index("docs_phrases", arguments=", phrases => true")
+FOR_ACCESS = pgir_index("docs_access", arguments=", attributes => '{owner,team,is_public}'")
 FOR_EXTRAS = pgir_index(
     "docs_extras", arguments=", attributes => '{account,region,published,popularity}'"
 )
@@ -41,6 +41,8 @@ class Kind:
     least_agreement: float = 0.4
     # Another kind, to which pgir's time is compared.
     against: str | None = None
+    # Whether every version of pgir can answer it, from its default index.
+    is_plain: bool = False
 
 
 def plain_inputs(texts):
@@ -89,6 +91,11 @@ def gin(tsquery):
     return [Form(ranked), Form(ranked.replace(tsquery, f"(SELECT {tsquery})"))]
 
 
+def gin_count(tsquery):
+    count = "SELECT count(*) FROM vectors WHERE lexemes @@ {}"
+    return [Form(count.format(tsquery)), Form(count.format(f"(SELECT {tsquery})"))]
+
+
 ANY_WORD, PARSED_WORDS = "body ||| %(query)s", "body @@@ %(words)s"
 ANY_LEXEME = "replace(plainto_tsquery('english', %(query)s)::text, ' & ', ' | ')::tsquery"
 WEB_SYNTAX = "websearch_to_tsquery('english', %(query)s)"
@@ -100,7 +107,7 @@ def ranked(name, title, texts, k=10):
         TEXTSEARCH: textsearch(k=k),
         PG_SEARCH: pg_search(ANY_WORD, PARSED_WORDS, k=k),
     }
-    return Kind(name, title, plain_inputs(texts), forms, exact_search(PLAIN, k=k))
+    return Kind(name, title, plain_inputs(texts), forms, exact_search(PLAIN, k=k), is_plain=True)
 
 
 def filtered(name, title, inputs, condition, share, index):
@@ -153,8 +160,61 @@ def tenant(name, queries, column, values, index):
     return Kind(name, title, inputs, forms, exact_search(index), index, tenant_policy(column))
 
 
-def operators(name, title, inputs, peers, index=PLAIN, least_agreement=0.8):
-    mode = ", mode => 'query'"
+def access_rule(queries):
+    """Mine, my team's, or public: as a filter, and as a policy."""
+    inputs = []
+    for each in with_values(queries, queries.mixed(), 500):
+        rule = [{"owner": each["value"]}, {"team": each["value"] % 20}, {"is_public": True}]
+        inputs.append(each | {"filter": json.dumps({"or": rule})})
+    condition = "owner = {0} OR team = mod({0}, 20) OR is_public"
+    as_filter = Kind(
+        "access-filter",
+        "Owner, team or public, as a filter",
+        inputs,
+        {PGIR: pgir_search(FOR_ACCESS, ", filter => %(filter)s::jsonb")},
+        exact_search(FOR_ACCESS, condition=condition.format("%(value)s::int")),
+        FOR_ACCESS,
+    )
+    yield as_filter
+    yield replace(
+        as_filter,
+        name="access-policy",
+        title="The same as a policy",
+        forms={PGIR: pgir_search(FOR_ACCESS)},
+        exact=exact_search(FOR_ACCESS),
+        policy=condition.format("current_setting('app.tenant')::int"),
+        against=as_filter.name,
+    )
+
+
+def sorting(queries):
+    index, order = FOR_EXTRAS, "published DESC"
+    unsorted = Kind(
+        "unsorted",
+        "Web queries, by score",
+        plain_inputs(queries.web()),
+        {PGIR: pgir_search(index)},
+        exact_search(index),
+        index,
+    )
+    yield unsorted
+    matches = f"{index.name}.scores(%(query)s) JOIN docs USING (id)"
+    yield replace(
+        unsorted,
+        name="sorted",
+        title="The same, sorted by date",
+        forms={
+            PGIR: pgir_search(index, f", sort => '{order.lower()}'"),
+            PG_SEARCH: [Form(f"SELECT id FROM docs WHERE {ANY_WORD} ORDER BY {order} LIMIT 10")],
+        },
+        exact=f"SELECT id, score FROM {matches} ORDER BY {order}, score DESC, id LIMIT 10",
+        matches=f"SELECT id FROM {index.name}.matches(%(query)s, among => %(ids)s::int[])",
+        against=unsorted.name,
+    )
+
+
+def operators(name, title, inputs, peers, least_agreement=0.8):
+    index, mode = PLAIN, ", mode => 'query'"
     return Kind(
         name,
         title,
@@ -178,10 +238,10 @@ def query_language(queries):
     peers = {PG_SEARCH: pg_search(parsed), GIN: gin(WEB_SYNTAX)}
     yield operators("without", "a -b", plain_inputs(f"{a} -{b}" for a, b in pairs), peers)
     inputs = plain_inputs(f'"{text}"' for text in queries.phrases())
-    yield operators("phrase", "A phrase of two words", inputs, peers, WITH_PHRASES)
+    yield operators("phrase", "A phrase of two words", inputs, peers)
     # The peers take any word for a stop word, so they find rows that do not hold the quotation.
     inputs = plain_inputs(f'"{text}"' for text in queries.quotations())
-    yield operators("quotation", "Four words quoted", inputs, peers, WITH_PHRASES, 0.05)
+    yield operators("quotation", "Four words quoted", inputs, peers, 0.05)
     yield operators(
         "prefix",
         "+word +pref*",
@@ -202,14 +262,26 @@ def count(queries):
     forms = {
         PGIR: [Form(f"SELECT {index.name}.count(%(query)s)")],
         PG_SEARCH: pg_search_aggregates(f"SELECT count(*) FROM docs WHERE {ANY_WORD}"),
-        GIN: [
-            Form(f"SELECT count(*) FROM vectors WHERE lexemes @@ {tsquery}")
-            for tsquery in [ANY_LEXEME, f"(SELECT {ANY_LEXEME})"]
-        ],
+        GIN: gin_count(ANY_LEXEME),
     }
     exact = f"SELECT count(*) FROM {index.name}.matches(%(query)s)"
     inputs = plain_inputs(queries.web())
     return Kind("count", "Counting the matches", inputs, forms, exact, index, counts=True)
+
+
+def count_of(kind):
+    """Counting the matches of a kind in the query language."""
+    mode = "%(query)s, mode => 'query'"
+    return replace(
+        kind,
+        name=f"{kind.name}-count",
+        title=f"{kind.title}, counted",
+        forms={PGIR: [Form(f"SELECT {kind.index.name}.count({mode})")], GIN: gin_count(WEB_SYNTAX)},
+        exact=f"SELECT count(*) FROM {kind.index.name}.matches({mode})",
+        counts=True,
+        # GIN lets any word stand for a stop word, so it may count far more.
+        least_agreement=0,
+    )
 
 
 def facet(name, queries, column, values, index):
@@ -241,6 +313,11 @@ def workload(queries):
         count(queries),
         facet("facet", queries, "category", 10, WITH_ATTRIBUTES),
     ]
+
+
+def phrases(sixteen):
+    quoted = [kind for kind in sixteen if kind.name in ["phrase", "quotation"]]
+    return [*quoted, *map(count_of, quoted)]
 
 
 def for_a_large_tenant(queries, function, texts):
@@ -277,6 +354,7 @@ def extras(queries):
         tenant("small-tenant", queries, "account", 10_000, FOR_EXTRAS),
         date_range(queries),
         facet("wide-facet", queries, "account", 10_000, FOR_EXTRAS),
+        *sorting(queries),
         *for_a_large_tenant(queries, "complete", [word[:4] for word in queries.long_words()]),
         *for_a_large_tenant(queries, "suggest", queries.typos()),
     ]

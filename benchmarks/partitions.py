@@ -9,7 +9,7 @@ import json
 import statistics
 
 import harness
-from harness import figure, milliseconds, one, run
+from harness import figure, milliseconds, run
 from queries import Queries
 
 import pgir
@@ -63,22 +63,6 @@ def check(db, index, filter, queries):
         harness.require_same(hits, run(db, SEARCH.format("plain"), values), values)
 
 
-def slowest_shard(db, name, queries):
-    """The mean over the queries of the time that the slowest shard takes to search by itself."""
-    store = one(db, "SELECT store FROM pgir.indexes WHERE name = %s", [name])
-    timed = (
-        "SELECT to_jsonb(extract(epoch FROM clock_timestamp() - start) * 1000)"
-        " FROM clock_timestamp() AS start,"
-        " LATERAL (SELECT array_agg(id) FROM SHARD.search($1[1] || left(start::text, 0))) AS hits"
-    )
-
-    def least_times(query):
-        rounds = [one(db, f"SELECT {store}._answers(%s, %s)", [timed, query]) for _ in range(3)]
-        return map(min, zip(*rounds, strict=True))
-
-    return statistics.mean(max(least_times(query)) for query in queries)
-
-
 def measure(database, name, kind, count, queries):
     owner, reader = database
     create = create_partitioned if kind == "partitions" else create_distributed
@@ -94,9 +78,7 @@ def measure(database, name, kind, count, queries):
     for index, kept in searches[1::2]:
         check(searcher, index, kept, queries[:10])
     times = mean_times(searcher, searches, queries)
-    if filter:
-        return [f"{count} {kind}", seconds, *times, None]
-    return [f"{count} {kind}", seconds, *times, None, None, slowest_shard(owner, name, queries)]
+    return [f"{count} {kind}", seconds, *times, *([] if filter else [None, None])]
 
 
 def drop(db, name):
@@ -122,7 +104,7 @@ def main():
             harness.print_table(
                 [
                     *("Layout", "Build, s", "Plain, ms", "Split, ms"),
-                    *("Plain, filtered", "One partition", "Slowest shard"),
+                    *("Plain, filtered", "One partition"),
                 ]
             )
             for kind, count in layouts:

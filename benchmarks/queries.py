@@ -4,22 +4,38 @@ import random
 import re
 from functools import cached_property
 from itertools import cycle, islice
+from string import ascii_letters
 
 import harness
 
 STOP_WORDS = """SELECT pg_read_file(setting || '/tsearch_data/english.stop')
                 FROM pg_config WHERE name = 'SHAREDIR'"""
+CYRILLIC = "абцдефгхийклмнопярстувшжыз"
+TO_CYRILLIC = str.maketrans(ascii_letters, CYRILLIC + CYRILLIC.upper())
+# Queries are cut from the start of a long document.
+MOST_WORDS = 300
 
 
 def stop_words(db):
     return harness.one(db, STOP_WORDS).split()
 
 
+def in_cyrillic(text):
+    return text.translate(TO_CYRILLIC)
+
+
+def swap_letters(word, rng):
+    at = rng.randrange(1, len(word) - 1)
+    return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+
+
 class Queries:
     """Each method gives the same queries whichever others are called."""
 
     def __init__(self, db, options):
-        self.options, self.stop_words = options, set(stop_words(db))
+        self.options, english = options, stop_words(db)
+        # So a corpus in Cyrillic letters gives the same queries as its original.
+        self.stop_words = {*english, *map(in_cyrillic, english)}
 
     def web(self):
         return self._draw("web", self._log("trec-mq2009-sample.tsv"))
@@ -62,8 +78,7 @@ class Queries:
     def typos(self):
         """Long words with two neighbouring letters swapped."""
         rng = self.generator("typos")
-        places = [(word, rng.randrange(1, len(word) - 1)) for word in self.long_words()]
-        return [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for word, at in places]
+        return [swap_letters(word, rng) for word in self.long_words()]
 
     def generator(self, purpose):
         return random.Random(f"{self.options.seed} {purpose}")
@@ -71,7 +86,8 @@ class Queries:
     @cached_property
     def _texts(self):
         count = min(self.options.rows or 100_000, 100_000)
-        return self._half(harness.passages(self.options.corpus, count))
+        texts = self._half(harness.passages(self.options.corpus, count))
+        return [" ".join(text.split(maxsplit=MOST_WORDS)[:MOST_WORDS]) for text in texts]
 
     def _log(self, name):
         return self._half(harness.passages(self.options.query_folder / name))
@@ -88,7 +104,7 @@ class Queries:
         return self._draw(length, nearest[: 3 * self.options.queries])
 
     def _is_content(self, word):
-        return word.isascii() and word.isalpha() and len(word) > 1 and word not in self.stop_words
+        return word.isalpha() and len(word) > 1 and word not in self.stop_words
 
     def _runs(self, length, wanted):
         def runs(words):

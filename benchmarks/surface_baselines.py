@@ -16,8 +16,7 @@ CORPUS = f"""
     CREATE EXTENSION pg_trgm;
     ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO PUBLIC;
     CREATE POLICY one_tenant ON docs USING (tenant = 7);
-    SELECT pgir.create_index('docs', '{{body}}', attributes => '{{category,tenant}}',
-                             phrases => true);
+    SELECT pgir.create_index('docs', '{{body}}', attributes => '{{category,tenant}}');
 
     CREATE TABLE small AS SELECT id, body FROM docs ORDER BY id LIMIT 5000;
     ALTER TABLE small ADD PRIMARY KEY (id);

@@ -244,10 +244,8 @@ def counts(inputs):
             f"facets docs --columns {column} -- {{query}}",
         )
     yield Case(
-        "page (in SQL, its three parts)",
-        """SELECT docs.count(%(query)s),
-                  ARRAY(SELECT docs.facets(%(query)s, '{category}')),
-                  ARRAY(SELECT docs.snippet(%(query)s, id) FROM docs.search(%(query)s))""",
+        "page",
+        "SELECT docs.page(%(query)s, facets => '{category}')",
         PLAIN_SEARCH,
         inputs["web"],
         lambda index, v: index.page(v["query"], mode="any", facets=["category"]),

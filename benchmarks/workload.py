@@ -3,15 +3,18 @@
 The kinds:
   web questions sentences paragraphs filter-10 filter-1 filter-0.1 tenant
   both without phrase quotation prefix typo count facet
-The extras, which the geometric means leave out:
-  mixed open-policy boost top-100 top-1000 ts-rank small-tenant dates wide-facet
-  complete tenant-complete suggest tenant-suggest
+The other groups, which the geometric means leave out:
+  phrases  phrase quotation phrase-count quotation-count
+  access   access-filter access-policy
+  extras   mixed open-policy boost top-100 top-1000 ts-rank small-tenant dates wide-facet
+           unsorted sorted complete tenant-complete suggest tenant-suggest
 """
 
 import json
 import sys
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -30,9 +33,11 @@ PEERS = [TEXTSEARCH, PG_SEARCH, GIN]
 def parse_options():
     parser = harness.parser(__doc__)
     indexes.add_reuse_options(parser, [PGIR, *PEERS])
+    indexes.add_earlier_option(parser)
     add = parser.add_argument
+    add("--json", type=Path, help="write the figures to this file too")
     add("--pg-search-dsn", help="a superuser's, on a second server, which has pg_search")
-    add("--kinds", nargs="+", default=["sixteen"], help="their names, sixteen or extras")
+    add("--kinds", nargs="+", default=["sixteen"], help="their names, or a group's")
     add(
         "--seconds",
         type=float,
@@ -52,11 +57,11 @@ def choose(names, groups):
     return [kind for name, kind in known.items() if name in wanted]
 
 
-def connect(stack, options):
+def connect(stack, options, systems):
     """Each system's database and version. pg_search clashes with pg_textsearch, so it is apart."""
     main = stack.enter_context(harness.database(options.dsn, options))
-    databases = {system: main for system in options.systems if system != PG_SEARCH}
-    if PG_SEARCH in options.systems and options.pg_search_dsn:
+    databases = {system: main for system in systems if system != PG_SEARCH}
+    if PG_SEARCH in systems and options.pg_search_dsn:
         databases[PG_SEARCH] = stack.enter_context(harness.database(options.pg_search_dsn, options))
     for owner in {database.owner for database in databases.values()}:
         contest.drop_policy(owner)  # An interrupted run may have left one.
@@ -88,9 +93,11 @@ def build(databases, chosen, failures):
             failures.append(f"building {index.name}: {str(error).splitlines()[0]}")
 
 
-def measure(databases, kind, seconds):
+def measure(databases, earlier, kind, seconds):
+    readers = {system: database.reader for system, database in (databases | earlier).items()}
+    if kind.is_plain and not kind.policy:
+        kind = replace(kind, forms=kind.forms | dict.fromkeys(earlier, kind.forms[PGIR]))
     with contest.policy(databases.values(), kind.policy):
-        readers = {system: database.reader for system, database in databases.items()}
         return contest.measure(kind, readers, seconds)
 
 
@@ -98,7 +105,7 @@ def ratio(systems, peer):
     return systems[PGIR]["mean"] / systems[peer]["mean"] if {PGIR, peer} <= set(systems) else None
 
 
-def table_row(kind, results):
+def table_row(kind, results, earlier):
     systems = results[kind.name]
     peers = [peer for peer in PEERS if peer in systems]
     times = [systems.get(system, {}).get("mean") for system in [PGIR, *PEERS]]
@@ -109,7 +116,7 @@ def table_row(kind, results):
         if kind.against in results:
             multiple = systems[PGIR]["mean"] / results[kind.against][PGIR]["mean"]
             notes.append(f"{multiple:.2f} × {kind.against}")
-    return [kind.title, *times, best, ", ".join(notes)]
+    return [kind.title, *times, best, *(ratio(systems, name) for name in earlier), ", ".join(notes)]
 
 
 def geometric_means(results):
@@ -117,19 +124,19 @@ def geometric_means(results):
     return {peer: geometric_mean(values) for peer, values in ratios.items() if values}
 
 
-def run_kinds(databases, chosen, seconds, failures):
-    results = {}
-    harness.print_table(["Mean ms", PGIR, *PEERS, "pgir ÷ best", "Peers' agreement with pgir"])
+def run_kinds(databases, earlier, chosen, seconds, failures):
+    results, ratios = {}, [f"pgir ÷ {name}" for name in ["best", *earlier]]
+    harness.print_table(["Mean ms", PGIR, *PEERS, *ratios, "Peers' agreement with pgir"])
     for kind in chosen:
         if not set(kind.forms) & set(databases):
             continue
         try:
-            results[kind.name] = measure(databases, kind, seconds)
+            results[kind.name] = measure(databases, earlier, kind, seconds)
         except (psycopg.Error, AssertionError) as error:
             # The indexes took long to build, so the other kinds still get their turn.
             failures.append(f"{kind.name}: {str(error).splitlines()[0]}")
             continue
-        harness.print_row(table_row(kind, results))
+        harness.print_row(table_row(kind, results, earlier))
         failures += [
             f"{kind.name}: {system} gave {figures['fullness']:.0%} as much as pgir,"
             f" and {figures['agreement']:.0%} of it agrees"
@@ -142,22 +149,26 @@ def run_kinds(databases, chosen, seconds, failures):
 def main():
     options, failures, start = parse_options(), [], time.perf_counter()
     with ExitStack() as stack:
-        first, databases, versions = connect(stack, options)
+        first, databases, versions = connect(stack, options, options.systems)
+        earlier = stack.enter_context(indexes.earlier_databases(options))
         queries = Queries(first.owner, options)
         groups = {"sixteen": kinds.workload(queries), "extras": kinds.extras(queries)}
+        groups["phrases"] = kinds.phrases(groups["sixteen"])
+        groups["access"] = list(kinds.access_rule(queries))
         chosen = choose(options.kinds, groups)
         report = {"corpus": options.corpus.name, "seed": options.seed, "versions": versions}
         report["server"] = harness.describe(first.owner)
         report["builds"] = list(build(databases, chosen, failures))
         indexes.print_builds(report["builds"])
-        results = (
-            {} if options.build_only else run_kinds(databases, chosen, options.seconds, failures)
-        )
+        results = {}
+        if not options.build_only:
+            results = run_kinds(databases, earlier, chosen, options.seconds, failures)
 
     core = [kind.name for kind in groups["sixteen"] if kind.name in results]
     means = geometric_means([results[name] for name in core])
     if means:
-        harness.print_row(["Geometric mean of pgir ÷ peer", "", *map(means.get, PEERS), "", ""])
+        blanks = [""] * (2 + len(earlier))
+        harness.print_row(["Geometric mean of pgir ÷ peer", "", *map(means.get, PEERS), *blanks])
     report |= {"geometric_means": means, "failures": failures}
     report["kinds"] = [
         {"name": k.name, "title": k.title, "extra": k.name not in core, "systems": results[k.name]}

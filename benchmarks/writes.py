@@ -8,6 +8,7 @@ import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
+from pathlib import Path
 from statistics import mean
 
 import harness
@@ -37,6 +38,7 @@ SEARCHES = {
                    ORDER BY body <@> to_bm25query(%s, 'rival_textsearch') LIMIT 10""",
     PGIR: "SELECT id, score FROM ours.search(%s)",
 }
+WRITERS = 8
 
 
 class Bench:
@@ -180,6 +182,62 @@ def searching(bench):
             yield [name, at_rest, busy, busy / at_rest, rate]
 
 
+def insert_without_pause(dsn, table, first_key, options, barrier):
+    """The ms of each commit."""
+    texts = harness.passages(options.corpus, 20_000)
+    keys = range(first_key, 2**31, WRITERS)
+    rows = ({"id": key, "body": texts[key % len(texts)]} for key in keys)
+    with psycopg.connect(dsn, autocommit=True) as db:
+        db.execute(f"SET synchronous_commit = {options.synchronous_commit}")
+        barrier.wait(60)
+        return write_each(db, INSERT, table, harness.within(options.flood, rows))
+
+
+def flood(bench):
+    """Eight writers that insert without a pause, and ten searches of pgir a second."""
+    # pgir is searched while GIN's table is written too, which shows what busy cores alone cost.
+    options, db, queries = bench.options, bench.owner, bench.queries.mixed()
+    context, dsn = multiprocessing.get_context("spawn"), harness.dsn_of(db)
+    pending = "SELECT pending FROM pgir.indexes WHERE name = 'ours'"
+    yield ["System", "Rows a second", "÷ GIN", "99th percentile, ms", "Longest"] + [
+        "Most pending",
+        "Search at rest, ms",
+        "Meanwhile",
+        "Ratio",
+    ]
+
+    def search(query):
+        return milliseconds(harness.run, bench.reader, SEARCHES[PGIR], [query])
+
+    def at_rest():
+        """The first pass warms the caches."""
+        return [dict(zip(queries, map(search, queries), strict=True)) for _ in range(2)][-1]
+
+    with context.Manager() as manager, ProcessPoolExecutor(WRITERS, context) as pool:
+        gin = None
+        for name in filter(bench.tables.__contains__, [GIN, PGIR]):
+            table, barrier = bench.tables[name], manager.Barrier(WRITERS + 1)
+            first_key = one(db, f"SELECT max(id) + 1 FROM {table}")
+            harness.settle(db)
+            before = at_rest()
+            writers = [
+                pool.submit(insert_without_pause, dsn, table, first_key + n, options, barrier)
+                for n in range(WRITERS)
+            ]
+            barrier.wait(60)
+            turns = paced(10, options.flood, cycle(queries))
+            watched = [(query, search(query), one(db, pending)) for query in turns]
+            times = [ms for writer in writers for ms in writer.result()]
+            rate = len(times) / options.flood
+            gin = rate if name == GIN else gin
+            row = [name, rate, gin and rate / gin, harness.percentile(times, 99), max(times)]
+            # The table grows meanwhile, so a search at rest is timed at both of its sizes.
+            asked, busy, log_sizes = zip(*watched, strict=True)
+            after = at_rest()
+            calm = mean((before[query] + after[query]) / 2 for query in asked)
+            yield [*row, f"{max(log_sizes):,}", calm, mean(busy), mean(busy) / calm]
+
+
 def levelling(bench):
     """Each index's size under steady updates, with only autovacuum to help."""
     options, names = bench.options, list(bench.builds)
@@ -256,14 +314,18 @@ PARTS = {
     "levelling": levelling,
     "transaction": one_transaction,
     "routes": routes,
+    "flood": flood,
 }
+QUICK_PARTS = ["single", "searching", "transaction", "routes"]
 
 
 def parse_options():
     parser = harness.parser(__doc__ + "".join(f"\n  {n:13}{p.__doc__}" for n, p in PARTS.items()))
     indexes.add_reuse_options(parser, [PGIR, TEXTSEARCH, GIN])
     add = parser.add_argument
-    add("--parts", nargs="+", choices=PARTS, default=[n for n in PARTS if n != "levelling"])
+    add("--parts", nargs="+", choices=PARTS, default=QUICK_PARTS)
+    add("--json", type=Path, help="write the figures to this file too")
+    add("--flood", type=float, default=600, help="seconds of it, for each system")
     add("--attributes", action="store_true", help="add a pgir index with three attributes")
     add("--writes", type=int, default=12_000, help="of each sort, for single; a quarter for routes")
     add("--rate", type=int, default=300, help="updates a second, for searching and levelling")
@@ -271,7 +333,10 @@ def parse_options():
     add("--duration", type=float, default=600, help="seconds of levelling")
     add("--inserts", type=int, default=50_000, help="in the one transaction")
     add("--synchronous-commit", choices=["on", "off"], default="off", help="on times the disk too")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if "flood" in options.parts and PGIR not in options.systems:
+        parser.error("flood needs pgir among the systems")
+    return options
 
 
 def main():

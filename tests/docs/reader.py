@@ -27,10 +27,17 @@ STAND_INS = {
     r"^pgir lab check 1 ": r"cp labs/01-boolean/solution.sql lab01/answer.sql; \g<0>",
     # It embeds a corpus and times thousands of searches, whatever their size.
     r"^.*benchmarks/vectors\.py.*": "",
+    # A catalogue has two columns of text, as the small corpus has.
+    r"books\.tsv": "wiki.tsv",
     # The other benchmarks run small: of a repeated option, the last counts.
-    r"benchmarks/(?!enlarge)\w+\.py[^#>|\n]*": r"\g<0> --queries 3 --query-folder queries ",
+    r"benchmarks/(?!enlarge|reshape)\w+\.py[^#>|\n]*": (
+        r"\g<0> --queries 3 --query-folder queries "
+    ),
     r"benchmarks/surface\.py[^#>|\n]*": r"\g<0> --only ^stats ",
     r"benchmarks/writes\.py[^#>|\n]*": r"\g<0> --writes 10 --inserts 20 --seconds 0.05 ",
+    r"benchmarks/connections\.py[^#>|\n]*": r"\g<0> --indexes 2 ",
+    # It times the SQL function page, which is not there yet.
+    r"benchmarks/pages\.py[^#>|\n]*": r"\g<0> --build-only ",
 }
 
 
