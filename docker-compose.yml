@@ -1,6 +1,8 @@
 # PostgreSQL with pgvector and pgir, for this machine only. See docs/install.md.
 x-citus-node: &citus-node
   profiles: [citus]
+  # Citus publishes no image for Arm. Docker Desktop emulates this one there; Linux needs QEMU.
+  platform: linux/amd64
   build:
     context: .
     dockerfile: docker/Dockerfile

@@ -132,12 +132,13 @@ async def test_asyncpg_behind_pgbouncer(pets, pooled_dsn, monkeypatch):
     target = conninfo_to_dict(pooled_dsn)
     settings = {"host": target["host"], "port": 6432, "database": "pooled", "user": "any"}
     settings["prepared_statement_name_func"] = lambda: f"__asyncpg_{uuid4()}__"
-    for _ in range(2):
+    # With its cache on, asyncpg names a statement of its own to learn the type of an array.
+    for more, among in 2 * [({}, None), ({"statement_cache_size": 0}, [1])]:
         # Each process of an application counts asyncpg's own statement names from the start.
         monkeypatch.setattr("asyncpg.connection._uid", 0)
-        engine = create_async_engine("postgresql+asyncpg://", connect_args=settings)
+        engine = create_async_engine("postgresql+asyncpg://", connect_args=settings | more)
         index = await (await pgir.connect_async(engine)).index("pets")
-        assert await index.search("dog", 1, among=[1]) == pets.search("dog", 1, among=[1])
+        assert await index.search("dog", 1, among=among) == pets.search("dog", 1, among=among)
         await engine.dispose()
 
 

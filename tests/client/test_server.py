@@ -3,9 +3,11 @@
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psycopg
 import pytest
+import yaml
 
 from pgir.errors import ServerError
 from pgir.server import Server
@@ -72,3 +74,10 @@ def test_builds_get_the_cores_that_memory_allows(
     monkeypatch.setattr("pgir.server.host.cores", lambda: cores)
     monkeypatch.setattr("pgir.server.host.memory_bytes", lambda: gigabytes * 2**30)
     assert ask(make_server().start(), "SHOW max_parallel_maintenance_workers") == (str(workers),)
+
+
+def test_the_citus_profile_asks_for_the_only_platform_that_has_its_image():
+    compose = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_bytes())
+    platforms = {name: service.get("platform") for name, service in compose["services"].items()}
+    nodes = dict.fromkeys(["coordinator", "worker1", "worker2"], "linux/amd64")
+    assert platforms == {"postgres": None, **nodes}

@@ -3,6 +3,9 @@
 import asyncio
 import io
 import pickle
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import django
@@ -13,7 +16,9 @@ from django.core.management import call_command
 from django.core.paginator import Paginator
 from django.db import connection, connections, migrations, models, transaction
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.writer import OperationWriter
 from django.db.models import Count, Exists, F, Max, OuterRef, Prefetch, Q
+from django.db.models.functions import Upper
 from django.test.utils import CaptureQueriesContext
 from psycopg.conninfo import conninfo_to_dict
 
@@ -25,6 +30,8 @@ from pgir.integrations.django import (
     SearchQuerySet,
 )
 
+SQLITE = "django.db.backends.sqlite3"
+
 
 @pytest.fixture
 def Article(dsn, monkeypatch):
@@ -33,7 +40,7 @@ def Article(dsn, monkeypatch):
     if not settings.configured:
         database = {"ENGINE": "django.db.backends.postgresql"}
         settings.configure(
-            DATABASES={"default": database},
+            DATABASES={"default": database, "lite": {"ENGINE": SQLITE, "NAME": ":memory:"}},
             INSTALLED_APPS=["news"],
         )
         django.setup()
@@ -122,8 +129,8 @@ def test_the_result_is_an_ordinary_queryset(Article):
     assert [ids(author.best) for author in authors] == [[2], [1]]
     assert ids(pickle.loads(pickle.dumps(cats[:2])).all()) == [1, 2]
     assert sorted(ids(cats[:1].union(Article.objects.search("bird")))) == [1, 7]
-    with pytest.raises(pgir.InputError, match="already"):
-        cats.search("dog")
+    with pytest.raises(pgir.InputError, match="already sliced"):
+        cats[:2].search("dog")
     with pytest.raises(pgir.InputError, match="already has something called 'year'"):
         Article.objects.search("dog", score="year")
     assert Article.objects.search("cat", score="fit")[0].fit == cats[0].score
@@ -257,3 +264,147 @@ def test_boost_and_collapse_name_fields(Article):
     Article.objects.filter(pk=5).update(year=9000)
     assert ids(Article.objects.search("cat", boost="year")[:2]) == [5, 1]
     assert ids(Article.objects.search("cat", collapse="author").exclude(pk=1)) == [2, 3]
+
+
+def test_each_tenants_schema_has_its_own_index(Article):
+    assert ids(Article.objects.search("bird")) == [7]
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE SCHEMA acme; SET search_path = acme")
+        call_command("migrate", verbosity=0)
+        author = Article.author.get_queryset().create(name="Ann")
+        Article.objects.create(pk=2, title="Birds", body="", year=1, author=author)
+        assert ids(Article.objects.search("bird")) == [2]
+        cursor.execute("RESET search_path")
+    assert ids(Article.objects.search("bird")) == [7]
+
+
+@pytest.mark.parametrize("kind", [CreateSearchIndex, AlterSearchIndex, DropSearchIndex])
+def test_squashing_writes_every_argument(kind):
+    given = {"fields": ["a"], "name": "n", "analyzer": "french", "weights": [2]}
+    given |= {"attributes": ["b"], "phrases": True}
+    given |= {"previous": {"analyzer": "english"}} if kind is AlterSearchIndex else {}
+    written, _ = OperationWriter(kind("Article", **given), indentation=0).serialize()
+    (read,) = eval(written)
+    assert vars(read) | {"_constructor_args": 0} == vars(kind("Article", **given)) | {
+        "_constructor_args": 0
+    }
+
+
+def test_groups_and_distinct_values_come_in_the_order_of_their_best_match(Article):
+    found = Article.objects.search("cat").exclude(pk=1)
+    authors = found.values_list("author__name")
+    assert list(authors.annotate(n=Count("id"))) == [("Even", 3), ("Odd", 2)]
+    assert list(authors.annotate(n=Count("id")).filter(n__lt=3)[:1]) == [("Odd", 2)]
+    assert list(authors.distinct()) == [("Even",), ("Odd",)]
+    assert list(found.distinct().values_list(Upper("author__name"), flat=True)[1:]) == ["ODD"]
+    assert (authors.distinct().count(), authors.annotate(Count("id")).count()) == (2, 2)
+    assert list(found.values_list("title").annotate(Count("id")).distinct()) == [("Cats", 5)]
+    assert ids(found.distinct("author")) == [2, 3]
+    assert ids(found.annotate(Count("author__article")).distinct()) == [2, 3, 4, 5, 6]
+    assert Article.objects.filter(author__in=found.values("author").distinct()[:1]).count() == 3
+
+
+def test_a_second_search_ranks_the_rows_of_the_first(Article):
+    cats, dogs = Article.objects.search("cat"), Article.objects.search("dog")
+    assert [(each.pk, each.score) for each in cats.search("dog")[:2]] == [
+        (each.pk, each.score) for each in dogs[1:3]
+    ]
+    assert ids(Article.objects.search("cat", k=3).search("dog", k=2)) == [3, 2]
+    assert ids(cats.filter(score__gt=cats[4].score).search("dog").search("cat")[2:]) == [3, 4]
+    best = cats.search("dog", score="second")[0]
+    assert (best.score, best.second) == (cats[5].score, dogs[1].score)
+
+
+def test_a_child_is_searched_through_its_parents_index(Article):
+    link = models.OneToOneField(
+        "news.Article", models.CASCADE, parent_link=True, primary_key=True, auto_created=True
+    )
+    fields = [("article_ptr", link), ("verdict", models.TextField())]
+    state, _ = migrate(migrations.CreateModel("Review", fields, bases=("news.article",)))
+    with connection.cursor() as cursor:
+        cursor.execute("INSERT INTO news_review VALUES (3, 'good'), (5, 'bad'), (7, 'good')")
+    reviews = SearchQuerySet(state.apps.get_model("news", "Review"))
+    assert ids(reviews.search("cat", k=1)) == [3]
+    assert ids(reviews.search("cat").filter(verdict="bad", year__gt=0)[:1]) == [5]
+    migrate(
+        CreateSearchIndex("Review", ["verdict"], name="verdicts"),
+        CreateSearchIndex("Review", ["title"], name="titles"),
+        state=state,
+    )
+    assert ids(reviews.search("good", index="verdicts").filter(year=2007)[:1]) == [7]
+    assert ids(reviews.search("cat dog", index="titles")) == [3, 5]
+    with pytest.raises(pgir.InputError, match="news_article and news_review"):
+        migrate(CreateSearchIndex("Review", ["title", "verdict"]), state=state)
+
+
+def test_another_kind_of_database_gets_no_index(Article):
+    call_command("migrate", database="lite", verbosity=0)
+    assert Article.objects.using("lite").count() == 0
+    with pytest.raises(pgir.InputError, match='needs PostgreSQL .* "lite"'):
+        list(Article.objects.using("lite").search("cat"))
+
+
+def test_a_column_that_no_index_reads_changes_outside_a_transaction(Article):
+    inside = []
+
+    def watch(execute, *arguments):
+        inside.append(connection.in_atomic_block)
+        return execute(*arguments)
+
+    with connection.execute_wrapper(watch):
+        migrate(
+            migrations.AlterField("author", "name", models.CharField(max_length=9, db_index=True)),
+            migrations.RemoveField("article", "year"),
+            atomic=False,
+        )
+    assert inside and not any(inside)
+
+
+def test_the_client_takes_djangos_connection(Article, db):
+    db.execute("""ALTER TABLE news_article ADD more jsonb DEFAULT '{"a": 1}'""")
+    index = pgir.connect(connection).index("news_article")
+    with transaction.atomic():
+        Article.objects.filter(pk=2).update(title="Fish")
+        assert [(hit.id, hit.row["more"]) for hit in index.search("fish")] == [(2, {"a": 1})]
+        transaction.set_rollback(True)
+    assert index.search("fish") == []
+
+
+LATER_MIGRATION = """
+from django.db import migrations, models
+from pgir.integrations.django import *
+
+class Migration(migrations.Migration):
+    dependencies = [("news", "0002_search")]
+    operations = [
+        migrations.RenameModel("Article", "Story"),
+        migrations.AddField("story", "note", models.TextField(default="")),
+        migrations.RenameField("story", "body", "text"),
+        AlterSearchIndex("Story", fields=["note", "text", "title"], analyzer="french"),
+        CreateSearchIndex("Story", ["text"], name="texts"),
+        DropSearchIndex("Story", name="texts"),
+        migrations.RemoveField("story", "note"),
+        migrations.RenameField("story", "text", "body"),
+        migrations.RenameModel("Story", "Article"),
+    ]
+"""
+SHOW_INDEXES = """
+import pgir
+from django.db import connection
+from django.core.management import call_command
+from django.test.utils import override_settings
+with override_settings(MIGRATION_MODULES={"news": None}):  # as Django makes a test's database
+    call_command("migrate", run_syncdb=True, verbosity=0)
+    call_command("flush", interactive=False)
+for index in pgir.connect(connection).indexes():
+    print(index.name, index.fields, index.weights, index.attributes, index.analyzer)
+"""
+
+
+def test_a_database_made_without_migrations_has_the_indexes(dsn, tmp_path, monkeypatch):
+    site = shutil.copytree(Path(__file__).parents[2] / "examples" / "django_site", tmp_path / "s")
+    (site / "news" / "migrations" / "0003_later.py").write_text(LATER_MIGRATION)
+    monkeypatch.setenv("PGIR_DSN", dsn)
+    command = [sys.executable, "manage.py", "shell", "-v0", "-c", SHOW_INDEXES]
+    shown = subprocess.check_output(command, cwd=site, text=True)
+    assert shown == "news_article ['body', 'headline'] [1, 2] ['author_id'] french\n"

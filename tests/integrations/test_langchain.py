@@ -71,8 +71,8 @@ def test_filters_scores_and_hybrid_search(dsn, pgvector):
     ]:
         assert ids(store.similarity_search("a", filter=filter)) == expected, filter
     assert ids(store.similarity_search("a", k=1, filter={"year": 2023})) == "3"
-    with pytest.raises(pgir.Error, match="like"):
-        store.similarity_search("a", filter={"year": {"$like": "2%"}})
+    with pytest.raises(pgir.Error, match="regex"):
+        store.similarity_search("a", filter={"year": {"$regex": "2.*"}})
 
     # The cosine of (1, 0, 0) and (1, 2, 0).
     assert store.similarity_search_with_score("a")[2][1] == pytest.approx(1 - 5**-0.5)
@@ -159,3 +159,86 @@ def test_an_id_of_several_columns(client, db):
     assert retriever.invoke("hat cap", filter={"shop": 1}) == [
         Document("cap", id='[1, "a"]', metadata={"shop": 1, "sku": "a"})
     ]
+
+
+@pytest.mark.parametrize("attributes", [None, ["metadata.source", "metadata.dc.title"]])
+def test_a_key_may_hold_a_list_or_one_value(client, pgvector, attributes):
+    metadata = [
+        {"source": "a", "dc.title": "Cats"},
+        {"source": ["b", "c"], "dc": {"title": "Bobcats"}},
+        {"source": "c"},
+        {},
+    ]
+    store = PgirVectorStore(Letters(), "notes", client, attributes=attributes)
+    store.add_texts(4 * ["a"], metadata, ids=list("1234"))
+    for filter, expected in [
+        ({"source": ["a", "b"]}, "12"),
+        ({"source": "c"}, "23"),
+        ({"source": {"$eq": ["b", "c"]}}, "23"),
+        ({"source": {"$in": ["b"]}}, "2"),
+        ({"source": {"$ne": "c"}}, "14"),
+        ({"source": {"$nin": ["a", "b"]}}, "34"),
+        ({"source": {"$exists": False}}, "4"),
+        ({"source": []}, ""),
+        ({"dc.title": "Cats"}, "1"),
+        ({"dc.title": {"$like": "%cats"}}, "2"),
+        ({"dc.title": {"$ilike": "%cats"}}, "12"),
+    ]:
+        assert ids(store.similarity_search("a", filter=filter)) == expected, filter
+
+
+@pytest.mark.parametrize("kind", ["similarity", "mmr", "hybrid"])
+async def test_a_call_only_narrows_a_retrievers_restriction(client, pgvector, kind):
+    store = PgirVectorStore.from_documents(DOCUMENTS, Letters(), connection=client)
+    own = {"filter": {"year": {"$gt": 2020}}, "fetch_k": 10}
+    retriever = store.as_retriever(search_type=kind, search_kwargs=own)
+    assert ids(retriever.invoke("aaa", filter={"tags": "pet"})) == "3"
+    assert ids(await retriever.ainvoke("aaa", filter={"year": 2019})) == ""
+    assert sorted(ids(retriever.invoke("aaa", filter=None))) == ["2", "3"]
+    some = store.as_retriever(search_type=kind, search_kwargs={"among": ["1", "2"]})
+    assert ids(some.invoke("aaa", among=[2, 3])) == "2"
+
+
+def test_an_argument_is_honoured_or_named(client, pgvector):
+    store = PgirVectorStore.from_documents(DOCUMENTS, Letters(), name="notes", connection=client)
+    options = {"index": "texts", "connection": client}
+    retriever = PgirRetriever.from_texts(["cat", "dog"], [{"n": 1}, {"n": 2}], ids="xy", **options)
+    assert retriever.invoke("dog") == [Document("dog", id="y", metadata={"n": 2})]
+    for call, cause in [
+        (lambda: PgirRetriever.from_texts(["cat"], [{}, {}], **options), "2 metadatas for 1"),
+        (lambda: store.similarity_search("a", namespace="x"), "no option 'namespace'"),
+        (lambda: store.delete(["1"], where={"year": 1}), "no option 'where'"),
+        (lambda: store.delete(filter={"$and": []}), "at least one condition"),
+        (lambda: store.add_texts(["a", "b\0"]), r"NUL .* at \[1\]\['text'\]"),
+        (lambda: store.add_texts(["a"], [{"n": [float("nan")]}]), r"nan at .*\['n'\]\[0\]"),
+        (lambda: store.add_texts(["a"], [{"n": "\ud83d"}]), "surrogate"),
+    ]:
+        with pytest.raises(pgir.InputError, match=cause):
+            call()
+    with pytest.raises(ValueError, match="filters"):
+        PgirRetriever(filters={"tenant": 7}, **options)
+    for setting in ({"metric": "l2"}, {"analyzer": "french"}):
+        with pytest.raises(pgir.InputError, match=f"has the {min(setting)} "):
+            PgirVectorStore(Letters(), "notes", client, **setting).similarity_search("a")
+    same = PgirVectorStore(Letters(), "notes", client, metric="cosine", analyzer="english")
+    same.add_texts(["a NaN \\u0000 🥾"], ids=["4"])
+    assert ids(same.similarity_search("a", 9)) == "1423"
+
+
+class Numbers(Letters):
+    def embed_documents(self, texts):
+        return [list(map(float, text.split())) for text in texts]
+
+    def embed_query(self, text):
+        return self.embed_documents([text])[0]
+
+
+@pytest.mark.parametrize(
+    "metric, expected",
+    [("cosine", [1, 0.6, 0]), ("inner_product", [1, 0.5, 0]), ("l1", [1 / 4, 1 / 6, 1 / 7])],
+)
+def test_relevance_is_from_0_to_1(client, pgvector, metric, expected):
+    texts = ["6 0", "3 4", "-1 1"]
+    store = PgirVectorStore.from_texts(texts, Numbers(), connection=client, metric=metric)
+    found = store.similarity_search_with_relevance_scores("1 0")
+    assert [score for _, score in found] == pytest.approx(expected)

@@ -71,6 +71,7 @@ def test_a_query_engine_in_each_mode(index):
     assert sources(retrieve("a zoo", vector_store_query_mode="hybrid", alpha=0.9))[0] == "1"
     assert sources(retrieve("a zoo", vector_store_query_mode="hybrid", alpha=0.1))[0] == "3"
     assert sources(retrieve("a", doc_ids=["d2"])) == "2"
+    assert retrieve("a", doc_ids=[]) == []
     with pytest.raises(pgir.InputError, match="no query mode 'svm'"):
         retrieve("a", vector_store_query_mode="svm")
 
@@ -81,6 +82,13 @@ def test_a_query_engine_in_each_mode(index):
         (where(("tags", "all", ["pet", "loud"])), "3"),
         (where(("tags", "is_empty", None)), "2"),
         (where(("doc_id", "==", "mine")), "1"),
+        (where(("tags", "==", "loud")), "3"),
+        (where(("doc_id", "any", ["mine", "yours"])), "1"),
+        (where(("doc_id", "all", ["mine"])), "1"),
+        (where(("year", "==", [2019, 2021])), "12"),
+        (where(("doc_id", "text_match", "in")), "1"),
+        (where(("doc_id", "text_match", "i_e"), ("doc_id", "text_match", "M"), condition="or"), ""),
+        (where(("doc_id", "text_match_insensitive", "MI")), "1"),
     ]:
         assert sources(retrieve("a", filters=filters)) == expected, filters
 
@@ -96,6 +104,20 @@ def test_getting_and_deleting(index):
     assert store.get_nodes([node.node_id, "other"])[0].text == "abb zoo"
     store.clear()
     assert store.get_nodes() == []
+
+
+async def test_a_delete_that_names_no_node_deletes_none(client, pgvector):
+    store = PgirVectorStore("nodes", client)
+    nodes = [TextNode(text=text, embedding=letters([text])[0]) for text in METADATA]
+    store.add(nodes)
+    store.delete(nodes[0].ref_doc_id)
+    await store.adelete(None)
+    store.delete("None")
+    store.delete_nodes([])
+    store.delete_nodes(filters=where(("ref_doc_id", "==", None)))
+    with pytest.raises(pgir.InputError, match="ids or a filter"):
+        store.delete_nodes(filters=where(where()))
+    assert len(store.get_nodes()) == 3
 
 
 async def test_on_an_asynchronous_pool(dsn, pgvector):

@@ -1,6 +1,8 @@
 """Python values as the arguments of a SQL function."""
 
 import json
+import math
+import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timezone
 from decimal import Decimal
@@ -100,7 +102,26 @@ def as_list(argument: str, items: Iterable[Any]) -> list[Any]:
 
 
 def filter_json(filter: object) -> str:
-    return json.dumps(filter, default=_to_json)
+    text = json.dumps(filter, default=_to_json)
+    if re.search(r"NaN|Infinity|\\u0000|\\ud", text):
+        _check_storable(json.loads(text), "")
+    return text
+
+
+def _check_storable(value: object, place: str) -> None:
+    """PostgreSQL refuses these too, but does not say where they are."""
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            _check_storable(key, place)
+            _check_storable(item, f"{place}[{key!r}]")
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"JSON cannot hold the number {value} at {place}", "Use None instead.")
+    elif isinstance(value, str) and (found := re.search(r"[\0\ud800-\udfff]", value)):
+        name = "NUL" if found[0] == "\0" else "lone surrogate"
+        raise InputError(
+            f"PostgreSQL cannot store the {name} character {found[0]!r} at {place}",
+            f"Take it out first, as with text.replace({found[0]!r}, ' ').",
+        )
 
 
 def vector_text(vector: Vector) -> str:

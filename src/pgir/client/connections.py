@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import os
 import warnings
@@ -14,6 +15,7 @@ from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.pq import ExecStatus, TransactionStatus
 from psycopg.rows import tuple_row
+from psycopg.types.json import set_json_loads
 from psycopg_pool import ConnectionPool
 
 from pgir.client.steps import Steps, run
@@ -143,20 +145,34 @@ def passing_on_messages(
 
 @contextmanager
 def borrowed(target: Connectable) -> Iterator[Connectable]:
-    """One of a pool's connections, which commits when it goes back. Anything else is itself."""
+    """A pool's connection, which commits when it goes back, or Django's. Others are themselves."""
     if isinstance(target, ConnectionPool | Lender):
         with own_errors(), target.connection() as connection:
             yield connection
+    elif comes_from(target, "django."):
+        yield _django_driver(target)
     else:
         yield target
+
+
+def _django_driver(wrapper: Any) -> psycopg.Connection[Any]:
+    # Asking for a cursor connects, and lets a backend for tenants set its search path.
+    wrapper.cursor().close()
+    if not isinstance(wrapper.connection, psycopg.Connection):
+        raise InputError(f'pgir needs PostgreSQL and psycopg 3 for database "{wrapper.alias}"')
+    return wrapper.connection
 
 
 @contextmanager
 def cursor_on(target: Connectable) -> Iterator[Cursor]:
     """A cursor that takes $1 placeholders, gives tuples and raises pgir's exceptions."""
+    is_django = comes_from(target, "django.")
     with own_errors(), borrowed(target) as target:
         if isinstance(target, psycopg.Connection):
-            yield psycopg.RawCursor(target, row_factory=tuple_row)
+            cursor = psycopg.RawCursor(target, row_factory=tuple_row)
+            if is_django:  # which has psycopg leave jsonb as text
+                set_json_loads(json.loads, cursor)
+            yield cursor
             return
         with sqlalchemy_connection(target) as connection:
             driver = connection.connection.driver_connection
@@ -272,6 +288,6 @@ def quote_name(name: str) -> str:
 def _not_connectable(target: object) -> InputError:
     return InputError(
         f"cannot use a {type(target).__module__}.{type(target).__name__} as a connection",
-        "Pass a psycopg 3 connection or pool, or a SQLAlchemy Connection, Engine or Session."
-        " Asynchronous ones go to pgir.connect_async.",
+        "Pass a psycopg 3 connection or pool, a SQLAlchemy Connection, Engine or Session, or"
+        " Django's connection. Asynchronous ones go to pgir.connect_async.",
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import inspect
 import json
 import os
 import threading
@@ -15,7 +16,7 @@ from typing import Any, TypeVar
 from psycopg_pool import ConnectionPool
 
 from pgir.asynchronous import AsyncDatabase
-from pgir.client.arguments import key_text
+from pgir.client.arguments import as_list, key_text
 from pgir.client.async_connections import is_asynchronous
 from pgir.client.results import Attachment
 from pgir.client.rows import text_of
@@ -25,6 +26,7 @@ from pgir.errors import DatabaseError, InputError
 
 _Result = TypeVar("_Result")
 _NO_SUCH_INDEX = ("42704", "3F000")
+_NEGATIONS = {"!=": "=", "<>": "=", "not in": "in"}
 
 
 @dataclass
@@ -171,8 +173,24 @@ class Documents:
             if self.text_column is None and len(index.fields) == 1:
                 (self.text_column,) = index.fields
             self.vectors = yield index.vectors()
+            yield from self._check_creation()
             self._index = index
         return self._index
+
+    def _check_creation(self) -> Steps[None]:
+        """An index that was there already must rank as the caller asked."""
+        asked, actual = self.creation or {}, {}
+        if asked.get("metric") and self.vectors:
+            actual["metric"] = self.vectors.metric
+        if asked.get("analyzer"):
+            indexes = yield self.database.indexes()
+            (actual["analyzer"],) = (info.analyzer for info in indexes if info.name == self.name)
+        for setting, value in actual.items():
+            if value != asked[setting]:
+                raise InputError(
+                    f'index "{self.name}" has the {setting} {value!r}, not {asked[setting]!r}',
+                    f"Leave {setting} out, or give the store another name.",
+                )
 
     def _awaits_embeddings(self) -> Steps[bool]:
         """Whether this is a new table that nothing was added to, and so has no vector column."""
@@ -182,21 +200,31 @@ class Documents:
     def _ranked(
         self, method: Callable[..., Any], *subject: Any, **options: Any
     ) -> Steps[list[Document]]:
+        known = inspect.signature(method).parameters
+        if unknown := sorted(options.keys() - known):
+            raise InputError(
+                f"{method.__name__} has no option {unknown[0]!r}",
+                f"Choose from: {', '.join(list(known)[len(subject) :])}.",
+            )
         options["filter"] = self._filter(options.get("filter"))
-        documents = []
-        for hit in (yield method(*subject, **options)):
-            document = self._document(hit.id, hit.row)
+        hits = yield method(*subject, **options)
+        documents = [self._document(hit.id, hit.row) for hit in hits]
+        for document, hit in zip(documents, hits, strict=True):
             document.score = hit.score
             if hasattr(hit, "distance"):
-                document.distance, document.score = hit.distance, self._similarity(hit.distance)
-            documents.append(document)
+                document.distance = hit.distance
+                document.score = self._relevance(hit.distance, nearest=hits[0].distance)
         return documents
 
-    def _similarity(self, distance: float) -> float:
+    def _relevance(self, distance: float, nearest: float) -> float:
+        """From 0 to 1, as the frameworks' thresholds expect. Opposed vectors have 0."""
         metric = self.vectors.metric if self.vectors else "cosine"
         if metric == "inner_product":
-            return -distance
-        return 1 - distance if metric in ("cosine", "jaccard") else 1 / (1 + distance)
+            # Only vectors longer than 1 have products above 1.
+            return max(0.0, -distance / max(1.0, -nearest))
+        if metric in ("cosine", "jaccard"):
+            return max(0.0, 1 - distance)
+        return 1 / (1 + distance)
 
     def _is_metadata_column(self, name: str) -> bool:
         """Whether metadata of this name has a column of its own."""
@@ -258,8 +286,39 @@ class Documents:
             ):
                 conditions.append({name: test})
             else:
-                conditions.append({f"{self.metadata_column}.{name}": test})
+                path = f"{self.metadata_column}.{name}"
+                if not (isinstance(test, Mapping) and test):
+                    test = {"in" if isinstance(test, list | tuple | set) else "=": test}
+                conditions += (_metadata_condition(path, *pair) for pair in test.items())
         return conditions[0] if len(conditions) == 1 else {"and": conditions}
+
+
+def _metadata_condition(path: str, operator: str, value: Any) -> dict[str, Any]:
+    """A key may hold a list in one document and a single value in the next. Any element counts."""
+    if operator in _NEGATIONS:
+        return {"not": _metadata_condition(path, _NEGATIONS[operator], value)}
+    is_list = isinstance(value, list | tuple | set)
+    if operator == "=" and is_list:
+        return {path: {"in": [value, *value]}}
+    if operator in ("=", "in", "overlaps"):
+        values = list(value) if is_list else [value]
+        elements = [each for each in values if isinstance(each, str | int | float)]
+        return {"or": [{path: {"in": values}}, {path: {"overlaps": elements}}]}
+    return {path: {operator: value}}
+
+
+def narrowed(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later options replace earlier ones, but every restriction holds: one may be a tenant's."""
+    options = {name: value for layer in layers for name, value in layer.items()}
+    filters = [layer["filter"] for layer in layers if layer.get("filter")]
+    options["filter"] = {"and": filters} if filters else None
+    keys = [
+        set(map(key_text, as_list("among", layer["among"])))
+        for layer in layers
+        if layer.get("among") is not None
+    ]
+    options["among"] = sorted(set.intersection(*keys)) if keys else None
+    return options
 
 
 def _close(database: Database, process: int) -> None:

@@ -17,11 +17,11 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.vectorstores import VectorStore, VectorStoreRetriever
 from langchain_core.vectorstores.utils import maximal_marginal_relevance
-from pydantic import Field, PrivateAttr
+from pydantic import ConfigDict, Field, PrivateAttr
 
 _OPERATORS = {
     **{"$eq": "=", "$ne": "!=", "$lt": "<", "$lte": "<=", "$gt": ">", "$gte": ">="},
-    **{"$in": "in", "$nin": "not in"},
+    **{"$in": "in", "$nin": "not in", "$like": "like", "$ilike": "ilike"},
 }
 
 
@@ -99,11 +99,11 @@ class PgirVectorStore(VectorStore):
 
     def delete(self, ids: list[str] | None = None, **kwargs: Any) -> bool:
         """Those with these ids, or that pass `filter`. `filter={}` deletes every document."""
-        self._table.run(self._table.delete(ids, _filter(kwargs.get("filter"))))
+        self._table.run(self._delete(ids, **kwargs))
         return True
 
     async def adelete(self, ids: list[str] | None = None, **kwargs: Any) -> bool:
-        await self._table.run_async(self._table.delete(ids, _filter(kwargs.get("filter"))))
+        await self._table.run_async(self._delete(ids, **kwargs))
         return True
 
     def similarity_search(self, query: str, k: int = 4, **kwargs: Any) -> list[Document]:
@@ -183,11 +183,11 @@ class PgirVectorStore(VectorStore):
 
     def hybrid_search(self, query: str, k: int = 4, **kwargs: Any) -> list[Document]:
         """BM25 and the nearest neighbours, fused."""
-        fusing = self._table.hybrid(query, self._vector(query), k, **_options(kwargs))
+        fusing = self._table.hybrid(query, self._vector(query), k, **_fusing(kwargs))
         return _documents(self._table.run(fusing))
 
     async def ahybrid_search(self, query: str, k: int = 4, **kwargs: Any) -> list[Document]:
-        fusing = self._table.hybrid(query, await self._avector(query), k, **_options(kwargs))
+        fusing = self._table.hybrid(query, await self._avector(query), k, **_fusing(kwargs))
         return _documents(await self._table.run_async(fusing))
 
     def search(self, query: str, search_type: str, **kwargs: Any) -> list[Document]:
@@ -210,6 +210,12 @@ class PgirVectorStore(VectorStore):
         if self._embedding is None:
             yield from self._table.embed_the_rest()
         return added
+
+    def _delete(self, ids: Any, filter: Any = None, **unknown: Any) -> Steps[None]:
+        # An option such as "where" is meant to spare documents, so it cannot be passed over.
+        if unknown:
+            raise InputError(f"delete has no option {min(unknown)!r}", "Pass ids or a filter.")
+        return self._table.delete(ids, _filter(filter))
 
     def _vector(self, query: str | list[float]) -> list[float]:
         if not isinstance(query, str):
@@ -246,17 +252,20 @@ class _StoreRetriever(VectorStoreRetriever):
     def _get_relevant_documents(
         self, query: str, *, run_manager: Any, **kwargs: Any
     ) -> list[Document]:
-        return self.vectorstore.search(query, self.search_type, **self.search_kwargs | kwargs)
+        options = stored.narrowed(self.search_kwargs, kwargs)
+        return self.vectorstore.search(query, self.search_type, **options)
 
     async def _aget_relevant_documents(
         self, query: str, *, run_manager: Any, **kwargs: Any
     ) -> list[Document]:
-        options = self.search_kwargs | kwargs
+        options = stored.narrowed(self.search_kwargs, kwargs)
         return await self.vectorstore.asearch(query, self.search_type, **options)
 
 
 class PgirRetriever(BaseRetriever):
     """BM25 over an index. `invoke` and `search_kwargs` take the arguments of its `search`."""
+
+    model_config = ConfigDict(extra="forbid")
 
     index: str
     # A DSN may hold a password, so it is kept out of traces.
@@ -275,23 +284,37 @@ class PgirRetriever(BaseRetriever):
 
     @classmethod
     def from_documents(
-        cls, documents: Iterable[Document], *, analyzer: str | None = None, **kwargs: Any
+        cls,
+        documents: Iterable[Document],
+        *,
+        ids: Iterable[str] | None = None,
+        analyzer: str | None = None,
+        **kwargs: Any,
     ) -> PgirRetriever:
         """Add the documents first, to a new table if there is no such index."""
         retriever = cls(**kwargs)
         retriever._table.creation = {"analyzer": analyzer}
-        retriever.add_documents(list(documents))
+        retriever.add_documents(list(documents), None if ids is None else list(ids))
         return retriever
 
     @classmethod
-    def from_texts(cls, texts: Iterable[str], **kwargs: Any) -> PgirRetriever:
-        return cls.from_documents(map(Document, texts), **kwargs)
+    def from_texts(
+        cls, texts: Iterable[str], metadatas: Iterable[dict[str, Any]] | None = None, **kwargs: Any
+    ) -> PgirRetriever:
+        documents = list(map(Document, texts))
+        if metadatas is not None:
+            metadatas = _one_each(documents, "metadatas", list(metadatas))
+            for document, metadata in zip(documents, metadatas, strict=True):
+                document.metadata = metadata
+        return cls.from_documents(documents, **kwargs)
 
-    def add_documents(self, documents: list[Document]) -> list[str]:
-        return self._table.run(self._table.add(_to_store(documents, None, None)))
+    def add_documents(self, documents: list[Document], ids: list[str] | None = None) -> list[str]:
+        return self._table.run(self._table.add(_to_store(documents, ids, None)))
 
-    async def aadd_documents(self, documents: list[Document]) -> list[str]:
-        return await self._table.run_async(self._table.add(_to_store(documents, None, None)))
+    async def aadd_documents(
+        self, documents: list[Document], ids: list[str] | None = None
+    ) -> list[str]:
+        return await self._table.run_async(self._table.add(_to_store(documents, ids, None)))
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: Any, **kwargs: Any
@@ -304,26 +327,26 @@ class PgirRetriever(BaseRetriever):
         return _documents(await self._table.run_async(self._search(query, kwargs)))
 
     def _search(self, query: str, given: dict[str, Any]) -> Steps[list[stored.Document]]:
-        options = {"k": self.k} | self.search_kwargs | given
-        # A call's filter narrows the retriever's, which may be what keeps tenants apart.
-        filters = [self.filter, self.search_kwargs.get("filter"), given.get("filter")]
-        options["filter"] = {"and": [part for part in filters if part]} if any(filters) else None
+        options = stored.narrowed({"k": self.k, "filter": self.filter}, self.search_kwargs, given)
         return self._table.search(query, **_options(options))
 
 
 def _to_store(
     documents: list[Document], ids: Sequence[str | None] | None, vectors: Sequence[Any] | None
 ) -> list[stored.Document]:
-    for name, given in (("ids", ids), ("embeddings", vectors)):
-        if given is not None and len(given) != len(documents):
-            raise InputError(f"there are {len(given)} {name} for {len(documents)} documents")
-    nothing = [None] * len(documents)
+    ids, vectors = _one_each(documents, "ids", ids), _one_each(documents, "embeddings", vectors)
     return [
         stored.Document(
             document.id if id is None else id, document.page_content, document.metadata, vector
         )
-        for document, id, vector in zip(documents, ids or nothing, vectors or nothing, strict=True)
+        for document, id, vector in zip(documents, ids, vectors, strict=True)
     ]
+
+
+def _one_each(documents: list[Document], name: str, given: Sequence[Any] | None) -> Sequence[Any]:
+    if given is not None and len(given) != len(documents):
+        raise InputError(f"there are {len(given)} {name} for {len(documents)} documents")
+    return [None] * len(documents) if given is None else given
 
 
 def _documents(found: Iterable[stored.Document]) -> list[Document]:
@@ -348,7 +371,14 @@ def _diverse(
 
 
 def _options(given: dict[str, Any]) -> dict[str, Any]:
-    return given | {"filter": _filter(given.get("filter"))}
+    """Other stores filter the best `fetch_k`. pgir filters first, so that no match is missed."""
+    options = given | {"filter": _filter(given.get("filter"))}
+    options.pop("fetch_k", None)
+    return options
+
+
+def _fusing(given: dict[str, Any]) -> dict[str, Any]:
+    return {"depth": given.get("fetch_k")} | _options(given)
 
 
 def _filter(filter: Mapping[str, Any] | None) -> dict[str, Any] | None:
@@ -358,6 +388,8 @@ def _filter(filter: Mapping[str, Any] | None) -> dict[str, Any] | None:
     conditions: list[dict[str, Any]] = []
     for name, test in filter.items():
         junction = name.removeprefix("$")
+        if name in ("$and", "$not") and test == []:
+            raise InputError(f"{name} needs at least one condition")
         if junction in ("and", "or") and isinstance(test, list):
             conditions.append({junction: [_filter(part) for part in test]})
         elif junction == "not" and isinstance(test, Mapping | list):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from pgir.client.steps import Steps
 from pgir.errors import InputError
 from pgir.extras import require
-from pgir.integrations.documents import Document, Documents
+from pgir.integrations.documents import Document, Documents, narrowed
 
 require("llama-index")
 
@@ -28,6 +29,7 @@ from llama_index.core.vector_stores.utils import metadata_dict_to_node, node_to_
 _OPERATORS = {
     **{"==": "=", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="},
     **{"in": "in", "nin": "not in", "any": "overlaps", "all": "contains", "contains": "contains"},
+    **{"text_match": "like", "text_match_insensitive": "ilike"},
 }
 # LlamaIndex keeps a node's relationships and settings among its metadata, under this name.
 _NODE_CONTENT = "_node_content"
@@ -91,10 +93,10 @@ class PgirVectorStore(BasePydanticVectorStore):
         return list(map(_node, found))
 
     def delete(self, ref_doc_id: str, **delete_kwargs: Any) -> None:
-        self._table.run(self._table.delete(None, {"ref_doc_id": ref_doc_id}))
+        self._table.run(self._table.delete(None, _of_documents([ref_doc_id])))
 
     async def adelete(self, ref_doc_id: str, **delete_kwargs: Any) -> None:
-        await self._table.run_async(self._table.delete(None, {"ref_doc_id": ref_doc_id}))
+        await self._table.run_async(self._table.delete(None, _of_documents([ref_doc_id])))
 
     def delete_nodes(
         self,
@@ -121,11 +123,12 @@ class PgirVectorStore(BasePydanticVectorStore):
     def _query(
         self, query: VectorStoreQuery, given: dict[str, Any]
     ) -> Steps[VectorStoreQueryResult]:
-        of_documents = {"ref_doc_id": {"in": query.doc_ids}} if query.doc_ids else None
-        filters = [f for f in (_filter(query.filters), of_documents, given.get("filter")) if f]
-        # An index that keeps its text in the store asks for an empty list of nodes, meaning all.
-        options: dict[str, Any] = {"among": query.node_ids or None} | given
-        options["filter"] = {"and": filters} if filters else None
+        options = narrowed(
+            # An index whose text is in the store asks for an empty list of nodes, meaning all.
+            {"filter": _filter(query.filters), "among": query.node_ids or None},
+            {} if query.doc_ids is None else {"filter": _of_documents(query.doc_ids)},
+            given,
+        )
         text, k = query.query_str or "", query.similarity_top_k
         if query.mode == "default":
             found = yield from self._table.nearest(query.query_embedding or text, k, **options)
@@ -165,8 +168,7 @@ class PgirRetriever(BaseRetriever):
         super().__init__(callback_manager)
         self.similarity_top_k = similarity_top_k
         self._table = Documents(index, connection, text_column, metadata_column)
-        parts = [part for part in (_filter(filters), options.get("filter")) if part]
-        self._options = options | {"filter": {"and": parts} if parts else None}
+        self._options = narrowed({"filter": _filter(filters)}, options)
 
     @classmethod
     def from_nodes(
@@ -211,20 +213,28 @@ def _node(document: Document) -> BaseNode:
     return TextNode(id_=str(document.id), text=document.text, metadata=document.metadata)
 
 
+def _of_documents(ids: Sequence[str | None]) -> dict[str, Any]:
+    """None is the `ref_doc_id` of every node without a source, and names none of them."""
+    return {"ref_doc_id": {"in": [id for id in ids if id is not None]}}
+
+
 def _filter(filters: MetadataFilters | None) -> dict[str, Any] | None:
-    if filters is None or not filters.filters:
+    """None if there is no condition in it, so that a delete does not take it for "everything"."""
+    if filters is None:
         return None
-    parts = [
-        _filter(part) or {} if isinstance(part, MetadataFilters) else _condition(part)
+    nested = (
+        _filter(part) if isinstance(part, MetadataFilters) else _condition(part)
         for part in filters.filters
-    ]
+    )
+    if not (parts := [part for part in nested if part]):
+        return None
     if filters.condition == FilterCondition.NOT:
         return {"not": {"or": parts}}
     return {"or" if filters.condition == FilterCondition.OR else "and": parts}
 
 
 def _condition(test: MetadataFilter) -> dict[str, Any]:
-    operator = test.operator.value
+    operator, value = test.operator.value, test.value
     if operator == "is_empty":
         return {test.key: {"in": [None, "", []]}}
     if operator not in _OPERATORS:
@@ -232,4 +242,11 @@ def _condition(test: MetadataFilter) -> dict[str, Any]:
             f"pgir has no filter operator {operator!r}",
             f"Choose one of: {', '.join(_OPERATORS)}, is_empty.",
         )
-    return {test.key: {_OPERATORS[operator]: test.value}}
+    if value is None and operator != "!=":
+        # As in LlamaIndex's own store, None equals nothing. is_empty finds what is missing.
+        return {"and" if operator == "nin" else "or": []}
+    if operator == "all" and isinstance(value, list):
+        return {"and": [{test.key: {"contains": each}} for each in value]}
+    if operator.startswith("text_match"):
+        value = "%" + re.sub(r"[%_\\]", r"\\\g<0>", str(value)) + "%"
+    return {test.key: {_OPERATORS[operator]: value}}

@@ -18,7 +18,7 @@ from django.db.models.sql.where import WhereNode
 
 from pgir.client.arguments import filter_json
 from pgir.client.connections import quote_name
-from pgir.integrations.django.schema import index_of
+from pgir.integrations.django.schema import FoundIndex, index_of
 
 _ALL_MATCHES = 2**31 - 1
 _FIELDS: dict[str, Any] = {"score": FloatField(), "rank": BigIntegerField()}
@@ -58,11 +58,26 @@ class HitColumn(Expression):
     def resolve_expression(self, *arguments: Any, **options: Any) -> HitColumn:
         return self
 
+    def get_group_by_cols(self) -> list[Any]:
+        return [] if self.column == "rank" else [self]
+
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        query, join = compiler.query, search_join(compiler.query)
+        if self.column != "rank" or not join:
+            return f"{_name(compiler, self.alias)}.{self.column}", ()
         # Django relabels a subquery's tables, but not the expressions of its ordering.
-        join = search_join(compiler.query)
-        alias = join.table_alias if join and self.column == "rank" else self.alias
-        return f"{_name(compiler, alias)}.{self.column}", ()
+        rank = f"{_name(compiler, join.table_alias)}.rank"
+        # A row that stands for several matches takes the place of the best one.
+        if query.group_by is not None:
+            rank = f"min({rank})"
+        if query.distinct_fields:
+            columns, values = compiler.get_distinct()
+            return ", ".join([*columns, rank]), [value for part in values for value in part]
+        if query.distinct and not query.default_cols:
+            shown = [sql for column, sql, _ in compiler.select if not column.contains_over_clause]
+            columns, values = [sql for sql, _ in shown], [v for _, part in shown for v in part]
+            return f"min({rank}) OVER (PARTITION BY {', '.join(columns) or 1})", values
+        return rank, ()
 
     def relabeled_clone(self, change_map: Any) -> HitColumn:
         return HitColumn(change_map.get(self.alias, self.alias), self.column)
@@ -88,9 +103,16 @@ class SearchJoin:
     def demote(self) -> SearchJoin:
         return self
 
+    def of_every_match(self) -> SearchJoin:
+        """The same join without a cut, for its scores."""
+        every, options = copy(self), {**self.search.options, "collapse": None}
+        every.search, every.is_restricted = replace(self.search, k=None, options=options), False
+        return every
+
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         query = compiler.query
-        index, key = index_of(connection, query.model._meta.db_table, self.search.index)
+        found = index_of(connection, query.model, self.search.index)
+        index, key = found.name, _key_columns(query.model, found)
         given = {name: value for name, value in self.search.options.items() if value is not None}
         given.setdefault("query", "")
         arguments = [
@@ -98,14 +120,20 @@ class SearchJoin:
             for option in given
         ]
         values: list[Any] = [*given.values()]
-        k = self._cut(query)
+        k = self._cut(query) if self.is_restricted else None
         arguments.append("k => %s")
         values.append(_ALL_MATCHES if k is None else k)
         # With no cut, the query's own WHERE is enough.
-        if self.is_restricted and query.where and (k is not None or "collapse" in given):
-            restriction, more = self._restriction(query, connection, index, key)
-            arguments.append(restriction)
-            values += more
+        if k is not None or "collapse" in given:
+            # A parent's table has rows of other models, and an earlier search leaves rows out.
+            is_alone = found.owner is query.model._meta.concrete_model and len(_joins(query)) == 1
+            if is_alone and (simple := _as_filter(query.where, self.parent_alias)):
+                arguments.append("filter => %s::jsonb")
+                values.append(filter_json(simple))
+            elif query.where or not is_alone:
+                keys, more = self._keys(query, connection, index, key)
+                arguments.append(f"among => ARRAY({keys})")
+                values += more
         call = f"{_quoted(index)}.search({', '.join(arguments)})"
         hits = _name(compiler, self.table_alias)
         own = ", ".join(f"{_name(compiler, self.parent_alias)}.{_quoted(name)}" for name in key)
@@ -128,13 +156,10 @@ class SearchJoin:
             return self.search.k
         return query.high_mark if self.search.k is None else min(query.high_mark, self.search.k)
 
-    def _restriction(
+    def _keys(
         self, query: Query, connection: Any, index: str, key: list[str]
     ) -> tuple[str, list[Any]]:
-        """The query's conditions, as a filter if they are simple, which attributes make fast."""
-        simple = _as_filter(query.where, self.parent_alias)
-        if simple is not None:
-            return "filter => %s::jsonb", [filter_json(simple)]
+        """The statement for the keys of the rows that pass the query's conditions."""
         keys = query.chain(Query)
         keys.clear_limits()
         keys.clear_ordering(force=True)
@@ -149,21 +174,29 @@ class SearchJoin:
         sql, values = keys.get_compiler(connection=connection).as_sql()
         if f"{self.table_alias}.score" in sql.replace('"', ""):
             # A condition on the score needs the score of every match.
-            every = copy(self)
-            options = {**self.search.options, "collapse": None}
-            every.search, every.is_restricted = replace(self.search, k=None, options=options), False
-            keys.alias_map[self.table_alias] = every  # type: ignore[assignment]
+            keys.alias_map[self.table_alias] = self.of_every_match()  # type: ignore[assignment]
             keys.alias_refcount[self.table_alias] = 1
             sql, values = keys.get_compiler(connection=connection).as_sql()
         if len(key) > 1:
             parts = ", ".join(f"part_{number}" for number in range(len(key)))
             sql = f"SELECT {_quoted(index)}.make_key({parts}) FROM ({sql}) AS kept ({parts})"
-        return f"among => ARRAY({sql})", list(values)
+        return sql, list(values)
 
 
 def search_join(query: Query) -> SearchJoin | None:
+    """The query's last search, which ranks it."""
+    return next(reversed(_joins(query)), None)
+
+
+def _joins(query: Query) -> list[SearchJoin]:
     joins: list[object] = list(query.alias_map.values())
-    return next((join for join in joins if isinstance(join, SearchJoin)), None)
+    return [join for join in joins if isinstance(join, SearchJoin)]
+
+
+def _key_columns(model: Any, index: FoundIndex) -> list[str]:
+    """The columns of the model's own table that hold the index's key."""
+    link = model._meta.concrete_model._meta.get_ancestor_link(index.owner)
+    return [link.column] if link else index.key_columns
 
 
 def _key_fields(model: Any) -> list[Any]:
@@ -175,7 +208,7 @@ def _is_key(expression: object) -> bool:
 
 
 def _as_filter(node: Any, table: str) -> dict[str, Any] | None:
-    """None unless it is made of AND, OR and comparisons of the table's columns with values."""
+    """Attributes make a filter fast. None unless it is AND, OR and comparisons with values."""
     if hasattr(node, "children"):
         parts = [_as_filter(child, table) for child in node.children]
         if node.negated or node.connector not in ("AND", "OR") or None in parts or not parts:

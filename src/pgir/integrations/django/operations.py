@@ -1,4 +1,7 @@
-"""The migration operations. They take the names of a model's fields, where SQL takes columns."""
+"""The migration operations. They take the names of a model's fields, where SQL takes columns.
+
+Each names all its arguments, and none is keyword-only: `squashmigrations` would drop the others.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,9 @@ from django.db.migrations.operations.base import Operation
 from pgir.client.arguments import as_list
 from pgir.client.connections import transaction_on
 from pgir.database import Database
+from pgir.errors import InputError
 from pgir.install import install_if_needed
-from pgir.integrations.django.schema import database_of, forget_indexes, index_of, indexes_on
+from pgir.integrations.django.schema import find_index, forget_indexes, index_of, table_of
 
 
 class _IndexOperation(Operation):
@@ -43,30 +47,24 @@ class _IndexOperation(Operation):
         self._apply(self._backwards, app_label, editor, to_state)
 
     def _apply(self, change: Any, app_label: str, editor: Any, state: Any) -> None:
-        model = state.apps.get_model(app_label, self.model_name)
-        if self.allow_migrate_model(editor.connection.alias, model):
-            change(database_of(editor.connection), editor.connection, model)
+        model, connection = state.apps.get_model(app_label, self.model_name), editor.connection
+        if connection.vendor == "postgresql" and self.allow_migrate_model(connection.alias, model):
+            change(connection, model)
             forget_indexes()
 
-    def _forwards(self, database: Database, connection: Any, model: Any) -> None:
+    def _forwards(self, connection: Any, model: Any) -> None:
         raise NotImplementedError
 
-    def _backwards(self, database: Database, connection: Any, model: Any) -> None:
+    def _backwards(self, connection: Any, model: Any) -> None:
         raise NotImplementedError
 
-    def _create(self, database: Database, connection: Any, model: Any) -> None:
-        with transaction_on(database.connection) as cursor:
-            install_if_needed(cursor)
-        # A migration with atomic = False lets the build run beside the writers.
-        in_transaction = connection.in_atomic_block
-        create = database.create_index if in_transaction else database.create_index_concurrently
-        table = connection.ops.quote_name(model._meta.db_table)
-        create(table, name=self.name, **_with_columns(self.definition, model))
+    def _create(self, connection: Any, model: Any) -> None:
+        create_index(connection, model, self.name, self.definition)
 
-    def _drop(self, database: Database, connection: Any, model: Any) -> None:
+    def _drop(self, connection: Any, model: Any) -> None:
         """Removing the last of its fields has dropped an index already."""
-        if any(self.name in (None, i.name) for i in indexes_on(connection, model._meta.db_table)):
-            database.drop_index(index_of(connection, model._meta.db_table, self.name)[0])
+        if found := find_index(connection, model, self.name):
+            Database(connection).drop_index(found.name)
 
 
 class CreateSearchIndex(_IndexOperation):
@@ -79,7 +77,6 @@ class CreateSearchIndex(_IndexOperation):
         self,
         model_name: str,
         fields: Sequence[str],
-        *,
         name: str | None = None,
         analyzer: str | None = None,
         weights: Sequence[int] | None = None,
@@ -100,11 +97,14 @@ class DropSearchIndex(_IndexOperation):
         self,
         model_name: str,
         fields: Sequence[str] | None = None,
-        *,
         name: str | None = None,
-        **definition: Any,
+        analyzer: str | None = None,
+        weights: Sequence[int] | None = None,
+        attributes: Sequence[str] | None = None,
+        phrases: bool | None = None,
     ) -> None:
-        super().__init__(model_name, name, fields=fields, **definition)
+        options = {"analyzer": analyzer, "weights": weights, "attributes": attributes}
+        super().__init__(model_name, name, fields=fields, phrases=phrases, **options)
         self.reversible = fields is not None  # type: ignore[misc]
 
 
@@ -116,27 +116,45 @@ class AlterSearchIndex(_IndexOperation):
     def __init__(
         self,
         model_name: str,
-        *,
+        fields: Sequence[str] | None = None,
         name: str | None = None,
         previous: Mapping[str, Any] | None = None,
-        **changes: Any,
+        analyzer: str | None = None,
+        weights: Sequence[int] | None = None,
+        attributes: Sequence[str] | None = None,
+        phrases: bool | None = None,
     ) -> None:
-        super().__init__(model_name, name, **changes)
+        options = {"analyzer": analyzer, "weights": weights, "attributes": attributes}
+        super().__init__(model_name, name, fields=fields, phrases=phrases, **options)
         self.previous = previous or {}
         self.reversible = previous is not None  # type: ignore[misc]
 
-    def _forwards(self, database: Database, connection: Any, model: Any) -> None:
-        self._alter(database, connection, model, self.definition)
+    def _forwards(self, connection: Any, model: Any) -> None:
+        self._alter(connection, model, self.definition)
 
-    def _backwards(self, database: Database, connection: Any, model: Any) -> None:
-        self._alter(database, connection, model, self.previous)
+    def _backwards(self, connection: Any, model: Any) -> None:
+        self._alter(connection, model, self.previous)
 
-    def _alter(
-        self, database: Database, connection: Any, model: Any, changes: Mapping[str, Any]
-    ) -> None:
-        name, _ = index_of(connection, model._meta.db_table, self.name)
-        blocking = connection.in_atomic_block
-        database.alter_index(name, blocking=blocking, **_with_columns(changes, model))
+    def _alter(self, connection: Any, model: Any, changes: Mapping[str, Any]) -> None:
+        name, blocking = index_of(connection, model, self.name).name, connection.in_atomic_block
+        Database(connection).alter_index(name, blocking=blocking, **_with_columns(changes, model))
+
+
+def create_index(
+    connection: Any, model: Any, name: str | None, definition: Mapping[str, Any]
+) -> None:
+    """Inherited fields are indexed where they are stored, in the parent's table."""
+    fields = map(model._meta.get_field, as_list("fields", definition["fields"]))
+    owners = {field.model._meta.concrete_model for field in fields} or {model}
+    if len(owners) > 1:
+        tables = " and ".join(sorted(owner._meta.db_table for owner in owners))
+        raise InputError(f"an index reads one table, but these fields are in {tables}")
+    with transaction_on(connection) as cursor:
+        install_if_needed(cursor)
+    # A migration with atomic = False lets the build run beside the writers.
+    database, in_transaction = Database(connection), connection.in_atomic_block
+    create = database.create_index if in_transaction else database.create_index_concurrently
+    create(table_of(connection, *owners), name=name, **_with_columns(definition, model))
 
 
 def _with_columns(definition: Mapping[str, Any], model: Any) -> dict[str, Any]:

@@ -30,11 +30,10 @@ class SearchQuerySet(models.QuerySet[_Model]):
 
         Filters, before this call or after it, act before the cut at k. A slice is a cut too.
         """
-        if self.query.is_sliced or self.query.combinator or search_join(self.query):
-            raise InputError(
-                "cannot search a QuerySet that is already sliced, combined or searched"
-            )
-        if hasattr(self.model, score) or score in self.query.annotations:
+        if self.query.is_sliced or self.query.combinator:
+            raise InputError("cannot search a QuerySet that is already sliced or combined")
+        taken = self.query.annotations.get(score)
+        if hasattr(self.model, score) or not isinstance(taken, HitColumn | None):
             raise InputError(
                 f"{self.model.__name__} already has something called {score!r}",
                 'Give the annotation another name, as in score="relevance".',
@@ -43,6 +42,11 @@ class SearchQuerySet(models.QuerySet[_Model]):
         for name, field in (("boost", boost), ("collapse", collapse)):
             options[name] = field and self.model._meta.get_field(field).column  # type: ignore[union-attr]
         found = self.all()
+        if earlier := search_join(self.query):
+            # An earlier search only says which rows this one may find.
+            found.query.alias_map[earlier.table_alias] = earlier.of_every_match()  # type: ignore[assignment]
+            if earlier.search.k is not None or earlier.search.options["collapse"]:
+                found = found.filter(pk__in=self.values("pk"))
         table = found.query.get_initial_alias()
         alias = found.query.join(SearchJoin(Search(index, k, options), table))  # type: ignore[arg-type]
         # As annotate and order_by do, without two more copies of the QuerySet.

@@ -6,53 +6,71 @@ with everything that depends on it. So the schema editor takes the column out of
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import connections, transaction
 from django.db.backends.signals import connection_created
 
+from pgir.client.connections import fetch_all
 from pgir.client.results import IndexInfo
 from pgir.database import Database
 from pgir.errors import DatabaseError, InputError
 
-# The name and key columns of the index that serves a table, by database, table and name asked for.
-_known: dict[tuple[str, str, str, str | None], tuple[str, list[str]]] = {}
+
+class FoundIndex(NamedTuple):
+    """The index that serves a model. It is on the table of `owner`: the model, or a parent."""
+
+    name: str
+    key_columns: list[str]
+    owner: Any
 
 
-def database_of(connection: Any) -> Database:
-    """pgir's client on Django's own connection, and so in its transaction."""
-    connection.ensure_connection()
-    return Database(connection.connection)
+# By database, model, name asked for, and table.
+_known: dict[tuple[object, ...], FoundIndex] = {}
 
 
-def indexes_on(connection: Any, table: str) -> list[IndexInfo]:
+def table_of(connection: Any, model: Any) -> str:
+    return str(connection.ops.quote_name(model._meta.db_table))
+
+
+def indexes_on(connection: Any, model: Any) -> list[IndexInfo]:
     try:
-        return database_of(connection).indexes(connection.ops.quote_name(table))
+        return Database(connection).indexes(table_of(connection, model))
     except DatabaseError as error:
         if error.sqlstate != "3F000":  # pgir is not installed yet
             raise
         return []
 
 
-def index_of(connection: Any, table: str, name: str | None) -> tuple[str, list[str]]:
-    """The name and the key columns of a table's index."""
-    asked = (connection.alias, connection.settings_dict["NAME"], table, name)
-    if asked not in _known:
-        found = [info for info in indexes_on(connection, table) if name in (None, info.name)]
-        if not found:
-            raise InputError(
-                f'table "{table}" has no search index' + (f' "{name}"' if name else ""),
-                "Add CreateSearchIndex to a migration, and run it.",
-            )
+def find_index(connection: Any, model: Any, name: str | None) -> FoundIndex | None:
+    for owner in (model._meta.concrete_model, *model._meta.get_parent_list()):
+        found = [info for info in indexes_on(connection, owner) if name in (None, info.name)]
         if len(found) > 1:
             raise InputError(
-                f'table "{table}" has several search indexes',
+                f'table "{owner._meta.db_table}" has several search indexes',
                 f"Name one of them: {', '.join(info.name for info in found)}.",
             )
-        _known[asked] = found[0].name, found[0].key_columns
+        if found:
+            return FoundIndex(found[0].name, found[0].key_columns, owner)
+    return None
+
+
+def index_of(connection: Any, model: Any, name: str | None) -> FoundIndex:
+    """Finding an index is slow, so each search only asks which table the search path gives."""
+    (table,) = fetch_all(connection, "SELECT to_regclass($1)::oid", [table_of(connection, model)])
+    asked = (connection.alias, connection.settings_dict["NAME"], model, name, table)
+    if asked not in _known:
+        if not (found := find_index(connection, model, name)):
+            raise InputError(
+                f'table "{model._meta.db_table}" has no search index'
+                + (f' "{name}"' if name else ""),
+                "Add CreateSearchIndex to a migration, and run it.",
+            )
+        _known[asked] = found
     return _known[asked]
 
 
@@ -82,42 +100,45 @@ def _extended(editor: type) -> type:
 class _KeepsIndexes:
     connection: Any
     collect_sql: bool
-    _restorers: list[Callable[[], object]] | None = None
+    _undoing: ExitStack | None = None
 
     def alter_field(self, *arguments: Any, **options: Any) -> None:
-        outer, self._restorers = self._restorers, []
+        outer = self._undoing
         try:
-            with transaction.atomic(self.connection.alias):
+            with ExitStack() as self._undoing:
                 super().alter_field(*arguments, **options)  # type: ignore[misc]
-                for restore in reversed(self._restorers):
-                    restore()
         finally:
-            self._restorers = outer
-            forget_indexes()
+            self._undoing = outer
 
     def _alter_column_type_sql(self, model: Any, old: Any, new: Any, *more: Any) -> Any:
         """Django calls this for each column whose type it changes, foreign keys included."""
-        if self._restorers is not None:
+        if self._undoing is not None:
             for info in self._indexes_reading(model, new.column):
-                self._restorers.append(_set_aside(database_of(self.connection), info, new.column))
+                self._undoing.enter_context(self._changing([info]))
+                self._undoing.enter_context(_set_aside(Database(self.connection), info, new.column))
         return super()._alter_column_type_sql(model, old, new, *more)  # type: ignore[misc]
 
     def remove_field(self, model: Any, field: Any) -> None:
-        with transaction.atomic(self.connection.alias):
-            for info in self._indexes_reading(model, field.column):
-                _take_out(database_of(self.connection), info, field.column)
+        with self._changing(indexes := self._indexes_reading(model, field.column)):
+            for info in indexes:
+                _take_out(Database(self.connection), info, field.column)
             super().remove_field(model, field)  # type: ignore[misc]
-        forget_indexes()
 
     def delete_model(self, model: Any) -> None:
-        with transaction.atomic(self.connection.alias):
-            for info in self._indexes(model):
-                database_of(self.connection).drop_index(info.name)
+        with self._changing(indexes := self._indexes(model)):
+            for info in indexes:
+                Database(self.connection).drop_index(info.name)
             super().delete_model(model)  # type: ignore[misc]
+
+    @contextmanager
+    def _changing(self, indexes: list[IndexInfo]) -> Iterator[None]:
+        """An index changes with its table or not at all. Other tables need no transaction."""
+        with transaction.atomic(self.connection.alias) if indexes else nullcontext():
+            yield
         forget_indexes()
 
     def _indexes(self, model: Any) -> list[IndexInfo]:
-        return [] if self.collect_sql else indexes_on(self.connection, model._meta.db_table)
+        return [] if self.collect_sql else indexes_on(self.connection, model)
 
     def _indexes_reading(self, model: Any, column: str | None) -> list[IndexInfo]:
         return [
@@ -142,32 +163,30 @@ def _take_out(database: Database, info: IndexInfo, column: str) -> None:
         database.drop_index(info.name)
 
 
-def _set_aside(database: Database, info: IndexInfo, column: str) -> Callable[[], object]:
-    """Frees the column. Returns the function that puts the index back as it was."""
+@contextmanager
+def _set_aside(database: Database, info: IndexInfo, column: str) -> Iterator[None]:
+    """Frees the column, and afterwards puts the index back as it was."""
     definition: dict[str, Any] = {
         name: getattr(info, name) for name in ("fields", "weights", "attributes", "phrases")
     }
     if column not in info.key_columns:
         # An index of the key alone is quick to build, and keeps the synonyms, vectors and grants.
         database.alter_index(info.name, fields=info.key_columns[:1], attributes=[], blocking=True)
-        return lambda: database.alter_index(info.name, **definition, blocking=True)
+        yield
+        database.alter_index(info.name, **definition, blocking=True)
+        return
 
     old = database.index(info.name)
     vectors, synonyms = old.vectors(), old.synonyms()
     database.drop_index(info.name)
-
-    def create() -> None:
-        index = database.create_index(
-            info.source, key=info.key, name=info.name, analyzer=info.analyzer, **definition
-        )
-        if synonyms:
-            index.set_synonyms(synonyms)
-        if vectors:
-            index.attach_vectors(vectors.embedding, vectors.metric, vectors.method)
-        if vectors and vectors.model:
-            prefixes = vectors.query_prefix or "", vectors.passage_prefix or ""
-            index.set_embedding_model(
-                vectors.model, *prefixes, clear_on_change=vectors.clear_on_change
-            )
-
-    return create
+    yield
+    index = database.create_index(
+        info.source, key=info.key, name=info.name, analyzer=info.analyzer, **definition
+    )
+    if synonyms:
+        index.set_synonyms(synonyms)
+    if vectors:
+        index.attach_vectors(vectors.embedding, vectors.metric, vectors.method)
+    if vectors and vectors.model:
+        prefixes = vectors.query_prefix or "", vectors.passage_prefix or ""
+        index.set_embedding_model(vectors.model, *prefixes, clear_on_change=vectors.clear_on_change)
