@@ -1,8 +1,13 @@
-"""An index's functions as SQLAlchemy selectables, for an application's own statements."""
+"""An index's functions as SQLAlchemy selectables, for an application's own statements.
+
+With no connection to ask, each function is declared in one line: the arguments that may be given
+by position, optional ones in brackets, and then its result. A test compares these with the SQL.
+"""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping
+from inspect import Parameter, Signature
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from sqlalchemy import (
     BigInteger,
@@ -39,10 +44,11 @@ from pgir.client.arguments import (
     key_text,
     vector_text,
 )
-from pgir.client.results import Key
 from pgir.errors import InputError
 
 Expression: TypeAlias = SQLColumnExpression[Any]
+_Reader: TypeAlias = Callable[[Any], Expression]
+_Result = TypeVar("_Result")
 
 # The id's type is the key's, which only the database knows.
 _TYPES: dict[str, type[TypeEngine[Any]]] = {
@@ -54,230 +60,15 @@ _TYPES: dict[str, type[TypeEngine[Any]]] = {
     **dict.fromkeys(["word", "term", "suggestion", "facet", "value", "field"], Text),
     **dict.fromkeys(["problem", "detail", "passage"], Text),
 }
-_RANKED = ("rank", "id", "score")
 _VIEWS = {
-    "postings": ("term", "id", "tf"),
-    "field_postings": ("term", "id", "field", "tf", "length"),
-    "positions": ("term", "id", "field", "position"),
-    "terms": ("term", "df", "cf", "word"),
-    "documents": ("id", "length"),
-    "stats": ("documents", "tokens", "avg_length"),
-    "bm25": ("term", "id", "tf", "df", "length", "idf", "weight"),
+    "postings": "term id tf",
+    "field_postings": "term id field tf length",
+    "positions": "term id field position",
+    "terms": "term df cf word",
+    "documents": "id length",
+    "stats": "documents tokens avg_length",
+    "bm25": "term id tf df length idf weight",
 }
-
-
-class Index:
-    """Each method takes its SQL function's arguments, as values or as SQL expressions."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def search(
-        self, query: str | Expression, k: int | None = None, **options: Any
-    ) -> TableValuedAlias:
-        """Columns `rank, id, score`: the best k matches."""
-        return self._call("search", _RANKED, query=query, k=k, **options)
-
-    def nearest(
-        self, embedding: Vector | Expression, k: int | None = None, **options: Any
-    ) -> TableValuedAlias:
-        """Columns `rank, id, distance`: the k rows nearest to a vector."""
-        columns = ("rank", "id", "distance")
-        return self._call("nearest", columns, embedding=_vector(embedding), k=k, **options)
-
-    def hybrid(
-        self,
-        query: str | Expression,
-        embedding: Vector | Expression | None,
-        k: int | None = None,
-        **options: Any,
-    ) -> TableValuedAlias:
-        """Columns `rank, id, score, lexical_rank, dense_rank`: `search` and `nearest`, fused."""
-        columns = (*_RANKED, "lexical_rank", "dense_rank")
-        vector = _vector(embedding)
-        return self._call("hybrid", columns, query=query, embedding=vector, k=k, **options)
-
-    def search_terms(
-        self,
-        terms: Sequence[str] | Expression,
-        weights: Sequence[float] | Expression | None = None,
-        k: int | None = None,
-        **options: Any,
-    ) -> TableValuedAlias:
-        """As `search`, from terms already analysed."""
-        if not isinstance(terms, SQLColumnExpression):
-            terms = literal(as_list("terms", terms), ARRAY(Text))
-        if not isinstance(weights, SQLColumnExpression | None):
-            weights = [float(weight) for weight in as_list("weights", weights)]
-        return self._call("search_terms", _RANKED, terms=terms, weights=weights, k=k, **options)
-
-    def more_like_this(
-        self, id: Key | Expression, k: int | None = None, **options: Any
-    ) -> TableValuedAlias:
-        """As `search`, for the documents most like one."""
-        return self._call("more_like_this", _RANKED, id=id, k=k, **options)
-
-    def feedback(
-        self,
-        query: str | Expression,
-        relevant: Iterable[Key] | SelectBase | Expression | None = None,
-        k: int | None = None,
-        **options: Any,
-    ) -> TableValuedAlias:
-        """As `search`, in the light of the relevant documents, or else of the top results."""
-        return self._call("feedback", _RANKED, query=query, relevant=relevant, k=k, **options)
-
-    def scores(self, query: str | Expression, **options: Any) -> TableValuedAlias:
-        """Columns `id, score`, for every match."""
-        return self._call("scores", ("id", "score"), query=query, **options)
-
-    def matches(self, query: str | Expression, **options: Any) -> TableValuedAlias:
-        """Column `id`, for every match."""
-        return self._call("matches", ("id",), query=query, **options)
-
-    def explain(
-        self, query: str | Expression, id: Key | Expression, **options: Any
-    ) -> TableValuedAlias:
-        """Columns `word, term, tf, df, length, idf, score`, for each word of the query."""
-        columns = ("word", "term", "tf", "df", "length", "idf", "score")
-        return self._call("explain", columns, query=query, id=id, **options)
-
-    def keys(self, **options: Any) -> TableValuedAlias:
-        """Column `id`, for every row that `filter` and `among` keep."""
-        return self._call("keys", ("id",), **options)
-
-    def count(self, query: str | Expression | None = None, **options: Any) -> Function[int]:
-        """A column: the number of matches."""
-        return _function(self.name, "count", BigInteger(), query=query, **options)
-
-    def facets(
-        self,
-        query: str | Expression | None,
-        columns: Sequence[str] | Expression,
-        k: int | None = None,
-        **options: Any,
-    ) -> TableValuedAlias:
-        """Columns `facet, value, count`: each column's commonest values among the matches."""
-        results = ("facet", "value", "count")
-        return self._call("facets", results, query=query, columns=columns, k=k, **options)
-
-    def expand(
-        self,
-        query: str | Expression,
-        relevant: Iterable[Key] | SelectBase | Expression | None = None,
-        **options: Any,
-    ) -> TableValuedAlias:
-        """Columns `term, weight`: what `feedback` searches with."""
-        return self._call("expand", ("term", "weight"), query=query, relevant=relevant, **options)
-
-    def snippet(
-        self, query: str | Expression, id: Key | Expression, **options: Any
-    ) -> Function[str]:
-        """A column: the best passage of the row with that id."""
-        return _function(self.name, "snippet", Text(), query=query, id=id, **options)
-
-    def suggest(
-        self, query: str | Expression, k: int | None = None, **options: Any
-    ) -> TableValuedAlias:
-        """Columns `suggestion, distance, df`: likelier spellings."""
-        call = _function(self.name, "suggest", query=query, k=k, **options)
-        return call.table_valued(_column("suggestion"), column("distance", Integer), _column("df"))
-
-    def complete(
-        self, prefix: str | Expression, k: int | None = None, **options: Any
-    ) -> TableValuedAlias:
-        """Columns `suggestion, df`: ways to finish the last word."""
-        return self._call("complete", ("suggestion", "df"), prefix=prefix, k=k, **options)
-
-    def top_terms(self, k: int | None = None, **options: Any) -> TableValuedAlias:
-        """Columns `term, word, documents, df, score`: the terms that set some rows apart."""
-        return self._call("top_terms", ("term", "word", "documents", "df", "score"), k=k, **options)
-
-    def unembedded(self, k: int, after: Key | Expression | None = None) -> TableValuedAlias:
-        """Columns `id, fingerprint, passage`: the next rows that have no embedding."""
-        return self._call("unembedded", ("id", "fingerprint", "passage"), k=k, after=after)
-
-    def store_embeddings(
-        self,
-        model: str,
-        ids: Iterable[Key],
-        fingerprints: Iterable[int],
-        embeddings: Iterable[Vector],
-    ) -> Function[int]:
-        """A column: how many of the embeddings for the rows of `unembedded` were stored."""
-        texts = list(map(vector_text, embeddings))
-        given = {"ids": ids, "fingerprints": fingerprints, "embeddings": texts}
-        # Here the model is an embedding model's name, not a ranking.
-        name = literal(model, Text)
-        return _function(self.name, "store_embeddings", BigInteger(), model=name, **given)
-
-    def make_key(self, **columns: Any) -> Function[Any]:
-        """A column: the id for these values of a composite key's columns."""
-        return _function(self.name, "make_key", JSONB(), **columns)
-
-    def split_key(self, id: Expression, *columns: str) -> TableValuedAlias:
-        """A composite key as its columns, which the caller names: for joining to the table."""
-        return _function(self.name, "split_key", id=id).table_valued(*columns)
-
-    def verify(self) -> TableValuedAlias:
-        """Columns `problem, id, term, detail`: no rows when the index agrees with its table."""
-        return self._call("verify", ("problem", "id", "term", "detail"))
-
-    def maintain(self) -> Function[Any]:
-        return _function(self.name, "maintain")
-
-    def rebuild(self) -> Function[Any]:
-        return _function(self.name, "rebuild")
-
-    def view(self, name: str) -> TableClause:
-        """One of the index's views, such as `postings` or `terms`."""
-        if name not in _VIEWS:
-            raise InputError(
-                f"an index has no view {name!r}", f"Choose one of: {', '.join(_VIEWS)}."
-            )
-        return table(name, *map(_column, _VIEWS[name]), schema=quoted_name(self.name, quote=True))
-
-    def _call(self, function: str, columns: Sequence[str], /, **given: Any) -> TableValuedAlias:
-        return _function(self.name, function, **given).table_valued(*map(_column, columns))
-
-
-def index(name: str) -> Index:
-    """The index of that name. Nothing is looked up until a statement runs."""
-    return Index(name)
-
-
-def tokenize(text: str | Expression, analyzer: str | None = None) -> TableValuedAlias:
-    """Columns `position, term`."""
-    call = _function("pgir", "tokenize", text=text, analyzer=analyzer)
-    return call.table_valued(_column("position"), _column("term"))
-
-
-def _in_pgir(function: str, *positional: str) -> Callable[..., Executable]:
-    """A statement for a function or a procedure of schema pgir, with its SQL arguments."""
-
-    def statement(*arguments: Any, **options: Any) -> Executable:
-        if len(arguments) > len(positional):
-            raise InputError(f"{function} takes its arguments after {positional[-1]} by name")
-        given = dict(zip(positional, arguments, strict=False)) | options
-        if function == "set_embedding_model":
-            given["model"] = literal(given.get("model"), Text)
-        call = _function("pgir", function, **given)
-        return _Call(call) if function in ("create_index_concurrently", "alter_index") else call
-
-    return statement
-
-
-create_index = _in_pgir("create_index", "source", "fields")
-create_index_concurrently = _in_pgir("create_index_concurrently", "source", "fields")
-alter_index = _in_pgir("alter_index", "name")
-drop_index = _in_pgir("drop_index", "name")
-set_synonyms = _in_pgir("set_synonyms", "name", "synonyms")
-synonyms = _in_pgir("synonyms", "name")
-create_analyzer = _in_pgir("create_analyzer", "name", "language")
-drop_analyzer = _in_pgir("drop_analyzer", "name")
-attach_vectors = _in_pgir("attach_vectors", "name", "embedding", "metric", "method")
-detach_vectors = _in_pgir("detach_vectors", "name")
-set_embedding_model = _in_pgir("set_embedding_model", "name", "model")
 
 
 class _Call(Executable, ClauseElement):
@@ -292,20 +83,8 @@ def _compile_call(call: _Call, compiler: Any, **options: Any) -> str:
     return f"CALL {compiler.process(call.procedure, **options)}"
 
 
-def _function(
-    schema: str, function: str, result: TypeEngine[Any] | None = None, /, **given: Any
-) -> Function[Any]:
-    arguments = [
-        column(name).op("=>")(_argument(name, value))
-        for name, value in given.items()
-        if value is not None or name == "query"
-    ]
-    package = (quoted_name(schema, quote=True),)
-    return Function(function, *arguments, packagenames=package, type_=result)
-
-
-def _column(name: str) -> ColumnClause[Any]:
-    return column(name, _TYPES[name])
+def _columns(names: str) -> list[ColumnClause[Any]]:
+    return [column(name, _TYPES[name]) for name in names.split()]
 
 
 def _argument(name: str, value: Any) -> Expression:
@@ -321,6 +100,8 @@ def _argument(name: str, value: Any) -> Expression:
         return cast(literal(value, Text), REGCLASS)
     if name == "query":
         return literal(checked_query(value), Text)
+    if name == "embeddings":
+        value = map(vector_text, value)
     if name in (*LIST_ARGUMENTS, "ids", "fingerprints", "embeddings"):
         value = [_plain(item) for item in as_list(name, value)]
     # Untyped, so that SQLAlchemy adds no cast and the function's own type applies.
@@ -344,3 +125,152 @@ def _vector(embedding: Vector | Expression | None) -> Expression:
         )
     text = embedding if embedding is None or isinstance(embedding, str) else vector_text(embedding)
     return cast(literal(text, Text), Text)
+
+
+def _text(value: str | Expression | None) -> Expression:
+    return value if isinstance(value, SQLColumnExpression) else literal(value, Text)
+
+
+def _terms(terms: Any) -> Expression:
+    if isinstance(terms, SQLColumnExpression):
+        return terms
+    return literal(as_list("terms", terms), ARRAY(Text))
+
+
+def _floats(numbers: Any) -> Any:
+    """psycopg refuses a list that mixes whole numbers with others."""
+    if isinstance(numbers, SQLColumnExpression | None):
+        return numbers
+    return list(map(float, as_list("weights", numbers)))
+
+
+def _function(
+    schema: str, name: str, given: Mapping[str, Any], kind: TypeEngine[Any] | None = None
+) -> Function[Any]:
+    arguments = [
+        column(argument).op("=>")(_argument(argument, value))
+        for argument, value in given.items()
+        if value is not None or argument == "query"
+    ]
+    package = (quoted_name(schema, quote=True),)
+    return Function(name, *arguments, packagenames=package, type_=kind)
+
+
+class _Declared(Generic[_Result]):
+    """A SQL function as a method. `readers` are for arguments that are special to it."""
+
+    def __init__(
+        self,
+        leading: str,
+        result: Callable[[Function[Any]], _Result],
+        kind: TypeEngine[Any] | None = None,
+        **readers: _Reader,
+    ) -> None:
+        self.result, self.kind, self.readers = result, kind, readers
+        parameters = [
+            Parameter(
+                name.strip("[]"),
+                Parameter.POSITIONAL_OR_KEYWORD,
+                default=None if name.startswith("[") else Parameter.empty,
+            )
+            for name in leading.split()
+        ]
+        self.signature = Signature([*parameters, Parameter("options", Parameter.VAR_KEYWORD)])
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: Any, owner: type) -> Callable[..., _Result]:
+        def method(*arguments: Any, **options: Any) -> _Result:
+            bound = self.signature.bind(*arguments, **options)
+            bound.apply_defaults()
+            more = bound.arguments.pop("options")
+            given = bound.arguments | more
+            given |= {name: read(given[name]) for name, read in self.readers.items()}
+            return self.result(_function(instance.name, self.name, given, self.kind))
+
+        method.__name__ = method.__qualname__ = self.name
+        method.__signature__ = self.signature  # type: ignore[attr-defined]
+        return method
+
+
+def _rows(leading: str, columns: str, **readers: _Reader) -> _Declared[TableValuedAlias]:
+    """A function to select from, or to join."""
+    return _Declared(leading, lambda call: call.table_valued(*_columns(columns)), None, **readers)
+
+
+def _value(
+    leading: str, kind: TypeEngine[Any] | None = None, **readers: _Reader
+) -> _Declared[Function[Any]]:
+    """A function for the select list, or to execute by itself."""
+    return _Declared(leading, lambda call: call, kind, **readers)
+
+
+class Index:
+    """Each method takes its SQL function's arguments, as values or as SQL expressions."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    search = _rows("query [k]", "rank id score")
+    search_terms = _rows("terms [weights] [k]", "rank id score", terms=_terms, weights=_floats)
+    more_like_this = _rows("id [k]", "rank id score")
+    feedback = _rows("query [relevant] [k]", "rank id score")
+    nearest = _rows("embedding [k]", "rank id distance", embedding=_vector)
+    hybrid = _rows(
+        "query embedding [k]", "rank id score lexical_rank dense_rank", embedding=_vector
+    )
+    page = _value("query [k]", JSONB())
+    scores = _rows("query", "id score")
+    matches = _rows("query", "id")
+    keys = _rows("", "id")
+    count = _value("[query]", BigInteger())
+    facets = _rows("query columns [k]", "facet value count")
+    explain = _rows("query id", "word term tf df length idf score")
+    expand = _rows("query [relevant]", "term weight")
+    snippet = _value("query id", Text())
+    suggest = _rows("query [k]", "suggestion distance df")
+    complete = _rows("prefix [k]", "suggestion df")
+    top_terms = _rows("[k]", "term word documents df score")
+    unembedded = _rows("k [after]", "id fingerprint passage")
+    store_embeddings = _value("model ids fingerprints embeddings", BigInteger(), model=_text)
+    make_key = _value("", JSONB())
+    verify = _rows("", "problem id term detail")
+    maintain = _value("")
+    rebuild = _value("")
+
+    def split_key(self, id: Expression, *columns: str) -> TableValuedAlias:
+        """A composite key as its columns, which the caller names: for joining to the table."""
+        return _function(self.name, "split_key", {"id": id}).table_valued(*columns)
+
+    def view(self, name: str) -> TableClause:
+        """One of the index's views, such as `postings` or `terms`."""
+        if name not in _VIEWS:
+            raise InputError(
+                f"an index has no view {name!r}", f"Choose one of: {', '.join(_VIEWS)}."
+            )
+        return table(name, *_columns(_VIEWS[name]), schema=quoted_name(self.name, quote=True))
+
+
+def index(name: str) -> Index:
+    """The index of that name. Nothing is looked up until a statement runs."""
+    return Index(name)
+
+
+def _in_pgir(name: str, function: _Declared[_Result]) -> Callable[..., _Result]:
+    function.name = name
+    return function.__get__(Index("pgir"), Index)
+
+
+tokenize = _in_pgir("tokenize", _rows("text [analyzer]", "position term"))
+create_index = _in_pgir("create_index", _value("source fields"))
+create_index_concurrently = _in_pgir("create_index_concurrently", _Declared("source fields", _Call))
+alter_index = _in_pgir("alter_index", _Declared("name", _Call))
+drop_index = _in_pgir("drop_index", _value("name"))
+set_synonyms = _in_pgir("set_synonyms", _value("name synonyms"))
+synonyms = _in_pgir("synonyms", _value("name"))
+create_analyzer = _in_pgir("create_analyzer", _value("name [language]"))
+drop_analyzer = _in_pgir("drop_analyzer", _value("name"))
+attach_vectors = _in_pgir("attach_vectors", _value("name embedding [metric] [method]"))
+detach_vectors = _in_pgir("detach_vectors", _value("name"))
+set_embedding_model = _in_pgir("set_embedding_model", _value("name [model]", model=_text))

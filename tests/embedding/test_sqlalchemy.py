@@ -1,6 +1,7 @@
 """pgir.sa under each driver, and Alembic's autogenerate."""
 
 import asyncio
+import inspect
 from functools import partial
 from uuid import UUID
 
@@ -111,11 +112,25 @@ def test_selectables_sync_and_async(embedded, client, db, dsn):
         pgir.sa.index("keyed").nearest("a question")
 
 
-def test_every_function_of_an_index_has_a_method(bare, db):
-    query = """SELECT proname FROM pg_proc
-               WHERE pronamespace = '"Notes 1"'::regnamespace AND NOT proname ^@ '_' """
-    functions = {name for (name,) in db.execute(query)}
-    assert "search" in functions and functions - set(dir(pgir.sa.Index)) == set()
+def test_every_function_of_an_index_is_declared_as_in_sql(bare, db):
+    functions = db.execute("""
+        SELECT proname, array_agg(name ORDER BY n) FILTER (WHERE coalesce(mode, 'i') = 'i'),
+               array_agg(name ORDER BY n) FILTER (WHERE mode IN ('o', 't'))
+        FROM pg_proc LEFT JOIN unnest(proargnames, proargmodes) WITH ORDINALITY a (name, mode, n)
+            ON true
+        WHERE pronamespace = '"Notes 1"'::regnamespace AND NOT proname ^@ '_'
+        GROUP BY oid, proname
+    """).fetchall()
+    assert len(functions) > 20
+    for name, arguments, columns in functions:
+        method = getattr(pgir.sa.index("Notes 1"), name)
+        *leading, _ = inspect.signature(method).parameters
+        assert set(leading) <= set(arguments or []), name
+        if columns and name != "split_key":
+            assert method(*(sa.null() for _ in leading)).c.keys() == columns, name
+    for view in pgir.sa._VIEWS:
+        columns = db.execute(f'SELECT * FROM "Notes 1".{view} LIMIT 0').description
+        assert pgir.sa.index("Notes 1").view(view).c.keys() == [c.name for c in columns], view
 
 
 @pytest.mark.filterwarnings("ignore:Did not recognize type")

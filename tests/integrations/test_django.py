@@ -125,7 +125,7 @@ def test_the_result_is_an_ordinary_queryset(Article):
     with transaction.atomic():
         assert ids(cats.only("year").select_for_update()[:1]) == [1]
     best = Prefetch("article_set", cats[:1], "best")
-    authors = Article.author.get_queryset().order_by("pk").prefetch_related(best)
+    authors = Article.author.field.related_model.objects.order_by("pk").prefetch_related(best)
     assert [ids(author.best) for author in authors] == [[2], [1]]
     assert ids(pickle.loads(pickle.dumps(cats[:2])).all()) == [1, 2]
     assert sorted(ids(cats[:1].union(Article.objects.search("bird")))) == [1, 7]
@@ -271,7 +271,7 @@ def test_each_tenants_schema_has_its_own_index(Article):
     with connection.cursor() as cursor:
         cursor.execute("CREATE SCHEMA acme; SET search_path = acme")
         call_command("migrate", verbosity=0)
-        author = Article.author.get_queryset().create(name="Ann")
+        author = Article.author.field.related_model.objects.create(name="Ann")
         Article.objects.create(pk=2, title="Birds", body="", year=1, author=author)
         assert ids(Article.objects.search("bird")) == [2]
         cursor.execute("RESET search_path")

@@ -18,10 +18,10 @@ class _PgvectorValue(Protocol):
 Filter: TypeAlias = Mapping[str, Any]
 Vector: TypeAlias = Iterable[float] | _PgvectorValue
 
-JSON_ARGUMENTS = {"filter", "synonyms", "lemmas"}
+JSON_ARGUMENTS = {"filter", "selected", "ranges", "synonyms", "lemmas"}
 LIST_ARGUMENTS = {
-    *("among", "relevant", "weights", "stop_words"),
-    *("fields", "attributes", "columns"),
+    *("among", "relevant", "non_relevant", "weights", "stop_words"),
+    *("fields", "attributes", "columns", "facets", "highlight"),
 }
 
 
