@@ -86,7 +86,7 @@ _PREPARE_SCHEMA = """\
   END;"""
 
 # The files of the functions that run the other files.
-_INSTALLERS_OWN = ("locks.sql", "forwarders.sql", "replace_core.sql")
+_INSTALLERS_OWN = ("locks", "forwarders", "types", "replace_core")
 
 _BATCH = "CALL pgir._upgrade_batch(after => {after})"
 # psql has no loop, so its script repeats this. What is then left shares one session.
@@ -201,7 +201,10 @@ def preparation() -> list[str]:
             "  PERFORM pg_advisory_xact_lock(x'70676972'::bigint);  -- \"pgir\" in ASCII",
             f"  IF {_is_other_sql()} THEN",
             prepare_schema,
-            *(_execute(path) for path in _files("core") if path.name in _INSTALLERS_OWN),
+            *(
+                _execute(SQL_FOLDER / "core" / "upgrade" / f"{name}.sql")
+                for name in _INSTALLERS_OWN
+            ),
             "  PERFORM _lock_gently(_views_in('pgir'::regnamespace));",
             "  END IF;",
         ),

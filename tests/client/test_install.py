@@ -99,6 +99,31 @@ def test_a_new_step_runs_once_and_shuts_older_clients_out(dsn, db, sql_copy):
         install(dsn)
 
 
+def test_a_private_type_is_replaced_and_dropped_with_its_code(dsn, db, sql_copy):
+    core, template = sql_copy / "core" / "errors.sql", sql_copy / "index" / "admin" / "verify.sql"
+    originals = {path: path.read_text() for path in (core, template)}
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text)")
+    db.execute("SELECT pgir.create_index('docs', '{body}')")
+    for attributes, row in [("a int -- one", "(1)"), ("a int, b text", "(1,x)")]:
+        core.write_text(f"""{originals[core]}
+            SELECT _define_type('_inner', $$ {attributes} $$);
+            SELECT _define_type('_outer', $$ inners _inner[] $$);
+            CREATE OR REPLACE FUNCTION _made() RETURNS _outer
+                RETURN ROW(ARRAY['{row}'::_inner]);""")
+        use = "CREATE OR REPLACE FUNCTION _used() RETURNS _outer RETURN _made();"
+        template.write_text(originals[template] + use)
+        install(dsn)
+        (store,) = db.execute("SELECT store FROM pgir.indexes").fetchone()
+        assert db.execute(f"SELECT ({store}._used()).inners[1]::text").fetchone() == (row,)
+    for path, text in originals.items():
+        path.write_text(text)
+    install(dsn)
+    db.execute("CALL pgir.alter_index('docs')")
+    install(dsn)
+    left = "SELECT typname FROM pg_type WHERE typname ~ '^_(inner|outer|former_.*|analyzer)$'"
+    assert db.execute(left).fetchall() == []
+
+
 def test_installers_take_turns(empty):
     with ThreadPoolExecutor() as pool:
         list(pool.map(install, [empty] * 3))

@@ -60,7 +60,7 @@ def test_a_schema_alone_and_then_data_into_it(db, dsn, make_database, connect, p
     pgir.install(copy)
     make_docs(copy, ["a"], name="more")
     copy.execute(
-        "COMMENT ON TABLE pgir.alembic_version IS 'pgir 0.1.9, format 0002, SQL checksum 0'"
+        "COMMENT ON TABLE pgir.alembic_version IS 'pgir 0.1.9, format 0003, SQL checksum 0'"
     )
     pgir.install(copy)
     run_script(pg_bin, target, dump(pg_bin, dsn, "--data-only"))

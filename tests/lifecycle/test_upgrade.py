@@ -300,7 +300,7 @@ def test_an_install_with_nothing_to_do_waits_for_nobody(db, dsn, connect):
 
 
 def test_an_older_package_leaves_newer_functions_alone(db, dsn):
-    newer = "pgir 99.0.1, format 0002, SQL checksum 0"
+    newer = "pgir 99.0.1, format 0003, SQL checksum 0"
     db.execute(f"COMMENT ON TABLE pgir.alembic_version IS '{newer}'")
     with pgir.connect(dsn) as client:
         assert client.load("notes", ["cat"]).matches("cat") == [1]

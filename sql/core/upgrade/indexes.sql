@@ -23,6 +23,7 @@ BEGIN
         WHEN _stage_of_rebuild(index.schema) IN ('retired', 'detached') THEN 'cleanup'
         WHEN index.source IS NULL THEN NULL
         WHEN coalesce(_noted(index.store, '_format'), '0001') < _index_format() THEN 'rebuild'
+        WHEN _uses_former_type(index.store) THEN 'rebuild'
         WHEN _noted(index.store, '_template') <> _template_checksum() THEN 'template'
         WHEN EXISTS (SELECT * FROM _public_objects(index.store)
                      EXCEPT SELECT * FROM _public_objects(index.schema))

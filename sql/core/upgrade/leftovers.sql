@@ -1,4 +1,4 @@
--- Removing the functions that an upgrade has superseded, once nothing needs them.
+-- Removing the functions, views and types that an upgrade has superseded, once nothing needs them.
 
 CREATE OR REPLACE FUNCTION _leftovers(schema oid)
 RETURNS TABLE (catalog regclass, object oid, kind text, identity text)
@@ -9,7 +9,10 @@ BEGIN ATOMIC
       AND (proname ^@ '_former_' OR obj_description(oid, 'pg_proc') = 'Obsolete')
     UNION ALL
     SELECT tableoid, oid, 'VIEW', oid::regclass::text FROM pg_class
-    WHERE oid = ANY (_views_in(schema)) AND obj_description(oid, 'pg_class') = 'Obsolete';
+    WHERE oid = ANY (_views_in(schema)) AND obj_description(oid, 'pg_class') = 'Obsolete'
+    UNION ALL
+    SELECT 'pg_type'::regclass, type, 'TYPE', type::text FROM _private_types()
+    WHERE schema = 'pgir'::regnamespace AND obj_description(type, 'pg_type') = 'Obsolete';
 END;
 
 -- The views and functions that are bound to a schema's former functions, and how to define them anew.
@@ -53,7 +56,7 @@ BEGIN
 END
 $$;
 
--- A view's own rule does not count as a use of it, and whatever uses its row type does.
+-- A view's own rule does not count as a use of it. Whatever uses its row type, or a type's array, does.
 CREATE OR REPLACE FUNCTION _is_used(catalog oid, object oid) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
@@ -63,7 +66,9 @@ BEGIN
                                                   WHERE ev_class = object))
         OR EXISTS (SELECT FROM pg_depend
                    WHERE refclassid = 'pg_type'::regclass AND deptype = 'n'
-                     AND refobjid = (SELECT reltype FROM pg_class WHERE oid = object AND tableoid = catalog));
+                     AND refobjid IN (
+                         SELECT reltype FROM pg_class WHERE oid = object AND tableoid = catalog
+                         UNION ALL SELECT typarray FROM pg_type WHERE oid = object AND tableoid = catalog));
 END
 $$;
 

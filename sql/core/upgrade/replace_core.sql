@@ -61,6 +61,10 @@ BEGIN
             END IF;
         END LOOP;
     END IF;
+    -- Those that the files declare lose the mark again.
+    FOR old IN SELECT type FROM _private_types() LOOP
+        EXECUTE format('COMMENT ON TYPE %s IS %L', old.type, 'Obsolete');
+    END LOOP;
     FOREACH file IN ARRAY files LOOP
         EXECUTE file;
     END LOOP;
