@@ -86,7 +86,6 @@ class Database(CatalogCalls[Index], Blocking):
         fields: Sequence[str] | None = None,
         weights: Sequence[int] | None = None,
         attributes: Sequence[str] | None = None,
-        phrases: bool | None = None,
         replace: bool = False,
         append: bool = False,
         passages: int | None = None,
@@ -118,7 +117,6 @@ class Database(CatalogCalls[Index], Blocking):
             analyzer=analyzer,
             weights=None if weights is None else as_list("weights", weights),
             attributes=None if attributes is None else as_list("attributes", attributes),
-            phrases=phrases,
             passages=passages,
             overlap=overlap,
             decimal=decimal,
@@ -145,7 +143,6 @@ class Database(CatalogCalls[Index], Blocking):
                         analyzer=analyzer,
                         weights=weights,
                         attributes=table.attributes,
-                        phrases=phrases,
                     )
         for note in dict.fromkeys(source.notes):
             logging.getLogger("pgir").warning(printable(note))
@@ -189,7 +186,6 @@ class Database(CatalogCalls[Index], Blocking):
         analyzer: str | None = None,
         weights: Sequence[int] | None = None,
         attributes: Sequence[str] | None = None,
-        phrases: bool | None = None,
         if_not_exists: bool = False,
     ) -> Index:
         """As `create_index`, while writers carry on. It cannot run inside a transaction."""
@@ -201,7 +197,6 @@ class Database(CatalogCalls[Index], Blocking):
             analyzer=analyzer,
             weights=weights,
             attributes=attributes,
-            phrases=phrases,
             if_not_exists=if_not_exists,
         )
         call = f"pgir.create_index_concurrently({arguments})"
@@ -217,7 +212,6 @@ class Database(CatalogCalls[Index], Blocking):
         weights: Sequence[int] | None = None,
         analyzer: str | None = None,
         attributes: Sequence[str] | None = None,
-        phrases: bool | None = None,
         blocking: bool = False,
     ) -> Index:
         """Build an index anew beside the old one, then swap. What is left out stays as it is.
@@ -230,7 +224,6 @@ class Database(CatalogCalls[Index], Blocking):
             weights=weights,
             analyzer=analyzer,
             attributes=attributes,
-            phrases=phrases,
             blocking=blocking,
         )
         call = f"pgir.alter_index({arguments})"

@@ -27,10 +27,10 @@ def test_a_pools_connection_autocommits_only_for_the_build(dsn, caplog):
         assert (index.name, index.matches("cat dog", mode="all")) == ("notes", [])
         assert caplog.messages and all('index "notes"' in line for line in caplog.messages)
 
-        index = client.alter_index("notes", fields=["title", "body"], attributes=[], phrases=True)
+        index = client.alter_index("notes", fields=["title", "body"], attributes=[])
         assert index.matches("cat dog", mode="all") == [1]
         (info,) = client.indexes()
-        assert (info.attributes, info.phrases, client.progress()) == ([], True, [])
+        assert (info.attributes, client.progress()) == ([], [])
         with pytest.raises(pgir.DatabaseError, match="colour"):
             client.alter_index("notes", fields=["colour"])
         with pool.connection() as connection:

@@ -40,10 +40,8 @@ def test_append_refuses_what_does_not_fit(client, load, rows):
 
 
 def test_attributes_and_a_large_append_in_the_callers_transaction(client, load):
-    load("d.csv", "Text,Brand Name\ncat,Acme\n", attributes=["Brand Name"], phrases=True)
-    assert [(each.attributes, each.phrases) for each in client.indexes()] == [
-        (["brand_name"], True)
-    ]
+    load("d.csv", "Text,Brand Name\ncat,Acme\n", attributes=["Brand Name"])
+    assert [each.attributes for each in client.indexes()] == [["brand_name"]]
     with pytest.raises(pgir.InputError, match="--attributes"):
         load("d.csv", append=True, attributes=["text"])
     with client.connection.transaction():

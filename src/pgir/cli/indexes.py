@@ -18,7 +18,6 @@ _definition_options = options.together(
     click.option("--analyzer", help="simple, han_bigram, a language or one of your own."),
     click.option("--weights", metavar="N,N", type=options.whole_numbers, help="One per field."),
     options.attributes_option,
-    options.phrases_option,
 )
 
 

@@ -20,7 +20,6 @@ from pgir.database import connect
 @click.option("--fields", metavar="C,C", type=options.comma_separated, help="Columns to search.")
 @click.option("--weights", metavar="N,N", type=options.whole_numbers, help="A weight per field.")
 @options.attributes_option
-@options.phrases_option
 @click.option("--replace", is_flag=True, help="Replace an earlier load of this name.")
 @click.option("--append", is_flag=True, help="Add to an earlier load, updating known keys.")
 @click.option("--passages", metavar="WORDS", type=int, help="Split into passages this long.")

@@ -102,9 +102,6 @@ attributes_option = click.option(
     type=lambda text: comma_separated(text) if text else [],
     help="Columns to keep in the index, for fast filters and facets.",
 )
-phrases_option = click.option(
-    "--phrases/--no-phrases", default=None, help="Store more, so that phrases are fast."
-)
 ranking_options = together(
     k_option,
     model_option,

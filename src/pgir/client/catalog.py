@@ -61,7 +61,6 @@ class CatalogCalls(Generic[_Index]):
         analyzer: str | None = None,
         weights: Sequence[int] | None = None,
         attributes: Sequence[str] | None = None,
-        phrases: bool | None = None,
         if_not_exists: bool = False,
     ) -> Steps[_Index]:
         """Index a table, named as in SQL: `papers`, or `"My Schema"."Order"`."""
@@ -73,7 +72,6 @@ class CatalogCalls(Generic[_Index]):
             analyzer=analyzer,
             weights=weights,
             attributes=attributes,
-            phrases=phrases,
             if_not_exists=if_not_exists,
         )
         ((created,),) = yield from self._fetch(f"SELECT pgir.create_index({arguments})", values)

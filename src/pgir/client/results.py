@@ -144,7 +144,6 @@ class IndexInfo:
     size: int
     pending: int | None
     attributes: list[str] = field(default_factory=list)
-    phrases: bool = False
     key_columns: list[str] = field(default_factory=list)
 
 

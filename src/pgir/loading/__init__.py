@@ -31,7 +31,6 @@ class Settings:
     analyzer: str | None
     weights: list[int] | None
     attributes: list[str] | None
-    phrases: bool | None
     passages: int | None
     overlap: int | None
     decimal: str | None
@@ -140,7 +139,6 @@ def _clear_the_way(cursor: Cursor, name: str, sql_name: str, settings: Settings)
         target.refuse_changes(
             settings.fields,
             settings.attributes,
-            phrases=settings.phrases,
             analyzer=settings.analyzer,
             weights=settings.weights,
             passages=settings.passages,

@@ -28,13 +28,13 @@ class Target:
         self._cursor = cursor
         cursor.execute(f"LOCK TABLE {sql_name} IN SHARE UPDATE EXCLUSIVE MODE")
         index = cursor.execute(
-            "SELECT key, fields, analyzer, weights, attributes, phrases FROM pgir.indexes"
+            "SELECT key, fields, analyzer, weights, attributes FROM pgir.indexes"
             " WHERE name = $1 AND source = $2::regclass",
             [name, sql_name],
         ).fetchone()
         if index is None:
             raise InputError(f'table "{name}" has lost its index', "Load it again with --replace.")
-        key, self.fields, self._analyzer, self._weights, self._attributes, self._phrases = index
+        key, self.fields, self._analyzer, self._weights, self._attributes = index
         self._recipe = ownership.recipe_of(cursor, sql_name, key)
         cursor.execute(
             "SELECT attname, atttypid::regtype::text FROM pg_attribute"
@@ -48,7 +48,7 @@ class Target:
     ) -> None:
         settled = {"analyzer": self._analyzer, "weights": self._weights, "fields": self.fields}
         settled |= {"passages": self._recipe.passages, "overlap": self._recipe.overlap}
-        settled |= {"attributes": self._attributes, "phrases": self._phrases}
+        settled |= {"attributes": self._attributes}
         given["fields"] = as_columns(fields, self._types)
         # The index may have more than were asked for: the columns that its policies read.
         if not set(as_columns(attributes, self._types) or ()) <= set(self._attributes):

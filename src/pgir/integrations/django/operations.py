@@ -19,6 +19,9 @@ from pgir.integrations.django.schema import find_index, forget_indexes, index_of
 
 
 class _IndexOperation(Operation):
+    """Django loads every old migration, and those written for pgir 0.2 may pass `phrases`. So each
+    operation takes it, to no effect."""
+
     reduces_to_sql = False
     verb: str
 
@@ -84,7 +87,7 @@ class CreateSearchIndex(_IndexOperation):
         phrases: bool | None = None,
     ) -> None:
         options = {"analyzer": analyzer, "weights": weights, "attributes": attributes}
-        super().__init__(model_name, name, fields=fields, phrases=phrases, **options)
+        super().__init__(model_name, name, fields=fields, **options)
 
 
 class DropSearchIndex(_IndexOperation):
@@ -104,7 +107,7 @@ class DropSearchIndex(_IndexOperation):
         phrases: bool | None = None,
     ) -> None:
         options = {"analyzer": analyzer, "weights": weights, "attributes": attributes}
-        super().__init__(model_name, name, fields=fields, phrases=phrases, **options)
+        super().__init__(model_name, name, fields=fields, **options)
         self.reversible = fields is not None  # type: ignore[misc]
 
 
@@ -125,8 +128,8 @@ class AlterSearchIndex(_IndexOperation):
         phrases: bool | None = None,
     ) -> None:
         options = {"analyzer": analyzer, "weights": weights, "attributes": attributes}
-        super().__init__(model_name, name, fields=fields, phrases=phrases, **options)
-        self.previous = previous or {}
+        super().__init__(model_name, name, fields=fields, **options)
+        self.previous = {key: old for key, old in (previous or {}).items() if key != "phrases"}
         self.reversible = previous is not None  # type: ignore[misc]
 
     def _forwards(self, connection: Any, model: Any) -> None:

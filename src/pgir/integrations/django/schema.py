@@ -167,7 +167,7 @@ def _take_out(database: Database, info: IndexInfo, column: str) -> None:
 def _set_aside(database: Database, info: IndexInfo, column: str) -> Iterator[None]:
     """Frees the column, and afterwards puts the index back as it was."""
     definition: dict[str, Any] = {
-        name: getattr(info, name) for name in ("fields", "weights", "attributes", "phrases")
+        name: getattr(info, name) for name in ("fields", "weights", "attributes")
     }
     if column not in info.key_columns:
         # An index of the key alone is quick to build, and keeps the synonyms, vectors and grants.
