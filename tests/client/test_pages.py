@@ -161,3 +161,18 @@ def test_synonyms(shop, run_pgir, dsn):
     assert (shop.matches("cap"), shop.synonyms()) == ([4], [["cap", "blue hat"]])
     shop.set_synonyms(None)
     assert shop.matches("cap") == []
+
+
+def test_feedback_moves_away_from_what_is_not_relevant(shop, db, run_pgir, dsn):
+    judged = "'red', '{1}', non_relevant => '{2}', method => 'rocchio', query_weight => 0.5"
+    hits = db.execute(f"SELECT id, score FROM shop.feedback({judged})").fetchall()
+    options = {"method": "rocchio", "query_weight": 0.5}
+    assert shop.expand("red", [1], non_relevant=[2], non_relevant_weight=1, **options) == dict(
+        db.execute(f"SELECT * FROM shop.expand({judged}, non_relevant_weight => 1)").fetchall()
+    )
+    found = shop.feedback("red", [1], non_relevant=[2], **options)
+    assert [(hit.id, hit.score) for hit in found] == hits
+    assert found != shop.feedback("red", [1], **options)
+    line = "search shop red --model bm25+rocchio(query_weight=0.5) --relevant 1 --non-relevant 2"
+    shown = json.loads(run_pgir(*line.split(), "--format", "json", PGIR_DSN=dsn).stdout)
+    assert [(hit["id"], hit["score"]) for hit in shown] == hits

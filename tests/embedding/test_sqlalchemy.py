@@ -54,6 +54,7 @@ def check_selectables(session):
     assert found(notes.search_terms(["c", "a"], [1, 0.001], 2)) == [4, 5]
     assert found(notes.more_like_this(1)) == [2]
     assert 2 in found(notes.feedback("c", [3]))
+    assert 4 in found(notes.feedback("c", [3], non_relevant=[2], method="rocchio"))
     assert found(notes.nearest(numpy.array([1, 0, 0]), 2, among=numpy.array([2, 3, 5]))) == [5, 2]
     assert found(notes.nearest(sa.literal("[0,1,0]", sa.Text), 1, exact=True)) == [3]
     assert found(notes.hybrid("a", [1, 0, 0], filter={"tenant": 1}, rrf_k=10)) == [1, 5, 3]

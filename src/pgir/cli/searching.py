@@ -58,6 +58,12 @@ def demo() -> None:
 @click.option(
     "--relevant", metavar="ID,ID", type=options.comma_separated, help="Documents for feedback."
 )
+@click.option(
+    "--non-relevant",
+    metavar="ID,ID",
+    type=options.comma_separated,
+    help="Documents for +rocchio to move away from.",
+)
 @options.boost_option
 @click.option("--collapse", metavar="COLUMN", help="Show only the best row of each value.")
 @database_options

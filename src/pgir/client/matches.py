@@ -102,13 +102,15 @@ class MatchCalls(RowCalls):
         documents: int | None = None,
         terms: int | None = None,
         query_weight: float | None = None,
+        non_relevant: Iterable[Key] | None = None,
+        non_relevant_weight: float | None = None,
     ) -> Steps[dict[str, float]]:
         """The terms that `feedback` searches with, and their weights."""
-        options = {"model": model, "filter": filter, "among": among, "method": method}
-        sizes = {"documents": documents, "terms": terms, "query_weight": query_weight}
-        rows = yield self._select(
-            "term, weight", "expand", query=query, relevant=relevant, **options, **sizes
-        )
+        options: dict[str, Any] = {"model": model, "filter": filter, "among": among}
+        options |= {"method": method, "documents": documents, "terms": terms}
+        options |= {"relevant": relevant, "query_weight": query_weight}
+        options |= {"non_relevant": non_relevant, "non_relevant_weight": non_relevant_weight}
+        rows = yield self._select("term, weight", "expand", query=query, **options)
         return dict(rows)
 
     @operation

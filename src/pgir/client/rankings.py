@@ -173,21 +173,17 @@ class RankingCalls(UpkeepCalls):
         documents: int | None = None,
         terms: int | None = None,
         query_weight: float | None = None,
+        non_relevant: Iterable[Key] | None = None,
+        non_relevant_weight: float | None = None,
         columns: Sequence[str] | None = None,
     ) -> Steps[list[Hit]]:
         """Search again in the light of the relevant documents, or else of the top results."""
-        options = {"model": model, "mode": mode, "filter": filter, "among": among, "skip": skip}
-        learning = {"relevant": relevant, "method": method, "documents": documents, "terms": terms}
-        return self._ranked(
-            Hit,
-            "feedback",
-            columns,
-            query=query,
-            k=k,
-            query_weight=query_weight,
-            **options,
-            **learning,
-        )
+        options: dict[str, Any] = {"model": model, "mode": mode, "skip": skip}
+        options |= {"filter": filter, "among": among}
+        options |= {"method": method, "documents": documents, "terms": terms}
+        options |= {"relevant": relevant, "query_weight": query_weight}
+        options |= {"non_relevant": non_relevant, "non_relevant_weight": non_relevant_weight}
+        return self._ranked(Hit, "feedback", columns, query=query, k=k, **options)
 
     @operation
     def nearest(

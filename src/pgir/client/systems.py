@@ -18,7 +18,7 @@ from pgir.errors import DatabaseError, InputError
 # What each method takes besides the arguments in the system's own text.
 _TAKES = {
     "search": {"mode", "filter", "among", "skip", "boost", "collapse"},
-    "feedback": {"mode", "filter", "among", "skip", "relevant"},
+    "feedback": {"mode", "filter", "among", "skip", "relevant", "non_relevant"},
     "nearest": {"filter", "among", "skip", "collapse"},
     "hybrid": {"mode", "filter", "among", "skip", "collapse"},
     "sql": set(),
