@@ -55,6 +55,12 @@ def test_one_half_alone(letters):
     assert [row[1] for row in letters(query="x y", mode="all") if row[3]] == ["B"]
 
 
+def test_max_distance_cuts_only_the_dense_ranking(letters):
+    assert letters(max_distance=1) == letters(vector=[0.0], max_distance=1) == letters()[:2]
+    assert letters(max_distance=0.5) == letters(vector=None)
+    assert letters(query="absent", max_distance=0.5) == []
+
+
 def test_bad_arguments(letters):
     for options, message in [
         ({"fusion": "sum"}, "unknown fusion 'sum'"),

@@ -125,9 +125,26 @@ def test_among(points):
     assert ids(points.nearest(among=[3, 3, 4, None, 999], filter={"tenant": {">": 3}})) == [4]
 
 
+@pytest.mark.parametrize("metric", ["cosine", "inner_product"])
+def test_max_distance_leaves_out_the_rows_that_are_further(db, make_points, metric):
+    points = make_points(200)
+    points.attach(metric=metric)
+    ranking = points.ranking(metric)
+    limit, near = (ranking[29][0] + ranking[30][0]) / 2, ids(ranking[:30])
+    first_of_tenant = [id for n, id in enumerate(near) if all((id - o) % 50 for o in near[:n])]
+    for options in ({"max_distance": limit}, {"max_distance": limit, "ef_search": 200}):
+        assert ids(points.nearest(**options)) == near[:10]
+        assert ids(points.nearest(k=20, skip=20, **options)) == near[20:]
+        assert ids(points.nearest(k=50, collapse="tenant", **options)) == first_of_tenant
+    assert ids(call(db, "docs.nearest", points.query, k=99, max_distance=limit)) == near
+    assert points.nearest(max_distance=ranking[0][0] - 0.01) == []
+    assert points.nearest(max_distance=points.nearest()[2][2]) == points.nearest(k=3)
+
+
 def test_the_query_may_be_text_an_array_or_any_vector_type(db, points, pgvector):
     points.query = [1, 0, -2, 3]
     forms = ["'[1,0,-2,3]'", "'{1,0,-2,3}'", "ARRAY[1,0,-2,3]::int2[]", "ARRAY[1.0,0,-2,3]"]
+    forms += ["""'{"1","0.0","-2e0","3"}'"""]  # as node-postgres sends an array
     forms += ["'[1,0,-2,3]'::jsonb", "'[1,0,-2,3]'::\"Ext s\".vector"]
     if pgvector >= (0, 7):
         forms += ["'[1,0,-2,3]'::\"Ext s\".halfvec", "'{1:1,3:-2,4:3}/4'::\"Ext s\".sparsevec"]
@@ -140,6 +157,8 @@ def test_an_array_serves_for_sparse_and_bit_columns(db, make_points, type, metri
     points = make_points(20, type)
     points.attach(metric=metric)
     assert ids(call(db, "docs.nearest", points.query)) == points.best(metric=metric)
+    quoted = "{" + ",".join(f'"{x}"' for x in points.query) + "}"
+    assert ids(call(db, "docs.nearest", quoted)) == points.best(metric=metric)
     with pytest.raises(errors.DataException, match="expected 4 dimensions, not 5"):
         call(db, "docs.nearest", points.query + points.query[:1])
 
@@ -162,6 +181,7 @@ def test_bad_arguments(db, points):
         ("exact", None),
         ("ef_search", 1001),
         ("probes", 0),
+        ("max_distance", float("nan")),
     ]:
         with pytest.raises(errors.InvalidParameterValue, match=f"^{name} must be"):
             points.nearest(**{name: value})

@@ -1,6 +1,8 @@
 -- Reading a query vector, and deciding how much of a vector index to search.
 
-CREATE OR REPLACE FUNCTION _check_nearest(k bigint, exact boolean, ef_search int, probes int) RETURNS boolean
+CREATE OR REPLACE FUNCTION _check_nearest(
+    k bigint, exact boolean, ef_search int, probes int, max_distance float8
+) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE
     WHEN (k >= 0) IS NOT TRUE THEN _refuse(format('k must be 0 or more, not %L', k))
@@ -8,6 +10,7 @@ RETURN CASE
     WHEN ef_search NOT BETWEEN 1 AND 1000
         THEN _refuse(format('ef_search must be between 1 and 1000, not %s', ef_search))
     WHEN probes < 1 THEN _refuse(format('probes must be 1 or more, not %s', probes))
+    WHEN max_distance = 'NaN' THEN _refuse('max_distance must be a number, not NaN')
     ELSE true
 END;
 
@@ -22,6 +25,7 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     is_sparse boolean := strpos(given, '}/') > 0;
 BEGIN
+    given := replace(given, '"', '');  -- some drivers quote each element, as in {"0.1","0.2"}
     IF attached.type_name = 'bit' THEN
         given := translate(given, '{}[], ', '');
         -- A cast would pad or cut it without a word.

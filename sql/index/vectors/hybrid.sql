@@ -10,7 +10,7 @@ CREATE OR REPLACE FUNCTION hybrid(
     fusion text DEFAULT 'rrf', depth bigint DEFAULT 100,
     lexical_weight float8 DEFAULT 1, dense_weight float8 DEFAULT 1, rrf_k float8 DEFAULT 60,
     exact boolean DEFAULT false, ef_search int DEFAULT NULL, probes int DEFAULT NULL,
-    skip bigint DEFAULT 0, collapse text DEFAULT NULL
+    skip bigint DEFAULT 0, collapse text DEFAULT NULL, max_distance float8 DEFAULT NULL
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, score float8, lexical_rank bigint, dense_rank bigint)
 LANGUAGE plpgsql STABLE ROWS 10
 SET plan_cache_mode = force_generic_plan SET jit = off
@@ -22,7 +22,8 @@ DECLARE
     fused record;
     places int[];
 BEGIN
-    PERFORM pgir._check_search(query, model, mode, k, skip), pgir._check_nearest(k, exact, ef_search, probes),
+    PERFORM pgir._check_search(query, model, mode, k, skip),
+            pgir._check_nearest(k, exact, ef_search, probes, max_distance),
             pgir._check_fusion(fusion, depth, lexical_weight, dense_weight, rrf_k);
     last := CASE WHEN k = 0 THEN 0 ELSE pgir._depth(k, skip) END;
     depth := CASE WHEN k = 0 THEN 0 ELSE pgir._depth(greatest(depth, k), 0) END;
@@ -35,7 +36,7 @@ BEGIN
             SELECT false, dense_weight, rank, id, -distance
             FROM @store@._neighbours(embedding, depth, reach, filter, among, exact, ef_search, probes),
                  unnest(ids, distances) WITH ORDINALITY AS neighbours (id, distance, rank)
-            WHERE rank <= reach
+            WHERE rank <= reach AND (distance > max_distance) IS NOT TRUE
         ),
         shares AS (
             SELECT *, CASE WHEN rank <= depth THEN weight * pgir._fusion_share(
@@ -65,5 +66,5 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION hybrid(text, text, bigint, ranking, text, jsonb, KEY_TYPE[], text, bigint, float8, float8,
-                           float8, boolean, int, int, bigint, text) IS
+                           float8, boolean, int, int, bigint, text, float8) IS
     'The top k of search and nearest together, fused by reciprocal rank or by weighted scores.';

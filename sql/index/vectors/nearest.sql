@@ -95,12 +95,13 @@ CREATE OR REPLACE FUNCTION nearest(
     embedding text, k bigint DEFAULT 10,
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[],
     exact boolean DEFAULT false, ef_search int DEFAULT NULL, probes int DEFAULT NULL,
-    skip bigint DEFAULT 0, collapse text DEFAULT NULL
+    skip bigint DEFAULT 0, collapse text DEFAULT NULL, max_distance float8 DEFAULT NULL
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, distance float8)
 LANGUAGE plpgsql STABLE ROWS 10 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     last int := CASE WHEN pgir._check_search(NULL, pgir.bm25(), 'any', k, skip)
-                          AND pgir._check_nearest(k, exact, ef_search, probes) THEN pgir._depth(k, skip) END;
+                          AND pgir._check_nearest(k, exact, ef_search, probes, max_distance)
+                     THEN pgir._depth(k, skip) END;
     -- Rows that share a value tend to lie together, so collapsing starts deeper.
     first bigint := least(k, last) * CASE WHEN collapse IS NULL THEN 1 ELSE 4 END;
     wanted bigint := greatest(first, last);
@@ -108,7 +109,10 @@ DECLARE
     places int[];
 BEGIN
     LOOP
-        found := @store@._neighbours(embedding, first, wanted, filter, among, exact, ef_search, probes);
+        SELECT coalesce(array_agg(near.id), '{}') AS ids, array_agg(near.distance) AS distances INTO found
+        FROM @store@._neighbours(embedding, first, wanted, filter, among, exact, ef_search, probes),
+             unnest(ids, distances) AS near (id, distance)
+        WHERE (near.distance > max_distance) IS NOT TRUE;
         EXIT WHEN collapse IS NULL;
         places := @store@._first_of_each(found.ids, collapse);
         EXIT WHEN cardinality(places) >= last OR cardinality(found.ids) < wanted;
@@ -121,5 +125,5 @@ BEGIN
                          least(last, coalesce(cardinality(places), cardinality(found.ids)))) AS number;
 END
 $$;
-COMMENT ON FUNCTION nearest(text, bigint, jsonb, KEY_TYPE[], boolean, int, int, bigint, text) IS
+COMMENT ON FUNCTION nearest(text, bigint, jsonb, KEY_TYPE[], boolean, int, int, bigint, text, float8) IS
     'The k rows nearest to a vector, nearest first. Approximate if it uses an index, unless "exact".';
