@@ -142,3 +142,11 @@ def test_the_heavy_libraries_load_only_when_used():
     heavy = "{'sqlalchemy', 'alembic', 'numpy', 'pgvector', 'fastembed', 'matplotlib'}"
     script = f"import sys, pgir.cli; print({heavy} & set(sys.modules), pgir.sa.index('a').name)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set() a\n"
+
+
+def test_two_functions_of_one_name_are_not_mixed(notes):
+    notes.embed(lambda texts: letters(texts))
+    notes.upsert([{"id": 7, "text": "c"}])
+    with pytest.raises(pgir.InputError, match="embeddings by another"):
+        notes.embed(lambda texts: [vector[::-1] for vector in letters(texts)])
+    assert notes.embed(lambda texts: letters(texts)) == 1

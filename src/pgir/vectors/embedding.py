@@ -1,11 +1,12 @@
 """Filling a vector column, a batch at a time, and indexing it."""
 
 import json
+import math
 import sys
 
 from tqdm import tqdm
 
-from pgir.client.connections import cursor_on, fetch_value, quote_name, transaction_on
+from pgir.client.connections import cursor_on, fetch_all, fetch_value, quote_name, transaction_on
 from pgir.client.handle import IndexHandle
 from pgir.encoders import Encoder, Model, encode, model_name, open_encoder
 from pgir.encoders.pretrained import DEFAULT_MODEL
@@ -16,6 +17,8 @@ from pgir.vectors.prefixes import known_prefixes
 
 _METHODS = ("hnsw", "ivfflat", "none")
 _BATCH_SIZE = 128
+# How far one model's vector for a text may move between runs, as a share of its length.
+_ROUNDING = 0.2
 
 
 def embed(
@@ -48,6 +51,7 @@ def embed(
         metric = metric or attached.metric
         method = method or (None if attached.method == "none" else attached.method)
 
+    is_unnamed_function = callable(model) and name is None
     name = name or (recorded[0] or DEFAULT_MODEL if model is None else model_name(model))
     usual = recorded[1:] if name == recorded[0] else known_prefixes(name)
     query_prefix = usual[0] or "" if query_prefix is None else query_prefix
@@ -63,10 +67,30 @@ def embed(
         (sample,) = encode(encoder, [passage_prefix + _sample_text(index, table)])
         with transaction_on(index.connection) as cursor:
             prepare_column(cursor, target, len(sample), replace)
+    if is_unnamed_function and attached and attached.clear_on_change and name == recorded[0]:
+        _refuse_a_namesake(index, target, encoder)
     index.encoder = own
     stored = _fill(index, target, encoder, batch_size or _BATCH_SIZE, progress)
     _build_index(index, target, method)
     return stored
+
+
+def _refuse_a_namesake(index: IndexHandle, target: Target, encoder: Encoder) -> None:
+    """All lambdas have one name, as has `encode` of all models. So one stored vector is remade."""
+    column, fields = quote_name(target.column), ", ".join(map(quote_name, index.fields))
+    query = (
+        f"SELECT {column}::text, {fields} FROM {target.table} WHERE {column} IS NOT NULL LIMIT 1"
+    )
+    for stored, *values in fetch_all(index.connection, query):
+        # Only SQL knows how it writes an array or JSON into a passage.
+        if stored.startswith("[") and all(isinstance(value, str | None) for value in values):
+            passage = " ".join(value for value in values if value is not None)
+            old, (new,) = json.loads(stored), encode(encoder, [target.passage_prefix + passage])
+            if len(old) != len(new) or math.dist(old, new) > _ROUNDING * math.hypot(*old):
+                raise InputError(
+                    f'column "{target.column}" holds embeddings by another "{target.model}"',
+                    "To discard them and embed every row again, pass replace=True.",
+                )
 
 
 def _sample_text(index: IndexHandle, table: str) -> str:
