@@ -619,7 +619,6 @@ def helpers(inputs):
         ("tokenize", "SELECT * FROM pgir.tokenize(%(query)s)"),
         inputs["sentences"],
     )
-    yield Case("pgir.parse_system", "SELECT pgir.parse_system('bm25+rm3(terms=20)')", ROUND_TRIP)
     yield Case("pgir.analyzers", "TABLE pgir.analyzers", ("pg_ts_config", "TABLE pg_ts_config"))
     for model in ["bm25", "tfidf", "bim", "dirichlet", "jelinek_mercer"]:
         yield Case(f"pgir.{model}", f"SELECT pgir.{model}()", ROUND_TRIP)

@@ -27,7 +27,7 @@ from pgir.install import install, install_if_needed, upgrade_if_needed
 from pgir.server import Server
 
 if TYPE_CHECKING:
-    from pgir.evaluation import RunStore
+    from pgir.evaluation import RunStore, Study
 
 
 def connect(target: str | Connectable | None = None) -> Database:
@@ -71,6 +71,21 @@ class Database(CatalogCalls[Index], Blocking):
         from pgir.evaluation import RunStore
 
         return RunStore(self.connection)
+
+    def evaluate(
+        self,
+        collections: Mapping[str, Any],
+        models: Iterable[Any] | None = None,
+        metrics: Sequence[Any] | None = None,
+        **options: Any,
+    ) -> Study:
+        """Measure the same models on several indexes. The options are those of `Index.evaluate`.
+
+        Each index has a BEIR folder, a pair of queries and judgments, or a dict of arguments.
+        """
+        from pgir.evaluation import evaluate_each
+
+        return evaluate_each(self.index, collections, models=models, metrics=metrics, **options)
 
     def install(self) -> None:
         """Install or upgrade the SQL layer."""

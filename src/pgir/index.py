@@ -44,13 +44,12 @@ class Index(IndexHandle):
         store: bool = True,
     ) -> Evaluation:
         """Measure models, functions and runs made earlier against relevance judgments."""
-        from pgir.evaluation import TestSetOptions, evaluate, read_test_set
+        from pgir.evaluation import Experiment, TestSetOptions, read_test_set
 
         options = TestSetOptions(
             query_field, number_queries, grades, collapse, ignore_identical_ids, encoding
         )
-        return evaluate(
-            self,
+        return Experiment(
             read_test_set(self, queries, qrels, options, only),
             models,
             metrics,
@@ -60,7 +59,7 @@ class Index(IndexHandle):
             mode=mode,
             encoding=encoding,
             store=store,
-        )
+        ).run()
 
     def tune(
         self,
@@ -71,7 +70,9 @@ class Index(IndexHandle):
         *,
         model: str | Callable[..., Any] = "bm25",
         grid: Mapping[str, Sequence[Any]] | None = None,
+        runs: Iterable[Any] = (),
         folds: int | None = None,
+        depth: int | None = None,
         k1: Sequence[float] | None = None,
         b: Sequence[float] | None = None,
         variant: str | None = None,
@@ -95,7 +96,17 @@ class Index(IndexHandle):
         testing = None if test is None else read_test_set(self, queries, test, options)
         model, grid = choose_grid(model, grid, k1, b, variant)
         return tune(
-            self, training, testing, model, grid, metric, folds=folds, mode=mode, store=store
+            training,
+            testing,
+            model,
+            grid,
+            metric,
+            runs=runs,
+            folds=folds,
+            depth=depth,
+            mode=mode,
+            encoding=encoding,
+            store=store,
         )
 
     def embed(

@@ -55,36 +55,38 @@ def test_a_bad_reranker_is_refused(notes, options, cause):
 
 
 def test_how_a_system_is_read(notes):
+    plus = {"model": "bm25(variant=bm25+)"}
     for text, *expected in [
-        ("bm25(variant=bm25+)", "search", {"model": "bm25(variant=bm25+)"}, None),
+        ("bm25(variant=bm25+)", ("search", plus)),
         (
             " bm25(variant=bm25+) + RM3(terms=5, query_weight=.25)",
-            "feedback",
-            {"model": "bm25(variant=bm25+)", "method": "rm3", "terms": 5, "query_weight": 0.25},
-            None,
+            ("feedback", plus | {"method": "rm3", "terms": 5, "query_weight": 0.25}),
         ),
         (
             "Dense(exact=TRUE)+rerank(model='My/A+b', depth=5)",
-            "nearest",
-            {"exact": True},
-            {"model": "My/A+b", "depth": 5},
+            ("nearest", {"exact": True}),
+            ("rerank", {"model": "My/A+b", "depth": 5}),
         ),
         (
             "hybrid(model=tfidf(Lnc.ltc), fusion=Weighted)",
-            "hybrid",
-            {"model": "tfidf(Lnc.ltc)", "fusion": "weighted"},
-            None,
+            ("hybrid", {"model": "tfidf(Lnc.ltc)", "fusion": "weighted"}),
         ),
         (
             'sql:Mine."a+B"(c=0.5)',
-            "sql",
-            {"function": 'mine."a+B"', "arguments": {"c": "0.5"}},
-            None,
+            ("sql", {"function": 'mine."a+B"', "arguments": {"c": "0.5"}}),
+        ),
+        (
+            'fuse("a+b.run", bim, weights=2:1)+rocchio',
+            ("outside", {}),
+            ("search", {"model": "bim"}),
+            ("fuse", {"weights": [2, 1]}),
+            ("feedback", {"model": "bm25", "method": "rocchio"}),
         ),
     ]:
-        system = read_system(notes, text)
-        assert [system.method, system.options, system.rerank] == expected
-    for text in ["", "bm26", "bm25+", "bm25+rm3(term=1)", "dense+rm3", "dense(exact=1)", "sql:a;b"]:
+        stages = read_system(notes, text, ["a+b.run"]).stages()
+        assert [(stage.method, stage.options) for stage in stages] == expected
+    mistakes = ["", "bm26", "bm25+", "bm25+rm3(term=1)", "bm25+dense", "dense(exact=1)", "sql:a;b"]
+    for text in [*mistakes, "bm25(b=0, b=1)", "fuse(bm25, bim", "fuse(bm25, bim, weights=a)"]:
         with pytest.raises(pgir.Error, match="unknown model|cannot read|not a valid identifier"):
             read_system(notes, text)
 
@@ -103,5 +105,10 @@ def test_a_system_searches(notes, db, monkeypatch):
     assert found("bm25+rm3", mode="all") == [hit.id for hit in notes.feedback("cat", k=2)]
     assert found("sql:by_year") == [6, 5]
     assert found("sql:public.by_year(sign=-1)+rerank(depth=3)") == [3, 2]
+    assert found("fuse(sql:by_year, bm25, weights=1:0)", skip=1) == [5, 4]
+    assert found("fuse(bm25, bim)", among=[2, 3]) == [2, 3]
+    assert found("bm25", non_relevant=[1]) == found("bm25+rocchio", non_relevant=[1])
+    with pytest.raises(pgir.InputError, match="filter does not go with"):
+        found("fuse(bm25, sql:by_year)+rm3", filter={"year": 2001})
     with pytest.raises(pgir.InputError, match="boost does not go with"):
         found("bm25+rm3", boost="year")

@@ -40,6 +40,11 @@ def test_the_english_analyzer_on_scifact(client, shared_data):
     means = index.evaluate(folder, folder, [words, PLAIN], ["nDCG@10"], depth=10)
     assert means["words"]["nDCG@10"] == pytest.approx(0.687, abs=0.005)
     assert means[PLAIN]["nDCG@10"] >= means["words"]["nDCG@10"]
+    stronger = index.evaluate(
+        folder, folder, ["bm25", "in_expb2", "bm25+rm3"], ["nDCG@10"], depth=10
+    )
+    assert stronger["in_expb2"]["nDCG@10"] == pytest.approx(0.690, abs=0.005)
+    assert stronger["bm25+rm3"]["nDCG@10"] >= stronger["bm25"]["nDCG@10"]
 
 
 def test_the_english_analyzer_on_chinese(client, shared_data):
@@ -54,6 +59,10 @@ def test_cranfield_in_three_forms(client, shared_data):
     options = {"models": [PLAIN], "metrics": ["nDCG@10"], "depth": 10, "grades": "binary"}
     beir = index.evaluate(folder, folder, **options)[PLAIN]
     assert beir["nDCG@10"] == pytest.approx(0.392, abs=0.005)
+    options_of_stronger = options | {"models": ["in_expb2", "bm25+rm3"]}
+    stronger = index.evaluate(folder, folder, **options_of_stronger)
+    assert stronger["in_expb2"]["nDCG@10"] == pytest.approx(0.400, abs=0.005)
+    assert stronger["bm25+rm3"]["nDCG@10"] > beir["nDCG@10"] + 0.02
     for queries, qrels in [
         (folder / "smart/cran.qry", folder / "smart/cranqrel"),
         (folder / "trec/cran.qry.xml", folder / "trec/cranqrel.trec.txt"),

@@ -109,7 +109,9 @@ def test_every_measure_of_ir_measures(judged_run):
     measures = list(map(ir_measures.parse_measure, names))
     expected = [measure.calc_aggregate(qrels, run) for measure in measures]
     by_name = index.evaluate(queries, qrels, metrics=names, runs=[run], store=False)["run1"]
-    assert by_name == pytest.approx(dict(zip(names, expected, strict=True)))
+    theirs = dict(zip(names, expected, strict=True))
+    del by_name["Accuracy@10"], theirs["Accuracy@10"]  # that name means the textbook's measure
+    assert by_name == pytest.approx(theirs)
     by_object = index.evaluate(queries, qrels, metrics=measures, runs=[run])["run1"]
     assert by_object == pytest.approx(dict(zip(map(str, measures), expected, strict=True)))
 

@@ -1,5 +1,6 @@
 """Anything that ranks can be evaluated, written up and tuned."""
 
+import ir_measures
 import pandas
 import pytest
 
@@ -81,6 +82,35 @@ def test_cross_validation_never_chooses_on_the_query_that_it_measures(zoo):
         zoo.tune(QUERIES, QRELS, model=ranker, grid={"colour": [1]})
 
 
+def test_a_tuned_run_is_deep_enough_for_other_metrics(client):
+    index = client.load("docs", ["cat"] * 130)
+    queries, qrels = {"a": "cat", "b": "cat"}, {"a": [1, 120], "b": [2, 50]}
+    tuning = index.tune(queries, qrels, metric="nDCG@10", grid={"b": [0, 1]})
+    stored = client.runs.get(tuning.test.runs["bm25, tuned"].id)
+    (means,) = index.evaluate(queries, qrels, metrics=["AP", "R@100"], runs=[stored]).values()
+    assert means == pytest.approx({"AP": (1 + 2 / 120 + 1 / 2 + 2 / 50) / 4, "R@100": 0.75})
+
+
+def test_ids_that_are_not_in_the_index_get_a_note(zoo, db):
+    db.execute("CREATE FUNCTION odd(q text, k bigint, OUT id int, OUT score int) RETURN (77, 1)")
+    models = {"mine": lambda text: ["doc2", 1], "padded": lambda text: ["02"], "odd": "sql:odd"}
+    result = zoo.evaluate(QUERIES, QRELS, models, ["RR"], runs=[{"a": ["x"], "b": ["x"]}])
+    assert result["padded"] == {"RR": 1}
+    assert result.notes == [
+        f'Top results of {name} that are not in the index count as not relevant: 1 ("{id}").'
+        for name, id in [("mine", "doc2"), ("odd", 77), ("run1", "x")]
+    ]
+
+
+def test_accuracy_is_the_textbooks(zoo):
+    # Of five documents, "cat" gets 2, 4 and 5 right in its top three, and "ox" finds nothing.
+    queries, qrels = {"a": "cat", "b": "ox"}, {"a": [2], "b": [1, 2]}
+    result = zoo.evaluate(queries, qrels, metrics=["Accuracy@3", "accuracy@1"])
+    assert result["bm25"] == pytest.approx({"Accuracy@3": 3 / 5, "accuracy@1": 3 / 5})
+    theirs = zoo.evaluate(queries, qrels, metrics=[ir_measures.Accuracy @ 3])
+    assert 'is not defined are left out of its mean: 1 ("b")' in theirs.notes[0]
+
+
 def test_a_sql_function_is_tuned_by_its_named_arguments(zoo, db):
     db.execute(
         "CREATE FUNCTION near(query text, k bigint, aim int = 5)"
@@ -97,6 +127,8 @@ def test_a_sql_function_is_tuned_by_its_named_arguments(zoo, db):
         ("bm25(b=1)+rm3", {"terms": 5, "k1": 2}, "bm25(b=1, k1=2)+rm3(terms=5)"),
         ("bm25(variant=bm25+, b=1)", {"b": 0}, "bm25(variant=bm25+, b=0)"),
         ("hybrid+rerank", {"rerank.depth": 9, "b": 0}, "hybrid(model=bm25(b=0))+rerank(depth=9)"),
+        ("hybrid(model=bm25+rm3)", {"terms": 5}, "hybrid(model=bm25+rm3(terms=5))"),
+        ("fuse(a, tfidf(ltc.ltc), bm25)", {"b": 0}, "fuse(a, tfidf(ltc.ltc), bm25(b=0))"),
     ],
 )
 def test_a_parameter_goes_to_its_stage(model, parameters, expected):

@@ -2,3 +2,12 @@
 
 -- The installer drops it once no index of an older format is left.
 COMMENT ON AGGREGATE pgir._intersection(int[]) IS 'Obsolete';
+
+-- The client reads the text of a system itself.
+DO $$
+BEGIN
+    IF to_regproc('pgir.parse_system') IS NOT NULL THEN
+        COMMENT ON FUNCTION pgir.parse_system IS 'Obsolete';
+    END IF;
+END
+$$;

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -16,16 +17,22 @@ from pgir.cli.options import chosen_dsn, database_options, dsn_option, wants_jso
 from pgir.cli.output import show
 from pgir.client.tables import printable
 from pgir.database import connect
+from pgir.errors import InputError
 from pgir.loading.formats.runs import write_text
 
 if TYPE_CHECKING:
-    from pgir.evaluation import Evaluation
+    from pgir.evaluation import Evaluation, Study
 
 _file = click.Path(dir_okay=False, path_type=Path)
-_queries_option = click.option(
-    "--queries", metavar="FILE", required=True, help="BEIR, TREC, SMART or TSV queries."
-)
+_QUERIES = "BEIR, TREC, SMART or TSV queries."
 _shared_options = options.together(
+    click.option(
+        "--run", "files", metavar="FILE", multiple=True, help="A TREC run to measure too."
+    ),
+    click.option(
+        "--stored-run", "stored", type=int, multiple=True, help="A stored run, by number."
+    ),
+    click.option("--depth", type=int, help="Results per query."),
     click.option("--query-field", metavar="F,F", help="A topic's title, description or narrative."),
     click.option("--collapse", metavar="COLUMN", help="The document that a row is a passage of."),
     click.option(
@@ -60,21 +67,31 @@ def _number_or_text(text: str) -> object:
 
 
 @click.command("eval")
-@click.argument("name")
-@_queries_option
-@click.option("--qrels", metavar="FILE", required=True, help="The relevance judgments.")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option(
+    "--queries",
+    metavar="FILE",
+    required=True,
+    multiple=True,
+    help=f"{_QUERIES} Once for each NAME.",
+)
+@click.option(
+    "--qrels",
+    metavar="FILE",
+    required=True,
+    multiple=True,
+    help="The relevance judgments. Once for each NAME.",
+)
 @click.option(
     "--model", "models", multiple=True, help="'bm25(b=0)', bm25+rm3, sql:schema.fn... Repeatable."
 )
 @click.option("-m", "--metric", "metrics", multiple=True, help="Such as nDCG@10. Repeatable.")
-@click.option("--run", "files", metavar="FILE", multiple=True, help="A TREC run to measure too.")
-@click.option("--stored-run", "stored", type=int, multiple=True, help="A stored run, by number.")
 @click.option("--baseline", help="What the others are compared with. Default: the first.")
 @click.option("--only", metavar="ID,ID", type=options.comma_separated, help="A subset of queries.")
-@click.option("--depth", type=int, help="Results per query. Default: what the metrics need.")
 @click.option("--details", is_flag=True, help="Add per-query values and the queries with no hit.")
 @click.option("--report", type=_file, help="Write an HTML page.")
-@click.option("--latex", type=_file, help="Write a LaTeX table, with marks of significance.")
+@click.option("--markdown", type=_file, help="Write a table, with marks of significance.")
+@click.option("--latex", type=_file, help="Write that table in LaTeX.")
 @click.option(
     "--test",
     type=click.Choice(["t", "randomisation"]),
@@ -88,35 +105,54 @@ def _number_or_text(text: str) -> object:
 )
 @_shared_options
 def evaluate(
-    name: str,
+    names: tuple[str, ...],
+    queries: tuple[str, ...],
+    qrels: tuple[str, ...],
     files: tuple[str, ...],
     stored: tuple[int, ...],
     details: bool,
     report: Path | None,
+    markdown: Path | None,
     latex: Path | None,
     test: str,
     export: Path | None,
     **settings: Any,
 ) -> None:
-    """Measure and compare models against relevance judgments."""
+    """Measure and compare models against relevance judgments, on one index or several."""
+    collections = _collections(names, queries, qrels)
+    if len(names) > 1 and (files or stored):
+        raise InputError("a run belongs to one collection", "In Python, give each its own runs.")
+    result: Evaluation | Study
     with connect(chosen_dsn()) as db:
-        evaluation = db.index(name).evaluate(runs=[*files, *map(db.runs.get, stored)], **settings)
-        exported = _export(evaluation, export) if export else []
+        if len(names) > 1:
+            result = db.evaluate(collections, **settings)
+            evaluations = result.collections
+        else:
+            given = [*files, *map(db.runs.get, stored)]
+            result = db.index(names[0]).evaluate(queries[0], qrels[0], runs=given, **settings)
+            evaluations = {names[0]: result}
+        exported = [p for each in evaluations.values() if export for p in _export(each, export)]
+        if markdown:
+            write_text(markdown, result.to_markdown(test))
         if latex:
-            write_text(latex, evaluation.to_latex(test))
+            write_text(latex, result.to_latex(test))
         if report:
-            evaluation.write_report(report)
+            result.write_report(report)
         if wants_json():
-            show(_details(evaluation) if details else dict(evaluation), "")
+            each = {name: _details(e) if details else dict(e) for name, e in evaluations.items()}
+            overall = {"means": dict(result), "comparisons": result.compare()} if names[1:] else {}
+            show(overall | {"collections": each} if overall else each[names[0]], "")
             return
-        paragraphs = [f"Queries: {len(evaluation.queries):,}\n\n{evaluation}"]
-        if details:
+        sizes = ", ".join(f"{len(each.queries):,}" for each in evaluations.values())
+        paragraphs = [f"Queries: {sizes}\n\n{result}"]
+        for evaluation in evaluations.values() if details else ():
             paragraphs.append(str(evaluation.per_query()))
             paragraphs += [
                 printable(f"No hit for {model}: {', '.join(ids) or 'none'}")
                 for model, ids in _no_hit(evaluation).items()
             ]
-        if numbers := [str(run.id) for run in evaluation.runs.values() if run.id]:
+        made = [run for each in evaluations.values() for run in each.runs.values()]
+        if numbers := [str(run.id) for run in made if run.id]:
             stored_as = f"run{'s' if len(numbers) > 1 else ''} {', '.join(numbers)}"
             paragraphs.append(printable(f"Stored in schema {db.runs.schema} as {stored_as}."))
     if exported:
@@ -124,9 +160,26 @@ def evaluate(
     click.echo("\n\n".join(paragraphs))
 
 
+def _collections(
+    names: Sequence[str], queries: Sequence[str], qrels: Sequence[str]
+) -> dict[str, dict[str, str]]:
+    """An index that is named twice, as for two sets of judgments, is told apart by its place."""
+    if not len(names) == len(queries) == len(qrels):
+        raise InputError(
+            f"each index needs one --queries and one --qrels, but there are {len(queries)} and"
+            f" {len(qrels)} for {len(names)}",
+            "Give them in the order of the indexes.",
+        )
+    collections = {}
+    for place, (name, asked, judged) in enumerate(zip(names, queries, qrels, strict=True), 1):
+        heading = name if names.count(name) == 1 else f"{name} ({place})"
+        collections[heading] = {"index": name, "queries": asked, "qrels": judged}
+    return collections
+
+
 @click.command()
 @click.argument("name")
-@_queries_option
+@click.option("--queries", metavar="FILE", required=True, help=_QUERIES)
 @click.option(
     "--train", "--qrels", metavar="FILE", required=True, help="The judgments to choose on."
 )
@@ -141,10 +194,10 @@ def evaluate(
 @click.option("--b", metavar="X,X", type=options.numbers, help="Default: 0.3,0.5,0.75,0.9.")
 @click.option("--variant", help="The BM25 variant. Default: okapi.")
 @_shared_options
-def tune(name: str, **settings: Any) -> None:
+def tune(name: str, files: tuple[str, ...], stored: tuple[int, ...], **settings: Any) -> None:
     """Choose a model's parameters on some queries, and report on others."""
     with connect(chosen_dsn()) as db:
-        tuning = db.index(name).tune(**settings)
+        tuning = db.index(name).tune(runs=[*files, *map(db.runs.get, stored)], **settings)
     result = {
         "best": tuning.best,
         "parameters": tuning.parameters,

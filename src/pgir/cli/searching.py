@@ -12,7 +12,7 @@ from pgir.cli import options
 from pgir.cli.options import chosen_dsn, database_options, model_option, wants_json
 from pgir.cli.output import show
 from pgir.client.results import Ranked
-from pgir.client.systems import System, read_system
+from pgir.client.systems import read_system
 from pgir.client.tables import table
 from pgir.database import connect
 from pgir.index import Index
@@ -71,8 +71,7 @@ def search(name: str, query: str, model: str | None, **settings: Any) -> None:
     """Show the documents that best match QUERY. With embeddings, try --model dense or hybrid."""
 
     def find(index: Index, **options: Any) -> Sequence[Ranked]:
-        system = read_system(index, model) if model else System(index, "bm25", "search", {}, None)
-        return system.search(query, **options)
+        return read_system(index, model or "bm25").search(query, **options)
 
     _show_hits(name, find, **settings)
 

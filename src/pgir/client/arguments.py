@@ -20,7 +20,7 @@ Vector: TypeAlias = Iterable[float] | _PgvectorValue
 
 JSON_ARGUMENTS = {"filter", "selected", "ranges", "synonyms", "lemmas"}
 LIST_ARGUMENTS = {
-    *("among", "relevant", "non_relevant", "weights", "stop_words"),
+    *("among", "relevant", "non_relevant", "scores", "weights", "stop_words"),
     *("fields", "attributes", "columns", "facets", "highlight"),
 }
 

@@ -104,11 +104,12 @@ class MatchCalls(RowCalls):
         query_weight: float | None = None,
         non_relevant: Iterable[Key] | None = None,
         non_relevant_weight: float | None = None,
+        scores: Sequence[float] | None = None,
     ) -> Steps[dict[str, float]]:
         """The terms that `feedback` searches with, and their weights."""
         options: dict[str, Any] = {"model": model, "filter": filter, "among": among}
         options |= {"method": method, "documents": documents, "terms": terms}
-        options |= {"relevant": relevant, "query_weight": query_weight}
+        options |= {"relevant": relevant, "scores": scores, "query_weight": query_weight}
         options |= {"non_relevant": non_relevant, "non_relevant_weight": non_relevant_weight}
         rows = yield self._select("term, weight", "expand", query=query, **options)
         return dict(rows)

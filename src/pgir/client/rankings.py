@@ -175,13 +175,14 @@ class RankingCalls(UpkeepCalls):
         query_weight: float | None = None,
         non_relevant: Iterable[Key] | None = None,
         non_relevant_weight: float | None = None,
+        scores: Sequence[float] | None = None,
         columns: Sequence[str] | None = None,
     ) -> Steps[list[Hit]]:
         """Search again in the light of the relevant documents, or else of the top results."""
         options: dict[str, Any] = {"model": model, "mode": mode, "skip": skip}
         options |= {"filter": filter, "among": among}
         options |= {"method": method, "documents": documents, "terms": terms}
-        options |= {"relevant": relevant, "query_weight": query_weight}
+        options |= {"relevant": relevant, "scores": scores, "query_weight": query_weight}
         options |= {"non_relevant": non_relevant, "non_relevant_weight": non_relevant_weight}
         return self._ranked(Hit, "feedback", columns, query=query, k=k, **options)
 

@@ -79,6 +79,10 @@ class Collection:
         respelled = {id: candidates.get(form, []) for id, form in plain.items()}
         return {id: id for id in found} | {id: c[0] for id, c in respelled.items() if len(c) == 1}
 
+    def keys_among(self, ids: Iterable[str]) -> set[str]:
+        """Those of the ids that are the key of a row."""
+        return {key for (key,) in self._rows(self._key, ids)}
+
     def texts(self, ids: Iterable[str]) -> dict[str, str]:
         """The start of each document's text."""
         text = f"left(concat_ws(' ', {', '.join(self._fields)}), {_TEXT_LENGTH})"

@@ -11,6 +11,7 @@ from pgir.evaluation.test_sets import TestSet, note, some, spelled_as
 from pgir.loading.formats.runs import Run, read_run, run_from_python
 
 _LEAST_CUT = 5
+_CHECKED_RESULTS = 10
 
 
 def open_run(source: Any, name: str | None, number: int, encoding: str | None) -> Run:
@@ -22,8 +23,8 @@ def open_run(source: Any, name: str | None, number: int, encoding: str | None) -
     return run_from_python(name or own_name or f"run{number}", source)
 
 
-def fit_run(run: Run, test_set: TestSet, depth: int, notes: list[str]) -> Run:
-    """Cut down to the queries and the depth that count, with the ids spelled as they are judged."""
+def fit_run(run: Run, test_set: TestSet, notes: list[str]) -> Run:
+    """Cut down to the queries that count, with the ids spelled as they are judged."""
     queries = test_set.queries
     known = test_set.left_out | queries.keys()
     given = dict(zip(spelled_as(run.scores, known), run.scores.values(), strict=True))
@@ -34,13 +35,31 @@ def fit_run(run: Run, test_set: TestSet, depth: int, notes: list[str]) -> Run:
     note(notes, f"Queries missing from {run.name} count as finding nothing", queries, scores)
 
     scores = _as_documents(scores, test_set)
-    longest = max(map(len, scores.values()))
     made_to = run.settings.get("depth") or _apparent_depth([len(s) for s in scores.values()])
+    return Run(run.name, scores, run.settings | ({"depth": made_to} if made_to else {}))
+
+
+def cut_run(run: Run, depth: int) -> Run:
     settings = dict(run.settings)
-    if made_to or longest > depth:
-        settings["depth"] = min(made_to or depth, depth)
-    cut = {query: dict(islice(ranking.items(), depth)) for query, ranking in scores.items()}
+    if "depth" in settings or run.longest > depth:
+        settings["depth"] = min(settings.get("depth", depth), depth)
+    cut = {query: dict(islice(ranking.items(), depth)) for query, ranking in run.scores.items()}
     return Run(run.name, cut, settings)
+
+
+def note_strangers(run: Run, test_set: TestSet, notes: list[str]) -> None:
+    """A ranker that gives ids of another kind, such as row numbers, would score 0 in silence."""
+    top = {id: None for ranking in run.scores.values() for id in islice(ranking, _CHECKED_RESULTS)}
+    known = test_set.judge.judged | test_set.collection.spellings(top).keys()
+    what = f"Top results of {run.name} that are not in the index count as not relevant"
+    note(notes, what, top, known)
+
+
+def respell(ids: set[str], test_set: TestSet) -> dict[str, str]:
+    """For those of the ids that are judged under another spelling, that spelling."""
+    judge = test_set.judge
+    alike = (id for id in ids - judge.judged if plain_id(id) in judge.plain_forms)
+    return test_set.collection.spellings(alike)
 
 
 def _as_documents(
@@ -48,9 +67,7 @@ def _as_documents(
 ) -> dict[str, dict[str, float]]:
     collection = test_set.collection
     ids = {id for ranking in scores.values() for id in ranking}
-    judged = {id for by_document in test_set.judge.judgments.values() for id in by_document}
-    forms = set(map(plain_id, judged))
-    spellings = collection.spellings(id for id in ids - judged if plain_id(id) in forms)
+    spellings = respell(ids, test_set)
     are_passages = collection.has_passages and not collection.spellings(ids)
     documents: dict[str, dict[str, float]] = {query: {} for query in scores}
     for query, ranking in scores.items():

@@ -1,27 +1,20 @@
 """Runs measured against a test set, and the questions that they answer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from statistics import fmean
-from typing import TYPE_CHECKING
 
 from pgir.client.tables import Table
 from pgir.errors import InputError
+from pgir.evaluation.comparisons import Comparisons, among
 from pgir.evaluation.metric_names import Metric
 from pgir.evaluation.metrics import summarise
-from pgir.evaluation.significance import holm, paired_t_test, randomisation_test
 from pgir.evaluation.systems import Ranker
-from pgir.evaluation.test_sets import TestSet, some
+from pgir.evaluation.test_sets import TestSet, note
 from pgir.loading.formats.runs import Run
 
-if TYPE_CHECKING:
-    import pandas
 
-
-class Measurements(Mapping[str, dict[str, float]]):
-    """A mapping of means, by model and then by metric."""
+class Measurements(Comparisons):
+    """Every run's value of every metric, for each query."""
 
     def __init__(
         self,
@@ -48,7 +41,11 @@ class Measurements(Mapping[str, dict[str, float]]):
             name: {metric.label: self.judge.measure(metric, ranked) for metric in metrics}
             for name, ranked in rankings.items()
         }
-        notes += self._notes_on_depth()
+        notes += self.notes_on_depth()
+        for name, by_metric in self.measurements.items():
+            for label, values in by_metric.items():
+                what = f"Queries where {label} of {name} is not defined are left out of its mean"
+                note(notes, what, self.queries, values)
 
     def __getitem__(self, model: str) -> dict[str, float]:
         measured = self.measurements[model].items()
@@ -59,19 +56,6 @@ class Measurements(Mapping[str, dict[str, float]]):
 
     def __len__(self) -> int:
         return len(self.runs)
-
-    def __repr__(self) -> str:
-        return "\n\n".join(repr(table) for table in (self.means(), self.compare()) if table)
-
-    def _repr_html_(self) -> str:
-        return "".join(table._repr_html_() for table in (self.means(), self.compare()) if table)
-
-    def means(self) -> Table:
-        return Table({"model": model, **means} for model, means in self.items())
-
-    def to_pandas(self) -> pandas.DataFrame:
-        """The means, indexed by model."""
-        return self.means().to_pandas().set_index("model")
 
     def per_query(self) -> Table:
         return Table(
@@ -85,8 +69,8 @@ class Measurements(Mapping[str, dict[str, float]]):
         self, model: str, metric: str | None = None, baseline: str | None = None
     ) -> dict[str, float]:
         """Each query's gain over the baseline, greatest first, by default in the first metric."""
-        label = _among(metric or self.metrics[0], self.metrics)
-        pair = [_among(name, list(self)) for name in (model, baseline or self.baseline)]
+        label = among(metric or self.metrics[0], self.metrics)
+        pair = [among(name, list(self)) for name in (model, baseline or self.baseline)]
         ours, theirs = (self.measurements[name][label] for name in pair)
         if depth := self._shared_depth(pair, self._metrics[label]):
             cut = replace(self._metrics[label], depth=depth)
@@ -95,34 +79,23 @@ class Measurements(Mapping[str, dict[str, float]]):
         gains = {query: round(ours[query] - theirs[query], 12) for query in ours if query in theirs}
         return dict(sorted(gains.items(), key=lambda item: -item[1]))
 
-    def compare(self, baseline: str | None = None) -> Table:
-        """Each model against the baseline: a t-test, Holm's correction, a randomisation test."""
-        baseline = _among(baseline or self.baseline, list(self))
-        rivals = [model for model in self if model != baseline]
-        rows = Table()
-        for metric in self.metrics:
-            gains = [list(self.differences(model, metric, baseline).values()) for model in rivals]
-            tests = [paired_t_test(each) for each in gains]
-            rows.extend(
-                {
-                    "metric": metric,
-                    "model": model,
-                    "baseline": baseline,
-                    "difference": fmean(each or [0]),
-                    "wins": sum(gain > 0 for gain in each),
-                    "losses": sum(gain < 0 for gain in each),
-                    "ties": each.count(0),
-                    "p": p,
-                    "p_holm": corrected,
-                    "p_randomisation": randomisation_test(each),
-                }
-                for model, each, p, corrected in zip(rivals, gains, tests, holm(tests), strict=True)
-            )
-        return rows
+    def gains(self, model: str, metric: str, baseline: str) -> list[list[float]]:
+        return [list(self.differences(model, metric, baseline).values())]
+
+    def scope(self) -> str:
+        count = len(self.queries)
+        return f"{count:,} {'query' if count == 1 else 'queries'} on {self.index.name}"
+
+    def shortfalls(self, model: str) -> dict[str, float]:
+        """The first metric, worst first, of the queries where a better ranking would raise it."""
+        values = self.measurements[model][self.metrics[0]]
+        best = self.judge.best_possible(self._metrics[self.metrics[0]])
+        short = [query for query in values if values[query] < best.get(query, 0) - 1e-9]
+        return {query: values[query] for query in sorted(short, key=values.__getitem__)}
 
     def no_hit(self, model: str | None = None, k: int = 10) -> list[str]:
         """The queries with no relevant document in the top k, by default of the baseline."""
-        run = self.runs[_among(model or self.baseline, list(self))]
+        run = self.runs[among(model or self.baseline, list(self))]
         if not 0 < k <= run.settings.get("depth", k):
             raise InputError(f"k must be from 1 to the depth of the run, not {k}")
         hits = self.judge.measure(Metric("", "Success", k), run.rankings())
@@ -135,7 +108,7 @@ class Measurements(Mapping[str, dict[str, float]]):
         depth: int = min(run.settings.get("depth", longest) for run in runs)
         return depth if depth < longest else None
 
-    def _notes_on_depth(self) -> list[str]:
+    def notes_on_depth(self) -> list[str]:
         notes = []
         for name, run in self.runs.items():
             depth = run.settings.get("depth")
@@ -151,9 +124,3 @@ class Measurements(Mapping[str, dict[str, float]]):
                     f" Comparisons with it read the top {depth:,} of both runs."
                 )
         return notes
-
-
-def _among(name: str, known: list[str]) -> str:
-    if name not in known:
-        raise InputError(f'"{name}" was not evaluated', f"Choose one of: {some(known)}.")
-    return name

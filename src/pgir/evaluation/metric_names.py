@@ -23,6 +23,7 @@ _SPELLINGS = {
     "Bpref": [],
     "IPrec": [],
     "11pt": ["11ptavg"],
+    "Accuracy": [],
     "Specificity": [],
     "AUC": ["roc", "rocauc"],
 }
@@ -118,7 +119,9 @@ def _from_family(label: str, family: str, arguments: str, at: str | None) -> Met
 def _from_measure(label: str, measure: Any) -> Metric:
     params = dict(measure.params)
     is_users_own = hasattr(measure, "runtime_impl")
-    if measure.NAME in _SPELLINGS and not is_users_own and not params.keys() & {"dcg", "gains"}:
+    # Its Accuracy is not the textbook's, but the chance that a relevant result is above another.
+    is_ours = measure.NAME in _SPELLINGS and measure.NAME != "Accuracy"
+    if is_ours and not is_users_own and not params.keys() & {"dcg", "gains"}:
         arguments = ",".join(f"{name}={value}" for name, value in params.items())
         return _from_family(label, measure.NAME, arguments, None)
     for name, value in params.items():

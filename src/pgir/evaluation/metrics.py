@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from pgir.errors import InputError
+from pgir.evaluation.documents import plain_id
 from pgir.evaluation.metric_names import Metric
 from pgir.loading.formats.judgments import Judgments
 
@@ -47,6 +48,8 @@ class Judge:
 
     def __init__(self, judgments: Judgments, documents: int, absent: set[str]) -> None:
         self.judgments = judgments
+        self.judged = {id for by_document in judgments.values() for id in by_document}
+        self.plain_forms = set(map(plain_id, self.judged))
         self._documents = documents
         self._absent = absent
 
@@ -65,7 +68,7 @@ class Judge:
         if metric.family == "F":
             precisions, recalls = self._standard("P", metric, top), self._standard("R", metric, top)
             return {query: _f(precisions[query], recalls[query], metric.beta) for query in top}
-        if metric.family in ("IPrec", "11pt", "Specificity", "AUC"):
+        if metric.family in ("IPrec", "11pt", "Accuracy", "Specificity", "AUC"):
             return {q: _from_curve(metric, self.outcome(q, top[q], metric.rel)) for q in top}
         return self._standard(metric.family, metric, top)
 
@@ -75,6 +78,14 @@ class Judge:
         # An imported run may hold documents that the collection does not.
         others = max(self._documents - len(relevant - self._absent), found.count(False))
         return Outcome(found, len(relevant), others)
+
+    def best_possible(self, metric: Metric) -> dict[str, float]:
+        """What each query scores when its relevant documents come first, the best at the top."""
+        ideal = {
+            query: sorted((id for id in grades if grades[id] > 0), key=lambda id: -grades[id])
+            for query, grades in self.judgments.items()
+        }
+        return self.measure(metric, ideal)
 
     def _read(self, metric: Metric, query: str, ranking: Sequence[str]) -> Sequence[str]:
         ranking = ranking[: metric.depth]
@@ -167,6 +178,9 @@ def _f(precision: float, recall: float, beta: float) -> float:
 
 
 def _from_curve(metric: Metric, outcome: Outcome) -> float:
+    if metric.family == "Accuracy":
+        right = outcome.found.count(True) + outcome.others - outcome.found.count(False)
+        return right / (outcome.relevant + outcome.others)
     if metric.family == "Specificity":
         return 1 - outcome.found.count(False) / max(outcome.others, 1)
     if metric.family == "AUC":

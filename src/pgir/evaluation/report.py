@@ -1,16 +1,18 @@
 """An evaluation as one HTML page: what goes into report.html."""
 
 import math
+from collections.abc import Mapping
 from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
+from pgir.evaluation.comparisons import Comparisons
 from pgir.evaluation.measurements import Measurements
 from pgir.evaluation.metrics import RECALL_LEVELS, Outcome
 from pgir.loading.formats.runs import Run
 
 _STAGES = (
-    *("model", "mode", "feedback", "dense", "hybrid", "vectors"),
+    *("after", "ranker", "fuse", "model", "mode", "feedback", "dense", "hybrid", "vectors"),
     *("sql", "function", "rerank", "folds", "file"),
 )
 _WORST_QUERIES = 5
@@ -21,7 +23,7 @@ _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _Curve = list[tuple[float, float]]
 
 
-def render(evaluation: Measurements) -> str:
+def render(overall: Comparisons, collections: Mapping[str, Measurements]) -> str:
     import jinja2
 
     environment = jinja2.Environment(
@@ -31,6 +33,14 @@ def render(evaluation: Measurements) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    return environment.get_template("report.html").render(
+        overall=overall,
+        sections={name: _section(evaluation) for name, evaluation in collections.items()},
+        colours=_COLOURS,
+    )
+
+
+def _section(evaluation: Measurements) -> dict[str, Any]:
     outcomes = {
         model: [
             evaluation.judge.outcome(query, list(run.scores.get(query, ())))
@@ -42,17 +52,15 @@ def render(evaluation: Measurements) -> str:
     most_others = max(outcome.others for each in outcomes.values() for outcome in each)
     decades = math.ceil(math.log10(max(most_others, 10)))
     rivals = [model for model in evaluation if model != evaluation.baseline]
-    return environment.get_template("report.html").render(
-        evaluation=evaluation,
-        metric=evaluation.metrics[0],
-        setups=[_setup(run) for run in evaluation.runs.values()],
-        colours=_COLOURS,
-        precision_recall=[_precision_recall(each) for each in outcomes.values()],
-        roc=[_roc(each, decades) for each in outcomes.values()],
-        roc_ticks=[(n / decades, f"{10.0 ** (n - decades):g}") for n in range(decades + 1)],
-        differences={model: list(evaluation.differences(model).items()) for model in rivals},
-        worst={model: _worst_queries(evaluation, model) for model in evaluation},
-    )
+    return {
+        "evaluation": evaluation,
+        "setups": [_setup(run) for run in evaluation.runs.values()],
+        "precision_recall": [_precision_recall(each) for each in outcomes.values()],
+        "roc": [_roc(each, decades) for each in outcomes.values()],
+        "roc_ticks": [(n / decades, f"{10.0 ** (n - decades):g}") for n in range(decades + 1)],
+        "differences": {model: list(evaluation.differences(model).items()) for model in rivals},
+        "worst": {model: _worst_queries(evaluation, model) for model in evaluation},
+    }
 
 
 def _setup(run: Run) -> dict[str, Any]:
@@ -73,8 +81,14 @@ def _setup(run: Run) -> dict[str, Any]:
 
 def _in_words(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{name}={each}" for name, each in value.items() if each not in (None, ""))
+        return ", ".join(
+            f"{name}={_bracketed(each)}" for name, each in value.items() if each not in (None, "")
+        )
     return " | ".join(map(_in_words, value)) if isinstance(value, list) else str(value)
+
+
+def _bracketed(value: Any) -> str:
+    return f"({_in_words(value)})" if isinstance(value, dict | list) else str(value)
 
 
 def _precision_recall(outcomes: list[Outcome]) -> _Curve:
@@ -94,10 +108,9 @@ def _roc(outcomes: list[Outcome], decades: int) -> _Curve:
 
 
 def _worst_queries(evaluation: Measurements, model: str) -> list[dict[str, Any]]:
-    values = evaluation.measurements[model][evaluation.metrics[0]]
     return [
-        {"id": query, "value": values[query], "results": _results(evaluation, model, query)}
-        for query in sorted(values, key=values.__getitem__)[:_WORST_QUERIES]
+        {"id": query, "value": value, "results": _results(evaluation, model, query)}
+        for query, value in islice(evaluation.shortfalls(model).items(), _WORST_QUERIES)
     ]
 
 

@@ -2,31 +2,42 @@
 
 import math
 from collections.abc import Sequence
-from statistics import fmean, stdev
+from statistics import fmean, variance
 
 _MOST_ENUMERATED = 17
 _SAMPLES = 100_000
 
 
-def paired_t_test(differences: Sequence[float]) -> float | None:
-    """The two-sided p-value, or None for a single query."""
+def paired_t_test(*collections: Sequence[float]) -> float | None:
+    """The two-sided p-value of each collection's differences, or None for a single query.
+
+    Of several, it tests the mean of their means, with Satterthwaite's degrees of freedom.
+    """
     # scipy.stats has the whole test, but takes longer to import than an evaluation takes to run.
     from scipy.special import stdtr
 
-    count = len(differences)
-    if count < 2:
+    if min(map(len, collections)) < 2:
         return None
-    mean, spread = fmean(differences), stdev(differences)
-    if not spread:
-        return 0.0 if mean else 1.0
-    return float(2 * stdtr(count - 1, -abs(mean) / spread * math.sqrt(count)))
+    total = sum(map(fmean, collections))
+    squared_errors = [variance(each) / len(each) for each in collections]
+    if not (spread := sum(squared_errors)):
+        return 0.0 if total else 1.0
+    freedom = 1 / sum(
+        (error / spread) ** 2 / (len(each) - 1)
+        for error, each in zip(squared_errors, collections, strict=True)
+    )
+    return float(2 * stdtr(freedom, -abs(total) / math.sqrt(spread)))
 
 
-def randomisation_test(differences: Sequence[float]) -> float:
+def randomisation_test(*collections: Sequence[float]) -> float:
     """Fisher's two-sided p-value: how often random signs give a mean at least as far from 0."""
     import numpy
 
-    changed = numpy.array([difference for difference in differences if difference])
+    # Each collection weighs the same.
+    most = max(map(len, collections))
+    changed = numpy.array(
+        [gain * (most / len(each)) for each in collections for gain in each if gain]
+    )
     is_exact = len(changed) <= _MOST_ENUMERATED
     samples = 2 ** len(changed) if is_exact else _SAMPLES
     random, sums = numpy.random.default_rng(0), numpy.zeros(samples)

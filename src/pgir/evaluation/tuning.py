@@ -6,11 +6,17 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from pgir.client.handle import IndexHandle
 from pgir.client.tables import Table
 from pgir.errors import InputError
 from pgir.evaluation.evaluation import Evaluation
-from pgir.evaluation.experiment import DEFAULT_METRICS, evaluate, warn, with_depth
+from pgir.evaluation.experiment import (
+    DEFAULT_METRICS,
+    FULL_DEPTH,
+    Experiment,
+    open_entries,
+    warn,
+    with_depth,
+)
 from pgir.evaluation.grids import settings_of, with_parameters
 from pgir.evaluation.metric_names import parse_metric
 from pgir.evaluation.systems import Model, describe_index, name_of, open_ranker, run_ranker
@@ -56,28 +62,32 @@ class Tuning:
 
 
 def tune(
-    index: IndexHandle,
     training: TestSet,
     testing: TestSet | None,
     model: Model,
     grid: Mapping[str, Sequence[Any]],
     label: Any,
     *,
+    runs: Any,
     folds: int | None,
+    depth: int | None,
     mode: str | None,
+    encoding: str | None,
     store: bool,
 ) -> Tuning:
     """Without `testing`, it cross-validates."""
     label = label or DEFAULT_METRICS[0]
-    metric = with_depth(parse_metric(label), None)
+    metric = with_depth(parse_metric(label), depth)
+    # The choice needs only what the metric reads, but its run will be measured by others too.
+    depth = depth or max(FULL_DEPTH, metric.depth or 0)
     training.judge.check(metric)
     groups = _held_out(training, testing, folds)
     settings = settings_of(grid)
     models = [with_parameters(model, setting) for setting in settings]
-    rankers = [open_ranker(index, each, name_of(each), mode) for each in models]
-    depth = metric.depth or 0
+    entries = open_entries(training, None, runs, encoding, [])
+    rankers = [open_ranker(training, each, name_of(each), mode, entries) for each in models]
     values = [
-        training.judge.measure(metric, run_ranker(ranker, training, depth).rankings())
+        training.judge.measure(metric, run_ranker(ranker, training, metric.depth or 0).rankings())
         for ranker in rankers
     ]
 
@@ -99,10 +109,21 @@ def tune(
             scores |= run_ranker(rankers[choice], training, depth, queries).scores
             chosen.append({"fold": number, "queries": len(queries), **settings[choice]})
         name = f"{name_of(model)}, tuned"
-        rivals[name] = Run(name, scores, describe_index(index) | {"depth": depth, "folds": chosen})
-    test = evaluate(
-        index, testing or training, rivals, [label], depth=depth, mode=mode, store=store
-    )
+        rivals[name] = Run(
+            name,
+            scores,
+            describe_index(training.collection.index) | {"depth": depth, "folds": chosen},
+        )
+    test = Experiment(
+        testing or training,
+        rivals,
+        [label],
+        runs=runs,
+        depth=depth,
+        mode=mode,
+        encoding=encoding,
+        store=store,
+    ).run()
     return Tuning(best, settings[order[0]], train, test, chosen)
 
 
