@@ -39,6 +39,9 @@ ATTRIBUTES = [name for name in VALUES if name != "plain"]
 
 
 def same(one, other):
+    """Whether they are equal, or the first is a list with an element equal to the other."""
+    if isinstance(one, list) and not isinstance(other, list):
+        return any(same(element, other) for element in one)
     return one == other and type(one) is type(other)
 
 

@@ -6,7 +6,7 @@ import random
 
 import psycopg
 import pytest
-from corpora import found, make_docs, one, random_query, random_text, scores, search
+from corpora import assert_healthy, found, make_docs, one, random_query, random_text, scores, search
 from oracle import Collection, assert_same_hits, ranking
 
 
@@ -112,7 +112,15 @@ def test_the_filter_language(shelf):
         ({"not": {"year": 2019}}, [2, 3]),
         ({"tags": {"contains": ["x", 'y"']}}, [2]),
         ({"tags": {"contains": "x"}}, [1, 2]),
-        ({"tags": ["x"]}, [1]),
+        ({"tags": {"=": ["x"]}}, [1]),
+        ({"tags": ['y"', "z"]}, [2]),
+        ({"tags": "x"}, [1, 2]),
+        ({"tags": {"!=": "x"}}, [3]),
+        ({"tags": {"like": "y_"}}, [2]),
+        ({"codes": [2, None]}, [2, 3]),
+        ({"meta.a.b": ["1"]}, [1, 2]),
+        ({"meta.a.b": "1"}, [2]),
+        ({"meta.l": {"=": [1, 2]}}, [1]),
         ({"codes": {"overlaps": [2, 5]}}, [2]),
         ({"meta.a.b": 1}, [1]),
         ({"meta.a.b": {">": 2}}, [3]),
@@ -143,10 +151,69 @@ def test_bad_filters_raise_even_when_nothing_matches(shelf):
         ({"year": "1 OR true"}, "invalid input syntax for type integer"),
         ({"year": {"<": None}}, "cannot compare"),
         ({"year": {"contains": 1}}, "needs an array"),
-        ({"tags": "x"}, "cannot compare"),
+        ({"year": {"=": [1]}}, "cannot compare"),
         ({"and": [1]}, "must be a JSON object"),
         ([], "must be a JSON object"),
     ]:
         for function in [search, scores]:
             with pytest.raises(psycopg.Error, match=message):
                 function(shelf, "zebra", filter=condition)
+
+
+@pytest.fixture(params=["without attributes", "pending", "built"])
+def shop(db, request):
+    db.execute("""CREATE TABLE docs (id int PRIMARY KEY, body text DEFAULT 'a', variants jsonb,
+                  sizes int[], widths numeric[], price numeric, meta json)""")
+    attributes = ["variants.colour", "variants.price", "sizes", "widths", "price", "meta.k"]
+    create = "SELECT pgir.create_index('docs', '{body}', analyzer => 'simple', attributes => %s)"
+    if request.param != "built":
+        db.execute(create, [attributes if request.param == "pending" else None])
+    db.execute(r"""INSERT INTO docs (id, variants, sizes, widths, price, meta) VALUES
+        (1, '[{"colour": "red", "price": 5}, {"colour": "blue", "price": 25}]',
+         '{38,44}', '{1.5,9}', 1.0, '{"k": 5, "note": "\u0000 \ud800"}'),
+        (2, '[{"colour": ["red", "green"], "price": 15}, {"colour": "red"}]',
+         '{40,40,NULL}', '{2.50}', 1.00, '{"k": [5.0, "5", true]}'),
+        (3, '{"colour": "blue", "price": "15"}', '{}', '{2.5}', 2, '{"k": "true"}'),
+        (4, '[{"colour": null}, 7]', NULL, NULL, NULL, '{"k": [{"a": 1}, [2], false, null]}')""")
+    if request.param == "built":
+        db.execute(create, [attributes])
+    assert_healthy(db)
+    return db
+
+
+def test_any_element_counts(shop):
+    for condition, expected in [
+        ({"variants.colour": "red"}, [1, 2]),
+        ({"variants.colour": ["green", "blue"]}, [1, 2, 3]),
+        ({"variants.colour": {"in": ["green"]}}, [2]),
+        ({"variants.colour": {"!=": "red"}}, [3, 4]),
+        ({"variants.colour": {"contains": ["red", "blue"]}}, [1]),
+        ({"variants.colour": {"like": "gr%"}}, [2]),
+        ({"variants.colour": None}, [4]),
+        ({"variants.1.colour": "red"}, [2]),
+        ({"variants.price": {">": 20}}, [1]),
+        ({"variants.price": {">=": 10, "<": 20}}, [2]),
+        ({"sizes": {">": 42}}, [1]),
+        ({"sizes": {">=": 39, "<": 43}}, [2]),
+        ({"not": {"sizes": {"<": 39}}}, [2, 3, 4]),
+        ({"widths": {">": 2, "<=": 2.5}}, [2, 3]),
+        ({"meta.k": 5}, [1, 2]),
+        ({"meta.k": "5"}, [2]),
+    ]:
+        assert found(shop, "a", filter=condition) == expected, condition
+
+
+def test_a_facets_value_selects_as_many_rows_as_it_counted(shop):
+    expected = {
+        "variants.colour": {"red": 2, "blue": 2, "green": 1},
+        "variants.price": {"15": 2, "25": 1, "5": 1},
+        "sizes": {"38": 1, "40": 1, "44": 1},
+        "widths": {"2.5": 2, "1.5": 1, "9": 1},
+        "price": {"1.0": 2, "2": 1},
+        "meta.k": {"5": 2, "true": 2, "false": 1, "[2]": 1, '{"a": 1}': 1},
+    }
+    for name, counts in expected.items():
+        facets = shop.execute("SELECT value, count FROM docs.facets('a', %s)", [[name]])
+        assert dict(facets) == counts
+        for value, count in counts.items():
+            assert len(found(shop, "a", filter={name: [value]})) == count, (name, value)

@@ -23,14 +23,11 @@ BEGIN
         SELECT unnest(in_policies) EXCEPT SELECT unnest(asked || fields || key) ORDER BY 1 LIMIT 8
     ) LOOP
         path := _column_path(source, name, 'attributes');
-        element := (SELECT _base_type(typelem) FROM pg_type WHERE oid = path.type AND typcategory = 'A');
+        element := _element_type(path.type);
         kind := _attribute_kind(coalesce(element, path.type), (
             SELECT attcollation FROM pg_attribute
             WHERE attrelid = source AND attname = path.column_name AND attgenerated <> 'v'));
-        -- An array's elements are read as text, and only these kinds read the same under any setting.
-        IF element IS NOT NULL AND kind NOT IN ('text', 'int8', 'uuid', 'bool') THEN
-            kind := NULL;
-        END IF;
+        kind := CASE WHEN element IS DISTINCT FROM 'jsonb'::regtype THEN kind END;
         IF name = ANY (asked) THEN
             PERFORM _column(source, path.column_name);
             IF kind IS NULL THEN

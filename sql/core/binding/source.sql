@@ -52,24 +52,11 @@ BEGIN
 END
 $$;
 
--- A date or a number must read the same whatever the writer's settings.
-CREATE OR REPLACE FUNCTION _as_text(value anyelement) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-SET search_path FROM CURRENT
-SET DateStyle = 'ISO, YMD' SET IntervalStyle = 'postgres' SET TimeZone = 'UTC' SET extra_float_digits = 1
-AS $$ SELECT value::text $$;
-
 -- The strings and numbers anywhere in a JSON value.
 CREATE OR REPLACE FUNCTION _json_elements(value jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (SELECT string_agg(leaf #>> '{}', _element_break())
         FROM jsonb_path_query(value, 'strict $.** ? (@.type() == "string" || @.type() == "number")') AS leaf);
-
--- json accepts escapes that jsonb refuses: NUL, and half a surrogate pair.
-CREATE OR REPLACE FUNCTION _as_jsonb(value json) RETURNS jsonb
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN regexp_replace(value::text COLLATE "C",
-                      '(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\u(?:0000|d[89a-f]..)', '\1', 'gi')::jsonb;
 
 -- How to read a column as text: a format string that takes the column.
 CREATE OR REPLACE FUNCTION _field_reader(source regclass, field text) RETURNS text

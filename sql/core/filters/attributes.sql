@@ -8,9 +8,10 @@
 --     C42         a number, a date or a time, written so that keys sort as the values do
 --     H1048576+   a *bin* of such values, from this one on. Bins bound the number of lists.
 --
--- A number may have a second term, for its magnitude: see magnitudes.sql.
+-- A row's terms are kept as one text, a line for each. After a bin, a tab and the row's own number end the line.
 --
--- An attribute is described in JSON: {"prefix", "kind", "is_array", "is_binned"}.
+-- An attribute is described in JSON: {"prefix", "kind", "is_array", "is_binned"}. A new type needs a kind in
+-- _attribute_kind, and a line in _value_key or, if it is ordered, what numbers.sql asks for.
 
 CREATE OR REPLACE FUNCTION _attribute_prefix(number int) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -23,7 +24,8 @@ RETURN CASE
     WHEN type = ANY ('{int2, int4, int8}'::regtype[]) THEN 'int8'
     WHEN type = ANY ('{text, varchar}'::regtype[])
         THEN (SELECT 'text' FROM pg_collation WHERE oid = collation_id AND collisdeterministic)
-    WHEN type = ANY ('{bool, uuid, date, timestamp, timestamptz, numeric, float4, float8, jsonb}'::regtype[])
+    WHEN type = ANY ('{float4, float8}'::regtype[]) THEN type::text
+    WHEN type = ANY ('{bool, uuid, date, timestamp, timestamptz, numeric, jsonb}'::regtype[])
         THEN (SELECT typname::text COLLATE "default" FROM pg_type WHERE oid = type)
 END;
 
@@ -31,36 +33,27 @@ CREATE OR REPLACE FUNCTION _is_ordered(kind text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN kind NOT IN ('text', 'uuid', 'bool', 'jsonb');
 
--- Where a value lies on a scale of whole numbers: a date or time in days, a fraction in hundredths.
-CREATE OR REPLACE FUNCTION _ordinal(value int8) RETURNS numeric
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN value;
-CREATE OR REPLACE FUNCTION _ordinal(value numeric) RETURNS numeric
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN floor(value * 100);
-CREATE OR REPLACE FUNCTION _ordinal(value float8) RETURNS numeric
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN _ordinal(value::numeric);
-CREATE OR REPLACE FUNCTION _ordinal(value date) RETURNS numeric
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN floor(extract(epoch FROM value) / 86400);
-CREATE OR REPLACE FUNCTION _ordinal(value timestamp) RETURNS numeric
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN floor(extract(epoch FROM value) / 86400);
-CREATE OR REPLACE FUNCTION _ordinal(value timestamptz) RETURNS numeric
-LANGUAGE sql STABLE PARALLEL SAFE RETURN _ordinal(value AT TIME ZONE 'UTC');
-
--- A bin keeps 15 significant bits, so the integers below 32,768 each have a list of their own.
+-- A time's bin is its day, and a fraction's its hundredth. Beyond that a bin keeps 15 significant bits, so the
+-- integers below 32,768 each have a list of their own. With "is_line", a bin is followed by the number.
 -- It runs for every row of a build, and so leaves pinning the search path to its callers.
-CREATE OR REPLACE FUNCTION _ordered_key(ordinal numeric, kind text, is_binned boolean) RETURNS text
+CREATE OR REPLACE FUNCTION _number_key(number numeric, kind text, is_binned boolean, is_line boolean) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
-    whole bigint := greatest(least(ordinal, 9e18), -9e18);
+    whole bigint := greatest(-9e18, least(9e18, CASE
+        WHEN kind = 'int8' OR abs(number) > 1e30 THEN number
+        WHEN pgir._is_time(kind) THEN floor(number / 86400) ELSE floor(number * 100) END));
     dropped_bits int := 0;
 BEGIN
-    IF is_binned AND abs(whole) >= 32768 THEN
+    IF whole BETWEEN 0 AND 32767 AND kind IN ('int8', 'date') THEN
+        RETURN chr(ascii('A') + length(whole::text)) || whole::text;  -- the commonest case, and the quickest
+    ELSIF is_binned AND abs(whole) >= 32768 THEN
         dropped_bits := length(ltrim(abs(whole)::bit(64)::text, '0')) - 15;
         whole := whole >> dropped_bits << dropped_bits;
     END IF;
     RETURN CASE WHEN whole < 0 THEN '-' || lpad((9223372036854775807 + whole)::text, 19, '0')
                 ELSE chr(ascii('A') + length(whole::text)) || whole::text END
            || CASE WHEN dropped_bits = 0 AND kind IN ('int8', 'date') AND abs(whole) < 9e18 THEN ''
-                   ELSE '+' END;
+                   WHEN is_line THEN '+' || chr(9) || trim_scale(number)::text ELSE '+' END;
 END
 $$;
 
@@ -73,11 +66,6 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN octet_length(value) > 200 OR value COLLATE "C" ~ E'[\\x01-\\x1F]'
             THEN '#' || encode(sha256(convert_to(value, 'UTF8')), 'hex') ELSE '=' || value END;
 
--- As JSON, with 1.0 and 1 alike.
-CREATE OR REPLACE FUNCTION _canonical(value jsonb) RETURNS jsonb
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE jsonb_typeof(value) WHEN 'number' THEN to_jsonb(trim_scale(value::numeric)) ELSE value END;
-
 -- Objects and arrays all share one key, which no filter asks for.
 CREATE OR REPLACE FUNCTION _json_key(value jsonb) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -86,49 +74,50 @@ RETURN CASE WHEN jsonb_typeof(value) IN ('object', 'array') THEN '#'
 
 -- The key of a value that is given as text, as in a filter. NULL if only the table can judge it.
 CREATE OR REPLACE FUNCTION _value_key(value text, attribute jsonb) RETURNS text
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     kind text := attribute ->> 'kind';
-    ordinal numeric;
 BEGIN
-    CASE kind
-        WHEN 'text' THEN RETURN _text_key(value);
-        WHEN 'uuid' THEN RETURN '=' || value::uuid::text;
-        WHEN 'bool' THEN RETURN '=' || value::bool::text;
-        WHEN 'int8' THEN
-            ordinal := CASE WHEN value ~ '^-?[0-9]{1,19}$' THEN value::numeric END;
-        WHEN 'date' THEN ordinal := _ordinal(value::date);
-        WHEN 'timestamp' THEN ordinal := _ordinal(value::timestamp);
-        WHEN 'timestamptz' THEN ordinal := _ordinal(value::timestamptz);
-        WHEN 'numeric' THEN ordinal := _ordinal(value::numeric);
-        WHEN 'float4' THEN ordinal := _ordinal(value::float4::float8);
-        WHEN 'float8' THEN ordinal := _ordinal(value::float8);
-    END CASE;
-    RETURN _ordered_key(ordinal, kind, (attribute -> 'is_binned')::boolean);
-END
-$$;
-
--- The inverse, as the value's own text. NULL for a bin or a digest.
-CREATE OR REPLACE FUNCTION _key_value(key text, kind text) RETURNS text
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    rest text := substr(ltrim(key, '@'), 2);
-    ordinal bigint;
-BEGIN
-    IF ltrim(key, '@') ^@ '#' OR _is_bin(key) THEN
-        RETURN NULL;
-    ELSIF NOT _is_ordered(kind) THEN
-        RETURN CASE kind WHEN 'jsonb' THEN rest::jsonb #>> '{}' ELSE rest END;
+    IF pgir._is_ordered(kind) THEN
+        RETURN pgir._number_key(pgir._parsed_number(value, kind), kind, (attribute -> 'is_binned')::boolean, false);
     END IF;
-    ordinal := rest::bigint - CASE WHEN key ^@ '-' THEN 9223372036854775807 ELSE 0 END;
-    RETURN CASE kind WHEN 'date' THEN (date '1970-01-01' + ordinal::int)::text ELSE ordinal::text END;
+    RETURN CASE kind WHEN 'text' THEN pgir._text_key(value)
+                     WHEN 'uuid' THEN '=' || value::uuid::text
+                     WHEN 'bool' THEN '=' || value::bool::text END;
 END
 $$;
 
--- A row's terms are kept as one text, a line for each.
+-- The number of a key, or of a line without its prefix. NULL if it has none, as a bin alone does not.
+CREATE OR REPLACE FUNCTION _key_number(key text, kind text) RETURNS numeric
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+    WHEN NOT _is_ordered(kind)
+        THEN CASE WHEN kind = 'jsonb' AND key COLLATE "C" ~ '^=-?[0-9]' THEN substr(key, 2)::numeric END
+    WHEN strpos(key COLLATE "C", '+') > 0 THEN nullif(split_part(key COLLATE "C", chr(9), 2), '')::numeric
+    ELSE (substr(key, 2)::numeric - CASE WHEN ascii(key) = ascii('-') THEN 9223372036854775807 ELSE 0 END)
+         * CASE kind WHEN 'date' THEN 86400 ELSE 1 END
+END;
+
+-- Its value, as the table would write it. NULL for a digest or a bin alone, and for a kind whose text depends
+-- on more than its number, as 9.90 does.
+CREATE OR REPLACE FUNCTION _key_value(key text, kind text) RETURNS text
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+    IF pgir._is_ordered(kind) THEN
+        RETURN CASE kind WHEN 'int8' THEN pgir._key_number(key, kind)::text
+                         WHEN 'date' THEN (pgir._number_as_json(pgir._key_number(key, kind), kind) #>> '{}')::date::text
+               END;
+    END IF;
+    key := ltrim(key, '@');
+    RETURN CASE WHEN key ^@ '#' THEN NULL WHEN kind = 'jsonb' THEN substr(key, 2)::jsonb #>> '{}'
+                ELSE substr(key, 2) END;
+END
+$$;
+
 CREATE OR REPLACE FUNCTION _attribute_terms(lines text) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN string_to_array(lines COLLATE "C", chr(10));
+RETURN string_to_array(CASE WHEN strpos(lines COLLATE "C", chr(9)) = 0 THEN lines
+                            ELSE regexp_replace(lines COLLATE "C", chr(9) || '.*', '', 'gn') END COLLATE "C", chr(10));
 
 CREATE OR REPLACE FUNCTION _array_attribute(elements text[], attribute jsonb) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -157,19 +146,10 @@ CREATE OR REPLACE FUNCTION _attribute_reader(operand text, attribute jsonb) RETU
 LANGUAGE sql STABLE
 RETURN format(CASE
     WHEN attribute ->> 'kind' IS NULL THEN 'CASE WHEN %1$s IS NULL THEN NULL::text END'
-    WHEN (attribute -> 'is_array')::boolean THEN '_array_attribute(%1$s::text[], %2$L)'
+    WHEN (attribute -> 'is_array')::boolean THEN '_array_attribute(_as_text(%1$s)::text[], %2$L)'
     WHEN attribute ->> 'kind' = 'jsonb' THEN '_json_attribute(%1$s, %3$L)'
     WHEN _is_ordered(attribute ->> 'kind')
-        THEN '%3$L || coalesce(_ordered_key(_ordinal(%1$s::%4$s), %4$L, %5$s), '''')'
+        THEN '%3$L || coalesce(_number_key(_number(%1$s::%4$s), %4$L, %5$s, true), '''')'
              || _magnitude_reader(attribute)
     ELSE '%3$L || coalesce(_text_key(%1$s::text COLLATE "C"), '''')' END,
     operand, attribute, attribute ->> 'prefix', attribute ->> 'kind', attribute ->> 'is_binned');
-
--- What a JSON value counts for in a facet: itself or, if it is an array, each distinct element.
-CREATE OR REPLACE FUNCTION _json_values(value jsonb) RETURNS SETOF text
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT element #>> '{}'
-    FROM (SELECT DISTINCT _canonical(element) FROM jsonb_path_query(value, 'lax $[*]') AS element)
-        AS elements (element);
-END;

@@ -1,14 +1,22 @@
 -- Compiles a jsonb filter into a SQL condition. Names are checked against the catalog, operators
 -- against a list, and values are quoted.
 
-CREATE OR REPLACE FUNCTION _base_type(type regtype) RETURNS regtype
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    underlying regtype := (SELECT typbasetype FROM pg_type WHERE oid = type);
-BEGIN
-    RETURN CASE WHEN underlying = 0 THEN type ELSE _base_type(underlying) END;
-END
-$$;
+CREATE OR REPLACE FUNCTION _is_scalar(value jsonb) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN jsonb_typeof(value) NOT IN ('object', 'array');
+
+CREATE OR REPLACE FUNCTION _as_list(value jsonb) RETURNS jsonb
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE jsonb_typeof(value) WHEN 'array' THEN value ELSE jsonb_build_array(value) END;
+
+CREATE OR REPLACE FUNCTION _is_bound(operator text, value jsonb) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN operator IN ('<', '<=', '>', '>=') AND jsonb_typeof(value) IN ('number', 'string', 'boolean');
+
+-- Whether this is a string that a facet could give for a JSON number, boolean, array or object.
+CREATE OR REPLACE FUNCTION _may_be_json_text(value jsonb) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN value::text COLLATE "C" ~ '^"(-?[0-9.]+|true|false|[[{].*)"$';
 
 -- A type from an extension, such as citext, has its operators off our search path.
 CREATE OR REPLACE FUNCTION _operator(name text, type regtype) RETURNS text
@@ -36,21 +44,26 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _comparison(operand text, type regtype, operator text, value jsonb) RETURNS text
+-- Whether any element of an array or of a JSON array meets a condition on "element".
+CREATE OR REPLACE FUNCTION _any_element(operand text, type regtype, condition text) RETURNS text
+LANGUAGE sql STABLE
+RETURN format(CASE WHEN type = 'jsonb'::regtype
+                   THEN 'CASE jsonb_typeof(%1$s) WHEN ''array'''
+                        ' THEN EXISTS (SELECT FROM jsonb_array_elements(%1$s) AS element WHERE %2$s) END'
+                   ELSE 'EXISTS (SELECT FROM unnest(%1$s) AS each (element) WHERE %2$s)' END,
+              operand, condition);
+
+-- A value as a whole against one operator.
+CREATE OR REPLACE FUNCTION _whole_comparison(operand text, type regtype, operator text, value jsonb) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     kind text := jsonb_typeof(value);
     is_json boolean := type = 'jsonb'::regtype;
     is_array boolean := type::text LIKE '%[]';
     is_integer boolean := type = ANY ('{int2, int4, int8}'::regtype[]);
-    listed jsonb := CASE WHEN kind = 'array' THEN value ELSE jsonb_build_array(value) END;
+    listed jsonb := _as_list(value);
 BEGIN
-    IF operator IN ('!=', '<>', 'not in') THEN
-        RETURN format('(%s) IS NOT TRUE',
-                      _comparison(operand, type, CASE operator WHEN 'not in' THEN 'in' ELSE '=' END, value));
-    ELSIF operator = '=' AND kind = 'null' THEN
-        RETURN format(CASE WHEN is_json THEN 'nullif(%s, ''null'') IS NULL' ELSE '%s IS NULL' END, operand);
-    ELSIF operator IN ('=', '<', '<=', '>', '>=') THEN
+    IF operator IN ('=', '<', '<=', '>', '>=') THEN
         IF kind = 'null' OR NOT is_json AND (kind = 'object' OR (kind = 'array') <> is_array) THEN
             PERFORM _refuse(format('filter: cannot compare %s, of type %s, with %s', operand, type, value),
                             'For a list of values use "in"; for an array column, "contains" or "overlaps".');
@@ -65,15 +78,12 @@ BEGIN
                          format('%s %s %s', operand, _operator(operator, type), _literal(value, type)),
                          CASE WHEN is_json THEN format('jsonb_typeof(%s) = %L', operand, kind) END);
     ELSIF operator = 'in' THEN
-        RETURN concat_ws(' OR ',
-            format('%s %s ANY (%L%s)', operand, _operator('=', type), ARRAY(
-                SELECT CASE WHEN is_json THEN item::text
-                            WHEN is_integer AND jsonb_typeof(item) = 'number'
-                                THEN trim_scale(item::numeric)::text
-                            ELSE item #>> '{}' END
-                FROM jsonb_array_elements(listed) AS item WHERE item <> 'null'),
-                CASE WHEN is_integer THEN '::bigint[]' END),
-            CASE WHEN listed @> '[null]' THEN _comparison(operand, type, '=', 'null') END);
+        RETURN format('%s %s ANY (%L%s)', operand, _operator('=', type), ARRAY(
+            SELECT CASE WHEN is_json THEN item::text
+                        WHEN is_integer AND jsonb_typeof(item) = 'number' THEN trim_scale(item::numeric)::text
+                        ELSE item #>> '{}' END
+            FROM jsonb_array_elements(listed) AS item WHERE item <> 'null'),
+            CASE WHEN is_integer THEN '::bigint[]' END);
     ELSIF operator IN ('like', 'ilike') THEN
         IF kind <> 'string' THEN
             PERFORM _refuse(format('filter: "%s" needs a pattern in a string, not %s', operator, value));
@@ -101,46 +111,53 @@ BEGIN
 END
 $$;
 
--- What a name such as "year" or "meta.author.age" stands for. "operand" is the SQL that reads it, with the
--- column as the argument of a format.
-CREATE OR REPLACE FUNCTION _column_path(
-    source regclass, name text, purpose text, OUT column_name text, OUT type regtype, OUT operand text
-)
+-- A value, or any one of its elements, against all of some operators, as in {">=": 10, "<": 20}.
+CREATE OR REPLACE FUNCTION _element_comparison(operand text, type regtype, tests jsonb) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    path text;
-    whole text;
-    step text;
+    element regtype := CASE WHEN type = 'jsonb'::regtype THEN type ELSE _element_type(type) END;
+    on_whole text;
+    on_element text;
 BEGIN
-    SELECT attname, _base_type(atttypid) INTO column_name, type
-    FROM pg_attribute
-    WHERE attrelid = source AND attnum > 0 AND NOT attisdropped
-      AND (attname::text = name
-           OR name ^@ (attname || '.') AND _base_type(atttypid) IN ('json'::regtype, 'jsonb'::regtype))
-    ORDER BY length(attname) DESC LIMIT 1;
-    IF NOT FOUND THEN
-        RAISE undefined_column USING MESSAGE = format('%s: table %s has no column %L', purpose, source, name);
-    END IF;
-
-    operand := '%1$s';
-    IF type = 'json'::regtype THEN
-        operand := operand || '::jsonb';
-        type := 'jsonb';
-    END IF;
-    whole := operand;
-    path := replace(substr(name, length(column_name) + 2), '%', '%%');
-    FOREACH step IN ARRAY string_to_array(path, '.') LOOP
-        operand := format(CASE WHEN step ~ '^[0-9]+$' THEN '(%s #> ARRAY[%L])' ELSE '(%s -> %L)' END,
-                          operand, step);
-    END LOOP;
-    -- A key may have a dot in it, as in {"dc.title": …}.
-    IF path LIKE '%.%' THEN
-        operand := format('coalesce(%s, %s -> %L)', operand, whole, path);
-    END IF;
+    SELECT string_agg(_whole_comparison(operand, type, key, value), ' AND ')
+               FILTER (WHERE element IS NULL OR element = type),
+           string_agg(_whole_comparison('element', element, key, value), ' AND ')
+               FILTER (WHERE element IS NOT NULL)
+    INTO on_whole, on_element FROM jsonb_each(tests);
+    RETURN concat_ws(' OR ', on_whole, CASE WHEN element IS NOT NULL THEN _any_element(operand, type, on_element) END);
 END
 $$;
 
--- One column, or one path into a jsonb column, against a value or an object of comparisons.
+-- A column or a path against one operator. An array passes if an element does, unless it is compared with a list.
+CREATE OR REPLACE FUNCTION _comparison(operand text, type regtype, operator text, value jsonb) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    is_json boolean := type = 'jsonb'::regtype;
+    is_array boolean := type::text LIKE '%[]';
+BEGIN
+    IF operator IN ('!=', '<>', 'not in') THEN
+        RETURN format('(%s) IS NOT TRUE',
+                      _comparison(operand, type, CASE operator WHEN 'not in' THEN 'in' ELSE '=' END, value));
+    ELSIF operator = '=' AND value = 'null' THEN
+        RETURN format(CASE WHEN is_json THEN 'nullif(%s, ''null'') IS NULL' ELSE '%s IS NULL' END, operand);
+    ELSIF operator = 'in' THEN
+        RETURN concat_ws(' OR ',
+            CASE WHEN is_array AND NOT jsonb_path_exists(_as_list(value), 'strict $[*] ? (@.type() == "array")')
+                     THEN _whole_comparison(operand, type, 'overlaps', value)
+                 WHEN is_array THEN (SELECT string_agg(_comparison(operand, type, '=', item), ' OR ')
+                                     FROM jsonb_array_elements(value) AS item)
+                 ELSE _element_comparison(operand, type, jsonb_build_object('in', value)) END,
+            CASE WHEN _as_list(value) @> '[null]' THEN _comparison(operand, type, '=', 'null') END);
+    ELSIF operator = '=' AND _is_scalar(value) AND (is_json OR is_array) THEN
+        RETURN _whole_comparison(operand, type, 'contains', value);
+    ELSIF operator IN ('like', 'ilike') THEN
+        RETURN _element_comparison(operand, type, jsonb_build_object(operator, value));
+    END IF;
+    RETURN _whole_comparison(operand, type, operator, value);
+END
+$$;
+
+-- One column, or one path into JSON, against a value, a list of values or an object of comparisons.
 CREATE OR REPLACE FUNCTION _column_condition(source regclass, name text, test jsonb) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -148,13 +165,23 @@ DECLARE
     type regtype := path.type;
     operand text := format(path.operand, quote_ident(path.column_name));
 BEGIN
-    IF jsonb_typeof(test) = 'array' AND type <> 'jsonb'::regtype AND type::text NOT LIKE '%[]' THEN
-        RETURN _comparison(operand, type, 'in', test);
+    IF jsonb_typeof(test) = 'array' THEN
+        -- A facet gives every value as text, so here "5" also stands for the JSON number.
+        RETURN concat_ws(' OR ', _comparison(operand, type, 'in', test), (
+            SELECT format('EXISTS (SELECT FROM pgir._json_values(%s) AS facet (value) WHERE value = ANY (%L))',
+                          operand, array_agg(item #>> '{}'))
+            FROM jsonb_array_elements(test) AS item
+            WHERE type = 'jsonb'::regtype AND _may_be_json_text(item) HAVING count(*) > 0));
     ELSIF jsonb_typeof(test) <> 'object' OR test = '{}' THEN
         RETURN _comparison(operand, type, '=', test);
     END IF;
-    RETURN (SELECT string_agg('(' || _comparison(operand, type, lower(key), value) || ')', ' AND ')
-            FROM jsonb_each(test));
+    -- One and the same element must lie within all the bounds.
+    RETURN (SELECT string_agg('(' || condition || ')', ' AND ')
+            FROM (SELECT _comparison(operand, type, lower(key), value) FROM jsonb_each(test)
+                  WHERE NOT _is_bound(key, value)
+                  UNION ALL
+                  SELECT _element_comparison(operand, type, jsonb_object_agg(key, value)) FROM jsonb_each(test)
+                  WHERE _is_bound(key, value) HAVING count(*) > 0) AS parts (condition));
 END
 $$;
 

@@ -12,7 +12,7 @@ CREATE OR REPLACE FUNCTION _least_magnitude(attribute jsonb) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN attribute @> '{"is_binned": true, "is_array": false}' THEN
     CASE WHEN attribute ->> 'kind' = 'int8' THEN 10
-         WHEN attribute ->> 'kind' IN ('numeric', 'float4', 'float8') THEN -20 END
+         WHEN attribute ->> 'kind' IN ('numeric', 'real', 'double precision') THEN -20 END
 END;
 
 CREATE OR REPLACE FUNCTION _magnitude_key(magnitude int) RETURNS text

@@ -64,17 +64,29 @@ BEGIN
 END
 $$;
 
--- One attribute against one operator that is not a range. Where the lists cannot help, anything is possible.
+-- Beside a JSON attribute's terms for some values, those for what a facet would give as the same text: for "5",
+-- the number. NULL if that could be an array or an object.
+CREATE OR REPLACE FUNCTION _terms_of_same_text(listed jsonb, prefix text) RETURNS text[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (SELECT coalesce(array_agg(prefix || mark || _text_key(item #>> '{}')), '{}')
+            FROM jsonb_array_elements(listed) AS item, unnest('{"", @}'::text[]) AS mark
+            WHERE _may_be_json_text(item) HAVING bool_or(left(item #>> '{}', 1) IN ('[', '{')) IS NOT TRUE);
+END
+$$;
+
+-- One attribute against one operator that is not a range. That is NULL for a bare value or list.
+-- Where the lists cannot help, anything is possible.
 CREATE OR REPLACE FUNCTION _membership(
     attribute jsonb, operator text, value jsonb, OUT possible jsonb, OUT certain jsonb
 )
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    is_array boolean := attribute -> 'is_array';
     is_json boolean := attribute ->> 'kind' = 'jsonb';
     is_list boolean := jsonb_typeof(value) = 'array';
-    listed jsonb := CASE WHEN is_list THEN value ELSE jsonb_build_array(value) END;
+    listed jsonb := _as_list(value);
     terms text[];
+    more text[];
     negated record;
 BEGIN
     IF operator IN ('!=', '<>', 'not in') THEN
@@ -82,10 +94,14 @@ BEGIN
         possible := _complement(negated.certain);
         certain := _complement(negated.possible);
         RETURN;
-    ELSIF operator = '=' AND NOT is_list AND (value = 'null' OR NOT is_array)
-          OR operator = 'in' AND NOT is_array THEN
+    ELSIF operator IS NULL OR operator = 'in' OR operator = '=' AND NOT is_list THEN
         terms := _terms_for(listed, attribute, '');
-    ELSIF operator IN ('contains', '@>', 'overlaps', '&&') AND (is_array OR is_json)
+        IF is_json THEN
+            more := CASE WHEN operator IS NULL AND is_list THEN _terms_of_same_text(listed, attribute ->> 'prefix')
+                         ELSE '{}' END;
+            terms := CASE WHEN num_nulls(terms, more) = 0 THEN terms || _terms_for(listed, attribute, '@') || more END;
+        END IF;
+    ELSIF operator IN ('contains', '@>', 'overlaps', '&&') AND (is_json OR (attribute -> 'is_array')::boolean)
           AND listed <> '[]' AND NOT listed @> '[null]' THEN
         terms := _terms_for(listed, attribute, CASE WHEN is_json THEN '@' ELSE '' END);
         IF is_json AND NOT is_list AND operator IN ('contains', '@>') THEN
@@ -111,7 +127,6 @@ CREATE OR REPLACE FUNCTION _attribute_selection(
 )
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    takes_lists boolean := attribute ->> 'kind' <> 'jsonb' AND NOT (attribute -> 'is_array')::boolean;
     comparison record;
     part record;
     key text COLLATE "C";
@@ -121,7 +136,7 @@ DECLARE
     highest text[] COLLATE "C";
 BEGIN
     IF jsonb_typeof(test) <> 'object' OR test = '{}' THEN
-        part := _membership(attribute, CASE WHEN takes_lists THEN 'in' ELSE '=' END, test);
+        part := _membership(attribute, NULL, test);
         possible := part.possible;
         certain := part.certain;
         RETURN;
@@ -129,9 +144,7 @@ BEGIN
     possible := 'true';
     certain := 'true';
     FOR comparison IN SELECT lower(given.key) AS operator, value FROM jsonb_each(test) AS given LOOP
-        key := CASE WHEN comparison.operator IN ('<', '<=', '>', '>=') AND takes_lists
-                         AND _is_ordered(attribute ->> 'kind')
-                         AND jsonb_typeof(comparison.value) IN ('number', 'string')
+        key := CASE WHEN _is_bound(comparison.operator, comparison.value) AND _is_ordered(attribute ->> 'kind')
                     THEN _value_key(comparison.value #>> '{}', attribute) END;
         -- A key with ~ after it comes just after that key. A bin lies on both sides of the value.
         IF key IS NULL THEN
@@ -171,10 +184,22 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     name text;
     test jsonb;
+    key text;
     negated record;
     items record;
     part record;
 BEGIN
+    -- The commonest filter is one attribute and one value, such as {"tenant": 7}. That has one term.
+    name := jsonb_path_query_first(filter, 'strict $.keyvalue().key', silent => true) #>> '{}';
+    IF jsonb_typeof(filter -> name) IN ('number', 'string', 'boolean') AND filter - name = '{}' THEN
+        key := _value_key(filter ->> name, attributes -> name);
+        IF NOT _is_bin(key) THEN
+            possible := jsonb_build_array((attributes -> name ->> 'prefix') || key);
+            certain := possible;
+            needs_table := false;
+            RETURN;
+        END IF;
+    END IF;
     needs_table := jsonb_typeof(filter) <> 'object';
     possible := 'true';
     certain := CASE WHEN needs_table THEN '[]' ELSE 'true' END;

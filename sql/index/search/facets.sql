@@ -58,12 +58,13 @@ DECLARE
     operand text := format(path.operand, format('source.%I', path.column_name));
 BEGIN
     RETURN QUERY EXECUTE format(
-        'SELECT facet.value, pg_catalog.count(*) FROM %1$s AS source, LATERAL (%2$s) AS facet (value)'
-        ' WHERE %3$s AND facet.value IS NOT NULL GROUP BY 1',
+        'SELECT min(facet.value::text COLLATE "C") COLLATE "default", pg_catalog.count(*)'
+        ' FROM %1$s AS source, LATERAL (%2$s) AS facet (value)'
+        ' WHERE %3$s AND facet.value IS NOT NULL GROUP BY facet.value',
         @store@._table(), format(CASE
             WHEN path.type = 'jsonb'::regtype THEN 'SELECT pgir._json_values(%s)'
-            WHEN path.type::text LIKE '%[]' THEN 'SELECT DISTINCT unnest(%s)::text COLLATE "default"'
-            ELSE 'SELECT %s::text COLLATE "default"' END, operand),
+            WHEN path.type::text LIKE '%[]' THEN 'SELECT DISTINCT unnest(%s)'
+            ELSE 'SELECT %s' END, operand),
         @store@._key_among('source', '$1'))
     USING ids::KEY_TYPE[];
 END
@@ -100,10 +101,10 @@ BEGIN
 
     FOREACH name IN ARRAY columns LOOP
         -- A bin or a digest has no value to show, and then the table must be read after all.
-        SELECT bool_or(value IS NULL) AS needs_table, array_agg(value) AS values, array_agg(total) AS counts
+        SELECT bool_or(value IS NULL OR elements > 1) AS needs_table, array_agg(value) AS values, array_agg(total) AS counts
         INTO best
         FROM (SELECT pgir._key_value(substr(term, 3), attributes -> name ->> 'kind') COLLATE "C" AS value,
-                     sum(count)::bigint AS total
+                     sum(count)::bigint AS total, count(DISTINCT term) FILTER (WHERE substr(term, 3) ^@ '@') AS elements
               FROM unnest(terms, counts) AS counted (term, count) WHERE term ^@ (attributes -> name ->> 'prefix')
               GROUP BY 1) AS decoded;
         IF best.needs_table OR (attributes -> name ->> 'prefix' = ANY (prefixes)) IS NOT TRUE THEN
