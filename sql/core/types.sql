@@ -27,7 +27,7 @@ $$);
 -- What an index is made of. "analysis" is its copy of the analyzer's definition.
 SELECT _define_type('_index_definition', $$
     source regclass, key text, fields text[], weights int[], analyzer text, analysis jsonb,
-    attributes text[], phrases boolean
+    attributes text[]
 $$);
 
 -- A part of one term's postings. See core/postings/segments.sql.

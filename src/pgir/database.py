@@ -87,9 +87,9 @@ class Database(CatalogCalls[Index], Blocking):
 
         return evaluate_each(self.index, collections, models=models, metrics=metrics, **options)
 
-    def install(self) -> None:
-        """Install or upgrade the SQL layer."""
-        install(self.connection)
+    def install(self) -> list[str]:
+        """Install or upgrade the SQL layer. Returns the indexes that could not be upgraded."""
+        return install(self.connection)
 
     def load(
         self,
@@ -202,6 +202,7 @@ class Database(CatalogCalls[Index], Blocking):
         weights: Sequence[int] | None = None,
         attributes: Sequence[str] | None = None,
         if_not_exists: bool = False,
+        phrases: object = None,  # ignored; migration files written for 0.2 pass it
     ) -> Index:
         """As `create_index`, while writers carry on. It cannot run inside a transaction."""
         arguments, values = named_arguments(
@@ -227,7 +228,10 @@ class Database(CatalogCalls[Index], Blocking):
         weights: Sequence[int] | None = None,
         analyzer: str | None = None,
         attributes: Sequence[str] | None = None,
+        source: str | None = None,
+        key: str | None = None,
         blocking: bool = False,
+        phrases: object = None,  # ignored; migration files written for 0.2 pass it
     ) -> Index:
         """Build an index anew beside the old one, then swap. What is left out stays as it is.
 
@@ -239,6 +243,8 @@ class Database(CatalogCalls[Index], Blocking):
             weights=weights,
             analyzer=analyzer,
             attributes=attributes,
+            source=source,
+            key=key,
             blocking=blocking,
         )
         call = f"pgir.alter_index({arguments})"

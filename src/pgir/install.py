@@ -13,7 +13,7 @@ from pgir.client.connections import (
     cursor_on,
     fetch_value,
 )
-from pgir.client.sessions import another_session, session_on
+from pgir.client.sessions import Session, another_session, session_on
 
 # A wheel carries the SQL inside the package; a checkout has it at the top.
 _PACKAGED = Path(__file__).parent / "_sql"
@@ -89,36 +89,45 @@ _PREPARE_SCHEMA = """\
 _INSTALLERS_OWN = ("locks", "forwarders", "types", "replace_core")
 
 _BATCH = "CALL pgir._upgrade_batch(after => {after})"
-# psql has no loop, so its script repeats this. What is then left shares one session.
-_PSQL_BATCHES = (
-    f"{_BATCH.format(after=0)} \\gset\n"
-    + f"\\if :more\n\\connect\n{_BATCH.format(after=':after')} \\gset\n\\endif\n" * 100
-    + "\\if :more\nCALL pgir._upgrade_batch(after => :after, most => NULL) \\gset\n\\endif\n"
-)
+_LEFT_BEHIND = """SELECT ARRAY(SELECT name FROM pgir._index_schemas AS index
+  WHERE pgir._upgrade_due(index) IS NOT NULL ORDER BY 1)"""
+_FAIL_IF_LEFT_BEHIND = f"""\
+DO $$
+BEGIN
+  IF ({_LEFT_BEHIND}) <> '{{}}' THEN
+    RAISE 'pgir is installed, but not every index was upgraded';
+  END IF;
+END $$"""
 
 
-def install(connection: Connectable) -> None:
-    """Install or upgrade the SQL layer.
+def install(connection: Connectable) -> list[str]:
+    """Install or upgrade the SQL layer. Returns the indexes that could not be upgraded.
 
     Given an Engine, or an autocommit connection outside a transaction, this upgrades one index at
     a time beside live traffic. Otherwise all of it happens in the caller's transaction.
     """
     with session_on(connection) as session:
-        if not session.may_commit:
+        if session.may_commit:
+            _install_in_steps(session)
+        else:
             session.run(statements())
-            return
-        session.run(["BEGIN ISOLATION LEVEL READ COMMITTED"])
-        try:
-            session.run(core_statements())
-        except BaseException:
-            session.run(["ROLLBACK"])
-            raise
-        session.run(["COMMIT"])
-        after, more = session.execute(_BATCH.format(after=0)).fetchone()
-        while more:
-            with another_session(session) as fresh:
-                after, more = fresh.execute(_BATCH.format(after=after)).fetchone()
-        session.run(_last_statements(blocking=False))
+        (left_behind,) = session.execute(_LEFT_BEHIND).fetchone()
+        return list(left_behind)
+
+
+def _install_in_steps(session: Session) -> None:
+    session.run(["BEGIN ISOLATION LEVEL READ COMMITTED"])
+    try:
+        session.run(core_statements())
+    except BaseException:
+        session.run(["ROLLBACK"])
+        raise
+    session.run(["COMMIT"])
+    after, more = session.execute(_BATCH.format(after=0)).fetchone()
+    while more:
+        with another_session(session) as fresh:
+            after, more = fresh.execute(_BATCH.format(after=after)).fetchone()
+    session.run(_last_statements(blocking=False))
 
 
 def run_statements(connection: Connectable, batch: list[str]) -> None:
@@ -157,17 +166,21 @@ def script(*, psql: bool = True) -> str:
     if not psql:
         return ";\n\n".join([begin, *statements(), "COMMIT;\n"])
     settings = "\\set ON_ERROR_STOP on\n\\set QUIET on\n\\set SHOW_CONTEXT never\n"
-    core = ";\n\n".join([begin, *core_statements(), "COMMIT;\n"])
-    return settings + core + _PSQL_BATCHES + ";\n\n".join(_last_statements(blocking=False)) + ";\n"
+    steps = [begin, *core_statements(), "COMMIT", _every_index(blocking=False)]
+    steps += [*_last_statements(blocking=False), _FAIL_IF_LEFT_BEHIND]
+    return settings + ";\n\n".join(steps) + ";\n"
 
 
 def statements() -> list[str]:
     """The whole installation, for one transaction."""
-    every_index = _block(
-        "  DECLARE after oid := 0; more boolean;",
-        "  BEGIN CALL _upgrade_batch(after, more, most => NULL, blocking => true); END;",
+    return [*core_statements(), _every_index(blocking=True), *_last_statements(blocking=True)]
+
+
+def _every_index(*, blocking: bool) -> str:
+    return (
+        "DO $$ DECLARE after oid := 0; more boolean; BEGIN\n"
+        f"  CALL pgir._upgrade_batch(after, more, most => NULL, blocking => {blocking});\nEND $$"
     )
-    return [*core_statements(), every_index, *_last_statements(blocking=True)]
 
 
 def core_statements() -> list[str]:

@@ -53,41 +53,40 @@ CREATE OR REPLACE FUNCTION _tied_to_index(expression text) RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN 'CASE WHEN _index() IS NOT NULL THEN ' || expression || ' END';
 
--- Writes the only per-index code that names the user's table and columns. These bodies are bound when
--- created, so they follow renames, and PostgreSQL refuses a change of type that would go unnoticed.
-CREATE OR REPLACE FUNCTION _bind_source(
-    store name, source regclass, key text, fields text[], weights int[], analyzer text,
-    attributes text[], phrases boolean
-) RETURNS void
+-- SQL for the values of some expressions, one on each line.
+CREATE OR REPLACE FUNCTION _as_lines(expressions text[]) RETURNS text
+LANGUAGE sql STABLE
+RETURN coalesce('concat_ws(chr(10), ' || array_to_string(expressions, ', ') || ')', $$''::text$$);
+
+-- Writes the only per-index code that names the user's columns. These bodies are bound when created, so
+-- they follow renames, and PostgreSQL refuses a change of type that would go unnoticed. Returns the
+-- descriptions of the attributes.
+CREATE OR REPLACE FUNCTION _bind_columns(store name, definition _index_definition) RETURNS jsonb
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    chosen record := _choose_key(source, key);
-    table_name text := (SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class
-                        WHERE oid = source);
+    source regclass := definition.source;
+    chosen record := _choose_key(source, definition.key);
+    bound_key record;
     each record;
     field_calls text[];
     field_columns text[];
     attribute_calls text[];
     attribute_columns text[];
     described jsonb := '[]';
-    bound_key record;
 BEGIN
     PERFORM _enter_schema(store);
-    -- See row_readers.sql. Its argument ties it to the index.
-    EXECUTE format('CREATE FUNCTION _no_row(index regnamespace DEFAULT _index()) RETURNS %s
-                    LANGUAGE plpgsql STABLE AS %L', table_name, 'BEGIN RETURN NULL; END');
     bound_key := _bind_key(store, source, chosen.columns, chosen.type);
     FOR each IN SELECT number, name, _field_reader(source, name) || ' COLLATE "C"' AS reader
-                FROM unnest(fields) WITH ORDINALITY AS listed (name, number) LOOP
-        EXECUTE format('CREATE FUNCTION _field_%s() RETURNS text LANGUAGE sql STABLE RETURN %s',
+                FROM unnest(definition.fields) WITH ORDINALITY AS listed (name, number) LOOP
+        EXECUTE format('CREATE OR REPLACE FUNCTION _field_%s() RETURNS text LANGUAGE sql STABLE RETURN %s',
                        each.number, format(each.reader, _bound_column(source, each.name)));
         field_calls := field_calls || format('_field_%s()', each.number);
         field_columns := field_columns || format(each.reader, quote_ident(each.name));
     END LOOP;
-    FOR each IN SELECT * FROM _choose_attributes(source, coalesce(attributes, '{}'),
-                                                  _key_text(chosen.columns), fields)
+    FOR each IN SELECT * FROM _choose_attributes(source, definition.attributes,
+                                                  _key_text(chosen.columns), definition.fields)
                 WITH ORDINALITY LOOP
-        EXECUTE format('CREATE FUNCTION _attribute_%s() RETURNS text LANGUAGE sql STABLE RETURN %s',
+        EXECUTE format('CREATE OR REPLACE FUNCTION _attribute_%s() RETURNS text LANGUAGE sql STABLE RETURN %s',
                        each.ordinality, _attribute_reader(
                            format(each.operand, _bound_column(source, each.column_name)), each.attribute));
         attribute_calls := attribute_calls || format('_attribute_%s()', each.ordinality);
@@ -97,36 +96,53 @@ BEGIN
         described := described || each.attribute;
     END LOOP;
     EXECUTE format($sql$
-        CREATE DOMAIN _key AS %3$s %4$s;
-        CREATE FUNCTION _id() RETURNS _key LANGUAGE sql STABLE RETURN %14$s;
-        CREATE FUNCTION _fields() RETURNS text[] LANGUAGE sql STABLE RETURN ARRAY[%5$s];
-        CREATE FUNCTION _attributes() RETURNS text LANGUAGE sql STABLE RETURN %10$s;
-        CREATE VIEW _source WITH (security_invoker) AS
-            SELECT %2$s AS id, ARRAY[%6$s] AS fields %16$s FROM %1$s WHERE _index() IS NOT NULL;
-        CREATE FUNCTION _source_at(wanted %3$s) RETURNS TABLE (id %3$s, fields text[])
-            LANGUAGE sql STABLE BEGIN ATOMIC %17$s; END;
-        CREATE FUNCTION _source_among(wanted %3$s[]) RETURNS TABLE (id %3$s, fields text[])
-            LANGUAGE sql STABLE BEGIN ATOMIC %18$s; END;
-        CREATE VIEW _source_rows WITH (security_invoker) AS
-            SELECT ctid AS place, %2$s AS id, ARRAY[%6$s] AS fields, %11$s AS attributes
+        CREATE OR REPLACE FUNCTION _id() RETURNS _key LANGUAGE sql STABLE RETURN %s;
+        CREATE OR REPLACE FUNCTION _fields() RETURNS text[] LANGUAGE sql STABLE RETURN ARRAY[%s];
+        CREATE OR REPLACE FUNCTION _attributes() RETURNS text LANGUAGE sql STABLE RETURN %s;
+        $sql$, bound_key.of_row, array_to_string(field_calls, ', '), _as_lines(attribute_calls));
+    EXECUTE format($sql$
+        CREATE OR REPLACE VIEW _source WITH (security_invoker) AS
+            SELECT %2$s AS id, ARRAY[%3$s] AS fields %5$s FROM %1$s WHERE _index() IS NOT NULL;
+        CREATE OR REPLACE VIEW _source_rows WITH (security_invoker) AS
+            SELECT ctid AS place, %2$s AS id, ARRAY[%3$s] AS fields, %4$s AS attributes
             FROM %1$s WHERE _index() IS NOT NULL;
-        CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE RETURN %15$s;
-        CREATE FUNCTION _weights() RETURNS int[] LANGUAGE sql IMMUTABLE RETURN %7$L::int[];
-        CREATE FUNCTION _analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %8$L;
-        CREATE FUNCTION _analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %9$L::jsonb;
-        CREATE FUNCTION _attribute_list() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %12$L::jsonb;
-        CREATE FUNCTION _has_phrases() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN %13$L::boolean;
-        CREATE FUNCTION _is_partitioned() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN %19$L::boolean;
-        $sql$,
-        table_name, bound_key.of_columns, chosen.type,
-        CASE WHEN chosen.type = 'text'::regtype THEN 'COLLATE "C"' END,
-        array_to_string(field_calls, ', '), array_to_string(field_columns, ', '),
-        ARRAY(SELECT unnest(weights)), analyzer, _definition_of(analyzer),
-        coalesce('concat_ws(chr(10), ' || array_to_string(attribute_calls, ', ') || ')', $e$''::text$e$),
-        coalesce('concat_ws(chr(10), ' || array_to_string(attribute_columns, ', ') || ')', $e$''::text$e$),
-        described, phrases IS TRUE,
-        bound_key.of_row, _tied_to_index(format('%L::regclass', table_name)),
-        bound_key.more_columns, bound_key.one_row, bound_key.many_rows,
-        (SELECT relkind = 'p' FROM pg_class WHERE oid = source));
+        $sql$, source, bound_key.of_columns, array_to_string(field_columns, ', '), _as_lines(attribute_columns),
+        bound_key.more_columns);
+    EXECUTE format($sql$
+        CREATE OR REPLACE FUNCTION _source_at(wanted %1$s) RETURNS TABLE (id %1$s, fields text[])
+            LANGUAGE sql STABLE BEGIN ATOMIC %2$s; END;
+        CREATE OR REPLACE FUNCTION _source_among(wanted %1$s[]) RETURNS TABLE (id %1$s, fields text[])
+            LANGUAGE sql STABLE BEGIN ATOMIC %3$s; END;
+        $sql$, chosen.type, bound_key.one_row, bound_key.many_rows);
+    PERFORM _write_row_readers(store);
+    RETURN described;
+END
+$$;
+
+-- Gives a new store its definition, as functions.
+CREATE OR REPLACE FUNCTION _bind_source(store name, definition _index_definition) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    relation pg_class := (SELECT c FROM pg_class AS c WHERE oid = definition.source);
+    table_name text := format('%s.%I', relation.relnamespace::regnamespace, relation.relname);
+    key_type regtype := (_choose_key(definition.source, definition.key)).type;
+BEGIN
+    PERFORM _enter_schema(store);
+    -- For _no_row, see row_readers.sql. Its argument ties it to the index.
+    EXECUTE format($sql$
+        CREATE DOMAIN _key AS %s %s;
+        CREATE FUNCTION _no_row(index regnamespace DEFAULT _index()) RETURNS %s
+            LANGUAGE plpgsql STABLE AS 'BEGIN RETURN NULL; END';
+        CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE RETURN %s;
+        $sql$, key_type, CASE WHEN key_type = 'text'::regtype THEN 'COLLATE "C"' END,
+        table_name, _tied_to_index(format('%L::regclass', table_name)));
+    EXECUTE format($sql$
+        CREATE FUNCTION _is_partitioned() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN %L::boolean;
+        CREATE FUNCTION _weights() RETURNS int[] LANGUAGE sql IMMUTABLE RETURN %L::int[];
+        CREATE FUNCTION _analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %L;
+        CREATE FUNCTION _analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %L::jsonb;
+        CREATE FUNCTION _attribute_list() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %L::jsonb;
+        $sql$, relation.relkind = 'p', ARRAY(SELECT unnest(definition.weights)), definition.analyzer,
+        definition.analysis, _bind_columns(store, definition));
 END
 $$;

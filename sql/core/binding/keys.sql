@@ -40,6 +40,14 @@ BEGIN
 END
 $$;
 
+-- What callers rely on in a store's keys: their type and collation, or the types of their columns.
+CREATE OR REPLACE FUNCTION _key_shape(store oid) RETURNS text
+LANGUAGE sql STABLE
+RETURN (SELECT concat_ws(' ', atttypid, attcollation,
+                         (SELECT proargtypes FROM pg_proc WHERE proname = 'make_key' AND pronamespace = store))
+        FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid AND attname = 'id'
+        WHERE relname = '_source' AND relnamespace = store);
+
 CREATE OR REPLACE FUNCTION _key_column_type(source regclass, name text) RETURNS regtype
 LANGUAGE sql STABLE
 RETURN (SELECT CASE type WHEN 'int2'::regtype THEN 'int4'::regtype WHEN 'varchar'::regtype THEN 'text'::regtype
@@ -101,7 +109,7 @@ DECLARE
     code record;
 BEGIN
     PERFORM _enter_schema(store);
-    SELECT string_agg(format('CREATE FUNCTION _key_%s() RETURNS %2$s LANGUAGE sql STABLE
+    SELECT string_agg(format('CREATE OR REPLACE FUNCTION _key_%s() RETURNS %2$s LANGUAGE sql STABLE
                               RETURN %3$s::%2$s;', number, type, _bound_column(source, name)), ' ') AS readers,
            string_agg(format('%I %s', name, type), ', ') AS declared,
            string_agg(format(CASE type WHEN 'timestamptz' THEN '_json_in_utc($%s)'
@@ -113,10 +121,10 @@ BEGIN
                   FROM _key_column_type(source, name) AS oid) AS named (type);
     EXECUTE format($sql$
         %1$s
-        CREATE FUNCTION make_key(%2$s) RETURNS jsonb LANGUAGE sql STABLE PARALLEL SAFE
+        CREATE OR REPLACE FUNCTION make_key(%2$s) RETURNS jsonb LANGUAGE sql STABLE PARALLEL SAFE
             RETURN jsonb_build_array(%3$s);
-        CREATE FUNCTION split_key(id jsonb) RETURNS TABLE (%2$s) LANGUAGE sql STABLE PARALLEL SAFE ROWS 1
-            BEGIN ATOMIC SELECT %4$s; END;
+        CREATE OR REPLACE FUNCTION split_key(id jsonb) RETURNS TABLE (%2$s)
+            LANGUAGE sql STABLE PARALLEL SAFE ROWS 1 BEGIN ATOMIC SELECT %4$s; END;
         COMMENT ON FUNCTION make_key IS 'The id of the row that has these values in its key''s columns.';
         COMMENT ON FUNCTION split_key IS 'An id as the key''s columns: for joining results to the table.';
         $sql$, code.readers, code.declared, code.joined, code.split);
@@ -142,7 +150,7 @@ BEGIN
     -- Casts are not leakproof, so under a policy they must be done before the lookup.
     SELECT format('make_key(%s)', string_agg(format('_key_%s()', number), ', ')),
            format('make_key(%s)', string_agg(format('%I::%s', name, column_type), ', ')),
-           string_agg(format(', %I AS key_%s', name, number), ''),
+           string_agg(format(', %I%s AS key_%s', name, CASE column_type WHEN 'text' THEN '::text' END, number), ''),
            format('SELECT id, fields FROM (SELECT * FROM split_key($1) OFFSET 0) AS split (%1$s)'
                   ' JOIN _source ON %2$s WHERE id = $1', string_agg('key_' || number, ', '),
                   string_agg(format('_source.key_%1$s = split.key_%1$s', number), ' AND '))

@@ -42,14 +42,13 @@ RETURN (SELECT (CASE WHEN nspname <> 'public' THEN nspname || '_' ELSE '' END ||
         FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace WHERE pg_class.oid = source);
 
 CREATE OR REPLACE FUNCTION _new_definition(
-    source regclass, key text, fields text[], weights int[], analyzer text, attributes text[], phrases boolean
+    source regclass, key text, fields text[], weights int[], analyzer text, attributes text[]
 ) RETURNS _index_definition
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     weights := coalesce(weights, array_fill(1, ARRAY[coalesce(cardinality(fields), 0)]));
     PERFORM _check_source(source), _check_fields(fields, weights);
-    RETURN ROW(source, key, fields, weights, analyzer, _definition_of(analyzer), coalesce(attributes, '{}'),
-               coalesce(phrases, false));
+    RETURN ROW(source, key, fields, weights, analyzer, _definition_of(analyzer), coalesce(attributes, '{}'));
 END
 $$;
 
@@ -65,8 +64,8 @@ DECLARE
             ('weights', index.weights::text, asked.weights::text),
             ('analyzer', index.analyzer, asked.analyzer),
             ('attributes', index.attributes::text,
-             CASE WHEN NOT index.attributes @> asked.attributes THEN asked.attributes::text END),
-            ('phrases', index.phrases::text, nullif(asked.phrases, false)::text)) AS parts (part, has, wanted)
+             CASE WHEN NOT index.attributes @> asked.attributes THEN asked.attributes::text END)
+        ) AS parts (part, has, wanted)
         WHERE index.name = _warn_of_differences.name AND has <> wanted COLLATE "C");
 BEGIN
     IF differences IS NOT NULL THEN
@@ -113,6 +112,7 @@ BEGIN
 END
 $$;
 
+-- Here and in its kin, "phrases" has no effect. Users' migration files pass it, and run again on each new database.
 CREATE OR REPLACE FUNCTION create_index(
     source regclass, fields text[], key text DEFAULT NULL, name text DEFAULT NULL,
     analyzer text DEFAULT 'english', weights int[] DEFAULT NULL, if_not_exists boolean DEFAULT false,
@@ -123,7 +123,7 @@ DECLARE
     definition _index_definition;
 BEGIN
     PERFORM _require_read_committed('create_index');
-    definition := _new_definition(source, key, fields, weights, analyzer, attributes, phrases);
+    definition := _new_definition(source, key, fields, weights, analyzer, attributes);
     -- Writers wait from here on, so no row can slip between the scan and the triggers.
     EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', source);
     name := coalesce(name, _default_name(source));

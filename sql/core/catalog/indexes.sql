@@ -82,7 +82,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _size_of(store oid) RETURNS bigint
+CREATE OR REPLACE FUNCTION _bytes_in(store oid) RETURNS bigint
 LANGUAGE sql STABLE
 RETURN (SELECT sum(pg_total_relation_size(oid)) FROM pg_class
         WHERE oid = ANY (_members(store, 'pg_class')) AND relkind = 'r');

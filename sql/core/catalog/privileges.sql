@@ -57,7 +57,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _settled(schema oid) RETURNS oid[]
+CREATE OR REPLACE FUNCTION _objects_in(schema oid) RETURNS oid[]
 LANGUAGE sql STABLE
 RETURN ARRAY(SELECT object FROM _grantable(schema));
 

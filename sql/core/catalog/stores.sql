@@ -24,7 +24,7 @@ $$;
 CREATE OR REPLACE FUNCTION _furnish_index_schema(schema oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    settled oid[] := _settled(schema);
+    settled oid[] := _objects_in(schema);
 BEGIN
     IF EXISTS (SELECT FROM pg_class WHERE relname = '_tables' AND relnamespace = schema) THEN
         RETURN;
@@ -61,15 +61,8 @@ BEGIN
         $sql$, store, index_schema::regnamespace);
     PERFORM _note(store::regnamespace, '_format', _index_format()),
             _note(store::regnamespace, '_stage', 'logging');
-    PERFORM _bind_source(store, definition.source, definition.key, definition.fields, definition.weights,
-                         'simple', definition.attributes, definition.phrases);
-    -- A rebuild keeps the old store's copy of the analyzer, whatever that name stands for today.
-    EXECUTE format($sql$
-        CREATE OR REPLACE FUNCTION %1$I._analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %2$L;
-        CREATE OR REPLACE FUNCTION %1$I._analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE
-            RETURN %3$L::jsonb;
-        $sql$, store, definition.analyzer, definition.analysis);
-    PERFORM _copy_expressions(store::regnamespace), _write_row_readers(store);
+    PERFORM _bind_source(store, definition);
+    PERFORM _copy_expressions(store::regnamespace);
     PERFORM _run_template(store, with_tables => true);
     EXECUTE format('SELECT %I._hold_folding()', store);
     FOR child IN SELECT oid FROM pg_class
@@ -125,10 +118,8 @@ BEGIN
          _column_read_by(store, '_field_' || number) AS field
     WHERE field IS NOT NULL;
     made.attributes := '{}';
-    made.phrases := false;
     IF _noted(store, '_format') IS NOT NULL THEN
-        EXECUTE format('SELECT %1$s._attribute_names(), %1$s._has_phrases()', store::regnamespace)
-        INTO made.attributes, made.phrases;
+        EXECUTE format('SELECT %s._attribute_names()', store::regnamespace) INTO made.attributes;
     END IF;
     RETURN made;
 END
@@ -142,7 +133,7 @@ BEGIN
         SELECT old.oid FROM pg_proc AS old JOIN pg_proc AS new USING (proname)
         WHERE old.oid = ANY (_members(index_schema, 'pg_proc')) AND new.oid = ANY (_members(store, 'pg_proc'))
           AND NOT proname ^@ '_'
-        GROUP BY old.oid HAVING every(_signature(old.oid) <> _signature(new.oid)));
+        GROUP BY old.oid HAVING every(_call_signature(old.oid) <> _call_signature(new.oid)));
 END
 $$;
 
@@ -151,9 +142,11 @@ CREATE OR REPLACE FUNCTION _serve_from(index_schema oid, store name) RETURNS voi
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     index text := index_schema::regnamespace;
-    settled oid[] := _settled(index_schema);
+    settled oid[] := _objects_in(index_schema);
     public record;
     formers oid[] := _superseded_by(index_schema, store::regnamespace);
+    -- Nothing of the user's is then bound to the index: see _begin_rebuild.
+    has_new_key boolean := _key_shape((_index_at(index_schema)).store) <> _key_shape(store::regnamespace);
 BEGIN
     PERFORM _note(store::regnamespace, '_stage', 'serving');
     EXECUTE format('CREATE OR REPLACE FUNCTION %s._store() RETURNS regnamespace LANGUAGE sql STABLE
@@ -166,13 +159,17 @@ BEGIN
         EXECUTE format('COMMENT ON FUNCTION %s.%I(%s) IS %L', index, public.name,
                        pg_get_function_identity_arguments(public.oid), public.comment);
     END LOOP;
-    PERFORM _succeed(former) FROM unnest(formers) AS former;
+    PERFORM _copy_grants(former, unnest(_successors(former))) FROM unnest(formers) AS former;
+    PERFORM _forward_to_successor(former) FROM unnest(formers) AS former WHERE has_new_key IS NOT TRUE;
     settled := settled || ARRAY(SELECT unnest(_successors(former)) FROM unnest(formers) AS former);
     -- The views come last, since their readers wait from here on.
     PERFORM _lock_gently(ARRAY(SELECT view FROM unnest(_views_in(index_schema)) AS view
                                JOIN pg_class ON oid = view WHERE NOT relname ^@ '_'));
     FOR public IN SELECT relname AS name, obj_description(oid, 'pg_class') AS comment FROM pg_class
                   WHERE oid = ANY (_views_in(store::regnamespace)) AND NOT relname ^@ '_' LOOP
+        IF has_new_key THEN
+            EXECUTE format('DROP VIEW IF EXISTS %s.%I', index, public.name);
+        END IF;
         EXECUTE format('CREATE OR REPLACE VIEW %1$s.%3$I AS TABLE %2$I.%3$I;
                         COMMENT ON VIEW %1$s.%3$I IS %4$L',
                        index, store, public.name, public.comment);

@@ -64,7 +64,7 @@ DECLARE
     existing pgir._index_schemas;
 BEGIN
     CALL pgir._next_transaction(blocking => false);
-    definition := pgir._new_definition(source, key, fields, weights, analyzer, attributes, phrases);
+    definition := pgir._new_definition(source, key, fields, weights, analyzer, attributes);
     name := coalesce(name, pgir._default_name(source));
     existing := pgir._index_named(name);
     IF if_not_exists AND existing.source = source THEN
@@ -83,27 +83,27 @@ COMMENT ON PROCEDURE create_index_concurrently IS
     'As create_index, while readers and writers carry on. It commits, so call it outside a transaction.';
 
 -- An index's definition, with what is given in place of what it had.
-CREATE OR REPLACE FUNCTION _altered(
-    index _index_schemas, fields text[], weights int[], analyzer text, attributes text[], phrases boolean
-) RETURNS _index_definition
+CREATE OR REPLACE FUNCTION _altered(index _index_schemas, given _index_definition) RETURNS _index_definition
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     old _index_definition := _definition_of_store(index.store);
-    new _index_definition := old;
+    new _index_definition := jsonb_populate_record(old, jsonb_strip_nulls(to_jsonb(given) - 'analysis'));
 BEGIN
-    IF old.key IS NULL THEN
+    IF old.source IS NULL OR new.key IS NULL THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('index %L has lost its table or its key, or was never finished', index.name),
             HINT = 'Create it again.';
+    ELSIF NOT pg_has_role(index.owner, (SELECT relowner FROM pg_class WHERE oid = new.source), 'USAGE') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('table %s must belong to the owner of index %L', new.source, index.name);
     END IF;
-    new.fields := coalesce(fields, old.fields);
-    new.weights := coalesce(weights, ARRAY(SELECT coalesce(old.weights[array_position(old.fields, field)], 1)
-                                           FROM unnest(new.fields) AS field));
-    new.attributes := coalesce(attributes, old.attributes);
-    new.phrases := coalesce(phrases, old.phrases);
-    IF analyzer IS NOT NULL THEN
-        new.analyzer := analyzer;
-        new.analysis := _definition_of(analyzer);
+    PERFORM _refuse_on_shards('building beside writers') WHERE _is_distributed(old.source);
+    PERFORM _check_vector_column(new.source, embedding, metric) FROM _attachments
+    WHERE schema = index.schema AND source <> new.source;
+    new.weights := coalesce(given.weights, ARRAY(
+        SELECT coalesce(old.weights[array_position(old.fields, field)], 1) FROM unnest(new.fields) AS field));
+    IF given.analyzer IS NOT NULL THEN
+        new.analysis := _definition_of(given.analyzer);
     END IF;
     RETURN new;
 END
@@ -111,9 +111,11 @@ $$;
 
 CREATE OR REPLACE PROCEDURE alter_index(
     name text, fields text[] DEFAULT NULL, weights int[] DEFAULT NULL, analyzer text DEFAULT NULL,
-    attributes text[] DEFAULT NULL, phrases boolean DEFAULT NULL, blocking boolean DEFAULT false
+    attributes text[] DEFAULT NULL, phrases boolean DEFAULT NULL, blocking boolean DEFAULT false,
+    source regclass DEFAULT NULL, key text DEFAULT NULL
 ) LANGUAGE plpgsql AS $$
 DECLARE
+    given pgir._index_definition := ROW(source, key, fields, weights, analyzer, NULL, attributes);
     index pgir._index_schemas;
 BEGIN
     blocking := coalesce(blocking, false);
@@ -121,8 +123,7 @@ BEGIN
     PERFORM pgir._require_read_committed('alter_index');
     index := pgir._own_index(name, 'alter');
     PERFORM pgir._claim_index(index.schema), pgir._follow_table_owner(index);
-    CALL pgir._rebuild(index.schema, pgir._altered(index, fields, weights, analyzer, attributes, phrases),
-                       blocking);
+    CALL pgir._rebuild(index.schema, pgir._altered(pgir._index_at(index.schema), given), blocking);
 END
 $$;
 COMMENT ON PROCEDURE alter_index IS

@@ -20,24 +20,40 @@ CREATE OR REPLACE FUNCTION _stage_of_rebuild(index_schema oid) RETURNS text
 LANGUAGE sql STABLE
 RETURN _noted(_spare_store(index_schema), '_stage');
 
+-- A rebuild takes the old store's objects with it, and with a key of another type the public ones too.
+CREATE OR REPLACE FUNCTION _refuse_dependents(index _index_schemas, new_store oid) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    has_new_key boolean := _key_shape(index.store) <> _key_shape(new_store);
+    dependents text := _dependents(ARRAY[index.schema, index.store, new_store],
+                                   spared => CASE WHEN has_new_key IS NOT TRUE THEN index.schema END);
+BEGIN
+    IF dependents IS NULL THEN
+        RETURN;
+    ELSIF has_new_key THEN
+        RAISE dependent_objects_still_exist USING
+            MESSAGE = format('cannot change the type of the key of index %L: it is used by %s',
+                             index.name, dependents),
+            HINT = 'Drop those first, and make them again afterwards.';
+    END IF;
+    RAISE dependent_objects_still_exist USING
+        MESSAGE = format('cannot rebuild index %L: its private objects are used by %s', index.name, dependents),
+        HINT = 'Drop those first, or have them use the index''s public functions and views.';
+END
+$$;
+
 CREATE OR REPLACE FUNCTION _begin_rebuild(index_schema oid, definition _index_definition) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     index _index_schemas := _index_at(index_schema);
-    dependents text := _dependents(ARRAY[index.schema, index.store], spared => index.schema);
     store name;
     former jsonb := _stay_on_this_node();
 BEGIN
     PERFORM _check_source(definition.source), _check_fields(definition.fields, definition.weights);
     PERFORM _refuse_on_shards('building beside writers') WHERE _is_distributed(definition.source);
-    IF dependents IS NOT NULL THEN
-        RAISE dependent_objects_still_exist USING
-            MESSAGE = format('cannot rebuild index %L: its private objects are used by %s',
-                             index.name, dependents),
-            HINT = 'Drop those first, or have them use the index''s public functions and views.';
-    END IF;
     PERFORM _furnish_index_schema(index_schema);
     store := _create_store(index_schema, definition);
+    PERFORM _refuse_dependents(index, store::regnamespace);
     PERFORM _hand_over(store::regnamespace, index.owner);
     -- Last, so that writers wait only for the commit. Every write after it fires the new triggers.
     PERFORM _lock_gently(ARRAY[definition.source], 'SHARE ROW EXCLUSIVE');
@@ -71,16 +87,21 @@ LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning 
 DECLARE
     index _index_schemas := _index_at(index_schema);
     spare regnamespace := _spare_store(index_schema);
+    old _index_definition;
+    new _index_definition;
     former jsonb := _stay_on_this_node();
 BEGIN
     CASE _noted(spare, '_stage')
     WHEN 'logging' THEN
-        PERFORM _fill_store_beside_traffic(spare::name, has_new_text =>
-            (_definition_of_store(spare)).fields IS DISTINCT FROM (_definition_of_store(index.store)).fields);
+        old := _definition_of_store(index.store);
+        new := _definition_of_store(spare);
+        PERFORM _fill_store_beside_traffic(
+            spare::name, has_new_text => (new.source, new.fields) IS DISTINCT FROM (old.source, old.fields));
         PERFORM _note(spare, '_stage', 'built');
     WHEN 'built' THEN
         PERFORM _note(index.store, '_stage', 'retired') FROM _stores WHERE store = index.store;
         PERFORM _serve_from(index_schema, spare::name);
+        PERFORM _move_attachment(_index_at(index_schema));
     WHEN 'retired' THEN
         PERFORM _detach_store(index, spare);
     WHEN 'detached' THEN

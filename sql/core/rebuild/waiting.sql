@@ -86,7 +86,7 @@ RETURN CASE stage WHEN 'logging' THEN 'indexing the table'
 
 CREATE OR REPLACE VIEW progress AS
 SELECT name, CASE WHEN pid IS NULL THEN 'interrupted' ELSE _phase(_noted(spare, '_stage')) END AS phase,
-       query_start AS since, pid, _size_of(spare) AS size
+       query_start AS since, pid, _bytes_in(spare) AS size
 FROM (SELECT *, _spare_store(schema) AS spare FROM _index_schemas) AS index
 LEFT JOIN _builders USING (schema) LEFT JOIN pg_stat_activity USING (pid)
 WHERE spare IS NOT NULL;

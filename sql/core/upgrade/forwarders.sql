@@ -35,7 +35,7 @@ END
 $$;
 
 -- What a caller relies on. CREATE OR REPLACE can change anything else.
-CREATE OR REPLACE FUNCTION _signature(routine oid) RETURNS text
+CREATE OR REPLACE FUNCTION _call_signature(routine oid) RETURNS text
 LANGUAGE sql STABLE
 RETURN format('(%s) %s', pg_get_function_identity_arguments(routine), pg_get_function_result(routine));
 
@@ -49,18 +49,16 @@ BEGIN
 END
 $$;
 
--- The name that a function had before it was set aside, and that its successor has now.
-CREATE OR REPLACE FUNCTION _successor_name(former oid) RETURNS text
-LANGUAGE sql STABLE
-RETURN (SELECT format('%s.%I', pronamespace::regnamespace, substring(proname FROM '^_former_[0-9]+_(.*)'))
-        FROM pg_proc WHERE oid = former);
+-- The name that a function had before it was set aside, and that its successor has now. NULL for any other.
+CREATE OR REPLACE FUNCTION _name_before(former name) RETURNS name
+LANGUAGE sql IMMUTABLE
+RETURN substring(former FROM '^_former_[0-9]+_(.*)');
 
 -- More than one, if that name is overloaded.
 CREATE OR REPLACE FUNCTION _successors(former oid) RETURNS oid[]
 LANGUAGE sql STABLE
 RETURN ARRAY(SELECT new.oid FROM pg_proc AS old JOIN pg_proc AS new USING (pronamespace)
-             WHERE old.oid = former
-               AND new.proname = substring(old.proname FROM '^_former_[0-9]+_(.*)')::name);
+             WHERE old.oid = former AND new.proname = _name_before(old.proname));
 
 CREATE OR REPLACE FUNCTION _copy_grants(former oid, successor oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -82,13 +80,12 @@ BEGIN
 END
 $$;
 
--- Passes the grants of a function that was set aside on to its successor, and from now on its calls too.
-CREATE OR REPLACE FUNCTION _succeed(former oid) RETURNS void
+-- Has a function that was set aside pass its calls on. Nothing can be bound to a procedure.
+CREATE OR REPLACE FUNCTION _forward_to_successor(former oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM _copy_grants(former, successor) FROM unnest(_successors(former)) AS successor;
     PERFORM _write_forwarder(format('%s.%I', pronamespace::regnamespace, proname), former,
-                             _successor_name(former))
-    FROM pg_proc WHERE oid = former;
+                             format('%s.%I', pronamespace::regnamespace, _name_before(proname)))
+    FROM pg_proc WHERE oid = former AND prokind = 'f';
 END
 $$;

@@ -38,7 +38,7 @@ CREATE OR REPLACE FUNCTION _replace_template(index _index_schemas) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     store name := index.store::regnamespace;
-    settled oid[] := _settled(index.store);
+    settled oid[] := _objects_in(index.store);
 BEGIN
     PERFORM _lock_gently(_views_in(index.schema) || _views_in(index.store));
     PERFORM _run_template(store, with_tables => false);

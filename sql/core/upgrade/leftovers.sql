@@ -15,9 +15,9 @@ BEGIN ATOMIC
     WHERE schema = 'pgir'::regnamespace AND obj_description(type, 'pg_type') = 'Obsolete';
 END;
 
--- The views and functions that are bound to a schema's former functions, and how to define them anew.
+-- The views and functions that are bound to a former function, and how to define them anew.
 -- Defining can run their owner's code, so those of other roles are left to call through the forwarder.
-CREATE OR REPLACE FUNCTION _bound_to_formers(schema oid) RETURNS TABLE (view regclass, definition text)
+CREATE OR REPLACE FUNCTION _bound_to(former oid) RETURNS TABLE (view regclass, definition text)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT DISTINCT bound_view.oid,
@@ -30,28 +30,32 @@ BEGIN ATOMIC
     LEFT JOIN pg_class AS bound_view ON bound_view.oid = ev_class AND relkind = 'v' AND rulename = '_RETURN'
     LEFT JOIN pg_proc AS routine ON classid = 'pg_proc'::regclass AND routine.oid = objid
                                 AND routine.prokind <> 'a'
-    WHERE refclassid = 'pg_proc'::regclass AND refobjid = ANY (ARRAY(
-              SELECT oid FROM pg_proc
-              WHERE oid = ANY (_members(schema, 'pg_proc')) AND proname ~ '^_former_[0-9]+_[a-z]'))
+    WHERE refclassid = 'pg_proc'::regclass AND refobjid = former
       AND pg_get_userbyid(coalesce(relowner, routine.proowner))
           IN (current_user, pg_get_userbyid(_installer()))
       AND pg_has_role(coalesce(relowner, routine.proowner), 'USAGE');
 END;
 
+-- PostgreSQL can bind a view to another function only by defining it anew. A former function's name has its
+-- OID in it, so it stands in a definition only where it is called.
 CREATE OR REPLACE FUNCTION _bind_to_successors(schema oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET standard_conforming_strings = on SET array_nulls = on AS $$
 DECLARE
+    formers oid[] := ARRAY(SELECT oid FROM pg_proc WHERE oid = ANY (_members(schema, 'pg_proc'))
+                           AND NOT _name_before(proname) ^@ '_' ORDER BY oid);
+    former name;
     definition text;
 BEGIN
-    PERFORM _lock_gently(ARRAY(SELECT view FROM _bound_to_formers(schema) WHERE view IS NOT NULL));
-    FOR definition IN SELECT bound.definition FROM _bound_to_formers(schema) AS bound LOOP
-        BEGIN
-            -- A former function that is itself bound to another keeps the name in its heading.
-            EXECUTE regexp_replace(definition, '(?<!FUNCTION [^(]*)\._former_[0-9]+_(?=[a-z]\w*\()',
-                                   '.', 'g');
-        EXCEPTION WHEN syntax_error_or_access_rule_violation OR feature_not_supported THEN
-            NULL;  -- it does not fit the successor, and keeps the forwarder
-        END;
+    PERFORM _lock_gently(ARRAY(SELECT view FROM unnest(formers) AS each, _bound_to(each) WHERE view IS NOT NULL));
+    FOR number IN 1 .. cardinality(formers) LOOP
+        FOR former, definition IN SELECT proname, bound.definition FROM pg_proc, _bound_to(oid) AS bound
+                                  WHERE oid = formers[number] LOOP
+            BEGIN
+                EXECUTE replace(definition, former, _name_before(former));
+            EXCEPTION WHEN syntax_error_or_access_rule_violation OR feature_not_supported THEN
+                NULL;  -- it does not fit the successor, and keeps the forwarder
+            END;
+        END LOOP;
     END LOOP;
 END
 $$;

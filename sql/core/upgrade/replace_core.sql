@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION _core_objects(steps text)
 RETURNS TABLE (object oid, kind text, name name, identity text, signature text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT oid, 'ROUTINE', proname, oid::regprocedure::text, _signature(oid) FROM pg_proc
+    SELECT oid, 'ROUTINE', proname, oid::regprocedure::text, _call_signature(oid) FROM pg_proc
     WHERE oid = ANY (_members('pgir'::regnamespace, 'pg_proc')) AND NOT proname ^@ '_former_'
       AND steps !~ format('CREATE \w+ (pgir\.)?%s\(', proname)
     UNION ALL
@@ -71,6 +71,7 @@ BEGIN
     FOR old IN SELECT unnest(withheld)::regprocedure AS routine LOOP
         EXECUTE format('REVOKE EXECUTE ON ROUTINE %s FROM PUBLIC', old.routine);
     END LOOP;
-    PERFORM _succeed(former) FROM unnest(superseded) AS former;
+    PERFORM _copy_grants(former, unnest(_successors(former))) FROM unnest(superseded) AS former;
+    PERFORM _forward_to_successor(unnest(superseded));
 END
 $$;

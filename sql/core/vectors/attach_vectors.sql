@@ -67,6 +67,20 @@ RETURN _record(index, format('_attached_vectors(%s)', index.source), format(
     'RETURNS boolean LANGUAGE sql RETURN EXISTS (SELECT t.%I FROM %s AS t WHERE false)',
     embedding, index.source));
 
+-- An index that has moved to another table takes the column of the same name there.
+CREATE OR REPLACE FUNCTION _move_attachment(index _index_schemas) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    attached _attachments := (SELECT a FROM _attachments AS a WHERE schema = index.schema);
+BEGIN
+    IF attached.source <> index.source THEN
+        PERFORM _check_vector_column(index.source, attached.embedding, attached.metric);
+        EXECUTE format('DROP FUNCTION %I._attached_vectors', index.name);
+        PERFORM _record_vector_column(index, attached.embedding);
+    END IF;
+END
+$$;
+
 CREATE OR REPLACE FUNCTION _record_vector_settings(index _index_schemas, settings jsonb) RETURNS void
 LANGUAGE sql
 RETURN _record(index, '_vector_settings()', format(

@@ -4,6 +4,8 @@ CREATE OR REPLACE FUNCTION _name() RETURNS text
 LANGUAGE sql STABLE
 RETURN (SELECT nspname FROM pg_namespace WHERE oid = _index());
 
+CREATE OR REPLACE FUNCTION _has_phrases() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN false;
+
 -- Takes the lock that must come before any on our own tables, without planning the table's policies.
 CREATE OR REPLACE FUNCTION _lock_source() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -63,7 +65,7 @@ CREATE OR REPLACE FUNCTION _summary() RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     summary jsonb := jsonb_build_object('analyzer', _analyzer_name(), 'weights', _weights(),
-                                        'attributes', _attribute_names(), 'phrases', _has_phrases());
+                                        'attributes', _attribute_names());
 BEGIN
     IF NOT _sees_every_row(_session_role(), _table()) THEN
         RETURN summary;

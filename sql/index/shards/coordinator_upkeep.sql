@@ -77,4 +77,4 @@ $$;
 CREATE OR REPLACE FUNCTION _summary() RETURNS jsonb
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT
 RETURN jsonb_build_object('analyzer', _analyzer_name(), 'weights', _weights(),
-                          'attributes', _attribute_names(), 'phrases', _has_phrases());
+                          'attributes', _attribute_names());

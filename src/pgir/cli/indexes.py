@@ -42,6 +42,8 @@ def create_index(concurrently: bool, **settings: Any) -> None:
 @click.argument("name")
 @click.option("--fields", metavar="C,C", type=options.comma_separated, help="What to search.")
 @_definition_options
+@click.option("--table", "source", metavar="TABLE", help="Another table to index instead.")
+@click.option("--key", metavar="COLUMN", help="Another column to identify a document.")
 @click.option("--blocking", is_flag=True, help="Do it in one transaction, while writers wait.")
 @database_options
 def alter_index(name: str, **settings: Any) -> None:

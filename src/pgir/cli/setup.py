@@ -22,7 +22,9 @@ from pgir.server.binaries import VERSIONS
 def install() -> None:
     """Install or upgrade the SQL layer."""
     with connect(chosen_dsn()) as db:
-        db.install()
+        if left_behind := db.install():
+            names = printable(", ".join(left_behind))
+            raise DatabaseError(f"pgir is installed, but these indexes were not upgraded: {names}")
     show({"installed": True}, "The SQL layer is installed.")
 
 

@@ -62,6 +62,7 @@ class CatalogCalls(Generic[_Index]):
         weights: Sequence[int] | None = None,
         attributes: Sequence[str] | None = None,
         if_not_exists: bool = False,
+        phrases: object = None,  # ignored; migration files written for 0.2 pass it
     ) -> Steps[_Index]:
         """Index a table, named as in SQL: `papers`, or `"My Schema"."Order"`."""
         arguments, values = named_arguments(
