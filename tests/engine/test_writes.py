@@ -158,6 +158,7 @@ def test_words_keep_their_terms_when_the_stemmer_changes(db, dsn):
     # As after an upgrade from a server that stemmed "cats" as "cats".
     db.execute(f"""SET search_path = {store(db)};
                    UPDATE _segments SET term = 'cats', spellings = ' ~=2' WHERE term = 'cat';
+                   UPDATE _documents SET terms = replace(terms, ' cat ', ' cats '), spellings = '';
                    UPDATE _words SET terms = '' WHERE words = 'cats';
                    UPDATE _state SET stemmer_version = 1""")
     with psycopg.connect(dsn, autocommit=True) as later:

@@ -21,11 +21,15 @@ RETURN string_to_array(
         ', ', ' '), '. ', ' '), '''s ', ' s '),
     ' ');
 
+CREATE OR REPLACE FUNCTION _text_chunks(string text, analyzer _analyzer_settings) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN (analyzer).han_bigram THEN ARRAY[_lower(string, analyzer)]
+            WHEN (analyzer).stemmer IS NULL THEN _cut(_lower(string, analyzer))
+            ELSE _cut(string) END;
+
 CREATE OR REPLACE FUNCTION _chunks(field text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN (analyzer).han_bigram THEN ARRAY[_lower(field, analyzer)]
-            WHEN (analyzer).stemmer IS NULL THEN _cut(_lower(field, analyzer))
-            ELSE _cut(_visible_text(field, analyzer)) END;
+RETURN CASE WHEN (analyzer).html THEN _cut(_html_text(field)) ELSE _text_chunks(field, analyzer) END;
 
 -- Whether text is only ASCII words and spaces, with no camel case. It then has no extra words.
 CREATE OR REPLACE FUNCTION _is_bare(string text, analyzer _analyzer_settings) RETURNS boolean
@@ -33,22 +37,45 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN string COLLATE "C" !~ ('[^A-Za-z0-9 ]|[a-z][A-Z]|[A-Z0-9][A-Z][a-z]'
                               || CASE WHEN (analyzer).language = 'turkish' THEN '|I' ELSE '' END);
 
+-- A chunk's words and fillers, and then its extra words. The break between two elements is a chunk of its own.
+CREATE OR REPLACE FUNCTION _chunk_words(chunk text, analyzer _analyzer_settings) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN (analyzer).han_bigram THEN _han_bigram_words(chunk, in_query => false)
+            WHEN chunk COLLATE "C" = chr(31) THEN ARRAY[chunk]
+            WHEN (analyzer).stemmer IS NULL THEN _words(chunk, analyzer)
+            WHEN _is_bare(chunk, analyzer) THEN ARRAY[lower(chunk COLLATE "C")]
+            ELSE _snowball_words(chunk, (analyzer).stemmer, (analyzer).language, (analyzer).folds,
+                                 (analyzer).custom, in_query => false) END;
+
+-- The words and extra words of some chunks in order, each with its token. See postings/stored_terms.sql.
+CREATE OR REPLACE FUNCTION _analysed_words(chunks text[], analyzer _analyzer_settings)
+RETURNS TABLE (word text, term text)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT * FROM (
+        SELECT word, CASE WHEN _is_filler(word) OR word = chr(31) THEN word
+                          ELSE coalesce(_term(word, analyzer),
+                                        CASE WHEN NOT _is_extra(word) THEN _stop_term(word) END) END AS term
+        FROM (SELECT unnest(_chunk_words(chunk, analyzer)) COLLATE "C" AS word
+              FROM (SELECT unnest(chunks) AS chunk) AS cut) AS words
+        WHERE word <> '' OFFSET 0) AS analysed
+    WHERE term IS NOT NULL;
+END;
+
 -- A chunk's words, and then its extra words.
 CREATE OR REPLACE FUNCTION _indexed_words(chunk text, analyzer _analyzer_settings) RETURNS text[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN (analyzer).stemmer IS NULL THEN _words(chunk, analyzer)
-            WHEN _is_bare(chunk, analyzer) THEN ARRAY[lower(chunk COLLATE "C")]
-            ELSE _words_and_extras(chunk, (analyzer).stemmer, (analyzer).language, (analyzer).folds,
-                                   (analyzer).custom, in_query => false) END;
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN ARRAY(SELECT word FROM unnest(_chunk_words(chunk, analyzer)) AS word
+                 WHERE NOT _is_filler(word) AND word <> chr(31));
+END
+$$;
 
 -- The terms that a field has beside those of _placed_words.
 CREATE OR REPLACE FUNCTION _extra_terms(field text, analyzer _analyzer_settings) RETURNS TABLE (term text)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT _indexed_term(word, analyzer)
-    FROM (SELECT unnest(_indexed_words(chunk, analyzer)) AS word
-          FROM (SELECT unnest(_chunks(field, analyzer)) AS chunk) AS chunks) AS words
-    WHERE _is_extra(word);
+    SELECT term FROM _analysed_words(_chunks(field, analyzer), analyzer) WHERE _is_extra(word);
 END;
 
 -- One document's words, a row for each occurrence. Stop words are left out.
@@ -56,12 +83,8 @@ CREATE OR REPLACE FUNCTION _occurrences(fields text[], weights int[], analyzer _
 RETURNS TABLE (word text, term text, weight int)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT * FROM (
-        SELECT word, _indexed_term(word, analyzer) AS term, weight
-        FROM (SELECT unnest(_indexed_words(chunk, analyzer)) AS word, weight
-              FROM (SELECT unnest(_chunks(field, analyzer)) AS chunk, weight
-                    FROM (SELECT unnest(fields) AS field, unnest(weights) AS weight) AS fields
-                   ) AS chunks) AS words
-        OFFSET 0) AS terms
-    WHERE term IS NOT NULL;
+    SELECT word, term, weight
+    FROM (SELECT unnest(fields) AS field, unnest(weights) AS weight) AS fields,
+         _analysed_words(_chunks(field, analyzer), analyzer)
+    WHERE _is_text_term(term);
 END;

@@ -137,13 +137,14 @@ BEGIN ATOMIC
     SELECT CASE WHEN plain_term IS NULL THEN plain || '_' ELSE plain END
     FROM (SELECT plain, _stemmed(word, stemmer, language, true, custom) AS term,
                  _stemmed(plain, stemmer, language, true, custom) AS plain_term
-          FROM (SELECT word, _folded(word) AS plain FROM unnest(words) AS word OFFSET 0) AS folded
+          FROM (SELECT word, _folded(word) AS plain FROM unnest(words) AS word
+                WHERE NOT _is_filler(word) OFFSET 0) AS folded
           WHERE plain COLLATE "C" NOT IN (word, '') OFFSET 0) AS stemmed
     WHERE CASE WHEN in_query THEN term <> plain_term ELSE term IS DISTINCT FROM plain_term END;
 END;
 
 -- A chunk's words under a Snowball analyzer, and then its extra words. Each kind sits behind a cheap test.
-CREATE OR REPLACE FUNCTION _words_and_extras(
+CREATE OR REPLACE FUNCTION _snowball_words(
     chunk text, stemmer oid, language text, folds boolean, custom jsonb, in_query boolean
 ) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -153,7 +154,7 @@ DECLARE
 BEGIN
     IF NOT _is_ascii(spaced) THEN
         spaced := _spaced(spaced);
-        words := _spaced_words(spaced);
+        words := _spaced_words(spaced, in_query);
         IF folds AND language <> 'english' THEN
             words := words || ARRAY(
                 SELECT ' ' || form

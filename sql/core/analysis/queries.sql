@@ -29,10 +29,11 @@ CREATE OR REPLACE FUNCTION _query_chunk_words(
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     noun text := CASE WHEN _is_ascii(chunk) THEN chunk ELSE _without_particle(chunk) END;
-    words text[] := _words_and_extras(noun, stemmer, language, folds, custom, in_query => true);
+    words text[] := _snowball_words(noun, stemmer, language, folds, custom, in_query => true);
 BEGIN
     IF noun COLLATE "C" <> chunk THEN
-        RETURN words || ARRAY(SELECT ' ' || word FROM unnest(_spaced_words(_spaced(chunk))) AS word
+        RETURN words || ARRAY(SELECT ' ' || word
+                              FROM unnest(_spaced_words(_spaced(chunk), in_query => true)) AS word
                               WHERE word ~ ('[' || _unspaced() || ']') EXCEPT SELECT ' ' || unnest(words));
     END IF;
     -- Where only the extra words have terms, as in AT&T, the first of them is the word.

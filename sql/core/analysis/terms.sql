@@ -6,6 +6,20 @@ CREATE OR REPLACE FUNCTION _is_extra(word text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ascii(word) = 32;
 
+-- A stop word has a posting list too, for phrases and the search box. No other term starts with !.
+CREATE OR REPLACE FUNCTION _stop_term(word text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN '!' || word;
+
+CREATE OR REPLACE FUNCTION _is_stop_term(term text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ascii(term) = ascii('!');
+
+-- Whether a term counts in statistics and scores. A stop word's does not, nor an attribute's.
+CREATE OR REPLACE FUNCTION _is_text_term(term text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ascii(term) > ascii('!') AND ascii(term) <> ascii('^');
+
 -- Whether a word is too long for a B-tree.
 CREATE OR REPLACE FUNCTION _is_overlong(word text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

@@ -1,31 +1,41 @@
 -- Tokenization: cutting text into words. A word has a position, and counts towards a document's length.
 
+-- In scripts without spaces, each character starts a bigram but the last. There a document has a *filler*,
+-- the character after a !, so that every character has a place.
+CREATE OR REPLACE FUNCTION _is_filler(word text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ascii(word) = ascii('!');
+
 -- Latin and digit runs, and bigrams of all the Han characters, whatever stands between them.
-CREATE OR REPLACE FUNCTION _han_bigram_words(lowered text) RETURNS text[]
+CREATE OR REPLACE FUNCTION _han_bigram_words(lowered text, in_query boolean) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN ARRAY(
         SELECT word
         FROM (SELECT place,
-                     CASE WHEN han IS NULL THEN latin
+                     CASE WHEN han IS NULL THEN other
                           WHEN count(han) OVER () = 1 THEN han
-                          ELSE han || lead(han) OVER (PARTITION BY han IS NULL ORDER BY place)
+                          ELSE coalesce(han || lead(han) OVER (PARTITION BY han IS NULL ORDER BY place),
+                                        '!' || han)
                      END AS word
               FROM regexp_matches(lowered COLLATE "C",
-                                  '([0-9' || _latin() || ']+)|([' || _han() || '])', 'g')
+                                  '([0-9' || _latin() || ']+|\x1F)|([' || _han() || '])', 'g')
                        WITH ORDINALITY AS found (groups, place),
-                   LATERAL (SELECT groups[1] AS latin, groups[2] AS han) AS piece) AS words
-        WHERE word IS NOT NULL
+                   LATERAL (SELECT groups[1] AS other, groups[2] AS han) AS piece) AS words
+        WHERE NOT in_query OR NOT _is_filler(word) AND word <> chr(31)
         ORDER BY place);
 END
 $$;
 
 -- Overlapping pairs of characters; a lone character stands for itself.
-CREATE OR REPLACE FUNCTION _bigrams(characters text[]) RETURNS SETOF text
+CREATE OR REPLACE FUNCTION _bigrams(characters text[], in_query boolean) RETURNS SETOF text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT concat(unnest(characters[:greatest(cardinality(characters) - 1, 1)]),
-                  unnest(characters[2:]));
+    SELECT CASE WHEN next IS NOT NULL THEN this || next
+                WHEN cardinality(characters) = 1 THEN this
+                ELSE '!' || this END
+    FROM (SELECT unnest(characters), unnest(characters[2:])) AS pairs (this, next)
+    WHERE next IS NOT NULL OR cardinality(characters) = 1 OR NOT in_query;
 END;
 
 -- Matches a run of an unspaced script as group 1, or any other word as group 2.
@@ -34,14 +44,15 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN '([' || _unspaced() || ']+)|([^' || _punctuation() || _unspaced() || ']+)';
 
 -- The words of a text that _spaced has prepared.
-CREATE OR REPLACE FUNCTION _spaced_words(spaced text) RETURNS text[]
+CREATE OR REPLACE FUNCTION _spaced_words(spaced text, in_query boolean) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     IF spaced COLLATE "C" !~ ('[' || _unspaced() || ']') THEN
         RETURN regexp_split_to_array(spaced COLLATE "C", '[' || _punctuation() || ']+');
     END IF;
-    RETURN ARRAY(SELECT _bigrams(coalesce(string_to_array(groups[1], NULL), ARRAY[groups[2]]))
-                 FROM regexp_matches(spaced COLLATE "C", _run_or_word(), 'g') AS groups);
+    RETURN ARRAY(SELECT word
+                 FROM regexp_matches(spaced COLLATE "C", _run_or_word(), 'g') AS groups,
+                      _bigrams(coalesce(string_to_array(groups[1], NULL), ARRAY[groups[2]]), in_query) AS word);
 END
 $$;
 
@@ -49,13 +60,13 @@ $$;
 CREATE OR REPLACE FUNCTION _words(lowered text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
-    WHEN (analyzer).han_bigram THEN _han_bigram_words(lowered)
+    WHEN (analyzer).han_bigram THEN _han_bigram_words(lowered, in_query => true)
     WHEN lowered COLLATE "C" !~ '[^a-z0-9 ]' THEN string_to_array(lowered COLLATE "C", ' ')
     WHEN (analyzer).stemmer IS NULL THEN regexp_split_to_array(
         lowered COLLATE "C",
         CASE WHEN _is_ascii(lowered) THEN '[^a-z0-9_]+' ELSE '[' || _separators() || ']+' END)
     WHEN _is_ascii(lowered) THEN regexp_split_to_array(lowered COLLATE "C", '[' || _punctuation() || ']+')
-    ELSE _spaced_words(_spaced(lowered))
+    ELSE _spaced_words(_spaced(lowered), in_query => true)
 END;
 
 -- Bigrams in a row need not come from one run, so phrases are matched a character at a time. A leading

@@ -114,11 +114,6 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _attribute_terms(lines text) RETURNS text[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN string_to_array(CASE WHEN strpos(lines COLLATE "C", chr(9)) = 0 THEN lines
-                            ELSE regexp_replace(lines COLLATE "C", chr(9) || '.*', '', 'gn') END COLLATE "C", chr(10));
-
 CREATE OR REPLACE FUNCTION _array_attribute(elements text[], attribute jsonb) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE

@@ -2,23 +2,27 @@
 
 CREATE OR REPLACE VIEW _disagreements AS
 WITH expected AS MATERIALIZED (
-    SELECT id::_key, length, squared_norm, attributes,
-           (SELECT coalesce(jsonb_object_agg(term, tf), '{}') FROM _bag_entries(bag)) AS terms
-    FROM _source_rows,
-         _analysed(fields, attributes, CASE WHEN _needs_pins() THEN _pinned_analysis(fields) END)
+    SELECT id::_key, attributes, analysed.*, _squared_norm(terms, extras, _weights()) AS squared_norm,
+           (SELECT coalesce(jsonb_object_agg(term, tf), '{}') FROM _postings_of(terms, extras, attributes)) AS tfs
+    FROM (SELECT id, fields, attributes, CASE WHEN _needs_pins() THEN _pinned_analysis(fields) END AS pinned
+          FROM _source_rows OFFSET 0) AS held,
+         _stored_terms(fields, _weights(), _analysis(pinned)) AS analysed
 ),
 actual AS (
-    SELECT id, count(*) AS postings, jsonb_object_agg(term, tf) AS terms FROM _current_postings GROUP BY id
+    SELECT id, count(*) AS postings, jsonb_object_agg(term, tf) AS tfs FROM _current_postings GROUP BY id
 ),
 counts AS (
-    SELECT key COLLATE "C" AS term, count(*) AS df, sum(_cf_share(key, value::int, length)) AS cf
-    FROM expected, jsonb_each(terms) GROUP BY 1
+    SELECT term COLLATE "C", count(*) AS df, sum(cf) AS cf
+    FROM expected, LATERAL (SELECT term, tf FROM _term_frequencies(terms, extras, _weights())
+                            UNION ALL
+                            SELECT unnest(_attribute_terms(attributes)), length) AS shares (term, cf)
+    GROUP BY 1
 ),
 differing AS (
-    SELECT id, expected.terms AS wanted, actual.terms AS got
+    SELECT id, expected.tfs AS wanted, actual.tfs AS got
     FROM expected FULL JOIN actual USING (id)
-    WHERE coalesce(expected.terms, '{}') <> coalesce(actual.terms, '{}')
-       OR postings > (SELECT count(*) FROM jsonb_object_keys(actual.terms))
+    WHERE coalesce(expected.tfs, '{}') <> coalesce(actual.tfs, '{}')
+       OR postings > (SELECT count(*) FROM jsonb_object_keys(actual.tfs))
 )
 SELECT 'posting' AS problem, id, term,
        CASE WHEN term IS NULL THEN 'a posting is repeated'
@@ -29,12 +33,13 @@ LEFT JOIN jsonb_object_keys(coalesce(wanted, '{}') || coalesce(got, '{}')) AS te
        ON wanted -> term IS DISTINCT FROM got -> term
 UNION ALL
 SELECT 'document', id, NULL, CASE
-           WHEN expected.length = stored.length THEN 'its norm, its attributes or its slot is wrong'
+           WHEN expected.length = stored.length THEN 'its terms, norm, attributes or slot are wrong'
            ELSE format('length is %s in the table, %s in the index',
                        coalesce(expected.length::text, 'missing'),
                        coalesce(stored.length::text, 'missing')) END
 FROM expected FULL JOIN _current_documents AS stored USING (id)
 WHERE expected.length IS DISTINCT FROM stored.length OR expected.attributes <> stored.attributes
+   OR (expected.terms, expected.spellings, expected.extras) <> (stored.terms, stored.spellings, stored.extras)
    OR abs(expected.squared_norm - stored.squared_norm) > 1e-6
    OR slot >= 0 AND _length_at(slot) <> stored.length
 UNION ALL

@@ -29,7 +29,7 @@ RETURN _uses_synonyms() AND (_synonym_rules() -> 'starts') ?| terms;
 
 CREATE OR REPLACE FUNCTION _uses_pairs() RETURNS boolean
 LANGUAGE sql IMMUTABLE
-RETURN _has_phrases() AND _suits_pairs(_analysis());
+RETURN false;
 
 -- "reading" matters in mode instant; see _with_typing.
 CREATE OR REPLACE FUNCTION _parsed_query(permit _permit, query text, mode text, reading text) RETURNS _parsed

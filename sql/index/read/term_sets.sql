@@ -114,8 +114,8 @@ BEGIN
                          WHERE _is_text_term(member) AND NOT member ^@ ANY (prefixes));
         IF scope.has_log THEN
             edited := ARRAY(
-                SELECT DISTINCT term FROM (SELECT jsonb_object_keys(bag) COLLATE "C" AS term FROM _log
-                                           WHERE part = scope.part) AS keys
+                SELECT DISTINCT term FROM (SELECT string_to_table(logged.terms || extras, ' ') COLLATE "C" AS term
+                                           FROM _pending(scope.part, NULL) AS logged) AS keys
                 WHERE term ^@ ANY (prefixes) OR term IN (SELECT unnest(members)));
             logged := logged || edited;
         END IF;

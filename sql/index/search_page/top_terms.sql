@@ -17,10 +17,10 @@ BEGIN ATOMIC
     SELECT term, cardinality(_distinct(_sorted(_union(docs)))), sum(weight)::bigint,
            string_agg(_spelling_label(word, term) || weight, '')
     FROM (SELECT word, _indexed_term(word, _analysis(pinned)) COLLATE "C" AS term, docs, weight
-          FROM (SELECT unnest(_indexed_words(chunk, _analysis())) AS word, docs, weight FROM chunks) AS words,
+          FROM (SELECT unnest(_chunk_words(chunk, _analysis())) AS word, docs, weight FROM chunks) AS words,
                (SELECT _pins(permit, ARRAY(SELECT chunk FROM chunks)) AS pinned OFFSET 0) AS analyzer
           OFFSET 0) AS analysed
-    WHERE term IS NOT NULL GROUP BY term;
+    WHERE _is_text_term(term) GROUP BY term;
 END;
 
 CREATE OR REPLACE FUNCTION top_terms(

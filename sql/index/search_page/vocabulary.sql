@@ -37,6 +37,21 @@ BEGIN ATOMIC
     WHERE octet_length(letters) >= letter_count - edits AND letters LIKE ANY (pieces);
 END;
 
+-- What the log adds to some terms' spellings.
+CREATE OR REPLACE FUNCTION _logged_spellings(wanted text[]) RETURNS TABLE (term text, spellings text)
+LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
+#variable_conflict use_column
+DECLARE
+    changes _change[] := ARRAY(SELECT ROW(slot, sign, length, terms, spellings, extras, NULL)::_change
+                               FROM unnest(_parts()) AS part, _pending(part, wanted));
+BEGIN
+    IF cardinality(changes) > 0 THEN
+        RETURN QUERY SELECT term COLLATE "default", spellings COLLATE "default"
+                     FROM _inverted(changes, _weights(), wanted);
+    END IF;
+END
+$$;
+
 -- Every spelling that some terms have now, and how often.
 CREATE OR REPLACE FUNCTION _spellings_of(terms text[])
 RETURNS TABLE (word text, term text, occurrences bigint)
@@ -46,15 +61,7 @@ BEGIN ATOMIC
     FROM (SELECT term, 1 AS sign, spellings FROM _segments
           WHERE term = ANY (terms) AND part + 0 = ANY ((SELECT _parts())::int[])
           UNION ALL
-          SELECT term, sign, _spellings_in(bag ->> term)
-          FROM (SELECT sign, bag, unnest(terms) AS term FROM _log
-                WHERE cardinality(terms) <= 40 AND part = ANY ((SELECT _parts())::int[]) AND bag ?| terms
-                UNION ALL
-                -- With many terms it is quicker to look each of an entry's own up among them.
-                SELECT * FROM (SELECT sign, bag, jsonb_object_keys(bag) AS term FROM _log
-                               WHERE cardinality(terms) > 40 AND part = ANY ((SELECT _parts())::int[])
-                              ) AS entries
-                WHERE (term IN (SELECT unnest(terms))) IS TRUE) AS logged) AS spelt,
+          SELECT term, 1, spellings FROM _logged_spellings(terms)) AS spelt,
          _spelling_entries(spellings, term)
     GROUP BY 1, 2 HAVING sum(sign * count) > 0;
 END;
@@ -107,7 +114,7 @@ BEGIN ATOMIC
           WHERE gram = ANY (grams) AND size >= _size_class(length(prefix))
             AND (_analysis()).stemmer IS NOT NULL
          ) AS listed (term, letters)
-    WHERE term <> '' AND NOT term ^@ prefix AND (letters ^@ prefix) IS NOT FALSE
+    WHERE _is_text_term(term) AND NOT term ^@ prefix AND (letters ^@ prefix) IS NOT FALSE
     UNION
     SELECT left(prefix, -1) || 'ς' WHERE right(prefix, 1) = 'σ';
 END;

@@ -1,8 +1,7 @@
 -- Analysing a row as this index does.
 --
--- A major upgrade of PostgreSQL can change a stemmer. A query would then miss the word's old term, and a
--- delete would leave its postings behind. So from then until the next rebuild, each word that the index
--- knows is *pinned* to the term that it has there.
+-- A major upgrade of PostgreSQL can change a stemmer. A query would then miss the word's old term. So from
+-- then until the next rebuild, each word that the index knows is *pinned* to the term that it has there.
 
 CREATE OR REPLACE FUNCTION _stemmer_version() RETURNS int
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -26,18 +25,20 @@ BEGIN
     RETURN _analyzer_from(_analyzer_definition(), (
         WITH used AS MATERIALIZED (
             SELECT word, spelling
-            FROM (SELECT DISTINCT unnest(_indexed_words(chunk, _analysis())) COLLATE "C" AS word
+            FROM (SELECT DISTINCT unnest(_chunk_words(chunk, _analysis())) COLLATE "C" AS word
                   FROM (SELECT unnest(_chunks(unnest(texts), _analysis()))) AS chunks (chunk)) AS words,
                  replace(word, ' ', '"') AS spelling
         ),
         known AS (
             SELECT word, term FROM used, _listed_term(spelling)
             UNION ALL
-            SELECT translate(logged.word, '"', ' '), term
-            FROM _log, _bag_entries(bag), _spelling_entries(spellings, term) AS logged
-            WHERE stemmer_version <> _stemmer_version() AND logged.word IN (SELECT spelling FROM used)
+            SELECT used.word, term
+            FROM _log, _tokens(terms, spellings, extras) AS logged
+            JOIN used ON used.word = CASE WHEN place IS NULL THEN ' ' ELSE '' END || logged.word
+            WHERE stemmer_version <> _stemmer_version()
         )
-        SELECT jsonb_object_agg(word, term) FROM known
+        SELECT jsonb_object_agg(word, term)
+        FROM (SELECT word, CASE WHEN NOT _is_stop_term(term) THEN term END AS term FROM known) AS found
         WHERE term IS DISTINCT FROM _indexed_term(word, _analysis())));
 END
 $$;
@@ -47,47 +48,17 @@ CREATE OR REPLACE FUNCTION _analysis(pinned _analyzer_settings) RETURNS _analyze
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN _needs_pins() THEN coalesce(pinned, _analysis()) ELSE _analysis() END;
 
--- The internal terms that stand for the shape of a text: each field that is short enough to be a name, and
--- with "phrases" each pair of neighbouring words.
-CREATE OR REPLACE FUNCTION _shape_terms(fields text[], analyzer _analyzer_settings) RETURNS text[]
-LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-DECLARE
-    field text;
-    term text;
-    terms text[] := '{}';
-BEGIN
-    FOREACH field IN ARRAY fields LOOP
-        term := pgir._whole_field_term(field, analyzer);
-        IF term <> ALL (terms) AND term IS NOT NULL THEN
-            terms := array_append(terms, term);
-        END IF;
-    END LOOP;
-    IF @store@._has_phrases() THEN
-        terms := terms || ARRAY(SELECT pair.term
-                                FROM pgir._pair_terms(fields, @store@._analysis(analyzer)) AS pair);
-    END IF;
-    RETURN terms;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _bag_of(fields text[], attributes text, pinned _analyzer_settings)
-RETURNS TABLE (length int, squared_norm float8, bag jsonb, words text)
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT length, squared_norm, _with_internal_terms(bag, internal), words
-    FROM _bag_of_words(fields, _weights(), _analysis(pinned)),
-         (SELECT _attribute_terms(attributes) || _shape_terms(fields, _analysis(pinned)) AS internal OFFSET 0)
-             AS once;
-END;
-
--- The same behind a call, whose cost the planner does not see.
+-- A text's bag of words, behind a call whose cost the planner does not see.
 CREATE OR REPLACE FUNCTION _analysed(
     fields text[], attributes text, pinned _analyzer_settings,
     OUT length int, OUT squared_norm float8, OUT bag jsonb
 )
 LANGUAGE plpgsql STABLE COST 1 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    SELECT * INTO length, squared_norm, bag FROM _bag_of(fields, attributes, pinned);
+    SELECT * INTO length, squared_norm, bag FROM _bag_of_words(fields, _weights(), _analysis(pinned));
+    bag := _with_internal_terms(bag, ARRAY(
+        SELECT term FROM unnest(fields) AS field, _whole_field_term(field, _analysis()) AS term
+        WHERE term IS NOT NULL));
 END
 $$;
 

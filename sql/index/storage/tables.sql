@@ -27,6 +27,9 @@ CREATE TABLE _documents (
     length       int NOT NULL,
     id           _key NOT NULL,
     attributes   text COLLATE "C" NOT NULL,  -- see pgir._attribute_terms
+    terms        text COLLATE "C" NOT NULL,  -- these three: see core/postings/stored_terms.sql
+    spellings    text COLLATE "C" NOT NULL,
+    extras       text COLLATE "C" NOT NULL,
     PRIMARY KEY (part, slot)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 CREATE INDEX ON _documents (id);
@@ -61,17 +64,19 @@ CREATE TABLE _words (
 CREATE INDEX ON _words (gram, size);
 
 -- Versions of rows that came (+1) and went (-1). Triggers do not always fire in the order of the writes,
--- so only the sum of a version's signs has a meaning.
+-- so only the sum of a version's signs has a meaning. One that goes has a copy of its stored length, terms
+-- and extras, which spares searches a lookup; they are NULL if it was not yet stored.
 CREATE TABLE _log (
     fingerprint     bigint NOT NULL,
-    squared_norm    float8 NOT NULL,
     part            int NOT NULL,
     sign            int NOT NULL,
-    length          int NOT NULL,
-    stemmer_version int NOT NULL,
+    length          int,
+    stemmer_version int,
     id              _key NOT NULL,
     attributes      text COLLATE "C" NOT NULL,
-    bag             jsonb NOT NULL,
+    terms           text COLLATE "C",
+    spellings       text COLLATE "C",
+    extras          text COLLATE "C",
     words           text COLLATE "C",  -- of a version that came, as in _words
     letters         text COLLATE "C"
 ) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
@@ -94,7 +99,9 @@ ALTER TABLE _segments
     ALTER removed SET STORAGE EXTERNAL, ALTER once SET STORAGE EXTERNAL, ALTER twice SET STORAGE EXTERNAL,
     ALTER more SET STORAGE EXTERNAL, ALTER tfs SET STORAGE EXTERNAL, ALTER spellings SET STORAGE EXTERNAL;
 ALTER TABLE _words ALTER signatures SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
-ALTER TABLE _log ALTER bag SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
+ALTER TABLE _log
+    ALTER terms SET STORAGE EXTERNAL, ALTER spellings SET STORAGE EXTERNAL, ALTER extras SET STORAGE EXTERNAL,
+    ALTER words SET STORAGE EXTERNAL;
 
 -- Under a publication FOR ALL TABLES, a table without a key would refuse DELETE.
 ALTER TABLE _state REPLICA IDENTITY FULL;
@@ -126,10 +133,7 @@ CREATE TYPE _chosen_rows AS (scope _scope, slots int[], is_complement boolean, l
 -- that were sought beside it.
 CREATE TYPE _spelling AS (word text COLLATE "C", term text COLLATE "C", occurrences bigint, is_whole boolean);
 
--- What a build reads of one row, and what it makes of a batch of rows: a term's segment, or with no term
--- the documents of one length.
+-- What a build reads of one row, and what it makes of a batch of rows: a term's segment, or a
+-- document.
 CREATE TYPE _row AS (number int, id _key, fields text[], attributes text);
-CREATE TYPE _run AS (
-    term text COLLATE "C", df int, cf bigint, once int[], twice int[], more int[], tfs int[], spellings text,
-    length int, slots int[], ids _key[], fingerprints bigint[], squared_norms float8[], attributes text[]
-);
+CREATE TYPE _run AS (segment _segment, document _documents);

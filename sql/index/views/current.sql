@@ -23,14 +23,35 @@ FROM (SELECT term, part, min_tf, stale,
             FROM _segments AS older WHERE _seldom(term IS NOT NULL)) AS lists) AS postings
 WHERE _holds(stale, slot) IS NOT TRUE;
 
+-- The log's versions as segments, behind a call whose cost the planner does not see.
+CREATE OR REPLACE FUNCTION _segments_of(changes _change[]) RETURNS SETOF _segment
+LANGUAGE plpgsql STABLE COST 1 ROWS 100 SET search_path FROM CURRENT SET jit = off AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM _inverted(changes, _weights(), NULL);
+END
+$$;
+
+-- One document's postings, likewise.
+CREATE OR REPLACE FUNCTION _postings_of(terms text, extras text, attributes text)
+RETURNS TABLE (term text, tf int)
+LANGUAGE plpgsql STABLE COST 1 ROWS 10 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    SELECT term, CASE WHEN _is_text_term(term) THEN tf ELSE 1 END FROM _term_frequencies(terms, extras, _weights())
+    UNION ALL
+    SELECT unnest(_attribute_terms(attributes)), 1;
+END
+$$;
+
 CREATE OR REPLACE VIEW _current_postings AS
-SELECT term, part, slot, id, tf, length, squared_norm
+SELECT term, part, slot, id, tf, length
 FROM _stored_postings JOIN _documents USING (part, slot)
 WHERE part + 0 = ANY ((SELECT _parts())::int[])
   AND (part, slot) NOT IN (SELECT part, slot FROM _pending_documents WHERE sign < 0)
 UNION ALL
-SELECT term COLLATE "C", part, slot, id, tf, length, squared_norm
-FROM _pending_versions, _bag_entries(bag) WHERE sign > 0;
+SELECT term COLLATE "C", part, slot, id, tf, length
+FROM _pending_documents, _postings_of(terms, extras, attributes) WHERE sign > 0;
 
 -- ORDER BY rules out hashing, which would hold a kilobyte for each term's spellings.
 CREATE OR REPLACE VIEW _current_terms AS
@@ -38,8 +59,8 @@ SELECT term, sum(df)::bigint AS df, sum(cf)::bigint AS cf,
        string_agg(spellings, '' ORDER BY term) AS spellings
 FROM (SELECT term, df, cf, spellings FROM _segments WHERE _mostly(part = ANY ((SELECT _parts())::int[]))
       UNION ALL
-      SELECT term COLLATE "C", sign, sign * _cf_share(term, tf, length),
-             CASE WHEN sign > 0 THEN spellings ELSE _negated_spellings(spellings) END COLLATE "C"
-      FROM _pending_versions, _bag_entries(bag)) AS changes
+      SELECT term, df, cf, spellings
+      FROM _segments_of(ARRAY(SELECT ROW(slot, sign, length, terms, spellings, extras, attributes)::_change
+                              FROM _pending_documents))) AS changes
 GROUP BY term
 HAVING sum(df) > 0;

@@ -72,22 +72,21 @@ BEGIN
     WITH runs AS MATERIALIZED (SELECT * FROM _table_runs(leaf)),
     covered AS (DELETE FROM _log WHERE part = of_part),
     stored_documents AS (
-        INSERT INTO _documents (part, slot, id, fingerprint, attributes, length, squared_norm)
-        SELECT of_part, unnest(slots) AS slot, unnest(ids), unnest(fingerprints), unnest(attributes), length,
-               unnest(squared_norms)
-        FROM runs WHERE term IS NULL ORDER BY slot
+        INSERT INTO _documents (part, slot, id, fingerprint, attributes, length, squared_norm, terms, spellings,
+                                extras)
+        SELECT of_part, slot, id, fingerprint, attributes, length, squared_norm, terms, spellings, extras
+        FROM (SELECT (document).* FROM runs) AS documents WHERE slot IS NOT NULL ORDER BY slot
+        RETURNING slot, length
     ),
     stored_totals AS (
         INSERT INTO _totals (part, documents, tokens, has_overflow, has_removals)
-        SELECT of_part, sum(cardinality(slots)), sum(cardinality(slots)::bigint * length),
-               bool_or(0 > ANY (slots)), false
-        FROM runs WHERE term IS NULL HAVING count(*) > 0
+        SELECT of_part, count(*), sum(length), bool_or(slot < 0), false FROM stored_documents HAVING count(*) > 0
     ),
     combined AS (
         SELECT term, count(*) AS batches, sum(df ORDER BY term)::int AS df, sum(cf)::bigint AS cf,
                _concatenation(once) AS once, _concatenation(twice) AS twice, _concatenation(more) AS more,
                _concatenation(tfs) AS tfs, string_agg(spellings, '') AS spellings
-        FROM runs WHERE term IS NOT NULL
+        FROM (SELECT (segment).* FROM runs) AS segments WHERE term IS NOT NULL
         GROUP BY term
     )
     INSERT INTO _segments (part, level, term, df, cf, once, twice, more, tfs, max_tf, spellings)

@@ -45,7 +45,7 @@ BEGIN
 END
 $$;
 
--- Unused slots for documents of one length.
+-- Unused slots for documents of one length; fewer than wanted if its range is full.
 CREATE OR REPLACE FUNCTION _free_slots(in_part int, of_length int, wanted int) RETURNS int[]
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -60,35 +60,28 @@ BEGIN
     END IF;
     -- The end of the range has been reached, but deletes have left gaps. Guessing finds those sooner than
     -- a scan would, unless there are very few.
-    slots := slots || ARRAY(
+    RETURN slots || ARRAY(
         SELECT DISTINCT guess
         FROM (SELECT first + floor(random() * (next - first))::int AS guess
               FROM generate_series(1, 8 * wanted + 32) WHERE next > first) AS guesses
         WHERE NOT EXISTS (SELECT FROM _documents WHERE part = in_part AND slot = guess OFFSET 0)
         LIMIT wanted - cardinality(slots));
-    next := (SELECT coalesce(max(slot) + 1, _first_overflow_slot()) FROM _documents
-             WHERE part = in_part AND slot < 0);
-    RETURN slots || ARRAY(SELECT generate_series(next, next + wanted - cardinality(slots) - 1));
 END
 $$;
 
--- Stores the documents that some entries bring, and returns their versions.
-CREATE OR REPLACE FUNCTION _store_documents(to_part int, entries tid[]) RETURNS SETOF _version
+-- Slots for the documents that some entries bring.
+CREATE OR REPLACE FUNCTION _new_slots(to_part int, entries tid[]) RETURNS TABLE (entry tid, slot int)
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    alike record;
-    slots int[];
+    next_overflow int := (SELECT coalesce(max(stored.slot) + 1, _first_overflow_slot()) FROM _documents AS stored
+                          WHERE part = to_part AND stored.slot < 0);
 BEGIN
-    FOR alike IN SELECT length, array_agg(ctid) AS entries FROM _log WHERE ctid = ANY (entries) GROUP BY length LOOP
-        slots := _free_slots(to_part, alike.length, cardinality(alike.entries));
-        RETURN QUERY
-        WITH placed AS (SELECT * FROM unnest(alike.entries, slots) AS p (entry, slot) JOIN _log ON ctid = entry),
-        stored AS (
-            INSERT INTO _documents (part, slot, id, fingerprint, attributes, length, squared_norm)
-            SELECT part, slot, id, fingerprint, attributes, length, squared_norm FROM placed
-        )
-        SELECT slot, 1, length, bag FROM placed;
-    END LOOP;
+    RETURN QUERY
+    SELECT placed.entry, coalesce(free, next_overflow - 1 + count(*) FILTER (WHERE free IS NULL) OVER in_turn)::int
+    FROM (SELECT unnest(alike) AS entry, unnest(_free_slots(to_part, length, cardinality(alike))) AS free
+          FROM (SELECT length, array_agg(ctid) AS alike FROM _log WHERE ctid = ANY (entries)
+                GROUP BY length) AS by_length) AS placed
+    WINDOW in_turn AS (ROWS UNBOUNDED PRECEDING);
 END
 $$;
 
@@ -97,12 +90,13 @@ CREATE OR REPLACE FUNCTION _apply(to_part int, entries tid[], slots int[]) RETUR
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     coming tid[];
-    versions _version[];
-    changes _segment[];
+    coming_slots int[];
+    changes _change[];
+    segments _segment[];
 BEGIN
     -- A row whose text is the same keeps its slot, and only its attributes' lists change.
     WITH listed AS (
-        SELECT entry, slot, length, attributes, bag,
+        SELECT entry, slot, attributes,
                CASE WHEN count(*) OVER same_text = 2 AND count(slot) OVER same_text = 1
                     THEN max(slot) OVER same_text END AS kept_slot
         FROM unnest(entries, slots) AS given (entry, slot) JOIN _log ON ctid = entry
@@ -117,24 +111,37 @@ BEGIN
     deleted AS (
         DELETE FROM _documents
         WHERE part = to_part AND slot = ANY (ARRAY(SELECT slot FROM listed WHERE kept_slot IS NULL))
+        RETURNING ROW(slot, -1, length, terms, spellings, extras, attributes)::_change AS change
     )
-    SELECT array_agg(entry) FILTER (WHERE coalesce(slot, kept_slot) IS NULL),
-           array_agg(ROW(coalesce(slot, kept_slot), CASE WHEN slot IS NULL THEN 1 ELSE -1 END, length,
-                         CASE WHEN kept_slot IS NULL THEN bag
-                              ELSE _with_internal_terms('{}', _attribute_terms(attributes)) END)::_version)
-               FILTER (WHERE coalesce(slot, kept_slot) IS NOT NULL)
-    INTO coming, versions FROM listed;
-    versions := versions || ARRAY(SELECT version FROM _store_documents(to_part, coming) AS version);
+    SELECT ARRAY(SELECT entry FROM listed WHERE coalesce(slot, kept_slot) IS NULL),
+           ARRAY(SELECT change FROM deleted
+                 UNION ALL
+                 SELECT ROW(kept_slot, CASE WHEN slot IS NULL THEN 1 ELSE -1 END,
+                            (SELECT length FROM _documents WHERE part = to_part AND slot = kept_slot),
+                            NULL, NULL, NULL, attributes)::_change
+                 FROM listed WHERE kept_slot IS NOT NULL)
+    INTO coming, changes;
+
+    SELECT array_agg(entry), array_agg(slot),
+           changes || array_agg(ROW(slot, 1, length, terms, spellings, extras, attributes)::_change)
+    INTO coming, coming_slots, changes
+    FROM _new_slots(to_part, coming) JOIN _log ON ctid = entry;
+    segments := ARRAY(SELECT segment FROM _inverted(changes, _weights(), NULL) AS segment);
+
+    INSERT INTO _documents (part, slot, id, fingerprint, attributes, length, squared_norm, terms, spellings, extras)
+    SELECT part, slot, id, fingerprint, attributes, length, squared_norm, terms, spellings, extras
+    FROM (SELECT * FROM unnest(coming, coming_slots) AS placed (entry, slot)
+          FULL JOIN _squared_norms(changes, segments, _weights()) USING (slot) OFFSET 0) AS measured
+    JOIN _log ON ctid = entry;
 
     INSERT INTO _totals AS old (part, documents, tokens, has_overflow, has_removals)
-    SELECT to_part, sum(sign), sum(sign * length), bool_or(slot < 0), bool_or(sign < 0) FROM unnest(versions)
+    SELECT to_part, sum(sign), sum(sign * length), bool_or(slot < 0), bool_or(sign < 0) FROM unnest(changes)
     ON CONFLICT (part) DO UPDATE
     SET documents = old.documents + excluded.documents, tokens = old.tokens + excluded.tokens,
         has_overflow = old.has_overflow OR excluded.has_overflow,
         has_removals = old.has_removals OR excluded.has_removals;
 
-    changes := ARRAY(SELECT segment FROM _inverted(versions, NULL) AS segment);
-    PERFORM _add_words(changes), _add_segments(to_part, changes);
+    PERFORM _add_words(segments), _add_segments(to_part, segments);
 END
 $$;
 
@@ -149,7 +156,7 @@ SET enable_hashjoin = off SET enable_mergejoin = off SET enable_memoize = off
 SET jit = off SET max_parallel_workers_per_gather = 0 SET work_mem = '96MB'
 AS $$
 DECLARE
-    batch_bytes CONSTANT int := 32 << 20;
+    batch_bytes CONSTANT int := 16 << 20;
     batch record;
     folded bigint := 0;
 BEGIN
@@ -160,8 +167,8 @@ BEGIN
 
     FOR batch IN
         WITH versions AS (
-            SELECT part, id, fingerprint, attributes, sum(sign) AS net, array_agg(ctid) AS entries,
-                   max(pg_column_size(bag)) AS size
+            SELECT part, id, fingerprint, attributes, sum(sign) AS net,
+                   array_agg(ctid ORDER BY sign DESC) AS entries, coalesce(max(octet_length(terms)), 0) AS size
             FROM _log WHERE part IS NOT NULL GROUP BY part, id, fingerprint, attributes
         ),
         -- A version waits in the log if it cannot be applied: a trigger has still to fire, or a deferred
@@ -169,7 +176,7 @@ BEGIN
         settled AS (
             SELECT part, net, entries, slot,
                    sum(size + 100) OVER (PARTITION BY part ROWS UNBOUNDED PRECEDING) / batch_bytes AS number
-            FROM versions LEFT JOIN LATERAL _stored_slot(part, id, fingerprint, attributes) ON true
+            FROM versions LEFT JOIN LATERAL _stored_version(part, id, fingerprint, attributes) ON true
             WHERE net = 0 OR net = CASE WHEN slot IS NULL THEN 1 ELSE -1 END
         )
         SELECT part, array_agg(entries[1]) FILTER (WHERE net <> 0) AS changed,

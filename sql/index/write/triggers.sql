@@ -26,23 +26,51 @@ BEGIN
 END
 $$;
 
--- Returns whether a fold is due.
-CREATE OR REPLACE FUNCTION _append(part int, sign int, id _key, fields text[], attributes text) RETURNS boolean
+-- Counts an entry of so many bytes, and returns whether a fold is due. A long document counts once for every
+-- two kilobytes, which bounds the log's size too.
+CREATE OR REPLACE FUNCTION _count_entry(bytes int) RETURNS boolean
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    pinned _analyzer_settings := CASE WHEN _needs_pins() THEN _pinned_analysis(fields) END;
     is_fold_due boolean := false;
 BEGIN
-    INSERT INTO _log (part, sign, id, fingerprint, attributes, stemmer_version, length, squared_norm, bag,
-                      words, letters)
-    SELECT part, sign, id, _fingerprint(fields), attributes, _stemmer_version(), length, squared_norm, bag,
-           CASE WHEN sign > 0 THEN words END, CASE WHEN sign > 0 THEN nullif(_letters(words), words) END
-    FROM _bag_of(fields, attributes, pinned);
-    -- A long document counts once for every two kilobytes, which bounds the log's size too.
-    FOR unit IN 0 .. least(pg_column_size(fields) / 2048, _entries_per_fold()) LOOP
+    FOR unit IN 0 .. least(coalesce(bytes, 0) / 2048, _entries_per_fold()) LOOP
         is_fold_due := nextval('_log_position') % _entries_per_fold() = 0 OR is_fold_due;
     END LOOP;
     RETURN is_fold_due;
+END
+$$;
+
+-- Logs a version that comes. Returns whether a fold is due.
+CREATE OR REPLACE FUNCTION _log_arrival(part int, id _key, fields text[], attributes text) RETURNS boolean
+LANGUAGE plpgsql SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    pinned _analyzer_settings := CASE WHEN _needs_pins() THEN _pinned_analysis(fields) END;
+BEGIN
+    INSERT INTO _log (part, sign, id, fingerprint, attributes, stemmer_version, length, terms, spellings, extras,
+                      words, letters)
+    SELECT part, 1, id, _fingerprint(fields), attributes, _stemmer_version(), length, terms, spellings, extras,
+           words, nullif(_letters(words), words)
+    FROM (SELECT * FROM _stored_terms(fields, _weights(), _analysis(pinned)) OFFSET 0) AS analysed,
+         LATERAL (SELECT string_agg(_spelt(term, entry), ' ') AS words
+                  FROM _token_entries(terms, spellings, extras)
+                  WHERE entry IS DISTINCT FROM '!' AND (place IS NOT NULL OR length(term) = 1)) AS written;
+    RETURN _count_entry(pg_column_size(fields));
+END
+$$;
+
+-- Logs a version that goes. Its terms come from the index, so this is right whatever has happened to the
+-- text or the stemmer since. Returns whether a fold is due.
+CREATE OR REPLACE FUNCTION _log_removal(part int, id _key, fingerprint bigint, attributes text) RETURNS boolean
+LANGUAGE plpgsql SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
+AS $$
+DECLARE
+    bytes int;
+BEGIN
+    INSERT INTO _log AS entry (part, sign, id, fingerprint, attributes, length, terms, extras)
+    SELECT part, -1, id, fingerprint, attributes, length, terms, extras
+    FROM (SELECT) AS always LEFT JOIN _stored_version(part, id, fingerprint, attributes) ON true
+    RETURNING octet_length(entry.terms) INTO bytes;
+    RETURN _count_entry(bytes);
 END
 $$;
 
@@ -60,10 +88,10 @@ BEGIN
         PERFORM _choose_secret();
     END IF;
     IF came.id IS NOT NULL AND _check_size(came.id, came.fields) THEN
-        is_fold_due := _append(part, 1, came.id, came.fields, came.attributes);
+        is_fold_due := _log_arrival(part, came.id, came.fields, came.attributes);
     END IF;
     IF went.id IS NOT NULL THEN
-        is_fold_due := _append(part, -1, went.id, went.fields, went.attributes) OR is_fold_due;
+        is_fold_due := _log_removal(part, went.id, _fingerprint(went.fields), went.attributes) OR is_fold_due;
     END IF;
     IF is_fold_due
        OR (_has_former_owner() OR _is_partitioned() AND _is_new(part)) AND _folds_requested() = 0 THEN

@@ -1,0 +1,134 @@
+-- A document as the index keeps it: three texts, with a line for each field.
+--
+--     the text     The happy cats use Wi-Fi
+--     terms        " !the happi cat use wi fi "
+--     extras       " wifi "
+--     spellings    "  -y s"
+--
+-- "terms" has a *token* for each word, between spaces, so that a phrase is a substring. A stop word is
+-- marked with !, and chr(31) stands between two elements of an array or of JSON. "extras" has the extra
+-- terms, and is empty if there are none. "spellings" has a line for each line of those two, with an entry
+-- for each token: how to get from it to the word as it was written.
+
+-- An entry is mostly empty, or the letters that the stemmer cut off. After - they replace the term's last
+-- letter, and after = all of it. A filler has !, since nobody wrote it as a word.
+CREATE OR REPLACE FUNCTION _spelling_entry(word text, term text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN _is_filler(word) THEN '!'
+            WHEN word COLLATE "C" = term OR _is_stop_term(term) OR _is_overlong(word) THEN ''
+            WHEN word COLLATE "C" ^@ term THEN substr(word, length(term) + 1)
+            WHEN word COLLATE "C" ^@ left(term, -1) THEN '-' || substr(word, length(term))
+            ELSE '=' || word END;
+
+CREATE OR REPLACE FUNCTION _spelt(term text, entry text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN _is_stop_term(term) THEN substr(term, 2)
+            WHEN (entry COLLATE "C" <> '') IS NOT TRUE THEN term
+            WHEN ascii(entry) = ascii('-') THEN left(term, -1) || substr(entry, 2)
+            WHEN ascii(entry) = ascii('=') THEN substr(entry, 2)
+            ELSE term || entry END;
+
+-- Most entries are empty, so a run of two to four spaces is stored as one byte, and those at the end go.
+CREATE OR REPLACE FUNCTION _packed_spellings(lines text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN replace(replace(replace(rtrim(lines COLLATE "C", E' \n'), '    ', chr(4)), '   ', chr(3)), '  ', chr(2));
+
+CREATE OR REPLACE FUNCTION _unpacked_spellings(packed text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN replace(replace(replace(packed COLLATE "C", chr(4), '    '), chr(3), '   '), chr(2), '  ');
+
+-- What some chunks add to a field's stored terms. Each token and entry comes after a space, and NULL is none.
+CREATE OR REPLACE FUNCTION _stored_chunks(chunks text[], analyzer _analyzer_settings)
+RETURNS TABLE (length int, terms text, entries text, extras text, extra_entries text)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT (count(*) FILTER (WHERE NOT _is_extra(word) AND _is_text_term(term)))::int,
+           ' ' || string_agg(term, ' ') FILTER (WHERE NOT _is_extra(word)),
+           ' ' || string_agg(_spelling_entry(word, term), ' ') FILTER (WHERE NOT _is_extra(word)),
+           ' ' || string_agg(term, ' ') FILTER (WHERE _is_extra(word)),
+           ' ' || string_agg(_spelling_entry(ltrim(word), term), ' ') FILTER (WHERE _is_extra(word))
+    FROM _analysed_words(chunks, analyzer);
+END;
+
+-- Analyses one document. A field's weight multiplies its length.
+CREATE OR REPLACE FUNCTION _stored_terms(fields text[], weights int[], analyzer _analyzer_settings)
+RETURNS TABLE (length int, terms text, spellings text, extras text)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT sum(weight * length)::int, string_agg(concat(terms, ' '), chr(10)),
+           _packed_spellings(string_agg(concat(entries), chr(10)) || chr(10)
+                             || string_agg(concat(extra_entries), chr(10))),
+           CASE WHEN count(coalesce(extras, whole)) = 0 THEN ''
+                ELSE string_agg(concat(extras, ' ' || whole, ' '), chr(10)) END
+    FROM (SELECT weight, _chunks(field, analyzer) AS chunks, _whole_field_term(field, analyzer) AS whole
+          FROM (SELECT unnest(fields) AS field, unnest(weights) AS weight) AS given OFFSET 0) AS cut,
+         _stored_chunks(chunks, analyzer);
+END;
+
+-- The lines of the stored terms, cut at their spaces. The arrays are parallel, and start with an empty string.
+CREATE OR REPLACE FUNCTION _stored_lines(terms text, spellings text, extras text)
+RETURNS TABLE (field int, is_extra boolean, tokens text[], entries text[])
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT (number - 1) % fields + 1, number > fields, string_to_array(line, ' '), string_to_array(spelt, ' ')
+    FROM (SELECT cardinality(lines) AS fields, generate_series(1, 2 * cardinality(lines)) AS number,
+                 unnest(lines || string_to_array(extras COLLATE "C", chr(10))) AS line,
+                 string_to_table(_unpacked_spellings(spellings), chr(10)) AS spelt
+          FROM (SELECT string_to_array(terms COLLATE "C", chr(10)) AS lines OFFSET 0) AS cut) AS numbered
+    WHERE line <> ' ';
+END;
+
+-- Each token with its entry. After an element, 100 places stay empty, so that neither a phrase nor nearby
+-- words reach into the next. An extra term has no place.
+CREATE OR REPLACE FUNCTION _token_entries(terms text, spellings text, extras text)
+RETURNS TABLE (field int, place int, term text, entry text)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT field, CASE WHEN NOT is_extra THEN number + 99 * width_bucket(number, breaks) END, term, entry
+    FROM (SELECT field, is_extra, breaks, generate_series(0, cardinality(tokens) - 1) AS number,
+                 unnest(tokens) AS term, unnest(entries) AS entry
+          FROM (SELECT *, array_positions(tokens[2:], chr(31)) AS breaks
+                FROM (SELECT * FROM _stored_lines(terms, spellings, extras) OFFSET 0) AS lines
+                OFFSET 0) AS measured) AS numbered
+    WHERE term COLLATE "C" > ' ';
+END;
+
+-- Each token with its word as written, in lower case. Pass NULL for the spellings or the extras to skip them.
+CREATE OR REPLACE FUNCTION _tokens(terms text, spellings text, extras text)
+RETURNS TABLE (field int, place int, term text, word text)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT field, place, term, _spelt(term, entry) FROM _token_entries(terms, spellings, extras);
+END;
+
+-- The tokens of a query's phrase, by the rules for a document.
+CREATE OR REPLACE FUNCTION _placed_terms(phrase text, analyzer _analyzer_settings)
+RETURNS TABLE (place int, term text, word text)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT place, term, word
+    FROM (SELECT _text_chunks(phrase, analyzer) AS chunks OFFSET 0) AS cut,
+         _stored_chunks(chunks, analyzer), _tokens(terms, entries, NULL);
+END;
+
+-- How often each term stands in a document, field weights included.
+CREATE OR REPLACE FUNCTION _term_frequencies(terms text, extras text, weights int[])
+RETURNS TABLE (term text, tf int)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT term COLLATE "C", sum(weight)::int
+    FROM (SELECT unnest(tokens) AS term, weights[field] AS weight
+          FROM _stored_lines(terms, NULL, extras)) AS occurrences
+    WHERE term COLLATE "C" > ' '
+    GROUP BY 1;
+END;
+
+-- The squared length of a document's vector under tf-idf's default, "lnc".
+CREATE OR REPLACE FUNCTION _squared_norm(terms text, extras text, weights int[]) RETURNS float8
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 1 SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (SELECT coalesce(sum(_lnc_square(tf)), 0) FROM _term_frequencies(terms, extras, weights)
+            WHERE _is_text_term(term));
+END
+$$;
