@@ -31,7 +31,8 @@ $$;
 
 -- Task 5, document_at_a_time. daat(words, k) finishes one matching document at a time, in order of
 -- id, and keeps only the best k so far. After each, return its id and the kept ids, best first.
--- Compare scores rounded to 9 places, as round(score::numeric, 9); among equals the lower id wins.
+-- Among equal scores the lower id wins. If floating point splits a tie, round(score::numeric, 9)
+-- mends it.
 CREATE FUNCTION daat(words text[], k int)
 RETURNS TABLE (id int, kept int[]) LANGUAGE plpgsql AS $$
 BEGIN

@@ -47,3 +47,11 @@ SELECT top, estimate.* FROM generate_series(1, 8) AS top, iterate(10, top, 1, 3)
 -- task: feedback
 -- expect: [[0, "quartz", 0.5, 0.0882353, 2.3353749], [0, "haze", 0.5, 0.0882353, 2.3353749], [1, "quartz", 0.75, 0.03125, 4.5325995], [1, "haze", 0.25, 0.09375, 1.1700713]]
 SELECT * FROM iterate(9, 1, 1, 1);
+
+-- task: bayes
+-- hint: A term that the document lacks is evidence too. Odds of 3 are a probability of 3/4.
+SELECT qid, id, prior_odds, ln(odds), probability FROM relevance;
+
+-- task: bayes
+-- expect: [[13, 0.0967742, 0.1548387, 0.1340782], [3, 0.0967742, 0.0860215, 0.0792079]]
+SELECT id, prior_odds, odds, probability FROM relevance WHERE qid = 6 AND id IN (3, 13);

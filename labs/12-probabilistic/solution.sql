@@ -44,3 +44,17 @@ RETURNS TABLE (round int, term text, p float8, u float8, weight float8) LANGUAGE
     )
     SELECT round, term, p, u, ln(p / (1 - p)) + ln((1 - u) / u) FROM estimates
 $$;
+
+-- Task 6, bayes.
+CREATE VIEW relevance (qid, id, prior_odds, odds, probability) AS
+WITH estimates AS (
+    SELECT qid, term, (a + c + 0.5)::float8 / (b + d + 0.5) AS prior_odds,
+           (a + 0.5)::float8 / (a + c + 1) AS p, (b + 0.5)::float8 / (b + d + 1) AS u
+    FROM contingency
+), updated AS (
+    -- P(document) is in both rules, and cancels.
+    SELECT qid, id, prior_odds,
+           prior_odds * exp(sum(ln(CASE WHEN tf > 0 THEN p / u ELSE (1 - p) / (1 - u) END))) AS odds
+    FROM estimates CROSS JOIN docs LEFT JOIN postings USING (term, id) GROUP BY qid, id, prior_odds
+)
+SELECT qid, id, prior_odds, odds, odds / (1 + odds) FROM updated;

@@ -34,3 +34,13 @@ CREATE FUNCTION iterate(query_id int, top int, kappa float8, rounds int)
 RETURNS TABLE (round int, term text, p float8, u float8, weight float8) LANGUAGE sql AS $$
     SELECT NULL::int, NULL::text, NULL::float8, NULL::float8, NULL::float8 WHERE false;  -- replace this line
 $$;
+
+-- Task 6, bayes. Write Bayes' rule for P(relevant | document) and for P(not relevant | document),
+-- and divide one by the other. That gives the odds of relevance as the prior odds times a factor
+-- for each of the query's terms, whether the document has the term or lacks it. A relevant document
+-- has a term with the probability (a + 0.5) / (a + c + 1), and another with (b + 0.5) / (b + d +
+-- 1). The prior odds are the relevant documents + 0.5, over the others + 0.5. The view relevance
+-- has the prior odds, the odds and the probability of relevance of every document, for each query
+-- of contingency.
+CREATE VIEW relevance (qid, id, prior_odds, odds, probability) AS
+SELECT NULL::int, NULL::int, NULL::float8, NULL::float8, NULL::float8 WHERE false;  -- replace this line

@@ -16,9 +16,9 @@ RETURNS TABLE (id int, score float8) LANGUAGE sql AS $$
     SELECT NULL::int, NULL::float8 WHERE false;  -- replace this line
 $$;
 
--- Task 3, ties. bm25_top(query, k, b) returns the best k at k1 = 1.2, ranked from 1. Sums of
--- floating-point numbers depend on their order, so compare round(score::numeric, 9). Among equals
--- the lower id wins.
+-- Task 3, ties. bm25_top(query, k, b) returns the best k at k1 = 1.2, ranked from 1. Among equal
+-- scores the lower id wins. Sums of floating-point numbers depend on their order; if that splits a
+-- tie, round(score::numeric, 9) mends it.
 CREATE FUNCTION bm25_top(query text, k int, b float8)
 RETURNS TABLE (rank int, id int, score float8) LANGUAGE sql AS $$
     SELECT NULL::int, NULL::int, NULL::float8 WHERE false;  -- replace this line

@@ -65,3 +65,17 @@ SELECT term, babble(term, ARRAY(SELECT chance(term || n) FROM generate_series(1,
 -- task: generate
 -- expect: [[["stars", "and"], ["café", "the"], ["1", "banana"], ["the"]]]
 SELECT babble('stars', '{0}'), babble('café', '{0.5}'), babble('1', '{0.3,0.3,0.3}'), babble('the', '{}');
+
+-- task: automaton
+-- hint: For n words, it goes on n − 1 times and stops once. A repeated word is emitted each time.
+SELECT qid, id, p = 0 AS impossible, ln(nullif(p, 0))
+FROM (SELECT qid, array_agg(term ORDER BY position) AS words FROM asked GROUP BY qid) AS strings,
+     emits(words, 0.2);
+
+-- task: automaton
+-- expect: [[1, 9, 0.2], [2, 9, 0.128], [3, 14, 0.02], [4, 14, 0], [5, 9, 0]]
+SELECT string, id, p
+FROM (VALUES (1, '{quartz}', 9), (2, '{quartz,quartz,quartz}', 9), (3, '{the,moon}', 14), (4, '{the,quartz}', 14),
+             (5, '{}', 9)) AS strings (string, words, document),
+     emits(words::text[], 0.2)
+WHERE id = document;

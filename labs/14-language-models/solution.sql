@@ -101,3 +101,14 @@ BEGIN
     RETURN words;
 END
 $$;
+
+-- Task 9, automaton.
+CREATE FUNCTION emits(words text[], stop float8)
+RETURNS TABLE (id int, p float8) LANGUAGE sql AS $$
+    -- It goes on after each word but the last.
+    SELECT docs.id, CASE WHEN n > 0 AND count(p) = n THEN exp(sum(ln(p))) * (1 - stop) ^ (n - 1) * stop
+                         ELSE 0 END
+    FROM docs CROSS JOIN cardinality(words) AS n LEFT JOIN unnest(words) AS word ON true
+    LEFT JOIN unigrams ON unigrams.id = docs.id AND term = word
+    WHERE length > 0 GROUP BY docs.id, n
+$$;

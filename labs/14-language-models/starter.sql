@@ -74,3 +74,13 @@ BEGIN
     RETURN NULL;  -- replace this line
 END
 $$;
+
+-- Task 9, automaton. A document's unigram model is a finite automaton with one state. It emits a
+-- word, with the probability tf / length. Then it stops, with the probability stop, or else goes
+-- round again. emits(words, stop) returns every document that is not empty, with the probability
+-- that its automaton emits exactly those words and then stops. That may be 0, as it always is for
+-- no words at all. stop is above 0 and at most 1.
+CREATE FUNCTION emits(words text[], stop float8)
+RETURNS TABLE (id int, p float8) LANGUAGE sql AS $$
+    SELECT NULL::int, NULL::float8 WHERE false;  -- replace this line
+$$;

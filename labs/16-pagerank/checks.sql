@@ -36,6 +36,11 @@ SELECT teleport, rounds_needed(teleport, 0.001) FROM unnest('{0.2,0.5}'::float8[
 -- expect: [[1, null]]
 SELECT rounds_needed(1, 0.001), rounds_needed(0, 0.001);
 
+-- task: convergence
+-- hint: Round 50 counts, and round 51 does not.
+-- expect: [[50, null]]
+SELECT rounds_needed(0.05, 0.0087), rounds_needed(0.05, 0.0082);
+
 -- task: topic
 -- hint: From a dead end too, this surfer jumps only to documents that have the word.
 SELECT term, ranked.*

@@ -61,9 +61,9 @@ CREATE VIEW quality (system, qid, ndcg) AS
 SELECT NULL::text, NULL::int, NULL::float8 WHERE false;  -- replace this line
 
 -- Task 7, significance. compared(old, new) takes two systems' names, and for each query the new
--- nDCG minus the old, rounded to 9 places. It returns one row: the mean difference, the numbers of
--- queries that win and that lose, and the paired t statistic. That is the mean divided by s / √(the
--- number of queries), where s is the differences' sample standard deviation; or NULL if s is 0.
+-- nDCG minus the old. It returns one row: the mean difference, the numbers of queries that win and
+-- that lose, and the paired t statistic. That is the mean divided by s / √(the number of queries),
+-- where s is the differences' sample standard deviation; or NULL if s is 0.
 CREATE FUNCTION compared(old text, new text)
 RETURNS TABLE (difference float8, wins int, losses int, t float8) LANGUAGE sql AS $$
     SELECT NULL::float8, NULL::int, NULL::int, NULL::float8 WHERE false;  -- replace this line

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import psycopg
 
-from pgir.client.arguments import as_list, named_arguments
+from pgir.client.arguments import as_list, field_weights, named_arguments
 from pgir.client.catalog import CatalogCalls
 from pgir.client.connections import (
     Connectable,
@@ -130,7 +130,7 @@ class Database(CatalogCalls[Index], Blocking):
             key=key,
             fields=None if fields is None else as_list("fields", fields),
             analyzer=analyzer,
-            weights=None if weights is None else as_list("weights", weights),
+            weights=field_weights(weights),
             attributes=None if attributes is None else as_list("attributes", attributes),
             passages=passages,
             overlap=overlap,
@@ -156,7 +156,7 @@ class Database(CatalogCalls[Index], Blocking):
                         table.fields,
                         name=name,
                         analyzer=analyzer,
-                        weights=weights,
+                        weights=field_weights(weights),
                         attributes=table.attributes,
                     )
         for note in dict.fromkeys(source.notes):
@@ -211,7 +211,7 @@ class Database(CatalogCalls[Index], Blocking):
             key=key,
             name=name,
             analyzer=analyzer,
-            weights=weights,
+            weights=field_weights(weights),
             attributes=attributes,
             if_not_exists=if_not_exists,
         )
@@ -240,7 +240,7 @@ class Database(CatalogCalls[Index], Blocking):
         arguments, values = named_arguments(
             name=name,
             fields=fields,
-            weights=weights,
+            weights=field_weights(weights),
             analyzer=analyzer,
             attributes=attributes,
             source=source,

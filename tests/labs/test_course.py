@@ -11,10 +11,10 @@ import nbformat
 import pytest
 
 from pgir import labs
-from pgir.labs.checking import answer_key, judge, try_tasks
+from pgir.labs.checking import answer_key, judge, try_task
 from pgir.labs.comparing import first_difference
 from pgir.labs.plots import draw
-from pgir.labs.session import build, run_script, scratch
+from pgir.labs.session import Clock, build, run_script, scratch
 from pgir.loading.formats.judgments import read_judgments
 from pgir.loading.formats.queries import read_queries
 
@@ -41,14 +41,15 @@ def wrong_answers(lab):
 @contextmanager
 def judging(dsn, lab, trial):
     """failures(script, tasks), as `judge` finds them, on tables that are built only once."""
-    with scratch(dsn, 120) as cursor:
+    with scratch(dsn, Clock(120)) as cursor:
         build(cursor, lab, trial.collection)
         cursor.execute("SAVEPOINT built")
 
         def failures(script, tasks):
             cursor.execute("ROLLBACK TO built")
             run_script(cursor, script, "answer.sql")
-            return [result for result in try_tasks(cursor, trial, tasks) if not result.passed]
+            results = [try_task(cursor, trial, task) for task in tasks]
+            return [result for result in results if not result.passed]
 
         yield failures
 

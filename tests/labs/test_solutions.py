@@ -8,7 +8,7 @@ import ir_measures
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
-from scipy.stats import entropy, ttest_rel
+from scipy.stats import entropy, geom, ttest_rel
 
 from pgir import labs
 
@@ -228,3 +228,23 @@ def test_measures_agree_with_trec_eval(solved):
         FROM at_k(3, 1) JOIN average_precision USING (qid) JOIN r_precision USING (qid)
         JOIN ndcg(10) USING (qid)""")
     assert found == pytest.approx([expected[measure] for measure in measures])
+
+
+def test_the_odds_of_relevance_rank_as_the_weights_do(solved):
+    rows = solved(12)("""
+        SELECT qid, ln(odds) - (SELECT coalesce(sum(rsj(a, b, c, d)), 0)
+                                FROM contingency JOIN postings USING (term)
+                                WHERE qid = relevance.qid AND id = relevance.id)
+        FROM relevance WHERE qid = 1""")
+    constants = [constant for _, constant in rows]
+    assert constants == pytest.approx([constants[0]] * len(WORDS))
+
+
+def test_the_automaton_stops_after_a_geometric_number_of_words(solved):
+    rows = solved(14)("""
+        WITH words AS (SELECT term FROM postings WHERE id = 1 ORDER BY term LIMIT 2)
+        SELECT min(a.term), max(a.term), sum(p)
+        FROM words AS a, words AS b, emits(ARRAY[a.term, b.term], 0.3) WHERE id = 1""")
+    [(one, other, total)] = rows
+    share = sum(word in (one, other) for word in WORDS[1]) / len(WORDS[1])
+    assert total == pytest.approx(share**2 * geom.pmf(2, 0.3))

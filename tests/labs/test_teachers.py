@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import secrets
 
 import psycopg
@@ -60,7 +61,7 @@ def test_check_and_grade_agree(dsn, db, admin, admin_dsn, cluster, example, tmp_
         "own_function": ("CREATE FUNCTION one() RETURNS int RETURN 1;" + view + "one()", True),
         "own_schema": ("CREATE SCHEMA mine; CREATE TEMP TABLE mine ();" + view + "1", True),
         "public_pgir": (view + "(SELECT count(*) FROM pgir.tokenize('a', 'simple'))", True),
-        "superuser": ("SET LOCAL session_replication_role = replica;" + view + "1", False),
+        "superuser": (view + "1 AND EXISTS (TABLE pg_authid)", False),
     }
     folder = tmp_path / "submissions"
     folder.mkdir()
@@ -135,7 +136,7 @@ def test_no_submission_escapes_or_stops_the_grading(admin_dsn, cluster, example,
     submissions = {
         "a_right": (right + "CREATE SCHEMA kept; CREATE VIEW kept.work AS SELECT", 1, ""),
         "b_looks": (right + sees_only_itself, 1, ""),
-        "commits": (right + "COMMIT", 0, "transaction commands"),
+        "commits": (right + "COMMIT", 1, "transaction commands"),
         "encoding": ("SET client_encoding = 'EUC_TW';" + view + "SELECT 'x'", 0, ""),
         "endless": (endless, 0, "time limit"),
         "floods": (view + "SELECT generate_series(1, 1000000000)", 0, "more than 10,000 rows"),
@@ -154,6 +155,10 @@ def test_no_submission_escapes_or_stops_the_grading(admin_dsn, cluster, example,
     for name, (text, _, _) in submissions.items():
         (folder / f"{name}.sql").write_text(text)
     submissions |= {"link": ("", 0, "is a link"), "nested_folder": ("", 1, "")}
+    submissions |= {"renamed": ("", 1, "graded Lab 1.SQL"), "unclear": ("", 0, "has a.sql, b.sql")}
+    for file in ["renamed/work/Lab 1.SQL", "unclear/a.sql", "unclear/b.sql"]:
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file).write_text(right)
 
     before = everything(cluster)
     marks = labs.grade(admin_dsn, example, folder, seconds=2)
@@ -164,6 +169,74 @@ def test_no_submission_escapes_or_stops_the_grading(admin_dsn, cluster, example,
         name: score for name, (_, score, _) in submissions.items()
     }
     assert all(note in rows[name]["note"] for name, (_, _, note) in submissions.items())
+
+
+@pytest.fixture
+def three_tasks(dsn, example):
+    """marks(script): the tasks that pass, and the errors. Task c needs a, and b is on its own."""
+    (example.folder / "checks.sql").write_text(
+        "".join(f"-- task: {name}\nSELECT {name}();\n" for name in "abc")
+    )
+    (example.folder / "solution.sql").write_text("".join(TASKS.values()))
+    key = answer_key(dsn, example)
+
+    def marks(**changed):
+        report = judge(dsn, key, "".join((TASKS | changed).values()), "answer.sql", 1)
+        return "".join(task.task for task in report.tasks if task.passed), report.error
+
+    return marks
+
+
+TASKS = {
+    "a": "CREATE FUNCTION a() RETURNS int LANGUAGE sql AS $$ SELECT 1; $$;\n",
+    "b": "CREATE FUNCTION b() RETURNS int LANGUAGE sql AS $$ SELECT 2; $$;\n",
+    "c": "CREATE FUNCTION c() RETURNS int LANGUAGE sql AS $$ SELECT a() + 2; $$;\n",
+}
+
+
+def test_a_statement_that_fails_costs_only_the_tasks_that_need_it(three_tasks):
+    right = TASKS["b"]
+    for wrong in [
+        right.replace("SELECT", "SELEC"),
+        right.replace("CREATE", "CREAT"),
+        right.replace("$$;", ";"),
+        right.replace("$$;", "$$"),
+        right.replace("b()", "b'()"),
+        right.replace("RETURNS", "/* RETURNS"),
+        right.replace("2", "nothing"),
+    ]:
+        passed, error = three_tasks(b=wrong)
+        assert passed == "ac" and error.startswith("answer.sql, line "), wrong
+    assert three_tasks(a=TASKS["a"].replace("SELECT", "SELEC"))[0] == "b"
+    awkward = r"""/* a; /* nested; */ ' */ -- it's
+        CREATE FUNCTION b() RETURNS int BEGIN ATOMIC SELECT E'\\', E'\';', $x$ $$; $x$ AS "a;$$";
+            SELECT CASE WHEN true THEN 2 END; END;;"""
+    assert three_tasks(b=awkward) == ("abc", None)
+
+
+def test_a_task_that_never_ends_costs_only_its_own_mark(three_tasks):
+    loop = "BEGIN LOOP PERFORM pg_sleep(9); END LOOP; END"
+    endless = f"CREATE FUNCTION b() RETURNS int LANGUAGE plpgsql AS $$ {loop} $$;\n"
+    assert three_tasks(b=endless) == ("ac", "b: stopped at the time limit of 1 s")
+    assert three_tasks(b=f"DO $$ {loop} $$;\n") == (
+        "ac",
+        "answer.sql, line 2: stopped at the time limit of 1 s",
+    )
+
+
+def test_a_copy_of_a_lab_names_itself(tmp_path):
+    mine = labs.new(tmp_path / "mine", like=labs.find(13))
+    for copy in (mine, labs.new(tmp_path / "yours", like=mine)):
+        text = copy.read("handout.md") + copy.read("starter.sql")
+        assert set(re.findall(r"pgir lab \w+ ([\w./]+)", text)) == {f"./{copy.name}"}
+        assert copy.title == f"Lab {copy.name}: BM25 by hand"
+
+
+def test_a_weight_with_a_fraction_is_explained(client):
+    rows = [{"title": "cat", "body": "dog"}]
+    with pytest.raises(pgir.InputError, match=r"whole numbers from 1 to 1000, not \[1.5, 1\]"):
+        client.load("pets", rows, weights=[1.5, 1])
+    assert client.load("pets", rows, weights=[3.0, 2]).stats().tokens == 5
 
 
 def test_grading_needs_a_superuser(dsn, example):

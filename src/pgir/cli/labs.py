@@ -239,6 +239,8 @@ def _answer(chosen: Lab, folder: Path | None) -> Path:
     if folder is None:
         folder = Path() if Path.cwd().name == chosen.schema else Path(chosen.schema)
     if not (answer := folder / "answer.sql").exists():
+        if others := ", ".join(path.name for path in sorted(folder.glob("*.sql"))):
+            raise InputError(f"there is no {answer}, only {others}", "Rename your answer.")
         raise InputError(f"there is no {answer}", 'Run "pgir lab start", or give --folder.')
     return answer
 

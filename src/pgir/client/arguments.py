@@ -101,6 +101,18 @@ def as_list(argument: str, items: Iterable[Any]) -> list[Any]:
     return list(items)
 
 
+def field_weights(weights: Iterable[Any] | None) -> list[int] | None:
+    if weights is None:
+        return None
+    given = as_list("weights", weights)
+    if not all(re.fullmatch(r"-?[0-9]{1,9}(\.0*)?", str(weight)) for weight in given):
+        raise InputError(
+            f"weights must be whole numbers from 1 to 1000, not {given}",
+            "A weight says how many times a field's words count. For 1.5 and 1, write 3 and 2.",
+        )
+    return [int(float(weight)) for weight in given]
+
+
 def filter_json(filter: object) -> str:
     text = json.dumps(filter, default=_to_json)
     if re.search(r"NaN|Infinity|\\u0000|\\ud", text):

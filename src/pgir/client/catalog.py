@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import fields as fields_of
 from typing import Any, Generic, TypeVar
 
-from pgir.client.arguments import named_arguments
+from pgir.client.arguments import field_weights, named_arguments
 from pgir.client.async_connections import AsyncLink
 from pgir.client.connections import Link
 from pgir.client.results import IndexInfo, Progress, Token
@@ -71,7 +71,7 @@ class CatalogCalls(Generic[_Index]):
             key=key,
             name=name,
             analyzer=analyzer,
-            weights=weights,
+            weights=field_weights(weights),
             attributes=attributes,
             if_not_exists=if_not_exists,
         )

@@ -5,7 +5,6 @@ They run in two trials: on the fixed edge cases, and then on data generated from
 
 import json
 import secrets
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,11 +16,14 @@ from pgir.labs.borrowing import refuse_borrowing
 from pgir.labs.collection import Collection, edge_cases, generated
 from pgir.labs.comparing import Row, first_difference
 from pgir.labs.folders import Check, Lab, read_text
-from pgir.labs.session import build, drop_privileges, ensure_installed, run_script, scratch
+from pgir.labs.session import Clock, build, drop_privileges, ensure_installed, run_script, scratch
+from pgir.labs.statements import Loader
 
 TIME_LIMIT = 30.0
+_OWN_TIME_LIMIT = 300.0  # for the lab's own set-up and solution
 # These bound the memory that an answer can make its checker use.
 _MOST_ROWS, _LONGEST_ROW = 10_000, 10_000
+_MOST_ERRORS = 10
 
 
 @dataclass(slots=True)
@@ -42,11 +44,11 @@ class Report:
     lab: str
     seed: int
     tasks: list[TaskResult]
-    error: str | None = None  # what kept the answer from running to its end
+    error: str | None = None  # the statements that did not load, and the tasks that did not end
 
     @property
     def passed(self) -> bool:
-        return all(task.passed for task in self.tasks)
+        return self.error is None and all(task.passed for task in self.tasks)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +92,7 @@ def answer_key(dsn: str, lab: Lab, seed: int | None = None) -> AnswerKey:
 def _solve(dsn: str, lab: Lab, collection: Collection, checks: list[Check]) -> Trial:
     rows = []
     data = "the edge cases" if collection.is_edge_cases else f"seed {collection.seed}"
-    with scratch(dsn, 10 * TIME_LIMIT) as cursor:
+    with scratch(dsn, Clock(_OWN_TIME_LIMIT)) as cursor:
         drop_privileges(cursor)
         build(cursor, lab, collection)
         run_script(cursor, lab.read("solution.sql"), "solution.sql")
@@ -108,42 +110,54 @@ def _solve(dsn: str, lab: Lab, collection: Collection, checks: list[Check]) -> T
 def judge(
     dsn: str, key: AnswerKey, script: str, name: str, seconds: float, supervisor: str | None = None
 ) -> Report:
-    """Each trial has the time limit, and tries only the tasks that passed the one before.
+    """Loading has the time limit, and so has each task. One that ends its session fails alone.
 
-    Tasks that were passed before a time-out or a lost connection keep their marks.
+    Each trial tries only the tasks that passed the one before.
     """
     results = {check.task: TaskResult(check.task, True) for check, _ in key.trials[0].rows}
-    report = Report(key.lab.name, key.seed, [])
+    loader, errors = Loader(script, name), dict[str, None]()
+    # A statement that ends a session is left out of the next, but not without end.
+    reloads = len(results)
     for trial in key.trials:
-        tasks = list(dict.fromkeys(c.task for c, _ in trial.rows if results[c.task].passed))
-        if not tasks:
-            break
-        results |= {task: TaskResult(task, False) for task in tasks}
-        started = False
-        try:
-            with scratch(dsn, seconds, supervisor) as cursor:
-                drop_privileges(cursor)
-                build(cursor, key.lab, trial.collection)
-                started = True
-                refuse_borrowing(cursor, key.lab, script, name)
-                run_script(cursor, script, name)
-                for result in try_tasks(cursor, trial, tasks):
-                    results[result.task] = result
-        except Error as error:
-            if not started:
-                raise
-            report.error = report.error or str(error)[:1000]
-    report.tasks = list(results.values())
-    return report
+        waiting = list(dict.fromkeys(c.task for c, _ in trial.rows if results[c.task].passed))
+        results |= {task: TaskResult(task, False) for task in waiting}
+        while waiting:
+            clock, started, task = Clock(_OWN_TIME_LIMIT), False, None
+            try:
+                with scratch(dsn, clock, supervisor) as cursor:
+                    drop_privileges(cursor)
+                    build(cursor, key.lab, trial.collection)
+                    started = True
+                    clock.restart(seconds)
+                    refuse_borrowing(cursor, key.lab, script, name)
+                    for message in loader.load(cursor):
+                        errors[message] = None
+                    while waiting:
+                        task = waiting.pop(0)
+                        clock.restart(seconds)
+                        results[task] = try_task(cursor, trial, task)
+            except Error as error:
+                if not started:
+                    raise
+                place = task or loader.give_up_statement()
+                errors[str(error) if place is None else _at(place, error)] = None
+                if task is None and (place is None or (reloads := reloads - 1) < 0):
+                    break
+    shown = "\n".join(message[:1000] for message in list(errors)[:_MOST_ERRORS])
+    return Report(key.lab.name, key.seed, list(results.values()), shown or None)
 
 
-def try_tasks(cursor: Cursor, trial: Trial, tasks: list[str]) -> Iterator[TaskResult]:
+def _at(place: str, error: Error) -> str:
+    """The error of a statement may name its place already."""
+    return str(error) if error.message.startswith(f"{place}:") else f"{place}: {error}"
+
+
+def try_task(cursor: Cursor, trial: Trial, task: str) -> TaskResult:
     """The cursor has the trial's tables, with an answer loaded."""
-    for task in tasks:
-        failures = (_failure(cursor, *pair) for pair in trial.rows if pair[0].task == task)
-        if failure := next(filter(None, failures), None):
-            failure.on_edge_cases = trial.collection.is_edge_cases
-        yield failure or TaskResult(task, True)
+    failures = (_failure(cursor, *pair) for pair in trial.rows if pair[0].task == task)
+    if failure := next(filter(None, failures), None):
+        failure.on_edge_cases = trial.collection.is_edge_cases
+    return failure or TaskResult(task, True)
 
 
 def _failure(cursor: Cursor, check: Check, expected: list[Row]) -> TaskResult | None:

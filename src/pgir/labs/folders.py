@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,6 +49,12 @@ class Lab:
         if self.folder.parent == COURSE:
             return f"lab{self.name[:2]}"
         return "lab_" + re.sub(r"[^a-z0-9]", "_", self.name.lower())[:40]
+
+    @property
+    def argument(self) -> str:
+        """How a command names it."""
+        is_built_in = self.folder.parent == COURSE
+        return self.name[:2].lstrip("0") if is_built_in else shlex.quote(f"./{self.name}")
 
     @property
     def title(self) -> str:
@@ -145,6 +152,19 @@ def new(folder: Path, like: Lab | None = None) -> Lab:
     """Make a working lab to edit: a small example, or a copy of another."""
     try:
         shutil.copytree(like.folder if like else SHARED / "example", folder)
+        made = Lab(folder.resolve())
+        for file in ("handout.md", "starter.sql"):
+            if like and made.has(file):
+                (folder / file).write_text(_renamed(made.read(file), like, made), encoding="utf-8")
     except OSError as error:
         raise InputError(f"cannot create {folder}: {error.strerror}") from None
-    return Lab(folder.resolve())
+    return made
+
+
+def _renamed(text: str, old: Lab, new: Lab) -> str:
+    """A copy that still said "pgir lab check 13" would have its students check the wrong lab."""
+    text = re.sub(
+        rf"(pgir lab \w+ ){re.escape(old.argument)}(?![\w-])", lambda m: m[1] + new.argument, text
+    )
+    text = re.sub(rf"\b{old.schema}(?=\b|_docs\b)", new.schema, text)
+    return re.sub(r"\A(#|--) Lab [^:\n]+:", lambda m: f"{m[1]} Lab {new.name}:", text)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import secrets
 import time
 from collections import defaultdict
@@ -93,22 +94,43 @@ def _submissions(lab: Lab, folder: Path) -> list[tuple[str, Path]]:
         entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     except OSError as error:
         raise InputError(f"cannot read {folder}: {error.strerror}") from None
-    found = []
+    found, others = [], []
     for entry in entries:
         if entry.is_dir():
-            nested = entry / lab.schema / ANSWER
-            found.append((entry.name, nested if nested.exists() else entry / ANSWER))
+            found.append((entry.name, _answer_in(entry, lab)))
         elif entry.suffix.lower() == ".sql":
             found.append((entry.stem, entry))
+        else:
+            others.append(entry.name)
+    if others:
+        note = f"Note: These are not SQL files, and get no marks: {', '.join(others)}."
+        logging.getLogger("pgir").warning(printable(note))
     if not found:
         raise InputError(f"{folder} holds no STUDENT.sql and no STUDENT/{ANSWER}")
     return [(name, folder.resolve() / path.relative_to(folder)) for name, path in found]
 
 
+def _answer_in(folder: Path, lab: Lab) -> Path:
+    """A student's only SQL file is the answer, whatever its name. With none, it is the folder."""
+    usual = [path for path in (folder / lab.schema / ANSWER, folder / ANSWER) if path.exists()]
+    scripts = [path for path in _files_in(folder) if path.suffix.lower() == ".sql"]
+    return (usual or (scripts if len(scripts) == 1 else [folder]))[0]
+
+
+def _files_in(folder: Path) -> list[Path]:
+    files = (path for path in folder.rglob("*") if not path.is_dir())
+    return sorted(path for path in files if not path.name.startswith("."))
+
+
 def _read(path: Path) -> str:
+    if path.is_dir() and path.resolve() == path:
+        names = [str(file.relative_to(path)) for file in _files_in(path)]
+        raise InputError(
+            f"there is no {ANSWER}; the folder has {', '.join(names[:10]) or 'no files'}"
+        )
     # A link in an unpacked archive could point at the solution, or at a classmate's file.
     if not path.is_file() or path.resolve() != path:
-        raise InputError(f"{path.name} is missing, or is a link")
+        raise InputError(f"{path.name} is a link, or no ordinary file")
     return read_text(path)
 
 
@@ -132,7 +154,10 @@ def _mark(student: str, path: Path, key: AnswerKey, login: str, dsn: str, second
     report = judge(login, key, script, path.name, seconds, supervisor=dsn)
     errors = [f"{task.task}: {task.error}" for task in report.tasks if task.error]
     passed = {task.task: task.passed for task in report.tasks}
-    return Mark(student, passed, key.seed, report.error or "; ".join(errors))
+    is_misnamed = path.name != ANSWER and path.stem != student
+    notes = [f"graded {path.name}, as there is no {ANSWER}"] if is_misnamed else []
+    notes += [report.error] if report.error else []
+    return Mark(student, passed, key.seed, "; ".join(notes + errors))
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import secrets
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
@@ -27,10 +28,23 @@ def ensure_installed(dsn: str) -> None:
             install(connection)
 
 
+class Clock:
+    """The time that a session has left. Each of its steps may start it afresh."""
+
+    def __init__(self, seconds: float) -> None:
+        self.restart(seconds)
+
+    def restart(self, seconds: float) -> None:
+        self.seconds, self._deadline = seconds, time.monotonic() + seconds
+
+    def left(self) -> float:
+        return self._deadline - time.monotonic()
+
+
 @contextmanager
-def scratch(dsn: str, seconds: float, supervisor: str | None = None) -> Iterator[Cursor]:
+def scratch(dsn: str, clock: Clock, supervisor: str | None = None) -> Iterator[Cursor]:
     """A session whose work nobody else can see, and which `supervisor` ends when time is up."""
-    expired = threading.Event()
+    expired, finished = threading.Event(), threading.Event()
     with (
         closing(open_connection(dsn)) as connection,
         open_connection(supervisor or dsn) as watcher,
@@ -41,6 +55,9 @@ def scratch(dsn: str, seconds: float, supervisor: str | None = None) -> Iterator
 
         # SQL can lift statement_timeout and catch a cancel, but cannot outlive its backend.
         def terminate() -> None:
+            while clock.left() > 0:
+                if finished.wait(0.05):
+                    return
             expired.set()
             with suppress(psycopg.Error):
                 watcher.execute("SELECT pg_terminate_backend(%s)", [backend])
@@ -51,7 +68,7 @@ def scratch(dsn: str, seconds: float, supervisor: str | None = None) -> Iterator
             ):
                 line.shutdown(socket.SHUT_RDWR)
 
-        timer = threading.Timer(seconds, terminate)
+        timer = threading.Thread(target=terminate)
         timer.start()
         try:
             cursor.execute("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL jit = off")
@@ -59,10 +76,10 @@ def scratch(dsn: str, seconds: float, supervisor: str | None = None) -> Iterator
             cursor.execute("ROLLBACK")
         except (psycopg.Error, Error):
             if expired.is_set():
-                raise TimeLimitError(f"stopped at the time limit of {seconds:g} s") from None
+                raise TimeLimitError(f"stopped at the time limit of {clock.seconds:g} s") from None
             raise
         finally:
-            timer.cancel()
+            finished.set()
             timer.join()
 
 
@@ -112,14 +129,17 @@ def build(cursor: Cursor, lab: Lab, collection: Collection, schema: str | None =
         run_script(cursor, lab.read("edge_cases.sql"), "edge_cases.sql")
 
 
-def run_script(cursor: Cursor, script: str, name: str) -> None:
-    """Under EXECUTE, a script can neither commit nor send the client rows."""
+def run_script(cursor: Cursor, script: str, name: str, first_line: int | None = None) -> None:
+    """Under EXECUTE, a script can neither commit nor send the client rows.
+
+    `first_line` is where the script starts in its file, if it is only one statement of that.
+    """
     block = f"BEGIN EXECUTE {sql.Literal(script).as_string(cursor)}; END"
     try:
         cursor.execute(f"DO {sql.Literal(block).as_string(cursor)}")
     except psycopg.Error as error:
-        cause, position = from_psycopg(error), error.diag.internal_position
+        cause, position, line = from_psycopg(error), error.diag.internal_position, first_line
         if position and error.diag.internal_query == script:
-            line = script.count("\n", 0, int(position) - 1) + 1
-            name += f", line {line}"
+            line = script.count("\n", 0, int(position) - 1) + (first_line or 1)
+        name += f", line {line}" if line else ""
         raise DatabaseError(f"{name}: {cause.message[:500]}", cause.hint, error.sqlstate) from None

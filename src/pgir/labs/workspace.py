@@ -10,7 +10,7 @@ from pgir.client.connections import Cursor, fetch_value, open_connection, quote_
 from pgir.errors import InputError
 from pgir.labs.collection import Collection, built_in, edge_cases, generated
 from pgir.labs.folders import Lab, Measure, read_text
-from pgir.labs.session import build, ensure_installed, enter, run_script, scratch
+from pgir.labs.session import Clock, build, ensure_installed, enter, run_script, scratch
 
 ANSWER = "answer.sql"
 _MARK = "The tables of a pgir lab"
@@ -94,7 +94,7 @@ def run(
     script = read_text(answer)
     measures = lab.measures() if query is None else [Measure("", query, None)]
     results = []
-    with scratch(dsn, seconds) as cursor:
+    with scratch(dsn, Clock(seconds)) as cursor:
         if on_edge_cases:
             build(cursor, lab, edge_cases())
         elif seed is not None:
