@@ -122,6 +122,7 @@ class AsyncDatabase(CatalogCalls[AsyncIndex], Awaiting):
     load = _opening(_in_thread(Database.load))
     create_store = _opening(_in_thread(Database.create_store))
     drop = _in_thread(Database.drop)
+    evaluate = _in_thread(Database.evaluate)
     create_analyzer = _in_thread(Database.create_analyzer)
     create_index_concurrently = _opening(_in_thread(Database.create_index_concurrently))
     alter_index = _opening(_in_thread(Database.alter_index))

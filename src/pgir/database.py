@@ -74,6 +74,7 @@ class Database(CatalogCalls[Index], Blocking):
 
     def evaluate(
         self,
+        /,
         collections: Mapping[str, Any],
         models: Iterable[Any] | None = None,
         metrics: Sequence[Any] | None = None,
