@@ -6,7 +6,7 @@ BEGIN
     PERFORM _require_read_committed('maintain'), _lock_source();
     PERFORM _lock_folding();
     PERFORM _fold();
-    PERFORM _merge_segments();
+    PERFORM _merge_segments(), _rewrite_changed_blocks();
     PERFORM _maintain_partitions() WHERE _is_partitioned();
     PERFORM _join_word_rows(gram, size, sweep)
     FROM (SELECT DISTINCT gram, size FROM _words) AS listed,
@@ -35,6 +35,7 @@ BEGIN
     -- Unlike TRUNCATE, these leave the old index readable to the searches that are under way.
     DELETE FROM _segments WHERE true;
     DELETE FROM _documents WHERE true;
+    DELETE FROM _columns WHERE true;
     DELETE FROM _words WHERE true;
     DELETE FROM _totals WHERE true;
 

@@ -48,6 +48,8 @@ SELECT 'term', NULL, term,
 FROM counts FULL JOIN _current_terms AS stored USING (term)
 WHERE (counts.df, counts.cf) IS DISTINCT FROM (stored.df, stored.cf)
 UNION ALL
+SELECT 'document', id, NULL, 'a column has the wrong value for it' FROM _wrong_in_columns() AS id
+UNION ALL
 SELECT 'totals', NULL, NULL,
        format('(documents, tokens) is %s in the table, %s in the index', (size, total), (documents, tokens))
 FROM (SELECT count(*) AS size, coalesce(sum(length), 0) AS total FROM expected) AS summed,

@@ -73,6 +73,7 @@ BEGIN
     PERFORM _renew_part(leaf) FROM _partitions WHERE part = ANY (gone);
 
     DELETE FROM _log WHERE part = ANY (gone);
+    DELETE FROM _columns WHERE part = ANY (gone);
     DELETE FROM _segments
     WHERE ctid = ANY (ARRAY(SELECT ctid FROM _segments WHERE part = ANY (gone) LIMIT most));
     DELETE FROM _documents

@@ -99,6 +99,7 @@ BEGIN
            CASE WHEN NOT _has_one_entry(spellings) THEN (SELECT packed FROM _repacking(spellings))
                 ELSE spellings END
     FROM combined;
+    PERFORM _write_columns(of_part);
 END
 $$;
 

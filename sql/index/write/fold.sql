@@ -142,6 +142,7 @@ BEGIN
         has_removals = old.has_removals OR excluded.has_removals;
 
     PERFORM _add_words(segments), _add_segments(to_part, segments);
+    PERFORM _update_columns(to_part, ARRAY(SELECT slot FROM unnest(changes))) WHERE _has_attributes();
 END
 $$;
 

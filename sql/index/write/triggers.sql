@@ -83,7 +83,7 @@ DECLARE
     is_fold_due boolean := false;
 BEGIN
     IF record_image_eq(went, came) THEN
-        RETURN NULL;  -- such as a price that stays in its bin
+        RETURN NULL;  -- such as a change to another key of a JSON column
     ELSIF pg_sequence_last_value('_secret') IS NULL THEN
         PERFORM _choose_secret();
     END IF;
@@ -151,7 +151,7 @@ $$;
 CREATE OR REPLACE FUNCTION _after_truncate() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-    TRUNCATE _log, _segments, _documents, _words, _totals;
+    TRUNCATE _log, _segments, _documents, _columns, _words, _totals;
     RETURN NULL;
 END
 $$;
