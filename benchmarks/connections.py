@@ -61,17 +61,14 @@ def memory(options, texts):
 
 def main():
     parser = harness.parser(__doc__)
-    indexes.add_reuse_options(parser, [indexes.PGIR])
+    indexes.add_keep_option(parser)
     indexes.add_earlier_option(parser)
     parser.add_argument("--indexes", type=int, default=6, help="for the memory; at least 2")
     parser.set_defaults(queries=20)
     options = parser.parse_args()
     with harness.database(options.dsn, options) as (owner, reader):
-        indexes.forget(owner, options.rebuild)
-        indexes.install(owner, indexes.PGIR)
-        indexes.print_builds([indexes.ensure(owner, PLAIN)])
-        if options.build_only:
-            return
+        pgir.install(owner)
+        indexes.ensure(owner, PLAIN)
         texts = [" ".join(pair) for pair in Queries(owner, options).word_pairs()]
         with indexes.earlier_databases(options) as earlier:
             readers = {indexes.PGIR: reader} | {name: db.reader for name, db in earlier.items()}

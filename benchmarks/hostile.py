@@ -9,6 +9,8 @@ import psycopg
 from kinds import PLAIN
 from queries import Queries, in_cyrillic
 
+import pgir
+
 LENGTH = 2000
 COMMONEST = ["the", "of", "and", "in", "to", "a"]
 ONE_PASS = "SELECT count(*) FROM docs WHERE strpos(body, ' the of the of ') > 0"
@@ -67,16 +69,13 @@ def cell(db, sql, text, mode):
 
 def main():
     parser = harness.parser(__doc__)
-    indexes.add_reuse_options(parser, [indexes.PGIR])
+    indexes.add_keep_option(parser)
     parser.add_argument("--patience", type=int, default=3, help="seconds before a call is stopped")
     parser.set_defaults(queries=300)
     options = parser.parse_args()
     with harness.database(options.dsn, options) as (owner, reader):
-        indexes.forget(owner, options.rebuild)
-        indexes.install(owner, indexes.PGIR)
-        indexes.print_builds([indexes.ensure(owner, PLAIN)])
-        if options.build_only:
-            return
+        pgir.install(owner)
+        indexes.ensure(owner, PLAIN)
         owner.execute("SET max_parallel_workers_per_gather = 0")
         one_pass = min(harness.milliseconds(owner.execute, ONE_PASS) for _ in range(2))
         print(f"\nOne pass over the text takes {one_pass:.0f} ms")

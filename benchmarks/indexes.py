@@ -85,10 +85,16 @@ STORED_GIN = Index(
 )
 
 
+def add_keep_option(parser):
+    parser.add_argument(
+        "--keep", metavar="DATABASE", help="use and keep this one, with its tables and indexes"
+    )
+
+
 def add_reuse_options(parser, systems):
+    add_keep_option(parser)
     add = parser.add_argument
     add("--systems", nargs="+", choices=systems, default=systems)
-    add("--keep", metavar="DATABASE", help="use and keep this one, with its tables and indexes")
     add("--rebuild", nargs="+", choices=systems, default=[], help="drop their kept indexes first")
     add("--build-only", action="store_true", help="stop when the indexes are built")
 

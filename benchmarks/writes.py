@@ -233,6 +233,8 @@ def flood(bench):
             row = [name, rate, gin and rate / gin, harness.percentile(times, 99), max(times)]
             # The table grows meanwhile, so a search at rest is timed at both of its sizes.
             asked, busy, log_sizes = zip(*watched, strict=True)
+            db.execute("SELECT ours.maintain()")
+            db.execute("VACUUM ANALYZE")
             after = at_rest()
             calm = mean((before[query] + after[query]) / 2 for query in asked)
             yield [*row, f"{max(log_sizes):,}", calm, mean(busy), mean(busy) / calm]
