@@ -1,18 +1,5 @@
 -- Private types that several folders share. Any other stands in the file that uses it.
 
--- One word that can stand at one place of a query's phrase. A clause is a phrase, or the two sides
--- of a proximity; a lone word is a phrase of one.
-SELECT _define_type('_step', $$
-    clause int, side int, place int, size int,
-    term text COLLATE "C",
-    word text COLLATE "C",  -- set where the spelling must match, and not just the term
-    weight float8           -- NULL under NOT
-$$);
-
-SELECT _define_type('_clause', $$ field int, distance int, negated boolean $$);
-
-SELECT _define_type('_parsed', $$ tree jsonb, clauses _clause[], steps _step[] $$);
-
 SELECT _define_type('_analyzer_settings', $$
     han_bigram boolean,
     stemmer    oid,      -- a Snowball dictionary, which also knows the stop words
@@ -55,25 +42,3 @@ SELECT _define_type('_length_table', $$ slots int[], lengths int[] $$);
 
 -- Some slots or, if "is_complement", every document but those.
 SELECT _define_type('_slot_set', $$ slots int[], is_complement boolean $$);
-
--- A query and a filter, ready to run. "possible" and "certain" are selections: see
--- core/filters/selections.sql.
-SELECT _define_type('_request', $$
-    terms          text[] COLLATE "C",  -- those that score
-    weights        float8[],            -- of each in the query
-    groups         int[],               -- if set, only the best term of each group scores
-    is_weighted    boolean,             -- the weights were given, and are not counts
-    statistics     _statistics,    -- if set, to be used in place of the reader's own
-    allows_no_term boolean,             -- a document may match with none of the terms
-    possible       jsonb,               -- every match is in here; NULL for no limit
-    certain        jsonb,               -- what is in here needs neither of the next two checks
-    filter         jsonb,               -- if set, still to be checked on the table
-    parsed         _parsed,        -- if set, still to be checked on the text
-    rarity_from    int[],               -- where set, the earlier term whose df and cf this one takes
-    to_rescore     _parsed,        -- if set, the lists give only upper bounds, and this the scores
-    skipped_parts  int[],               -- of the partitions that the filter rules out
-    box_mode       text,                -- web or instant: this is the first reading of that query
-    box_query      text,
-    box_selection  jsonb,               -- if set, no tier need look outside it
-    box_filter     jsonb
-$$);

@@ -152,7 +152,12 @@ def test_filters_counts_and_facets_equal_the_oracle(db, seed):
     if seed == 2:
         # As on a large table, where lists are narrowed and wide filters go to the table.
         rewrite(db, "docs._is_too_wide", "20000", "100")
-        rewrite(db, "docs._rank", "_is_worth_narrowing(kept, scope.documents)", "kept IS NOT NULL")
+        rewrite(
+            db,
+            "docs._best_in_part",
+            "_is_worth_narrowing(kept, scope.documents)",
+            "kept IS NOT NULL",
+        )
     for writes in [0, 60, 400, 30]:
         shop.write(writes)
         shop.check(db, 25)

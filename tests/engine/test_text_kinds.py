@@ -322,16 +322,9 @@ def test_any_text_gives_clean_terms_and_finds_itself(db, analyzer):
     texts = ["".join(rng.choices(pieces, k=rng.randint(1, 12))) for _ in range(400)]
     make_docs(db, texts, analyzer)
     assert_healthy(db)
-    chosen = settings(analyzer)
-    rows = db.execute(f"""
-        WITH settings AS MATERIALIZED (SELECT {chosen} AS a)
-        SELECT body,
-               ARRAY(SELECT ltrim(word) || term
-                     FROM pgir._occurrences(ARRAY[body], '{{1}}', a)),
-               ARRAY(SELECT term FROM pgir._occurrences(ARRAY[body], '{{1}}', a)
-                     UNION ALL SELECT pgir._whole_field_term(body, a)) AS held,
-               (SELECT jsonb_agg(terms) FROM pgir._required_terms(body, a))
-        FROM docs, settings""")
-    for text, written, held, needs in rows:
-        assert not [c for c in "".join(written) if c in ' =~"\\!' or c < " "], text
-        assert all(set(need) & set(held) for need in needs or []), text
+    written = db.execute("SELECT term, word FROM docs.terms").fetchall()
+    assert not [c for term, word in written for c in term + word if c in ' =~"\\!' or c < " "]
+    lost = db.execute("""
+        SELECT body FROM docs JOIN docs.documents USING (id)
+        WHERE length > 0 AND docs.count(body, 'all', among => ARRAY[id]) = 0""").fetchall()
+    assert lost == []

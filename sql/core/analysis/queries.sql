@@ -55,75 +55,17 @@ RETURN CASE WHEN (analyzer).stemmer IS NULL THEN _words(chunk, analyzer)
             ELSE _query_chunk_words(chunk, (analyzer).stemmer, (analyzer).language, (analyzer).folds,
                                     (analyzer).custom) END;
 
--- What a query of only stop words asks for: a field that is just those, or a word that differs from it by
--- accents (see _unaccented_forms).
-CREATE OR REPLACE FUNCTION _stop_word_query(query text, analyzer _analyzer_settings) RETURNS text[]
+-- The words of a query as it was typed, extra words included.
+CREATE OR REPLACE FUNCTION _words_by_chunk(query text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    whole text := _whole_field_term(query, analyzer);
-    words text[] := array_remove(_words(_lower(query, analyzer), analyzer), '');
 BEGIN
-    RETURN array_remove(ARRAY[
-        whole, CASE WHEN cardinality(words) = 1 AND analyzer.folds AND NOT analyzer.fold_first
-                    THEN ' ' || nullif(_folded(words[1]), '') || '_' END], NULL);
+    RETURN ARRAY(SELECT unnest(_query_chunk_words(chunk, analyzer)) FROM unnest(_text_chunks(query, analyzer)) AS chunk);
 END
 $$;
 
--- The words of any query under a Snowball analyzer.
-CREATE OR REPLACE FUNCTION _stemmed_query_words(query text, analyzer _analyzer_settings) RETURNS text[]
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    chunk text;
-    word text;
-    words text[] := '{}';
-    has_term boolean := false;
-BEGIN
-    FOREACH chunk IN ARRAY coalesce(_cut(query), '{}') LOOP
-        FOREACH word IN ARRAY array_remove(_query_chunk_words(chunk, analyzer), '') LOOP
-            words := array_append(words, word);
-            has_term := has_term OR _term(word, analyzer) IS NOT NULL;
-        END LOOP;
-    END LOOP;
-    RETURN CASE WHEN has_term THEN words ELSE words || _stop_word_query(query, analyzer) END;
-END
-$$;
-
--- The words of a query as it was typed, extra words included. Their terms are given by _indexed_term.
-CREATE OR REPLACE FUNCTION _query_words(query text, analyzer _analyzer_settings) RETURNS text[]
+-- The same, and sooner for a query of bare words.
+CREATE OR REPLACE FUNCTION _words_of_query(query text, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE
-    WHEN (analyzer).stemmer IS NULL THEN _words(_lower(query, analyzer), analyzer)
-    -- Most queries are bare words, and do not end in a stop word.
-    WHEN NOT (analyzer).is_custom AND _is_bare(query, analyzer)
-         AND cardinality(ts_lexize((analyzer).stemmer, lower(split_part(query COLLATE "C", ' ', -1)))) > 0
-        THEN string_to_array(lower(query COLLATE "C"), ' ')
-    ELSE _stemmed_query_words(query, analyzer)
-END;
-
--- What a document needs to have all of a query's words: at least one of the terms of each row. A token's
--- whole form stands in for its parts, so that Wi-Fi is met by "wi fi" and by "wifi".
-CREATE OR REPLACE FUNCTION _required_terms(query text, analyzer _analyzer_settings)
-RETURNS TABLE (terms text[])
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    WITH needs AS MATERIALIZED (
-        SELECT DISTINCT term || ARRAY(
-                   SELECT stand_in FROM unnest(neighbours) AS other, _term(other, analyzer) AS stand_in
-                   WHERE _is_extra(other) AND stand_in <> term
-                     AND strpos(_plain(other, analyzer), _plain(word, analyzer)) > 0) AS terms
-        FROM (SELECT word, _indexed_term(word, analyzer) COLLATE "C" AS term, neighbours
-              FROM (SELECT unnest(words) AS word,
-                           -- A chunk of more words is no token, and pairing them would be quadratic.
-                           CASE WHEN cardinality(words) <= 50 THEN words END AS neighbours
-                    FROM (SELECT _query_chunk_words(chunk, analyzer) AS words
-                          FROM unnest(CASE WHEN (analyzer).stemmer IS NULL THEN _chunks(query, analyzer)
-                                           ELSE _cut(query) END) AS chunk OFFSET 0) AS chunks) AS split
-              WHERE NOT _is_extra(word) OFFSET 0) AS analysed
-        WHERE term IS NOT NULL
-    )
-    SELECT terms FROM needs
-    UNION ALL
-    SELECT array_agg(_term(word, analyzer)) FROM unnest(_stop_word_query(query, analyzer)) AS word
-    WHERE (analyzer).stemmer IS NOT NULL AND NOT EXISTS (SELECT FROM needs)
-    HAVING count(*) > 0;
-END;
+RETURN CASE WHEN (analyzer).stemmer IS NULL THEN _words(_lower(query, analyzer), analyzer)
+            WHEN _is_bare(query, analyzer) THEN string_to_array(lower(query COLLATE "C"), ' ')
+            ELSE _words_by_chunk(query, analyzer) END;

@@ -1,9 +1,10 @@
 -- An index's synonyms are recorded in its own schema, where they outlast its stores.
 
--- What rules were worked out for. Under another analyzer or stemmer they must be made again.
+-- What rules were worked out for. Under another analyzer, stemmer or format they must be made again.
 CREATE OR REPLACE FUNCTION _synonym_setting(definition jsonb) RETURNS jsonb
 LANGUAGE sql STABLE
-RETURN jsonb_build_array(_digest(definition::text), current_setting('server_version_num')::int / 10000);
+RETURN jsonb_build_array(_digest(definition::text), current_setting('server_version_num')::int / 10000,
+                         _index_format());
 
 CREATE OR REPLACE FUNCTION set_synonyms(name text, synonyms jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET standard_conforming_strings = on AS $$
@@ -35,7 +36,6 @@ BEGIN
     -- Cached plans hold the old rules as constants. Altering the functions that gave them drops those plans.
     FOR each_store IN SELECT store FROM _stores WHERE schema = index.schema AND store <> schema LOOP
         EXECUTE format('ALTER FUNCTION %1$s._synonym_rules IMMUTABLE;'
-                       ' ALTER FUNCTION %1$s._uses_synonyms IMMUTABLE;'
                        ' ALTER FUNCTION %1$s._may_have_synonyms IMMUTABLE', each_store);
     END LOOP;
 END

@@ -43,3 +43,22 @@ BEGIN
           AND pg_index_column_has_property(indexrelid, 1, 'orderable'));
 END
 $$;
+
+-- The parts of a sort such as 'price desc, name'.
+CREATE OR REPLACE FUNCTION _sort_keys(source regclass, sort text)
+RETURNS TABLE (name text, is_descending boolean, operand text)
+LANGUAGE plpgsql STABLE STRICT SET search_path FROM CURRENT AS $$
+DECLARE
+    part text;
+    path record;
+BEGIN
+    FOREACH part IN ARRAY regexp_split_to_array(btrim(sort), ' *, *') LOOP
+        name := regexp_replace(part, ' +(asc|desc)$', '', 'i');
+        is_descending := part ~* ' desc$';
+        path := _column_path(source, name, 'sort');
+        operand := format(CASE WHEN path.type = 'jsonb'::regtype THEN 'nullif(%s, ''null'')' ELSE '%s' END,
+                          format(path.operand, format('r.%I', path.column_name)));
+        RETURN NEXT;
+    END LOOP;
+END
+$$;

@@ -1,4 +1,4 @@
--- The ranking formulas. Nothing else in pgir computes a term's score; the view bm25 restates one of them.
+-- The ranking formulas. Only tf-idf has others, in smart.sql, and the view bm25 restates one of these.
 --
 -- BM25 gives a document, for each query term that it holds,
 --
@@ -123,22 +123,30 @@ CREATE OR REPLACE FUNCTION _length_score(length_weight float8, length float8, ba
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN length_weight > 0 THEN -_rounded(length_weight * ln(length + base)) ELSE 0 END;
 
--- One query term's whole share of one document's score. A NULL tf means that the document lacks the term.
-CREATE OR REPLACE FUNCTION _term_share(
-    model ranking, query_weight float8, df float8, cf float8, documents float8, tokens float8,
-    tf float8, length float8
-) RETURNS TABLE (share float8)
+-- What holding a term adds to one document's score.
+CREATE OR REPLACE FUNCTION _term_gain(
+    model ranking, query_weight float8, df float8, cf float8, statistics _statistics, tf float8, length float8
+) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT coalesce(_term_score(weight, inverse_probability, norm_per_tf, (model).gain, (model).bonus), 0)
-           + _background_score(model, weight, inverse_probability)
-           + _length_score(_length_weight(model, weight), length, (model).base)
-    FROM (SELECT _term_weight(model, query_weight, df, cf, documents) AS weight,
-                 _inverse_probability(model, cf, tokens) AS inverse_probability,
-                 _norm_per_tf(tf, greatest(length, _least_length(model)), (model).base,
-                              _slope(model, documents, tokens), _has_logarithmic_norm(model)) AS norm_per_tf
-          OFFSET 0) AS coefficients;
-END;
+RETURN _term_score(
+    _term_weight(model, query_weight, df, cf, (statistics).documents),
+    _inverse_probability(model, cf, (statistics).tokens),
+    _norm_per_tf(tf, greatest(length, _least_length(model)), (model).base,
+                 _slope(model, (statistics).documents, (statistics).tokens), _has_logarithmic_norm(model)),
+    (model).gain, (model).bonus);
+
+-- What a term adds to it under a language model, held or not.
+CREATE OR REPLACE FUNCTION _term_background(
+    model ranking, query_weight float8, cf float8, statistics _statistics, length float8
+) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN _background_score(model, query_weight, _inverse_probability(model, cf, (statistics).tokens))
+     + _length_score(_length_weight(model, query_weight), length, (model).base);
+
+-- Inside the engine, a match that nothing scores for has -Infinity. It is shown with the lowest score instead.
+CREATE OR REPLACE FUNCTION _scored(score float8, lowest float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN coalesce(nullif(score, '-Infinity'), lowest);
 
 -- The Robertson-Sparck Jones weight of a term that "holders" of the "relevant" documents have.
 CREATE OR REPLACE FUNCTION _rsj(holders float8, relevant float8, df float8, documents float8) RETURNS float8

@@ -36,24 +36,23 @@ BEGIN ATOMIC
 END;
 
 -- The query's vector, parallel to its terms. A term that no document holds weighs nothing.
-CREATE OR REPLACE FUNCTION _tfidf_query_weights(request _request, model ranking, statistics _statistics)
-RETURNS float8[]
+CREATE OR REPLACE FUNCTION _tfidf_query_weights(scoring _scoring, model ranking) RETURNS float8[]
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 BEGIN
+    -- A term can come twice, so each goes by its number.
     RETURN ARRAY(
         WITH known AS (
-            SELECT array_agg(term) AS terms, array_agg(weight) AS weights, array_agg(df) AS dfs
-            FROM unnest(request.terms, request.weights, statistics.dfs) AS asked (term, weight, df)
+            SELECT array_agg(number::text) AS numbers, array_agg(weight) AS weights, array_agg(df) AS dfs
+            FROM unnest(scoring.weights, (scoring.statistics).dfs) WITH ORDINALITY AS asked (weight, df, number)
             WHERE df > 0
         )
         SELECT coalesce(weight, 0)
-        FROM unnest(request.terms) WITH ORDINALITY AS asked (term, place)
-        LEFT JOIN (SELECT vector.*
-                   FROM known, _smart_vector(right(model.variant, 3), terms, weights::int[], dfs,
-                                             statistics.documents,
-                                             CASE WHEN request.is_weighted THEN weights END) AS vector
-                  ) AS weighed USING (term)
-        ORDER BY place);
+        FROM generate_series(1, cardinality(scoring.terms)) AS number
+        LEFT JOIN (SELECT term::int AS number, weight
+                   FROM known, _smart_vector(right(model.variant, 3), numbers, weights::int[], dfs,
+                                             (scoring.statistics).documents,
+                                             CASE WHEN scoring.is_weighted THEN weights END)) AS weighed USING (number)
+        ORDER BY number);
 END
 $$;
 
@@ -70,3 +69,13 @@ RETURN greatest(0.6::float8 * length, 1);
 CREATE OR REPLACE FUNCTION _is_repetitive(squared_norm float8, length int) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN squared_norm < _least_squared_norm(length);
+
+-- Whether the lists give no score or bound at all. Under tf-idf they know neither groups nor most schemes' norms.
+CREATE OR REPLACE FUNCTION _is_beyond_lists(model ranking, scoring _scoring) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (model).name = 'tfidf'
+   AND (_needs_whole_vectors(model) OR (scoring).groups IS NOT NULL OR (scoring).sets IS NOT NULL);
+
+CREATE OR REPLACE FUNCTION _shown_idf(model ranking, df float8, documents float8) RETURNS float8
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN CASE WHEN (model).name = 'tfidf' THEN _smart_df('t', df, documents) ELSE _idf(model, df, documents) END;

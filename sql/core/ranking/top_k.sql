@@ -74,9 +74,9 @@ $$;
 
 -- It is one long function because every call, and every distinct expression, costs a search microseconds.
 CREATE OR REPLACE FUNCTION _top_k(
-    lists refcursor,         -- the rows of an index's _lists, in the order of the request's terms
-    request _request, model ranking, k int,
-    statistics _statistics,  -- where it has no dfs, the lists give them
+    lists refcursor,         -- the rows of an index's _lists, in the order of the scoring's terms
+    scoring _scoring,        -- where its statistics have no dfs, the lists give them
+    model ranking, k int,
     listed _length_table,    -- every negative slot in the lists
     kept int[],              -- the only slots to consider, unless NULL
     excluded int[],
@@ -87,6 +87,7 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
     -- A variable is sooner read than a field.
+    statistics _statistics := scoring.statistics;
     gain float8 := model.gain;
     bonus float8 := model.bonus;
     base float8 := model.base;
@@ -96,7 +97,7 @@ DECLARE
     least_length int := _least_length(model);
     is_filtered boolean := kept IS NOT NULL OR excluded IS NOT NULL;
     filter _int_list[] := CASE WHEN is_filtered THEN ARRAY[kept::_int_list, excluded::_int_list] END;
-    has_groups boolean := request.groups IS NOT NULL;
+    has_groups boolean := scoring.groups IS NOT NULL;
     dfs bigint[] := statistics.dfs;
     cfs bigint[] := statistics.cfs;
     background float8 := 0;
@@ -120,7 +121,7 @@ DECLARE
     list_weight float8[];
     list_inverse_probability float8[];
     list_group int[];        -- a document scores in at most one list of a group
-    radix int := 6 * cardinality(request.terms) + 1;  -- a term has at most six lists
+    radix int := 6 * cardinality(scoring.terms) + 1;  -- a term has at most six lists
     ranked int[];            -- sort keys, each with its list's number as the last digit
 
     seeds int[] := '{}';
@@ -155,10 +156,10 @@ BEGIN
         IF list.number IS DISTINCT FROM number THEN
             number := list.number;
             IF statistics.dfs IS NULL THEN
-                dfs[number] := coalesce(dfs[request.rarity_from[number]], list.df);
-                cfs[number] := coalesce(cfs[request.rarity_from[number]], list.cf);
+                dfs[number] := coalesce(dfs[scoring.rarity_from[number]], list.df);
+                cfs[number] := coalesce(cfs[scoring.rarity_from[number]], list.cf);
             END IF;
-            weight := _term_weight(model, request.weights[number], dfs[number], cfs[number], statistics.documents);
+            weight := _term_weight(model, scoring.weights[number], dfs[number], cfs[number], statistics.documents);
             inverse_probability := _inverse_probability(model, cfs[number], statistics.tokens);
         END IF;
         n := n + 1;
@@ -169,7 +170,7 @@ BEGIN
         list_max_tf[n] := list.max_tf;
         list_weight[n] := weight;
         list_inverse_probability[n] := inverse_probability;
-        list_group[n] := coalesce(request.groups[number], number);
+        list_group[n] := coalesce(scoring.groups[number], number);
         norm_per_tf := _norm_per_tf(list_max_tf[n], average_length, base, slope, is_logarithmic);
         ranked[n] := _falling_key(_term_score(weight, inverse_probability, norm_per_tf, gain, bonus), radix) + n;
     END LOOP;
@@ -177,11 +178,11 @@ BEGIN
     IF n = 0 THEN
         RETURN;
     ELSIF inverse_probability IS NOT NULL THEN
-        FOR term IN 1 .. cardinality(request.terms) LOOP
+        FOR term IN 1 .. cardinality(scoring.terms) LOOP
             CONTINUE WHEN (dfs[term] > 0) IS NOT TRUE;
-            length_weight := length_weight + _length_weight(model, request.weights[term]);
+            length_weight := length_weight + _length_weight(model, scoring.weights[term]);
             background := background + _background_score(
-                model, request.weights[term], _inverse_probability(model, cfs[term], statistics.tokens));
+                model, scoring.weights[term], _inverse_probability(model, cfs[term], statistics.tokens));
         END LOOP;
         threshold := _just_below(threshold - background);
     END IF;

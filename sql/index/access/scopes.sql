@@ -43,7 +43,6 @@ RETURN CASE WHEN _is_partitioned() THEN _open_leaves(permit) ELSE ARRAY[_open_pa
 CREATE OR REPLACE FUNCTION _statistics_in(scopes _scope[], terms text[]) RETURNS _statistics
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    are_stored boolean := _has_term_sets(terms) IS NOT TRUE;
     scope _scope;
     settled int[] := '{}';
     total _statistics := ROW(0, 0, NULL, NULL);
@@ -51,7 +50,7 @@ BEGIN
     FOREACH scope IN ARRAY scopes LOOP
         total.documents := total.documents + scope.documents;
         total.tokens := total.tokens + scope.tokens;
-        IF are_stored AND scope.visible IS NULL AND NOT scope.has_log THEN
+        IF scope.set_terms IS NULL AND scope.visible IS NULL AND NOT scope.has_log THEN
             settled := array_append(settled, scope.part);
         ELSE
             SELECT array_agg(df + coalesce(total.dfs[number], 0)),
@@ -80,21 +79,6 @@ AS $$
 BEGIN
     PERFORM _check_permit(permit, terms, NULL);
     RETURN _statistics_in(_open_parts(permit), terms);
-END
-$$;
-
--- A request's statistics, in which the spellings of one word share a rarity.
-CREATE OR REPLACE FUNCTION _request_statistics(permit _permit, request _request) RETURNS _statistics
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    statistics _statistics := coalesce(request.statistics, _term_statistics(permit, request.terms));
-BEGIN
-    FOR number IN 1 .. coalesce(cardinality(request.rarity_from), 0) LOOP
-        CONTINUE WHEN request.rarity_from[number] IS NULL OR statistics.dfs[number] = 0;
-        statistics.dfs[number] := statistics.dfs[request.rarity_from[number]];
-        statistics.cfs[number] := statistics.cfs[request.rarity_from[number]];
-    END LOOP;
-    RETURN statistics;
 END
 $$;
 

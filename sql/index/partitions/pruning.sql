@@ -21,6 +21,6 @@ BEGIN
     EXECUTE format('EXPLAIN (FORMAT JSON, COSTS OFF) SELECT FROM %s WHERE %s', @store@._table(),
                    pgir._condition(@store@._table(), filter)) INTO plan;
     RETURN @store@._parts_not_named(
-        @store@._strings(jsonb_path_query_array(plan::jsonb, 'strict $.**."Relation Name"')));
+        pgir._strings(jsonb_path_query_array(plan::jsonb, 'strict $.**."Relation Name"')));
 END
 $$;

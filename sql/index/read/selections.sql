@@ -55,80 +55,63 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _strings(list jsonb) RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE AS $$
+-- Those of some documents that a leaf matches, in one pass over their stored terms.
+CREATE OR REPLACE FUNCTION _matching_slots(scope _scope, leaf _leaf, slots int[]) RETURNS int[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    strings text[] := '{}';
+    literals text[] := _literals(leaf);
+    literal text := literals[1];
+    other_literals text[] := ARRAY(SELECT '%' || _like_literal(unnest(literals[2:])) || '%');
+    extra_terms text[] := _extra_term_patterns(leaf, _analysis());
+    field int := leaf.field;
+    is_whole_field boolean := leaf.is_whole_field;
+    is_one_word boolean := cardinality(leaf.words) = 1;
 BEGIN
-    FOR place IN 0 .. jsonb_array_length(list) - 1 LOOP
-        strings := array_append(strings, list ->> place);
-    END LOOP;
-    RETURN strings;
+    RETURN _sorted(ARRAY(
+        SELECT slot
+        FROM _documents_at(scope.part, slots),
+             LATERAL (SELECT CASE WHEN field IS NOT NULL THEN split_part(terms, chr(10), field)
+                                  WHEN is_whole_field THEN chr(10) || terms || chr(10)
+                                  ELSE terms END COLLATE "C" AS searched) AS narrowed
+        WHERE CASE WHEN strpos(searched, literal) > 0 OR searched LIKE ANY (other_literals) THEN true
+                   WHEN literal IS NOT NULL AND (extras = '' OR NOT extras LIKE ANY (extra_terms)) THEN false
+                   ELSE EXISTS (SELECT FROM _hits(leaf, terms, spellings, extras, _analysis())
+                                WHERE is_one_word OR EXISTS (SELECT FROM _spans(leaf, numbers, positions))) END));
 END
 $$;
 
--- With "within", the result is never a complement.
-CREATE OR REPLACE FUNCTION _selected(scope _scope, selection jsonb, within int[]) RETURNS _slot_set
+CREATE OR REPLACE FUNCTION _matching_leaf(scope _scope, leaf _leaf, within int[]) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    part _slot_set;
-    slots int[];
-    child jsonb;
-    required text[];
-    others jsonb[];
-    excluded int[] := '{}';
+    many CONSTANT int := 200;
+    sure int[] := '{}';
 BEGIN
-    IF jsonb_typeof(selection) = 'array' THEN
-        RETURN ROW(_holding_any(scope, _strings(selection), within), false)::_slot_set;
-    ELSIF coalesce(selection, 'true') = 'true' OR cardinality(within) = 0 THEN
-        RETURN ROW(coalesce(within, '{}'), within IS NULL)::_slot_set;
-    ELSIF selection ? 'prefix' THEN
-        RETURN ROW(_holding_any(scope, _attribute_terms_in(
-            scope, selection ->> 'prefix', selection ->> 'from', selection ->> 'below', NULL), within),
-            false)::_slot_set;
-    ELSIF selection ? 'not' THEN
-        part := _selected(scope, selection -> 'not', within);
-        RETURN ROW(coalesce(within - part.slots, part.slots), within IS NULL AND NOT part.is_complement)::_slot_set;
-    ELSIF selection ? 'or' THEN
-        -- Of the complements among its parts, it leaves out only what they all do.
-        excluded := NULL;
-        slots := '{}';
-        FOR child IN SELECT jsonb_array_elements(selection -> 'or') LOOP
-            part := _selected(scope, child, within);
-            IF part.is_complement THEN
-                excluded := _narrowed(part.slots, excluded);
-            ELSE
-                slots := slots | part.slots;
-            END IF;
-        END LOOP;
-        RETURN ROW(coalesce(excluded - slots, slots), excluded IS NOT NULL)::_slot_set;
-    ELSE
-        -- Each part of an "and" is sought only within the ones before it. Single terms go first, and
-        -- negations last.
-        FOR place IN 0 .. jsonb_array_length(selection -> 'and') - 1 LOOP
-            child := selection -> 'and' -> place;
-            IF jsonb_typeof(child) = 'array' AND child -> 0 IS NOT NULL AND child -> 1 IS NULL THEN
-                required := array_append(required, child ->> 0);
-            ELSIF jsonb_typeof(child) = 'object' AND child ? 'not' THEN
-                others := array_append(others, child);
-            ELSE
-                others := array_prepend(child, others);
-            END IF;
-        END LOOP;
-        IF required IS NOT NULL THEN
-            within := _holding_each(scope, required, within);
-        END IF;
-        FOREACH child IN ARRAY coalesce(others, '{}') LOOP
-            part := _selected(scope, child, within);
-            IF part.is_complement THEN
-                excluded := excluded | part.slots;
-            ELSE
-                within := part.slots;
-            END IF;
-        END LOOP;
-        RETURN ROW(CASE WHEN excluded = '{}' THEN coalesce(within, excluded)
-                        ELSE coalesce(within - excluded, excluded) END, within IS NULL)::_slot_set;
+    IF within IS NULL THEN
+        within := _sorted(ARRAY(SELECT slot FROM _current_documents WHERE part = scope.part));
     END IF;
+    IF cardinality(within) > many AND cardinality(leaf.words) = 1 AND leaf.field IS NULL
+       AND cardinality(leaf.words[1].sure_terms) > 0 THEN
+        sure := _holding_set(scope, jsonb_build_object('terms', leaf.words[1].sure_terms), within);
+    END IF;
+    RETURN sure | _matching_slots(scope, leaf, within - sure);
+END
+$$;
+
+-- A short start has thousands of lists, some six times fewer for each further letter. It can be quicker to read
+-- the documents that are left.
+CREATE OR REPLACE FUNCTION _holding_set(scope _scope, term_set jsonb, within int[]) RETURNS int[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    segment _segment;
+BEGIN
+    IF cardinality(within) * 4 * 6::float8 ^ least(length(term_set #>> '{starts, 0}'), 20) < scope.documents
+       AND term_set #>> '{starts, 0}' IS NOT NULL THEN
+        RETURN _matching_slots(scope, _phrase_of(ARRAY[
+            _word_of(NULL, _strings(term_set -> 'terms'), _strings(term_set -> 'starts'))]), within);
+    END IF;
+    segment := _segment_of_set(scope, term_set);
+    RETURN coalesce(_union(_union(_narrowed(segment.more, within), _narrowed(segment.twice, within)),
+                           _narrowed(segment.once, within)), '{}');
 END
 $$;
 
@@ -143,16 +126,139 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _visible_among(scope _scope, among _key[]) RETURNS int[]
+-- Each part of an "and" is sought only within the ones before it. Single terms go first, then other lists, then
+-- stored terms, and negations last.
+CREATE OR REPLACE FUNCTION _selected_by_all(scope _scope, parts jsonb[], within int[], unread boolean)
+RETURNS _slot_set
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    slots int[] := (_slots_of(scope.part, among, NULL)).slots;
+    part jsonb;
+    terms text[];
+    lists jsonb[] := '{}';
+    leaves jsonb[];
+    negations jsonb[];
+    selected _slot_set;
+    excluded int[] := '{}';
 BEGIN
-    RETURN _narrowed(slots, scope.visible);
+    FOREACH part IN ARRAY parts LOOP
+        IF part -> 0 IS NOT NULL AND part -> 1 IS NULL AND jsonb_typeof(part) = 'array' THEN
+            terms := array_append(terms, part ->> 0);
+        ELSIF part -> 'not' IS NOT NULL THEN
+            negations := array_append(negations, part);
+        ELSIF part -> 'leaf' IS NOT NULL THEN
+            leaves := array_append(leaves, part);
+        ELSE
+            lists := CASE WHEN part -> 'keys' IS NULL THEN array_append(lists, part) ELSE part || lists END;
+        END IF;
+    END LOOP;
+    IF terms IS NOT NULL THEN
+        within := _holding_each(scope, terms, within);
+    END IF;
+    FOREACH part IN ARRAY lists || leaves || negations LOOP
+        selected := _selected(scope, part, within, unread);
+        IF selected.is_complement THEN
+            excluded := excluded | selected.slots;
+        ELSE
+            within := selected.slots;
+        END IF;
+    END LOOP;
+    RETURN ROW(CASE WHEN excluded = '{}' THEN coalesce(within, excluded)
+                    ELSE coalesce(within - excluded, excluded) END, within IS NULL)::_slot_set;
 END
 $$;
 
--- A selection as the reader sees it, and only "among" some keys unless that is NULL.
-CREATE OR REPLACE FUNCTION _selected_among(scope _scope, selection jsonb, among _key[]) RETURNS _slot_set
-LANGUAGE sql STABLE
-RETURN _selected(scope, selection, CASE WHEN among IS NULL THEN (scope).visible ELSE _visible_among(scope, among) END);
+-- Of the complements among its parts, an "or" leaves out only what they all do.
+CREATE OR REPLACE FUNCTION _selected_by_any(scope _scope, parts jsonb[], within int[], unread boolean)
+RETURNS _slot_set
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    part jsonb;
+    selected _slot_set;
+    slots int[];
+    excluded int[];
+BEGIN
+    FOREACH part IN ARRAY parts LOOP
+        selected := _selected(scope, part, within, unread);
+        IF selected.is_complement THEN
+            excluded := _narrowed(selected.slots, excluded);
+        ELSIF cardinality(selected.slots) > 0 THEN
+            slots := _union(slots, selected.slots);
+        END IF;
+    END LOOP;
+    RETURN ROW(coalesce(excluded - slots, excluded, slots, '{}'), excluded IS NOT NULL)::_slot_set;
+END
+$$;
+
+-- The n-th has the slots that are in n of some selections or more. None of those may be a complement.
+CREATE OR REPLACE FUNCTION _levels(scope _scope, selections jsonb[], within int[]) RETURNS _int_list[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    selection jsonb;
+    levels _int_list[];
+BEGIN
+    FOREACH selection IN ARRAY selections LOOP
+        levels := _with_list(levels, (_selected(scope, selection, within)).slots);
+    END LOOP;
+    RETURN levels;
+END
+$$;
+
+-- With "within", the result is never a complement. If "unread" is set, no stored terms are read, and every leaf is
+-- taken to match if it is true. That gives all the documents that may be in the selection.
+CREATE OR REPLACE FUNCTION _selected(scope _scope, selection jsonb, within int[], unread boolean DEFAULT NULL)
+RETURNS _slot_set
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    negated _slot_set;
+BEGIN
+    IF cardinality(within) = 0 OR selection = '[]' OR NOT unread AND selection -> 'leaf' IS NOT NULL THEN
+        RETURN ROW('{}'::int[], false)::_slot_set;
+    ELSIF jsonb_typeof(selection) = 'array' THEN
+        RETURN ROW(_holding_any(scope, _strings(selection), within), false)::_slot_set;
+    ELSIF coalesce(selection, 'true') = 'true' OR unread AND selection ? 'leaf' THEN
+        RETURN ROW(coalesce(within, '{}'), within IS NULL)::_slot_set;
+    ELSIF selection ? 'and' THEN
+        RETURN _selected_by_all(scope, _elements(selection -> 'and'), within, unread);
+    ELSIF selection ? 'or' THEN
+        RETURN _selected_by_any(scope, _elements(selection -> 'or'), within, unread);
+    ELSIF selection ? 'not' THEN
+        negated := _selected(scope, selection -> 'not', within, NOT unread);
+        RETURN ROW(coalesce(within - negated.slots, negated.slots),
+                   within IS NULL AND NOT negated.is_complement)::_slot_set;
+    ELSIF selection ? 'leaf' THEN
+        within := _matching_leaf(scope, _leaf_in(selection -> 'leaf'), within);
+    ELSIF selection ? 'set' THEN
+        within := _holding_set(scope, selection, within);
+    ELSIF selection ? 'at_least' THEN
+        within := (_levels(scope, _elements(selection -> 'of'), within))[(selection -> 'at_least')::int];
+    ELSIF selection ? 'keys' THEN
+        within := _narrowed((_slots_of(scope.part, _strings(selection -> 'keys')::KEY_TYPE[]::_key[], NULL)).slots,
+                            within);
+    ELSE
+        within := _holding_any(scope, _attribute_terms_in(
+            scope, selection ->> 'prefix', selection ->> 'from', selection ->> 'below', NULL), within);
+    END IF;
+    RETURN ROW(coalesce(within, '{}'), false)::_slot_set;
+END
+$$;
+
+-- The slots of some rows that the reader may see.
+CREATE OR REPLACE FUNCTION _slots_in(scope _scope, rows _rows, unread boolean DEFAULT NULL) RETURNS _slot_set
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    known _part_slots;
+    found_here _slot_set := ROW('{}'::int[], false);
+BEGIN
+    IF rows.found IS NULL THEN
+        RETURN _selected(scope, rows.selection, scope.visible, unread);
+    END IF;
+    FOREACH known IN ARRAY rows.found LOOP
+        CONTINUE WHEN known.part <> scope.part;
+        found_here := ROW(coalesce(known.slots, '{}'), known.is_complement IS TRUE);
+    END LOOP;
+    IF found_here.is_complement THEN
+        RETURN _in_both(_selected(scope, rows.selection, scope.visible, unread), found_here);
+    END IF;
+    RETURN _selected(scope, rows.selection, _narrowed(found_here.slots, scope.visible), unread);
+END
+$$;

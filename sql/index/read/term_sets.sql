@@ -1,4 +1,5 @@
--- Making up the posting list of a term set. See core/query_language/term_sets.sql.
+-- A *term set* stands for many terms, such as those of a wildcard's words. Its posting list is made up when it is
+-- read: a document is in it with the highest tf that it has for any member.
 
 -- The union of some single slots and of lists that array_agg has gathered.
 CREATE OR REPLACE FUNCTION _united_slots(singles int[], short _int_list[], long _int_list[]) RETURNS int[]
@@ -88,52 +89,60 @@ BEGIN
 END
 $$;
 
--- As _pending_segments, with a segment for each set among the terms.
-CREATE OR REPLACE FUNCTION _segments_with_sets(
-    scope _scope, terms text[], OUT segments _segment[], OUT listed _length_table
-)
+-- The segment for a selection that names a set. It must not reach the lists of attributes, which the reader may
+-- have no right to.
+CREATE OR REPLACE FUNCTION _segment_of_set(scope _scope, term_set jsonb) RETURNS _segment
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    prefixes text[] COLLATE "C";
+    starts text[] COLLATE "C";
     members text[];
     edited text[] := '{}';
-    logged text[] := '{}';
-    pending record;
 BEGIN
-    segments := array_fill(NULL::_segment, ARRAY[cardinality(terms)]);
-    FOR number IN 1 .. cardinality(terms) LOOP
-        CONTINUE WHEN NOT _is_term_set(terms[number]) OR terms[number] IS NULL;
-        IF terms[number] = ANY (scope.set_terms) THEN
-            segments[number] := scope.set_segments[array_position(scope.set_terms, terms[number])];
-            CONTINUE;
-        END IF;
-        -- A set must not reach the lists of attributes, which the reader may have no right to.
-        prefixes := ARRAY(SELECT prefix FROM unnest(_set_prefixes(terms[number])) AS prefix
-                          WHERE _is_text_term(prefix));
-        members := ARRAY(SELECT member FROM unnest(_set_members(terms[number])) AS member
-                         WHERE _is_text_term(member) AND NOT member ^@ ANY (prefixes));
-        IF scope.has_log THEN
-            edited := ARRAY(
-                SELECT DISTINCT term FROM (SELECT string_to_table(logged.terms || extras, ' ') COLLATE "C" AS term
-                                           FROM _pending(scope.part, NULL) AS logged) AS keys
-                WHERE term ^@ ANY (prefixes) OR term IN (SELECT unnest(members)));
-            logged := logged || edited;
-        END IF;
-        segments[number] := _set_segment(scope, prefixes, members, edited);
-    END LOOP;
-    IF _needs_log(scope) THEN
-        pending := _pending_segments(scope, terms || logged);
-        listed := pending.listed;
-        FOR number IN 1 .. cardinality(terms) LOOP
-            CONTINUE WHEN _is_term_set(terms[number]);
-            segments[number] := pending.segments[number];
-        END LOOP;
+    IF term_set ->> 'set' = ANY (scope.set_terms) THEN
+        RETURN scope.set_segments[array_position(scope.set_terms, term_set ->> 'set')];
     END IF;
+    starts := ARRAY(SELECT start FROM unnest(_strings(term_set -> 'starts')) AS start WHERE start COLLATE "C" > ' ');
+    members := ARRAY(SELECT member FROM jsonb_array_elements_text(term_set -> 'terms') AS member
+                     WHERE member COLLATE "C" > ' ' AND NOT member COLLATE "C" ^@ ANY (starts));
+    IF scope.has_log THEN
+        edited := ARRAY(
+            SELECT DISTINCT term
+            FROM (SELECT string_to_table(terms || extras, ' ') COLLATE "C" AS term
+                  FROM _pending(scope.part, CASE WHEN starts = '{}' THEN members END)) AS logged
+            WHERE term ^@ ANY (starts) OR term IN (SELECT unnest(members)));
+    END IF;
+    RETURN _set_segment(scope, starts, members, edited);
+END
+$$;
+
+-- A scope in which each of some sets is a term, under its name.
+CREATE OR REPLACE FUNCTION _with_sets(INOUT scope _scope, sets jsonb[])
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    term_set jsonb;
+BEGIN
+    FOREACH term_set IN ARRAY sets LOOP
+        scope.set_segments := array_append(scope.set_segments, _segment_of_set(scope, term_set));
+        scope.set_terms := array_append(scope.set_terms, term_set ->> 'set');
+    END LOOP;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _with_set_segments(INOUT segments _segment[], scope _scope, terms text[])
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    FOR number IN 1 .. cardinality(terms) LOOP
+        segments[number] := CASE WHEN terms[number] = ANY (scope.set_terms)
+                                 THEN scope.set_segments[array_position(scope.set_terms, terms[number])]
+                                 ELSE segments[number] END;
+    END LOOP;
 END
 $$;
 
 -- What _lists needs beside the stored segments of some terms.
 CREATE OR REPLACE FUNCTION _newest_segments(scope _scope, terms text[]) RETURNS _segment[]
 LANGUAGE sql STABLE
-RETURN CASE WHEN _has_term_sets(terms) THEN (_segments_with_sets(scope, terms)).segments
+RETURN CASE WHEN (scope).set_terms && terms
+            THEN _with_set_segments(CASE WHEN (scope).has_log THEN (_pending_segments(scope, terms)).segments END,
+                                    scope, terms)
             WHEN (scope).has_log THEN (_pending_segments(scope, terms)).segments END;

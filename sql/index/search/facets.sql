@@ -1,7 +1,7 @@
 -- Counting the matches by the values of a column.
 
 -- How many of a selection's documents hold each term of some attributes.
-CREATE OR REPLACE FUNCTION _attribute_counts(permit _permit, selection jsonb, among _key[], prefixes text[])
+CREATE OR REPLACE FUNCTION _attribute_counts(permit _permit, rows _rows, prefixes text[])
 RETURNS TABLE (term text, count bigint)
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 100 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
@@ -19,10 +19,10 @@ DECLARE
     terms text[];
     pending _segment[];
 BEGIN
-    PERFORM _check_permit(permit, prefixes, selection);
+    PERFORM _check_permit(permit, prefixes, rows.selection);
     FOREACH of_part IN ARRAY _parts() LOOP
         scope := _open_part(permit, of_part);
-        selected := _selected_among(scope, selection, among);
+        selected := _slots_in(scope, rows);
         -- Merging with every value's list passes over all the documents once, and the matches each time.
         most_lists := CASE WHEN NOT selected.is_complement THEN greatest(
             0, slots_per_row - scope.documents / greatest(cardinality(selected.slots), 1)) END;
@@ -77,9 +77,9 @@ CREATE OR REPLACE FUNCTION facets(
 LANGUAGE plpgsql STABLE ROWS 20 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
-    permit @store@._permit := @store@._permit();
-    request pgir._request := @store@._match_request(permit, query, mode, filter, true);
-    given @store@._key[] := pgir._given(among);
+    permit @store@._permit := CASE WHEN pgir._check_search(query, pgir.bm25(), mode, k) THEN @store@._permit() END;
+    rows pgir._rows := @store@._matching(
+        permit, @store@._plan(permit, query, mode, NULL, filter, pgir._given(among)::@store@._key[]));
     attributes jsonb := @store@._readable_attributes(permit);
     ids @store@._key[];
     prefixes text[] := '{}';
@@ -88,14 +88,14 @@ DECLARE
     counts bigint[];
     best record;
 BEGIN
-    IF pgir._check_search(NULL, pgir.bm25(), mode, k) AND (columns IS NULL OR num_nulls(VARIADIC columns) > 0) THEN
+    IF columns IS NULL OR num_nulls(VARIADIC columns) > 0 THEN
         PERFORM pgir._refuse('columns must name the columns to count by', 'For example: ''{brand,tags}''.');
     END IF;
     columns := ARRAY(SELECT each FROM unnest(columns) WITH ORDINALITY AS each GROUP BY 1 ORDER BY min(ordinality));
-    IF pgir._is_decided_by_lists(request) AND attributes ?| columns THEN
+    IF attributes ?| columns THEN
         prefixes := ARRAY(SELECT attributes -> each ->> 'prefix' FROM unnest(columns) AS each WHERE attributes ? each);
         SELECT array_agg(term), array_agg(count) INTO terms, counts
-        FROM @store@._attribute_counts(permit, pgir._match_selection(request, request.certain), given, prefixes)
+        FROM @store@._attribute_counts(permit, rows, prefixes)
         WHERE count > 0;
     END IF;
 
@@ -108,7 +108,7 @@ BEGIN
               FROM unnest(terms, counts) AS counted (term, count) WHERE term ^@ (attributes -> name ->> 'prefix')
               GROUP BY 1) AS decoded;
         IF best.needs_table OR (attributes -> name ->> 'prefix' = ANY (prefixes)) IS NOT TRUE THEN
-            ids := coalesce(ids, @store@._matching_keys(permit, request, given));
+            ids := coalesce(ids, @store@._keys(permit, rows));
             SELECT false AS needs_table, array_agg(value COLLATE "C") AS values, array_agg(count) AS counts
             INTO best FROM @store@._column_counts(name, ids);
         END IF;

@@ -12,7 +12,7 @@ SET jit = off AS $$
 DECLARE
     permit @store@._permit := @store@._permit();
     size float8 := (@store@._term_statistics(permit, NULL)).documents;
-    request pgir._request := @store@._parse_request(permit, query, NULL, NULL, model, 'any');
+    scoring pgir._scoring := (@store@._terms_plan(permit, ROW(query, NULL, NULL, 'any'), model)).scoring;
     beliefs float8[];  -- how likely each document is to be relevant, up to a constant
 BEGIN
     PERFORM pgir._check_search(query, model, 'any'),
@@ -33,7 +33,7 @@ BEGIN
           GROUP BY id) AS visible;
 
     RETURN QUERY
-    WITH asked AS MATERIALIZED (SELECT unnest(request.terms) AS term, unnest(request.weights) AS weight),
+    WITH asked AS MATERIALIZED (SELECT unnest(scoring.terms) AS term, unnest(scoring.weights) AS weight),
     entries AS (
         SELECT term COLLATE "C", id, tf, length, df, belief,
                pgir._smart_tf('l', tf, NULL, NULL)
@@ -75,7 +75,7 @@ BEGIN
         SELECT term, share * value / nullif(greatest(pgir._idf(model, df, size), 0), 0)
         FROM (SELECT term, counts.df, 1 AS share,
                      coalesce(value, pgir._rsj(0, coalesce(cardinality(relevant), 0), counts.df, size)) AS value
-              FROM (SELECT term, df FROM @store@._term_counts(permit, request.terms) WHERE df > 0) AS counts
+              FROM (SELECT term, df FROM @store@._term_counts(permit, scoring.terms) WHERE df > 0) AS counts
               LEFT JOIN valued USING (term)
               UNION ALL
               SELECT term, df, 1 - query_weight, value FROM taken) AS reweighed

@@ -30,29 +30,48 @@ BEGIN
 END
 $$;
 
--- So many rows with the highest boosts, or the lowest. No other row's boost lies beyond "bound". Negative
--- boosts count as the most extreme of all, so that none goes unnoticed.
-CREATE OR REPLACE FUNCTION _extreme_boosts(
-    boost text, highest boolean, wanted bigint, has_btree boolean, OUT ids _key[], OUT bound float8
+-- About "wanted" of some rows: those with the highest values of a column, or the lowest. No other row's value, as a
+-- boost, lies beyond "bound". The selection is NULL if it would be all of them.
+CREATE OR REPLACE FUNCTION _leading_rows(
+    permit _permit, rows _rows, name text, descending boolean, wanted bigint, OUT selection jsonb, OUT bound float8
+)
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN;
+END
+$$;
+
+-- The first k of some matches, once boosted, sorted and collapsed.
+CREATE OR REPLACE FUNCTION _reordered(
+    ids _key[], scores float8[], k int, boost text, collapse text, sort text,
+    OUT best_ids _key[], OUT best_scores float8[]
 )
 LANGUAGE plpgsql STABLE SET jit = off SET work_mem = '64MB' AS $$
-DECLARE
-    rows text := format('SELECT %s AS id, %s AS value FROM %s AS r', @store@._key_of('r'),
-                        pgir._boost_operand(@store@._table(), boost), @store@._table());
 BEGIN
-    IF has_btree THEN
-        rows := format($sql$
-            WITH boosts AS NOT MATERIALIZED (%s)
-            (SELECT * FROM boosts WHERE value >= 0 ORDER BY value %s LIMIT $1) UNION ALL
-            (SELECT * FROM boosts WHERE value IS NULL ORDER BY value LIMIT $1) UNION ALL
-            (SELECT * FROM boosts WHERE value < 0 ORDER BY value LIMIT $1)
-            $sql$, rows, CASE WHEN highest THEN 'DESC' END);
+    IF coalesce(boost, collapse, sort) IS NULL THEN
+        SELECT array_agg(id), array_agg(score) INTO best_ids, best_scores
+        FROM (SELECT * FROM unnest(ids, scores) AS hits (id, score) ORDER BY score DESC, id LIMIT k) AS best;
+        RETURN;
     END IF;
+    -- Adding 0 turns -0 into 0.
     EXECUTE format($sql$
-        SELECT coalesce(array_agg(id), '{}')::@store@._key[], $2 * min(extent)
-        FROM (SELECT id, CASE WHEN value < 0 THEN 'NaN' ELSE $2 * coalesce(value::float8, 1) END AS extent
-              FROM (%s) AS rows ORDER BY 2 DESC LIMIT $1) AS extremes
-        $sql$, rows)
-    INTO ids, bound USING wanted, CASE WHEN highest THEN 1 ELSE -1 END::float8;
+        SELECT array_agg(id), array_agg(score)
+        FROM (SELECT id, score
+              FROM (SELECT *, row_number() OVER (PARTITION BY value, CASE WHEN value IS NULL THEN id END ORDER BY place) AS nth
+                    FROM (SELECT hit.id, hit.score, %4$s AS value,
+                                 row_number() OVER (ORDER BY %5$s hit.score DESC, hit.id) AS place
+                          FROM (SELECT DISTINCT * FROM unnest($1, $2)) AS given (id, score) JOIN %2$s AS r ON %1$s = given.id,
+                               LATERAL (SELECT given.id, CASE WHEN given.score = '-Infinity' THEN given.score ELSE
+                                   given.score * pgir._checked_boost(coalesce(%3$s::float8, 1), $4, given.id::text) + 0 END
+                                   AS score) AS hit
+                          WHERE %6$s) AS ranked) AS grouped
+              WHERE nth = 1 ORDER BY place LIMIT $3) AS best
+    $sql$, @store@._key_of('r') || '::@store@._key', @store@._table(),
+        coalesce(pgir._boost_operand(@store@._table(), boost), '1'),
+        coalesce(pgir._collapse_operand(@store@._table(), collapse), 'NULL::int'),
+        (SELECT string_agg(format('%s %s NULLS LAST, ', operand, CASE WHEN is_descending THEN 'DESC' END), '')
+         FROM pgir._sort_keys(@store@._table(), sort)),
+        @store@._key_among('r', '(SELECT $1)::KEY_TYPE[]'))
+    INTO best_ids, best_scores USING ids, scores, k, boost;
 END
 $$;

@@ -72,72 +72,53 @@ $$;
 
 -- Slots that hold at least the top k under "lnc"; NULL where scoring everything costs less.
 CREATE OR REPLACE FUNCTION _cosine_candidates(
-    scope _scope, request _request, weights float8[], model ranking, k int, statistics _statistics,
-    pending _segment[], listed _length_table
+    scope _scope, scoring _scoring, weights float8[], model ranking, k int, pending _segment[], listed _length_table
 ) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
+    statistics _statistics := scoring.statistics;
     lists refcursor;
     threshold float8;
     short int;  -- a length that few matches fall below
 BEGIN
-    IF cardinality(request.terms) > 32
+    IF cardinality(scoring.terms) > 32
        OR (SELECT sum(df) FROM unnest(statistics.dfs) AS df) < 3000 + statistics.documents / 100 + 40::bigint * k
     THEN
         RETURN NULL;
     END IF;
     -- Any k documents give a threshold, and BM25's best give a high one.
-    OPEN lists NO SCROLL FOR SELECT * FROM _lists(scope.part, request.terms, pending);
+    OPEN lists NO SCROLL FOR SELECT * FROM _lists(scope.part, scoring.terms, pending);
     threshold := (_best_by_tfidf(
-        scope.part, request.terms, weights, model, k, statistics, pending,
-        _sorted((_top_k(lists, request, pgir.bm25(), k + 10, statistics, listed, NULL, NULL, 0)).best_slots),
+        scope.part, scoring.terms, weights, model, k, statistics, pending,
+        _sorted((_top_k(lists, scoring, pgir.bm25(), k + 10, listed, NULL, NULL, 0)).best_slots),
         NULL)).best_scores[k];
     IF (threshold > 1e-6) IS NOT TRUE THEN
         RETURN NULL;
     END IF;
     SELECT _length_at(greatest(slots[1 + cardinality(slots) / 30], 0)) INTO short
-    FROM _lists(scope.part, request.terms, pending) ORDER BY df DESC, min_tf, stale IS NULL LIMIT 1;
-    RETURN _slots_reaching(scope.part, request.terms, weights, pending,
+    FROM _lists(scope.part, scoring.terms, pending) ORDER BY df DESC, min_tf, stale IS NULL LIMIT 1;
+    RETURN _slots_reaching(scope.part, scoring.terms, weights, pending,
                            (threshold - 1e-7) * (1 - 1e-9) * sqrt(_least_squared_norm(short)))
            | ARRAY(SELECT slot FROM _documents
                    WHERE part = scope.part AND _is_repetitive(squared_norm, length)
                      AND squared_norm < _least_squared_norm(short))
            | (SELECT _union(slots[:width_bucket(_first_slot(short) - 1, slots)])
-              FROM _lists(scope.part, request.terms, pending));
+              FROM _lists(scope.part, scoring.terms, pending));
 END
 $$;
 
 CREATE OR REPLACE FUNCTION _top_k_by_tfidf(
-    scope _scope, request _request, model ranking, k int, statistics _statistics, pending _segment[],
+    scope _scope, scoring _scoring, model ranking, k int, pending _segment[],
     listed _length_table, kept int[], excluded int[], OUT best_slots int[], OUT best_scores float8[]
 )
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    weights float8[] := _tfidf_query_weights(request, model, statistics);
+    weights float8[] := _tfidf_query_weights(scoring, model);
 BEGIN
     IF model.variant ^@ 'lnc' AND coalesce(kept, excluded) IS NULL THEN
-        kept := _cosine_candidates(scope, request, weights, model, k, statistics, pending, listed);
+        kept := _cosine_candidates(scope, scoring, weights, model, k, pending, listed);
     END IF;
     SELECT * INTO best_slots, best_scores
-    FROM _best_by_tfidf(scope.part, request.terms, weights, model, k, statistics, pending, kept, excluded);
-END
-$$;
-
--- What each of a request's terms adds to each of some documents, by reading them. This serves every scheme.
-CREATE OR REPLACE FUNCTION _tfidf_shares(permit _permit, request _request, model ranking, ids _key[])
-RETURNS TABLE (id _key, term text, share float8)
-LANGUAGE plpgsql STABLE AS $$
-#variable_conflict use_column
-DECLARE
-    statistics pgir._statistics := @store@._term_statistics(permit, request.terms);
-    weights float8[] := pgir._tfidf_query_weights(request, model, statistics);
-BEGIN
-    RETURN QUERY
-    SELECT id, term, pgir._rounded(weight * weights[array_position(request.terms, term)])
-    FROM (SELECT id, array_agg(term) AS terms, array_agg(tf) AS tfs, array_agg(df) AS dfs
-          FROM @store@._document_terms(permit, ids, with_df => substr(model.variant, 2, 1) <> 'n')
-          GROUP BY id) AS bags,
-         pgir._smart_vector(left(model.variant, 3), terms, tfs, dfs, statistics.documents)
-    WHERE term = ANY (request.terms);
+    FROM _best_by_tfidf(scope.part, scoring.terms, weights, model, k, scoring.statistics, pending, kept, excluded);
 END
 $$;

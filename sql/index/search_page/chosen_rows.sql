@@ -14,7 +14,7 @@ DECLARE
 BEGIN
     FOREACH part IN ARRAY _parts() LOOP
         scope := _open_part(permit, part);
-        selected := _selected_among(scope, selection, among);
+        selected := _slots_in(scope, _within(ROW(selection, NULL), _holding_keys(among)));
         scope.visible := NULL;
         chosen := array_append(chosen,
                                ROW(scope, selected.slots, selected.is_complement, lent)::_chosen_rows);
@@ -47,14 +47,14 @@ RETURN CASE WHEN (chosen).is_complement
 CREATE OR REPLACE FUNCTION _narrowing(permit _permit, filter jsonb, INOUT among _key[], OUT selection jsonb)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    request pgir._request;
+    plan pgir._plan;
 BEGIN
     IF filter IS NOT NULL THEN
-        request := @store@._match_request(permit, NULL, 'any', filter, true);
-        IF pgir._is_decided_by_lists(request) THEN
-            selection := request.possible;
+        plan := @store@._plan(permit, NULL, 'any', NULL, filter, among);
+        IF plan.filter IS NULL THEN
+            selection := (plan.rows).selection;
         ELSE
-            among := @store@._matching_keys(permit, request, among);
+            among := @store@._matching_keys(permit, plan);
         END IF;
     END IF;
 END
@@ -120,7 +120,7 @@ BEGIN
         RETURN NULL;
     END IF;
     RETURN (SELECT coalesce(jsonb_object_agg(pgir._fingerprint(fields), fields::text), '{}')
-            FROM unnest(@store@._selected_keys(permit, selection, among)) AS key,
+            FROM unnest(@store@._keys(permit, pgir._within(ROW(selection, NULL), pgir._holding_keys(among)))) AS key,
                  LATERAL (SELECT fields FROM @store@._source_at(key) LIMIT 1) AS found);
 END
 $$;

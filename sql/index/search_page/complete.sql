@@ -112,7 +112,7 @@ BEGIN
     END IF;
     RETURN QUERY
     SELECT *
-    FROM @store@._commonest_continuations(@store@._selected_keys(permit, holders, among), pattern, NULL)
+    FROM @store@._commonest_continuations(@store@._keys(permit, pgir._within(ROW(holders, NULL), pgir._holding_keys(among))), pattern, NULL)
     WHERE @store@._letters(word) = ANY (words);
 END
 $$;

@@ -112,7 +112,7 @@ $$;
 CREATE OR REPLACE FUNCTION _rows_with(permit _permit, chosen _chosen_rows[], words text) RETURNS bigint
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    selection jsonb := (_parse_request(permit, words, NULL, NULL, pgir.bm25(), 'all')).possible;
+    selection jsonb := coalesce(_selection_of(_parse_plain(words, true, _analysis())), '[]');
 BEGIN
     RETURN (SELECT coalesce(sum(cardinality(_chosen_slots(each, selection))), 0) FROM unnest(chosen) AS each);
 END

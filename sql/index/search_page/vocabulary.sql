@@ -71,7 +71,7 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     pinned _analyzer_settings := CASE WHEN _needs_pins() THEN _pinned_analysis(words) END;
 BEGIN
-    RETURN ARRAY(SELECT DISTINCT _term(word, _analysis(pinned)) COLLATE "C" FROM unnest(words) AS word);
+    RETURN ARRAY(SELECT DISTINCT _token_term(word, _analysis(pinned)) COLLATE "C" FROM unnest(words) AS word);
 END
 $$;
 
@@ -103,7 +103,7 @@ END
 $$;
 
 -- The terms that do not start with a prefix although a word of theirs may, as "run" for "runn".
-CREATE OR REPLACE FUNCTION _stray_terms(prefix text, grams int[]) RETURNS TABLE (term text)
+CREATE OR REPLACE FUNCTION _listed_strays(prefix text, grams int[]) RETURNS TABLE (term text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT term
@@ -180,9 +180,9 @@ DECLARE
     rare CONSTANT int := 4;
     wanted int := least(k, 1000000);
     grams int[] := _prefix_grams(prefix);
-    strays text[] := ARRAY(SELECT term FROM _stray_terms(prefix, grams));
+    strays text[] := ARRAY(SELECT term FROM _listed_strays(prefix, grams));
     logged text[] := _terms_of(ARRAY(SELECT DISTINCT word FROM _listed_words(NULL, 0, 0, prefix)
-                                     WHERE letters ^@ prefix));
+                                     WHERE letters ^@ prefix AND _term(word, _analysis()) IS NOT NULL));
     best _spelling[];
 BEGIN
     IF length(prefix) <= 3 AND _is_every_row(chosen) THEN

@@ -19,6 +19,11 @@ AS $$
 DECLARE
     last int;
     reach bigint;  -- how far both rankings are read, and so how far the fused one is right
+    permit @store@._permit;
+    exclusion jsonb;  -- the rows that the query rules out, which the neighbours must not bring back
+    wanted bigint;
+    near record;
+    ruled_out @store@._key[] := '{}';
     fused record;
     places int[];
 BEGIN
@@ -28,14 +33,29 @@ BEGIN
     last := CASE WHEN k = 0 THEN 0 ELSE pgir._depth(k, skip) END;
     depth := CASE WHEN k = 0 THEN 0 ELSE pgir._depth(greatest(depth, k), 0) END;
     reach := greatest(depth, last);
+    wanted := reach;
+    IF mode IN ('query', 'web') AND query ~ '-|NOT' THEN
+        permit := @store@._permit();
+        exclusion := (@store@._plan(permit, query, mode, NULL, NULL, '{}')).exclusion;
+    END IF;
     LOOP
+        near := @store@._neighbours(embedding, depth, wanted, filter, among, exact, ef_search, probes);
+        IF exclusion IS NOT NULL THEN
+            ruled_out := @store@._keys(permit, pgir._within(ROW(exclusion, NULL), pgir._holding_keys(near.ids)));
+        END IF;
+        IF cardinality(near.ids) - cardinality(ruled_out) < reach AND cardinality(near.ids) >= wanted THEN
+            wanted := 4 * wanted;
+            CONTINUE;
+        END IF;
+
         WITH hits AS (
             SELECT true AS is_lexical, lexical_weight AS weight, rank, id::@store@._key, score AS value
             FROM @store@.search(query, reach, model, mode, filter, among)
             UNION ALL
             SELECT false, dense_weight, rank, id, -distance
-            FROM @store@._neighbours(embedding, depth, reach, filter, among, exact, ef_search, probes),
-                 unnest(ids, distances) WITH ORDINALITY AS neighbours (id, distance, rank)
+            FROM (SELECT id, distance, row_number() OVER (ORDER BY place) AS rank
+                  FROM unnest(near.ids, near.distances) WITH ORDINALITY AS found (id, distance, place)
+                  WHERE id NOT IN (SELECT unnest(ruled_out))) AS neighbours
             WHERE rank <= reach AND (distance > max_distance) IS NOT TRUE
         ),
         shares AS (
@@ -56,6 +76,7 @@ BEGIN
         places := @store@._first_of_each(fused.ids, collapse);
         EXIT WHEN cardinality(places) >= last OR cardinality(fused.ids) < reach;
         reach := 4 * reach;
+        wanted := greatest(wanted, reach);
     END LOOP;
     RETURN QUERY
     SELECT number, fused.ids[place]::KEY_TYPE, fused.scores[place], fused.lexical_ranks[place],

@@ -8,7 +8,8 @@ CREATE OR REPLACE FUNCTION _narrowed_by_attributes(
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     permit @store@._permit;
-    request pgir._request;
+    possible jsonb;
+    rows pgir._rows;
 BEGIN
     -- A permit needs the right to read the text, which nearest does not. A B-tree is quicker anyway.
     IF NOT has_table_privilege(@store@._table(), 'SELECT') OR EXISTS (
@@ -20,12 +21,13 @@ BEGIN
     permit := CASE WHEN row_security_active(@store@._table())
                    THEN (SELECT p.permit FROM @store@._permit_for_audience AS p) ELSE @store@._permit() END;
     IF permit.seal IS NOT NULL THEN
-        request := @store@._with_filter(permit, request, filter, true);
+        possible := (@store@._filter_on_lists(permit, filter, true)).possible;
     END IF;
-    IF request.possible IS NOT NULL THEN
-        counted := @store@._selected_count(permit, request.possible, among);
-        IF counted <= @store@._selected_count(permit, 'true', NULL) / 25 THEN
-            ids := @store@._selected_keys(permit, request.possible, among);
+    IF possible <> 'true' THEN
+        rows := pgir._within(ROW(possible, NULL), pgir._holding_keys(among));
+        counted := @store@._count(permit, rows);
+        IF counted <= @store@._count(permit, NULL) / 25 THEN
+            ids := @store@._keys(permit, rows);
         END IF;
     END IF;
 END

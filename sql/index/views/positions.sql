@@ -9,7 +9,7 @@ AS $$
 DECLARE
     pinned _analyzer_settings := _pins(permit, fields);
     -- Spares stemming most of the other words.
-    start text := coalesce(_word_start(only_term, _analysis()), '');
+    start text := '';
 BEGIN
     RETURN QUERY
     SELECT * FROM (SELECT _term(word, _analysis(pinned)), field_names[placed.field], place

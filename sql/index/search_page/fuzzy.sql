@@ -101,3 +101,28 @@ BEGIN ATOMIC
     SELECT *
     FROM _words_near(permit, _lent_texts(permit, NULL, NULL), typed, edits, is_prefix, every_spelling);
 END;
+
+-- The terms of the commonest words that start with some letters, commonest first. Stop words are left out.
+CREATE OR REPLACE FUNCTION _commonest_terms(permit _permit, start text, most int) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(SELECT term FROM @store@._wildcard_words(permit, start || '*', most, false)
+                 WHERE NOT pgir._is_stop_term(term) GROUP BY term ORDER BY max(occurrences) DESC, term);
+END
+$$;
+
+-- The terms that do not start with some letters although a word of theirs does, as "run" for "runn".
+CREATE OR REPLACE FUNCTION _stray_terms(permit _permit, start text) RETURNS text[]
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+AS $$
+DECLARE
+    terms text[] := ARRAY(SELECT term FROM _listed_strays(start, _prefix_grams(start)))
+        || _terms_of(ARRAY(SELECT DISTINCT word FROM _listed_words(NULL, 0, 0, start) WHERE letters ^@ start));
+BEGIN
+    RETURN ARRAY(SELECT DISTINCT term
+                 FROM unnest(_written_words(_choose_rows(permit, NULL, NULL, NULL), terms, NULL,
+                                            _like_literal(start) || '%', false, NULL))
+                 WHERE NOT ltrim(term, '!') ^@ start);
+END
+$$;

@@ -1,0 +1,106 @@
+-- Sets of rows, as the parts of a search hand them to each other.
+--
+-- A query adds four kinds of selection to those of selections.sql:
+--
+--     {"set": name, "terms": [...], "starts": [...]}   those with one of the terms, or with one that begins so
+--     {"keys": [...]}                                  those with these keys
+--     {"at_least": n, "of": [...]}                     those that are in so many of the selections
+--     {"leaf": ...}                                    those whose stored terms match: see query/matcher.sql
+
+SELECT _define_type('_part_slots', 'part int, slots int[], is_complement boolean');
+
+-- The rows of a selection, where NULL stands for all. If "found" is set, it is sought only among those slots.
+SELECT _define_type('_rows', 'selection jsonb, found _part_slots[]');
+
+-- A JSON array as an array. For a few elements, a loop is quicker than a query.
+CREATE OR REPLACE FUNCTION _elements(list jsonb) RETURNS jsonb[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    elements jsonb[] := '{}';
+BEGIN
+    FOR place IN 0 .. jsonb_array_length(list) - 1 LOOP
+        elements := array_append(elements, list -> place);
+    END LOOP;
+    RETURN elements;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _strings(list jsonb) RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    strings text[] := '{}';
+BEGIN
+    IF list = 'null' THEN
+        RETURN NULL;
+    END IF;
+    FOR place IN 0 .. jsonb_array_length(list) - 1 LOOP
+        strings := array_append(strings, list ->> place);
+    END LOOP;
+    RETURN strings;
+END
+$$;
+
+-- As _connected, but flat and with no part twice, so that the lists are read in the best order. NULL parts are
+-- left out.
+CREATE OR REPLACE FUNCTION _joined(operator text, selections jsonb[]) RETURNS jsonb
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    selection jsonb;
+    part jsonb;
+    parts jsonb[] := '{}';
+    terms jsonb := '[]';
+BEGIN
+    FOREACH selection IN ARRAY coalesce(array_remove(selections, NULL), '{}') LOOP
+        FOREACH part IN ARRAY coalesce(_elements(selection -> operator), ARRAY[selection]) LOOP
+            IF operator = 'or' AND jsonb_typeof(part) = 'array' THEN
+                terms := CASE WHEN terms @> part THEN terms ELSE terms || part END;
+            ELSIF part <> ALL (parts) THEN
+                parts := array_append(parts, part);
+            END IF;
+        END LOOP;
+    END LOOP;
+    RETURN _connected(operator, CASE operator WHEN 'or' THEN array_prepend(terms, parts) ELSE parts END);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _within(rows _rows, selection jsonb) RETURNS _rows
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN ROW(nullif(_joined('and', ARRAY[(rows).selection, selection]), 'true'), (rows).found)::_rows;
+
+-- NULL keys stand for no limit.
+CREATE OR REPLACE FUNCTION _holding_keys(ids anyarray) RETURNS jsonb
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN ids IS NOT NULL THEN pg_catalog.jsonb_build_object('keys', ids::pg_catalog.text[]) END
+$$;
+
+-- The parts of a selection that read stored terms, and so are worth putting off. NULL if there are none.
+CREATE OR REPLACE FUNCTION _text_checks(selection jsonb) RETURNS jsonb
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN NOT selection @? 'strict $.** ? (exists(@.leaf))' THEN NULL
+            WHEN selection -> 'and' IS NULL THEN selection
+            ELSE jsonb_build_object('and', jsonb_path_query_array(
+                     selection, 'strict $.and[*] ? (exists(@.** ? (exists(@.leaf))))')) END;
+
+CREATE OR REPLACE FUNCTION _in_both(one _slot_set, other _slot_set) RETURNS _slot_set
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ROW(CASE WHEN (one).is_complement AND (other).is_complement THEN (one).slots | (other).slots
+                WHEN (one).is_complement THEN (other).slots - (one).slots
+                WHEN (other).is_complement THEN (one).slots - (other).slots
+                ELSE (one).slots & (other).slots END,
+           (one).is_complement AND (other).is_complement)::_slot_set;
+
+-- Adds a list to some levels, of which the n-th has the slots that are in n lists or more.
+CREATE OR REPLACE FUNCTION _with_list(INOUT levels _int_list[], list int[])
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    n int := 1;
+    deeper int[];
+BEGIN
+    WHILE cardinality(list) > 0 LOOP
+        deeper := list & levels[n];
+        levels[n] := _union(levels[n], list);
+        list := deeper;
+        n := n + 1;
+    END LOOP;
+END
+$$;

@@ -1,0 +1,104 @@
+-- Cutting text as it was written into pieces that a snippet can mark.
+--
+-- A piece is a word, an emoji, or a single character where the analyzer makes bigrams. A field is two
+-- parallel arrays: the pieces, of which the last is empty, and the gap before each.
+
+-- Matches a gap and then a piece, in any text.
+CREATE OR REPLACE FUNCTION _piece_pattern(analyzer _analyzer_settings) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+    WHEN (analyzer).han_bigram THEN format('([%1$s]*)([%2$s]|[^%1$s%2$s]+|$)', _word_breaks(analyzer), _han())
+    -- A word goes on across an invisible character.
+    ELSE format(E'((?:(?![%3$s])[%1$s])*)([%2$s%3$s]\\uFE0F?|[^%1$s%2$s]+(?:[%4$s]+[^%1$s%2$s]+)*|$)',
+                _word_breaks(analyzer), _unspaced(), _pictographs(), _invisible())
+END;
+
+-- Whether a text's pieces are just what stands between its breaks, which is far quicker to find.
+CREATE OR REPLACE FUNCTION _splits_plainly(shown text, analyzer _analyzer_settings) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN _is_ascii(shown) OR NOT _makes_bigrams(analyzer)
+       OR shown COLLATE "C" !~ ('[' || _unspaced() || _han() || _pictographs() || _invisible() || ']');
+
+CREATE OR REPLACE FUNCTION _cut_field(field text, analyzer _analyzer_settings, OUT gaps text[], OUT pieces text[])
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    shown text COLLATE "C" := ' ' || _visible_text(field, analyzer) || ' ';
+BEGIN
+    IF _splits_plainly(shown, analyzer) THEN
+        gaps := regexp_split_to_array(shown, '[^' || _word_breaks(analyzer) || ']+');
+        pieces := (regexp_split_to_array(shown, '[' || _word_breaks(analyzer) || ']+'))[2:];
+    ELSE
+        SELECT array_agg(parts[1]), array_agg(parts[2]) INTO gaps, pieces
+        FROM regexp_matches(shown, _piece_pattern(analyzer), 'g') AS parts WHERE parts <> '{"",""}';
+    END IF;
+    gaps[1] := substr(gaps[1], 2);
+    gaps[cardinality(gaps)] := left(gaps[cardinality(gaps)], -1);
+END
+$$;
+
+-- The text between two spaces that a piece is part of.
+CREATE OR REPLACE FUNCTION _token_at(gaps text[], pieces text[], place int) RETURNS text
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    most_pieces CONSTANT int := 20;
+    token text := pieces[place];
+BEGIN
+    FOR i IN REVERSE place .. greatest(place - most_pieces, 1) LOOP
+        token := gaps[i] || token;
+        EXIT WHEN gaps[i] COLLATE "C" ~ '[[:space:]]';
+        token := concat(pieces[i - 1], token);
+    END LOOP;
+    FOR i IN place + 1 .. least(place + most_pieces, cardinality(pieces)) LOOP
+        token := token || gaps[i];
+        EXIT WHEN gaps[i] COLLATE "C" ~ '[[:space:]]';
+        token := token || pieces[i];
+    END LOOP;
+    RETURN token;
+END
+$$;
+
+-- Each piece's position among the words, as phrases count it.
+CREATE OR REPLACE FUNCTION _piece_positions(gaps text[], pieces text[]) RETURNS int[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT sum((piece COLLATE "C" !~ ('^[' || _pictographs() || ']'))::int
+                   + CASE WHEN strpos(gap, _element_break()) > 0 THEN 100 ELSE 0 END)
+                   OVER (ROWS UNBOUNDED PRECEDING)
+        FROM (SELECT unnest(gaps), unnest(pieces)) AS cut (gap, piece));
+END
+$$;
+
+-- The tokens that a piece gives, as its document's stored terms have them, and the last piece that each covers.
+-- A piece "in_token" also gives the whole forms that it is a part of.
+CREATE OR REPLACE FUNCTION _piece_tokens(
+    gaps text[], pieces text[], place int, in_token boolean, analyzer _analyzer_settings
+) RETURNS TABLE (written text, last int)
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE ROWS 1 SET search_path FROM CURRENT AS $$
+DECLARE
+    piece text COLLATE "C" := pieces[place];
+    lowered text := _lower(piece, analyzer);
+    words text[];
+    next int := place + 1;
+BEGIN
+    last := place;
+    IF _makes_bigrams(analyzer) AND piece ~ ('^[' || _unspaced() || ']') THEN
+        -- han_bigram's bigrams reach across whatever stands between two characters.
+        WHILE analyzer.han_bigram AND pieces[next] COLLATE "C" !~ ('[' || _han() || ']') LOOP
+            next := next + 1;
+        END LOOP;
+        IF pieces[next] COLLATE "C" ~ ('^[' || _unspaced() || ']') AND (gaps[next] = '' OR analyzer.han_bigram) THEN
+            RETURN QUERY VALUES (_normalised(piece || pieces[next], analyzer), next), (' ' || lowered, place);
+            RETURN;
+        END IF;
+    END IF;
+    words := _chunk_words(CASE WHEN analyzer.stemmer IS NULL THEN lowered ELSE piece END, analyzer);
+    IF in_token AND analyzer.stemmer IS NOT NULL THEN
+        words := words || ARRAY(
+            SELECT ' ' || form
+            FROM _whole_forms(_spaced(_lower(_token_at(gaps, pieces, place), analyzer)), analyzer.language, false) AS form
+            WHERE strpos(form, lowered) > 0);
+    END IF;
+    RETURN QUERY SELECT ltrim(word, '!'), place FROM unnest(words) AS word WHERE word <> '';
+END
+$$;

@@ -1,0 +1,117 @@
+-- Modes web and instant. The matches are those of the strictest *reading* that has any:
+--
+--     1. every word as typed, joined, split, as a synonym or unfinished
+--     2. every word, with guesses at what was meant
+--     3. as many of the words as some row has, or fewer until there are ten rows
+
+-- The plan for the rows that have so many of a box's required words, and how many of those there are, up to ten.
+-- "plan" comes with the model and the filter.
+CREATE OR REPLACE FUNCTION _reading(
+    permit _permit, INOUT plan _plan, box _search_box, needed int, leaders int, OUT matches bigint
+)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    words jsonb[] := pgir._word_selections(box);
+    exact jsonb := pgir._selection_of(box.exact);
+BEGIN
+    plan := pgir._with_scoring(plan, pgir._ordered_uses(box));
+    plan.needs_term := false;
+    plan.rows := pgir._within(plan.rows, pgir._joined('and', exact || CASE
+        WHEN needed = cardinality(words) THEN words
+        WHEN needed > 0 THEN ARRAY[jsonb_build_object('at_least', needed, 'of', words)] END));
+    -- The driver reads only as many rows for a phrase as it must.
+    IF pgir._text_checks(exact) IS NULL THEN
+        plan.rows := @store@._found(permit, plan.rows);
+        matches := @store@._count(permit, plan.rows);
+    END IF;
+    IF matches IS NULL OR plan.filter IS NOT NULL OR matches > 0 AND plan.model IS NOT NULL THEN
+        SELECT array_agg(id::text), array_agg(score), count(*) INTO plan.leaders, plan.leader_scores, matches
+        FROM @store@._top(permit, plan, leaders, NULL, NULL, NULL);
+    END IF;
+END
+$$;
+
+-- Adds to the scores of a plan's leaders what the order of their words is worth, and says how the best of them
+-- reads the query.
+CREATE OR REPLACE FUNCTION _with_bonuses(
+    permit _permit, INOUT plan _plan, box _search_box, is_loose boolean, analyzer _analyzer_settings
+)
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    documents pgir._document[] := @store@._stored_documents(permit, plan.leaders::KEY_TYPE[]::@store@._key[]);
+BEGIN
+    SELECT array_agg(id), array_agg(bonus), array_agg(score) INTO plan.leaders, plan.bonuses, plan.leader_scores
+    FROM (SELECT id, bonus, score + bonus AS score
+          FROM (SELECT id, score, coalesce(words + pairs + start + coverage, 0) AS bonus
+                FROM unnest(plan.leaders, plan.leader_scores) AS leaders (id, score)
+                FULL JOIN pgir._bonuses(documents, box.uses, analyzer) USING (id)) AS rewarded
+          ORDER BY 3 DESC, id::KEY_TYPE::@store@._key) AS ranked;
+    IF is_loose THEN
+        SELECT * INTO plan.corrected, plan.dropped FROM pgir._corrections_in(
+            (SELECT document FROM unnest(documents) AS document WHERE id = plan.leaders[1] LIMIT 1), box, analyzer);
+    END IF;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _box_plan(permit _permit, box _search_box, restricted _plan, analyzer _analyzer_settings)
+RETURNS _plan
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    enough_rows CONSTANT int := 10;
+    most_guessed CONSTANT int := 12;
+    all_words int := cardinality(box.required);
+    looked_up record := @store@._joined_and_split(permit, box, analyzer);
+    leaders int := CASE WHEN restricted.model IS NULL THEN enough_rows ELSE pgir._leader_count(looked_up.statistics) END;
+    guessed pgir._search_box;
+    guesses pgir._use[];
+    number int;
+    counts bigint[];
+    fewest int := CASE WHEN pgir._asks_for_phrase(box) THEN 0 ELSE 1 END;
+    reading record;
+    plan pgir._plan;
+BEGIN
+    IF all_words = 0 AND box.exact IS NULL THEN
+        RETURN pgir._compiled(NULL, restricted.model);
+    END IF;
+    box.uses := box.uses || looked_up.uses;
+    IF box.unfinished IS NOT NULL THEN
+        box.uses := box.uses || @store@._unfinished_uses(permit, box, (looked_up.statistics).documents, analyzer);
+    END IF;
+    reading := @store@._reading(permit, restricted, box, all_words, leaders);
+
+    IF reading.matches = 0 AND all_words > 0 THEN
+        -- Where words are dropped, or are many, guessing at those that the rows do have would only add noise.
+        guessed := box;
+        FOREACH number IN ARRAY (CASE WHEN all_words > most_guessed / 2 THEN coalesce(looked_up.unknown, '{}')
+                                      ELSE box.required END)[:most_guessed] LOOP
+            guesses := @store@._guesses(permit, box, number, analyzer);
+            guessed.uses := guessed.uses || guesses;
+            box.uses := box.uses || CASE WHEN number = ANY (looked_up.unknown) THEN guesses END;
+        END LOOP;
+        reading := @store@._reading(permit, restricted, guessed, all_words, leaders);
+
+        IF reading.matches > 0 OR all_words = fewest THEN
+            box := guessed;
+        ELSE
+            counts := @store@._counts_by_level(permit, pgir._within(restricted.rows, pgir._selection_of(box.exact)),
+                                               pgir._word_selections(box));
+            FOR needed IN REVERSE all_words - 1 .. fewest LOOP
+                CONTINUE WHEN needed > fewest AND counts[needed] < enough_rows;
+                reading := @store@._reading(permit, restricted, box, needed, leaders);
+                EXIT WHEN reading.matches >= enough_rows;
+            END LOOP;
+        END IF;
+    END IF;
+
+    plan := reading.plan;
+    plan.has_only_leaders := cardinality(plan.leaders) < leaders;
+    plan.marks := pgir._box_marks(box);
+    plan.exclusion := pgir._exclusion_in(pgir._selection_of(box.exact));
+    IF plan.model IS NULL OR reading.matches = 0 THEN
+        plan.leaders := NULL;
+        plan.leader_scores := NULL;
+        RETURN plan;
+    END IF;
+    RETURN @store@._with_bonuses(permit, plan, box, guessed.words IS NOT NULL, analyzer);
+END
+$$;

@@ -1,0 +1,81 @@
+-- Restricting a plan by a filter.
+
+-- Whether uniting some terms' lists is more work than a ranking should do for a filter. Past that, so many
+-- rows pass that checking the best hits on the table is quicker.
+CREATE OR REPLACE FUNCTION _is_too_wide(leaf jsonb) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    most_lists CONSTANT int := 1500;
+    terms text[] := CASE WHEN jsonb_typeof(leaf) = 'array' THEN _strings(leaf) END;
+BEGIN
+    RETURN (SELECT sum(df) * (1 + ln(greatest(count(*), 1)::float8)) > 20000 + (SELECT sum(documents) FROM _totals) / 8
+                   OR count(*) > most_lists
+            FROM (SELECT df FROM _segments WHERE term = ANY (terms)
+                  UNION ALL
+                  SELECT df FROM _segments
+                  WHERE term >= (leaf ->> 'prefix') || (leaf ->> 'from')
+                    AND term < (leaf ->> 'prefix') || (leaf ->> 'below')
+                  LIMIT most_lists + 1) AS lists) IS TRUE;
+END
+$$;
+
+-- A selection with "stand_in" in the place of each part that is too wide.
+CREATE OR REPLACE FUNCTION _without_wide_parts(selection jsonb, stand_in jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    operator text := CASE WHEN selection ? 'and' THEN 'and' ELSE 'or' END;
+BEGIN
+    IF jsonb_typeof(selection) = 'array' OR selection ? 'prefix' THEN
+        RETURN CASE WHEN _is_too_wide(selection) THEN stand_in ELSE selection END;
+    ELSIF selection ? 'not' THEN
+        RETURN _complement(_without_wide_parts(selection -> 'not', _complement(stand_in)));
+    ELSIF selection ? operator THEN
+        RETURN _connected(operator, ARRAY(SELECT _without_wide_parts(value, stand_in)
+                                          FROM jsonb_array_elements(selection -> operator)));
+    END IF;
+    RETURN selection;
+END
+$$;
+
+-- What the attributes say of a filter, as by _filter_selection.
+CREATE OR REPLACE FUNCTION _filter_on_lists(
+    permit _permit, filter jsonb, for_top_k boolean, OUT possible jsonb, OUT certain jsonb, OUT needs_table boolean
+)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+AS $$
+DECLARE
+    compiled record := CASE WHEN _check_permit(permit, NULL, NULL) AND _check_filter_size(filter)
+                            THEN _filter_selection(filter, _readable_attributes(permit)) END;
+BEGIN
+    -- Under a policy the lists are cut to the visible rows at once, and their whole size is not the
+    -- reader's to learn.
+    possible := CASE WHEN for_top_k AND NOT _is_restricted(permit)
+                     THEN _without_wide_parts(compiled.possible, 'true') ELSE compiled.possible END;
+    certain := compiled.certain;
+    needs_table := compiled.needs_table OR possible <> compiled.possible;
+END
+$$;
+
+-- Adds a filter to a plan: to its rows as far as the attributes go, and the rest as a check on the table.
+CREATE OR REPLACE FUNCTION _with_filter(permit _permit, INOUT plan _plan, filter jsonb, for_top_k boolean DEFAULT false)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    compiled record;
+BEGIN
+    IF filter IS NULL THEN
+        RETURN;
+    END IF;
+    compiled := @store@._filter_on_lists(permit, filter, for_top_k);
+    plan.rows := pgir._within(plan.rows, compiled.possible);
+    plan.leader_scores := NULL;
+    IF compiled.needs_table THEN
+        plan.certain := pgir._both(plan.certain, compiled.certain);
+        plan.filter := CASE WHEN plan.filter IS NULL THEN filter
+                            ELSE jsonb_build_object('and', jsonb_build_array(plan.filter, filter)) END;
+    END IF;
+    IF @store@._is_partitioned() THEN
+        plan.skipped_parts := plan.skipped_parts || @store@._parts_ruled_out(filter);
+    END IF;
+END
+$$;
