@@ -13,7 +13,7 @@ DECLARE
     ending int := CASE WHEN syllable BETWEEN '가' AND '힣' THEN (ascii(syllable) - ascii('가')) % 28 END;
 BEGIN
     RETURN CASE WHEN CASE WHEN particle COLLATE "C" < '가' THEN syllable ~ ('[' || _han() || ']')
-                          WHEN ending IS NULL THEN noun <> ''
+                          WHEN ending IS NULL THEN noun ~ ('[^_' || _separators() || ']')
                           WHEN particle IN ('이', '은', '을', '과', '으로') THEN ending <> 0
                           WHEN particle IN ('가', '는', '를', '와') THEN ending = 0
                           WHEN particle = '로' THEN ending IN (0, 8)

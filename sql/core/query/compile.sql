@@ -159,7 +159,7 @@ BEGIN
             plan.marks := plan.marks || use.leaf;
         END IF;
         -- The lists do not know how often a stop word stands in a document, which some models need.
-        CONTINUE WHEN use.term IS NULL OR plan.model IS NULL
+        CONTINUE WHEN use.term IS NULL OR (plan.model).name IS NULL
             OR _is_stop_term(use.term) AND (plan.model).name NOT IN ('bm25', 'bim');
         scoring.is_weighted := scoring.is_weighted OR use.weight <> 1;
         plan.rescores := plan.rescores OR use.condition IS NOT NULL

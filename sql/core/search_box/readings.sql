@@ -54,13 +54,13 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 10;
 
 -- The uses for having a word as any that fills "guess". "scoring" are the terms that score, commonest first. They
--- all have the rarity of the first, so that a rare spelling is not taken for a better match, and each counts a
--- hundredth less than the one before.
+-- all have the rarity of the first, so that a rare spelling is not taken for a better match, and each gets just
+-- enough more than the next to win a tie.
 CREATE OR REPLACE FUNCTION _guess_uses(number int, guess _word, scoring text[], weight float8) RETURNS _use[]
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN cardinality((guess).terms || (guess).starts) > 0
             THEN ARRAY[_box_use(number, _phrase_of(ARRAY[guess]), NULL, weight)] END
-    || ARRAY(SELECT _box_use(number, NULL, term, weight * (1 - (place - 1) / 100::float8))
+    || ARRAY(SELECT _box_use(number, NULL, term, weight * (1 - (place - 1) * 1e-9::float8))
              FROM unnest(scoring) WITH ORDINALITY AS listed (term, place)
              WHERE NOT _is_stop_term(term) LIMIT _scoring_guesses());
 

@@ -24,7 +24,7 @@ BEGIN
         plan.rows := @store@._found(permit, plan.rows);
         matches := @store@._count(permit, plan.rows);
     END IF;
-    IF matches IS NULL OR plan.filter IS NOT NULL OR matches > 0 AND plan.model IS NOT NULL THEN
+    IF matches IS NULL OR plan.filter IS NOT NULL OR matches > 0 AND (plan.model).name IS NOT NULL THEN
         SELECT array_agg(id::text), array_agg(score), count(*) INTO plan.leaders, plan.leader_scores, matches
         FROM @store@._top(permit, plan, leaders, NULL, NULL, NULL);
     END IF;
@@ -61,7 +61,7 @@ DECLARE
     most_guessed CONSTANT int := 12;
     all_words int := cardinality(box.required);
     looked_up record := @store@._joined_and_split(permit, box, analyzer);
-    leaders int := CASE WHEN restricted.model IS NULL THEN enough_rows ELSE pgir._leader_count(looked_up.statistics) END;
+    leaders int := CASE WHEN (restricted.model).name IS NULL THEN enough_rows ELSE pgir._leader_count(looked_up.statistics) END;
     guessed pgir._search_box;
     guesses pgir._use[];
     number int;
@@ -107,7 +107,7 @@ BEGIN
     plan.has_only_leaders := cardinality(plan.leaders) < leaders;
     plan.marks := pgir._box_marks(box);
     plan.exclusion := pgir._exclusion_in(pgir._selection_of(box.exact));
-    IF plan.model IS NULL OR reading.matches = 0 THEN
+    IF (plan.model).name IS NULL OR reading.matches = 0 THEN
         plan.leaders := NULL;
         plan.leader_scores := NULL;
         RETURN plan;
