@@ -104,6 +104,8 @@ class Database(CatalogCalls[Index], Blocking):
         attributes: Sequence[str] | None = None,
         replace: bool = False,
         append: bool = False,
+        sync: bool = False,
+        values: Mapping[str, Any] | None = None,
         passages: int | None = None,
         overlap: int | None = None,
         file_type: str | None = None,
@@ -119,13 +121,23 @@ class Database(CatalogCalls[Index], Blocking):
         progress: bool = True,
     ) -> Index:
         """Make table and index `name` from a path or from Python objects: all or nothing."""
-        from pgir.loading import Settings, load_table
+        from pgir.loading import load_table
         from pgir.loading.formats.documents import open_documents
         from pgir.loading.formats.records import Reading
+        from pgir.loading.recipe import Settings
 
         columns = None if columns is None else as_list("columns", columns)
         reading = Reading(
-            file_type, encoding, delimiter, skip_lines, header, columns, sheet, skip_footer
+            file_type,
+            encoding,
+            delimiter,
+            skip_lines,
+            header,
+            columns,
+            sheet,
+            skip_footer,
+            decimal,
+            dates,
         )
         settings = Settings(
             key=key,
@@ -135,32 +147,22 @@ class Database(CatalogCalls[Index], Blocking):
             attributes=None if attributes is None else as_list("attributes", attributes),
             passages=passages,
             overlap=overlap,
-            decimal=decimal,
-            dates=dates,
             replace=replace,
             append=append,
+            sync=sync,
+            values=dict(values or {}),
             progress=progress,
         )
         upgrade_if_needed(self.connection)
         with (
-            open_documents(documents, reading) as source,
+            open_documents(documents, reading, prefers_pages=bool(passages or sync)) as source,
             transaction_on(self.connection) as cursor,
         ):
             install_if_needed(cursor)
-            inside = Database(cursor.connection)
             # A mistyped analyzer should fail now, not after a long copy.
-            inside.tokenize("word", analyzer)
-            with load_table(cursor, name, source, settings) as table:
-                if table:
-                    inside.create_index(
-                        table.sql_name,
-                        table.fields,
-                        name=name,
-                        analyzer=analyzer,
-                        weights=field_weights(weights),
-                        attributes=table.attributes,
-                    )
-        for note in dict.fromkeys(source.notes):
+            Database(cursor.connection).tokenize("word", analyzer)
+            load_table(cursor, name, source, settings)
+        for note in dict.fromkeys(source.reading.notes):
             logging.getLogger("pgir").warning(printable(note))
         return Index(self.connection, name)
 

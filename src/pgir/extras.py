@@ -7,6 +7,10 @@ from pgir.errors import InputError
 # What each extra of pyproject.toml is for, and the modules that it brings.
 EXTRAS = {
     "django": ("the Django integration", ["django"]),
+    "documents": (
+        "reading Markdown, PDF or Word, or cutting a file into passages",
+        ["mammoth", "markdown_it", "pypdfium2", "selectolax", "semantic_text_splitter"],
+    ),
     "embed": ("running a pretrained model", ["fastembed"]),
     "eval": ("evaluation", ["ir_measures", "jinja2", "numpy", "scipy"]),
     "excel": ("reading a workbook", ["python_calamine", "openpyxl"]),

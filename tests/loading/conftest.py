@@ -21,7 +21,7 @@ def load(client, rows, tmp_path):
                 else content
             )
             (tmp_path / name).write_bytes(data)
-        client.load("docs", tmp_path / name, replace="append" not in options, **options)
+        client.load("docs", tmp_path / name, replace=not {"append", "sync"} & {*options}, **options)
         return rows()
 
     return write_and_load

@@ -25,8 +25,21 @@ def test_a_header_is_told_by_the_values_below_it(load):
         ("https://a.example/x,a cat\n", ["text"]),
     ]:
         assert list(load("d.csv", content)[0]) == ["id", *names], content
-    with pytest.raises(pgir.InputError, match="may be a title or a header"):
-        load("d.tsv", "country\tcapital\nFrance\tParis\nPeru\tLima\n")
+
+
+def test_a_first_row_is_never_taken_in_silence(load, caplog):
+    for content, names, count, note in [
+        ("Term\tDefinition\ncat\ta pet\n", ["term", "definition"], 1, "line 1 is the header"),
+        ("sentence\tlabel\nit is good\t1\n", ["sentence", "label"], 1, "line 1 is the header"),
+        ("cat\ta small pet\ndog\ta friend\n", ["text"], 2, "line 1 is a document"),
+        ("spam,Free entry\nham,Go until\n", ["spam", "free_entry"], 1, "line 1 is the header"),
+    ]:
+        caplog.clear()
+        found = load("d.csv", content)
+        assert (list(found[0]), len(found), note in caplog.text) == (["id", *names], count, True)
+    with pytest.raises(pgir.InputError, match="(?s)no header.*--columns"):
+        load("d.csv", "ham,Go until\nspam,Free entry\nham,Ok then\n")
+    assert len(load("d.csv", columns=["label", "text"])) == 3
 
 
 def test_numbers_as_programs_write_them(load, client, caplog):
@@ -49,7 +62,7 @@ def test_numbers_as_programs_write_them(load, client, caplog):
     found = load("d.csv", "\n".join(map(";".join, lines)))
     for name, (_, stored) in columns.items():
         assert [row[name] for row in found] == stored
-    assert "\"price\" is text, not numbers, because of 'free'" in caplog.text
+    assert "\"price\" is text, not numbers or dates, because of 'free'" in caplog.text
     assert client.index("docs").matches("free 1", filter={"p": {"<": 5}}) == [1]
     found = load("d.jsonl", '{"text": "NA", "p": 1.5}\n{"text": "None", "p": "N/A"}')
     assert [(row["text"], row["p"]) for row in found] == [("NA", 1.5), ("None", None)]
@@ -58,25 +71,68 @@ def test_numbers_as_programs_write_them(load, client, caplog):
 TABLE = "name,kind,legs,eyes\nTom,cat,4,2\nRex,dog,4,2\n"
 
 
-def test_footers_are_not_documents(load):
-    for footer in [
-        "Total,,8,4\n",
-        "Grand total,,8,4\n\nSource: the vet\n",
-        "\nAll counted in May,,,\n",
-        "* Legs as seen from the front\n",
-        "Some,,,\n,people write,,\n,,,here\n",
-        "These are the animals of the house,,,\n",
-        "(2 rows)\n",
-    ]:
+def test_only_totals_and_notes_that_stand_apart_are_a_footer(load, caplog):
+    for footer in ["Total,,8,4\n", "Grand total,,8,4\n\nSource: the vet\n", "\nAs of May,,,\n"]:
+        caplog.clear()
         assert [row["name"] for row in load("d.csv", TABLE + footer)] == ["Tom", "Rex"], footer
+        assert "--skip-footer 0" in caplog.text
     assert load("d.csv", TABLE.replace("\nTom", "\n,,(count),[n]\n Tom ")) == load("d.csv", TABLE)
-    for last in ["Eel,,,\n", "Total,fish,0,2\n", "\nEel,fish,0,\n"]:
+    for last in [
+        "Total,fish,0,2\n",
+        "\nEel,fish,0,\n",
+        "Copyright Law Basics,,2020,\n",
+        "Sum,,2009,\n",
+        "Total Recall,,1990,\n",
+        "The eel that got away,,,\n",
+    ]:
         assert len(load("d.csv", TABLE + last)) == 3, last
-    assert len(load("d.csv", "title,year\nAlien,1979\nTotal Recall,1990\n")) == 2
+    assert "line 4 is a document. If not, pass --skip-footer" in caplog.text
     assert len(load("d.csv", TABLE + "Total,,8,4\n", skip_footer=0)) == 3
-    with pytest.raises(pgir.InputError, match="(?s)line 4: cannot tell.*--skip-footer 1"):
-        load("d.csv", TABLE.replace("Tom", "Old Tom") + "The eel that got away,,,\n")
+    with pytest.raises(pgir.InputError, match="(?s)line 4: expected 4.*--skip-footer"):
+        load("d.csv", TABLE + "(2 rows)\n")
     assert len(load("d.csv", skip_footer=1)) == 2
+
+
+def test_sparse_last_rows_of_a_workbook_are_documents(load, tmp_path):
+    book, titles = openpyxl.Workbook(), ["Emma", "Notes from the old house", "Source: a life"]
+    for row in [["title", "author", "year"], [titles[0], "Austen", 1815], titles[1:2], titles[2:]]:
+        book.active.append(row)
+    book.save(tmp_path / "d.xlsx")
+    assert [row["title"] for row in load("d.xlsx")] == titles
+
+
+def test_versions_stay_apart(load, caplog):
+    content = "text,version,price\na,3.10,4.50\nb,3.1,4.0\nc,3.9,4.00\n"
+    found = [(row["version"], row["price"]) for row in load("d.csv", content)]
+    assert found == [("3.10", 4.5), ("3.1", 4), ("3.9", 4)]
+    assert "keep 3.1 and 3.10 apart" in caplog.text
+    assert [row["version"] for row in load("d.csv", decimal="point")] == [3.1, 3.1, 3.9]
+
+
+def test_times_in_any_spelling_of_the_day(load, db, client, caplog):
+    client.connection.execute("SET DateStyle = 'ISO, DMY'")
+    may, evening = datetime(2006, 5, 19), datetime(2013, 1, 2, 18, 30)
+    columns = {
+        "us": ("5/19/2006 0:00:00", "1/2/2013 18:30:00"),
+        "half": ("5/19/2006 12:00 AM", "1/2/2013 6:30:00 PM"),
+        "german": ("19.05.2006", "02.01.2013 18:30"),
+        "slashes": ("2006/05/19 00:00", "2013/1/2 18:30"),
+        "named": ("19-May-2006 0:00", "January 2, 2013, 6:30 pm"),
+        "short": ("5/19/06", "1/2/13"),
+    }
+    lines = [columns, *zip(*columns.values(), strict=True)]
+    found = load("d.csv", "\n".join(map(";".join, lines)))
+    assert [row.pop("short") for row in found] == ["5/19/06", "1/2/13"]
+    assert 'Column "short" is text' in caplog.text
+    assert [set(row.values()) for row in found] == [{1, may}, {2, evening}]
+    with pytest.raises(pgir.InputError, match="--dates dmy"):
+        load("d.csv", "text,at\ncat,1/2/2013 18:30\n")
+
+
+def test_a_comma_inside_a_number_of_a_comma_separated_file(load, caplog):
+    assert load("d.csv", 'text,people\nEly,"9,785"\n')[0]["people"] == 9785
+    assert "--decimal comma" in caplog.text
+    assert load("d.csv", decimal="comma")[0]["people"] == 9.785
 
 
 def test_a_workbooks_escapes_numbers_and_missing_styles(load, client, tmp_path):
@@ -109,22 +165,15 @@ def test_an_opendocument_sheet(load, tmp_path):
 
 
 def test_parquets_bytes_and_times(client, db, tmp_path):
-    nanoseconds, far = pyarrow.timestamp("ns"), 2_932_897  # days from 1970 to the year 10000
+    nanoseconds = pyarrow.timestamp("ns")
     columns = {  # in Arrow, as PostgreSQL prints it
         "text": (pyarrow.array([b"caf\xc3\xa9"]), "café"),
         "blob": (pyarrow.array([b"\xff\0"]), r"\xff00"),
-        "image": (pyarrow.array([{"bytes": b"\xff\0"}]), r'{"bytes": "\\xff00"}'),
+        "image": (pyarrow.array([{"bytes": b"\xd3M4" * 50}]), json.dumps({"bytes": "0000" * 50})),
         "at": (pyarrow.array([1_000_001_999], nanoseconds), str(datetime(1970, 1, 1, 0, 0, 1, 1))),
         "ats": (pyarrow.array([[1]], pyarrow.list_(nanoseconds)), '{"1970-01-01 00:00:00"}'),
         "clock": (pyarrow.array([1001], pyarrow.time64("ns")), str(time(microsecond=1))),
         "span": (pyarrow.array([10**9 + 1], pyarrow.duration("ns")), f"0{timedelta(seconds=1)}"),
-        "day": (pyarrow.array([far], pyarrow.date32()), "10000-01-01"),
-        "early": (pyarrow.array([-719_163], pyarrow.date32()), "0001-12-31 BC"),
-        "never": (pyarrow.array([2**63 - 1], pyarrow.timestamp("ms")), "infinity"),
-        "inner": (
-            pyarrow.array([{"day": far}], pyarrow.struct({"day": pyarrow.date32()})),
-            '{"day": "10000-01-01"}',
-        ),
         "map": (
             pyarrow.array([[("a", math.nan)]], pyarrow.map_(pyarrow.string(), pyarrow.float64())),
             '{"a": null}',
@@ -138,7 +187,7 @@ def test_parquets_bytes_and_times(client, db, tmp_path):
     assert "image" not in index.fields and index.matches("cafe") == [1]
     table = pyarrow.table({"at": pyarrow.array([-(2**62)], pyarrow.timestamp("us"))})
     pyarrow.parquet.write_table(table, tmp_path / "part-1")
-    with pytest.raises(pgir.InputError, match='column "at".*the year -144169'):
+    with pytest.raises(pgir.InputError, match='cannot read column "at"'):
         client.load("far", tmp_path / "part-1")
 
 

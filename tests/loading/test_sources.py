@@ -8,9 +8,11 @@ import subprocess
 import sys
 import zipfile
 
+import pandas
 import pytest
 
 import pgir
+from pgir.evaluation import read_run
 
 PETS = [{"id": "a", "text": "cat"}, {"id": "b", "text": "R&D dog"}]
 JSONL = "".join(json.dumps(pet) + "\n" for pet in PETS)
@@ -43,6 +45,10 @@ def test_every_form_gives_the_same_documents(load):
         ("d.json", json.dumps(PETS, indent=2)),
         ("d.json", json.dumps({"count": 2, "data": PETS})),
         ("d.json", '{"a": "cat", "b": "R&D dog"}'),
+        ("d.json", '{"a": {"text": "cat"}, "b": {"text": "R&D dog"}}'),
+        ("d.json", pandas.DataFrame(PETS).to_json()),
+        ("d.json", pandas.DataFrame(PETS).set_index("id").to_json()),
+        ("d.json", pandas.DataFrame(PETS).to_json(orient="table", index=False)),
         ("d.jsonl.gz", gzip.compress(JSONL.encode())),
         ("d.zip", zipped({"x/1.jsonl": first, "x/2.jsonl": second, "x/README.md": "Pets"})),
         ("d.zip", zipped({"x/corpus.jsonl": JSONL, "x/queries.jsonl": JSONL})),
@@ -54,6 +60,27 @@ def test_every_form_gives_the_same_documents(load):
         ),
     ]:
         assert load(name, content) == PETS, content
+
+
+def test_json_that_is_one_object(load):
+    frame = pandas.DataFrame({"kind": ["cat", "dog", "eel"], "legs": [4, 4, 0]})
+    assert load("d.json", frame.to_json()) == frame.assign(id=[1, 2, 3]).to_dict("records")
+    for post in [{"title": "Cats", "body": "purr"}, {"subject": "On cats", "votes": 3}]:
+        post["comments"] = [{"by": "Ann", "text": "Yes"}]
+        assert load("d.json", json.dumps(post, indent=1)) == [{"id": 1, **post}]
+
+
+def test_runs_of_three_columns_and_in_json(tmp_path):
+    for text in [
+        "1\tb\t2\n1\ta\t1\n2\tc\t1\n",
+        "1 a 9.5\n1 b 3\n2 c 7\n",
+        '{"1": {"b": 1, "a": 2.5}, "2": {"c": 0}}',
+    ]:
+        (tmp_path / "run").write_text(text)
+        assert read_run(tmp_path / "run").rankings() == {"1": ["a", "b"], "2": ["c"]}
+    (tmp_path / "run").write_text("1 a 9\n1 b 3\n")
+    with pytest.raises(pgir.InputError, match="a rank or a score"):
+        read_run(tmp_path / "run")
 
 
 def test_a_folder_of_pages_and_its_archive(load, tmp_path, caplog):

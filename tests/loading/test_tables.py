@@ -30,6 +30,8 @@ def test_variations_give_the_clean_result(load):
         ("My pets, 2024\nTitle;Pets\n;;;\n" + parted_by(";"), {}),
         (CLEAN.replace("id,title,text,year", " ID , Title,TEXT,Year ,"), {}),
         (parted_by("\t"), {"encoding": "utf-16"}),
+        (parted_by("\t").replace("\n", "\r\n").encode("utf-16"), {}),
+        (("\ufeff" + CLEAN).encode("utf-16-be"), {}),
         (CLEAN, {"encoding": "cp1252"}),
         (CLEAN.partition("\n")[2], {"columns": ["id", "title", "text", "year"]}),
     ]:
@@ -43,9 +45,9 @@ def test_what_is_ambiguous_names_the_flag_that_settles_it(load):
         ("d.tsv", "a cat\t1\na dog\t2\n", "--columns text,id", {"columns": ["text", "id"]}),
         (
             "d.txt",
-            "id\ttext\n1\ta cat\n2\ta dog\n".encode("utf-16"),
+            "id\ttext\n1\ta cat\n2\ta dog\n".encode("utf-16-le"),
             "--encoding",
-            {"encoding": "utf-16"},
+            {"encoding": "utf-16-le"},
         ),
         ("d", "1,a cat\n2,a dog\n", "--type", {"file_type": "csv"}),
     ]:

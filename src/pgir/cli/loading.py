@@ -1,5 +1,7 @@
 """The commands that load, list and drop collections."""
 
+import json
+import re
 from dataclasses import asdict
 from typing import Any
 
@@ -12,6 +14,21 @@ from pgir.client.tables import printable, table
 from pgir.database import connect
 
 
+def _values(context: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, Any]:
+    """Whole numbers, truth values, lists and quoted texts are JSON, and nothing at all is NULL."""
+    values = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not (name and equals) or name in values:
+            raise click.BadParameter(f"write each column once, as in tenant=7, not {pair!r}")
+        is_json = re.fullmatch(r'0|-?[1-9][0-9]*|true|false|\[.*]|".*"', text)
+        try:
+            values[name] = json.loads(text) if is_json else text or None
+        except ValueError:
+            raise click.BadParameter(f"{text} is not valid JSON") from None
+    return values
+
+
 @click.command()
 @click.argument("name")
 @click.argument("path")
@@ -22,10 +39,19 @@ from pgir.database import connect
 @options.attributes_option
 @click.option("--replace", is_flag=True, help="Replace an earlier load of this name.")
 @click.option("--append", is_flag=True, help="Add to an earlier load, updating known keys.")
+@click.option("--sync", is_flag=True, help="Add, update and delete rows to match the source.")
+@click.option(
+    "--value",
+    "values",
+    metavar="COLUMN=VALUE",
+    multiple=True,
+    callback=_values,
+    help="For every row of this load, such as tenant=7. May be repeated.",
+)
 @click.option("--passages", metavar="WORDS", type=int, help="Split into passages this long.")
 @click.option("--overlap", metavar="WORDS", type=int, help="Of passages. Default: a fifth.")
 @click.option("--type", "file_type", help="Such as csv, jsonl or lines. Default: by name.")
-@click.option("--encoding", help="Such as utf-16 or cp1252. Default: UTF-8.")
+@click.option("--encoding", help="Such as cp1252. Default: UTF-8.")
 @click.option("--delimiter", help="One character, or tab. Default: told from the file.")
 @click.option("--skip-lines", metavar="N", type=int, help="Pass over a title above the table.")
 @click.option("--skip-footer", metavar="N", type=int, help="Rows under the table to pass over.")
@@ -44,7 +70,7 @@ def load(name: str, path: str, **settings: Any) -> None:
         count = index.stats().documents
     noun = ("passage" if settings["passages"] else "document") + ("" if count == 1 else "s")
     done = f"Loaded {count:,} {noun} into {name}"
-    if settings["append"]:
+    if settings["append"] or settings["sync"]:
         done = f"{name} now has {count:,} {noun}"
     show(
         {"name": name, "documents": count, "key": index.key, "fields": index.fields},

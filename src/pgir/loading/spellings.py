@@ -1,20 +1,17 @@
 """Telling numbers, truth values and dates from the way that a column of text spells them."""
 
 import re
-import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from typing import NamedTuple
 
+import psycopg
 from psycopg import sql
 
+from pgir.client.connections import Cursor, fetch_value, quote_name
 from pgir.errors import InputError
-from pgir.loading.formats.records import StoredNumber
+from pgir.loading.formats.records import CHOICES, Reading
 
-_BLANKS = " \t\n\xa0"
-# Chinese and Japanese keyboards type wide digits.
-_WIDE, _NARROW = "０１２３４５６７８９．，－−", "0123456789.,--"
-_NARROWED = str.maketrans(_WIDE, _NARROW)
+# Without spaces around it, or the wide digits that Chinese and Japanese keyboards type.
+_CLEANED = "translate(btrim({}, ' \t\n\xa0'), '０１２３４５６７８９．，－−', '0123456789.,--')"
 # What people, pandas, R, databases and a spreadsheet's failed formulas write for no value.
 _MISSING = (
     *("", "-", "--", "–", "—", "?", ".", "..", "NA", "N/A", "n/a", "na", "N.A.", "n.a.", "<NA>"),
@@ -22,163 +19,124 @@ _MISSING = (
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
     *("#ERROR!", "#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#¡DIV/0!", "#¡VALOR!", "#N/D"),
 )
-_MISSING_IN_SQL = sql.SQL(", ").join(map(sql.Literal, _MISSING)).as_string()
-# Leading zeros mark a code, such as a postcode, and a float keeps only 15 digits. A plus before
-# many digits marks a telephone number.
-_WHOLE = r"-?(?:0|[1-9]\d{0,14})|\+(?:0|[1-9]\d{0,5})"
-_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
+_IS_A_VALUE = f"<> ALL ({sql.Literal(list(_MISSING)).as_string()}::text[])"
+# Also with a currency, a unit or a short year.
+_NUMBER_OR_DATE = re.compile(r"[-+$€£¥ ]*\d[-\d.,:/ ]*(\S{1,3}|[^\W\d]{3,9}[- ][\d:, ]+)?")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_CLOCK = r"(T|,? )\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?"
+_ZONE = r" ?(Z|UTC|[-+]\d\d(:?\d\d)?)"
 
 
-@dataclass(frozen=True)
-class Spelling:
+class Spelling(NamedTuple):
     """`sql` converts {}. `choice` is the value of --decimal or --dates that allows it."""
 
     kind: str
-    fits: Callable[[str], object]
+    pattern: str
     sql: str = "{}"
     choice: str | None = None
 
-    def conversion(self, column: str) -> str:
-        value = f"translate(btrim({column}, '{_BLANKS}'), '{_WIDE}', '{_NARROW}')"
-        converted = f"({self.sql.replace('{}', value)})::{self.kind}"
-        return f"CASE WHEN {value} NOT IN ({_MISSING_IN_SQL}) THEN {converted} END"
-
-
-def _like(pattern: str) -> Callable[[str], object]:
-    return re.compile(pattern, re.ASCII | re.IGNORECASE).fullmatch
-
-
-def _moment(pattern: str, *formats: str) -> Callable[[str], bool]:
-    """Of that pattern, and in the calendar when its parts are read by one of the formats."""
-    is_like = _like(pattern)
-
-    def fits(value: str) -> bool:
-        if not is_like(value):
-            return False
-        parts = re.findall(r"\d+|[A-Za-z]{3,}", value)
-        for format in formats:
-            try:
-                datetime.strptime(" ".join(parts[: format.count("%")]), format)
-                return True
-            except ValueError:
-                continue
-        return False
-
-    return fits
+    def conversion(self, name: str) -> str:
+        value = _CLEANED.format(quote_name(name))
+        converted = self.sql.replace("{}", value)
+        return f"CASE WHEN {value} {_IS_A_VALUE} THEN ({converted})::{self.kind} END"
 
 
 def _number(point: str, group: str, choice: str) -> Spelling:
-    grouped = rf"[-+]?[1-9]\d{{0,2}}(?:[{group}'’]\d{{3}}){{1,4}}"
-    spaced = r"-?[1-9]\d{0,2}(?:[ \xa0\u202f]\d{3}){1,4}"
-    plain = rf"(?:{_WHOLE}|{grouped}|{spaced})(?:[{point}]\d+)?|[-+]?[{point}]\d+"
-    is_plain = _like(rf"{plain}|[-+]?inf(?:inity)?")
+    # Leading zeros mark a code, such as a postcode, and a float keeps only 15 digits. A plus before
+    # many digits marks a telephone number.
+    whole = r"-?(0|[1-9]\d{0,14})|\+(0|[1-9]\d{0,5})"
+    grouped = rf"[-+]?[1-9]\d{{0,2}}([{group}'’]\d{{3}}){{1,4}}"
+    spaced = "-?[1-9][0-9]{0,2}([ \xa0\u202f][0-9]{3}){1,4}"
+    plain = rf"({whole}|{grouped}|{spaced})([{point}]\d+)?|[-+]?([{point}]\d+|inf(inity)?)"
     # 12E3 is more often a code than a number.
-    is_scientific = _like(rf"[-+]?(?:\d+(?:[{point}]\d*)?e[-+]|\d(?:[{point}]\d*)?e)\d{{1,3}}")
-
-    def fits(value: str) -> bool:
-        if not is_scientific(value):
-            return bool(is_plain(value))
-        digits, _, power = value.lower().replace(point, ".").partition("e")
-        size = abs(float(f"{digits}e{power}"))
-        return 0 < size <= sys.float_info.max or not float(digits)
-
+    scientific = rf"[-+]?(\d+([{point}]\d*)?e[-+]|\d([{point}]\d*)?e)\d{{1,3}}"
     conversion = f"translate({{}}, '{point}{group}''’ \xa0\u202f', '.')"
-    return Spelling("double precision", fits, conversion, choice)
+    return Spelling("double precision", f"{plain}|{scientific}", conversion, choice)
 
 
-_SHORT_DATE = r"\d\d?[-./]\d\d?[-./]\d{4}"
-_NAMED_MONTH = r"to_date(regexp_replace({}, '([A-Za-z]{3})[A-Za-z]*', '\1'), '%s')"
-_CLOCK = ("%Y %m %d %H %M",)
-_WITH_POINT = _number(".", ",", "point")
+def _moments(day: str, to_iso: str = "", choice: str | None = None) -> list[Spelling]:
+    """A day alone, with a time, or with a zone. In ISO's order, DateStyle cannot change it."""
+    sql = rf"regexp_replace({{}}, '^(\d+)\D(\d+)\D(\d+)', '{to_iso}')" if to_iso else "{}"
+    endings = {"date": "", "timestamp": f"({_CLOCK})?", "timestamptz": _CLOCK + _ZONE}
+    return [Spelling(kind, day + ending, sql, choice) for kind, ending in endings.items()]
+
+
 _SPELLINGS = (
-    Spelling("bigint", _like(r"0|-?[1-9]\d{0,17}|\+[1-9]\d{0,5}")),
-    _WITH_POINT,
+    Spelling("bigint", r"0|-?[1-9]\d{0,17}|\+[1-9]\d{0,5}"),
+    _number(".", ",", "point"),
     _number(",", ".", "comma"),
-    Spelling("boolean", _like("true|false")),
-    Spelling("date", _moment(r"\d{4}[-/]\d\d?[-/]\d\d?", "%Y %m %d"), "to_date({}, 'YYYY-MM-DD')"),
-    Spelling("date", _moment(_SHORT_DATE, "%d %m %Y"), "to_date({}, 'DD-MM-YYYY')", "dmy"),
-    Spelling("date", _moment(_SHORT_DATE, "%m %d %Y"), "to_date({}, 'MM-DD-YYYY')", "mdy"),
-    Spelling(
-        "date",
-        _moment(r"\d\d?[- ][a-z]{3,9}[- ]\d{4}", "%d %b %Y", "%d %B %Y"),
-        _NAMED_MONTH % "DD Mon YYYY",
-    ),
-    Spelling(
-        "date",
-        _moment(r"[a-z]{3,9} \d\d?, \d{4}", "%b %d %Y", "%B %d %Y"),
-        _NAMED_MONTH % "Mon DD, YYYY",
-    ),
-    Spelling("timestamp", _moment(rf"{_TIME}|\d{{4}}-\d\d-\d\d", *_CLOCK, "%Y %m %d")),
-    Spelling("timestamptz", _moment(rf"{_TIME} ?(?:Z|[-+][01]\d(?::?[0-5]\d)?)", *_CLOCK)),
+    Spelling("boolean", "true|false"),
+    *_moments(r"\d{4}[-/]\d\d?[-/]\d\d?", r"\1-\2-\3"),
+    *_moments(r"\d\d?[-/.]\d\d?[-/.]\d{4}", r"\3-\2-\1", "dmy"),
+    *_moments(r"\d\d?[-/.]\d\d?[-/.]\d{4}", r"\3-\1-\2", "mdy"),
+    *_moments(rf"(\d\d?[- ]{_MONTH}[- ]|{_MONTH} \d\d?,? )\d{{4}}"),
 )
-_CHOICES = {"decimal": ("point", "comma"), "dates": ("dmy", "mdy")}
 
 
-def allowed_spellings(**chosen: str | None) -> list[Spelling]:
-    ruled_out: set[str] = set()
-    for option, choice in chosen.items():
-        if choice not in (None, *_CHOICES[option]):
-            raise InputError(f"{option} must be {' or '.join(_CHOICES[option])}, not {choice!r}")
-        ruled_out |= set(_CHOICES[option]) - {choice} if choice else set()
-    return [spelling for spelling in _SPELLINGS if spelling.choice not in ruled_out]
+class TextColumn:
+    """A column of a table that is being loaded."""
 
+    def __init__(self, cursor: Cursor, table: str, name: str) -> None:
+        self._cursor, self._name = cursor, name
+        cleaned = f"SELECT {_CLEANED.format(quote_name(name))} AS value FROM {table}"
+        self._values = f"FROM ({cleaned}) cleaned WHERE value {_IS_A_VALUE}"
+        cursor.execute(f"SELECT left(value, 99) {self._values} LIMIT 100")
+        self.sample = [value for (value,) in cursor]
 
-def is_missing(text: str) -> bool:
-    return text.strip(_BLANKS).translate(_NARROWED) in _MISSING
-
-
-def _has_a_mark(value: str) -> bool:
-    return "." in value or "," in value
-
-
-def _stray(values: set[str], spellings: list[Spelling], had_numbers: bool) -> str | None:
-    numbers = [spelling for spelling in spellings if spelling.kind == "double precision"]
-    others = [value for value in values if not any(number.fits(value) for number in numbers)]
-    are_amounts = all(re.fullmatch(r"-?[$€£¥] ?[\d.,]+|-?[\d.,]+ ?[$€£¥%]", v) for v in others)
-    are_few = had_numbers or are_amounts or len(others) <= len(values) / 2
-    words = [value for value in others if not value.isdigit()]
-    return min(words) if numbers and words and are_few else None
-
-
-class Guess:
-    """The spellings that fit every value of a column so far."""
-
-    def __init__(self, spellings: list[Spelling]) -> None:
-        self._spellings = spellings
-        self._example: str | None = None
-        # A value that keeps a column of numbers as text.
-        self.stray: str | None = None
-
-    def see(self, values: Sequence[object]) -> None:
-        if not self._spellings:
-            return
-        if StoredNumber in map(type, values):
-            could_be = any(spelling.kind == _WITH_POINT.kind for spelling in self._spellings)
-            seen_a_comma = "," in (self._example or "") and _WITH_POINT not in self._spellings
-            self._spellings = [_WITH_POINT] if could_be and not seen_a_comma else []
-        distinct = {str(value).strip(_BLANKS) for value in values if value is not None}
-        distinct = {value if value.isascii() else value.translate(_NARROWED) for value in distinct}
-        distinct.difference_update(_MISSING)
-        before = self._spellings
-        self._spellings = [s for s in before if all(map(s.fits, distinct))]
-        if not self._spellings:
-            self.stray = _stray(distinct, before, had_numbers=not self.is_blank)
-        if distinct and not _has_a_mark(self._example or ""):
-            self._example = max(distinct, key=lambda value: (_has_a_mark(value), value))
-
-    @property
-    def is_blank(self) -> bool:
-        return self._example is None
-
-    def settle(self, place: str) -> Spelling | None:
-        """The narrowest, or None for text."""
-        if not self._spellings or self.is_blank:
+    def spelling(self, reading: Reading, may_be_versions: bool) -> Spelling | None:
+        """The narrowest that fits every value, or None for text."""
+        place, chosen = f'Column "{self._name}"', {reading.decimal, reading.dates}
+        ruled_out = {c for both in CHOICES.values() if chosen & {*both} for c in both} - chosen
+        strays = {s: self._stray(s) for s in _SPELLINGS if s.choice not in ruled_out}
+        fitting = [spelling for spelling, stray in strays.items() if stray is None]
+        if not fitting:
+            if 2 * sum(bool(_NUMBER_OR_DATE.fullmatch(v)) for v in self.sample) >= len(self.sample):
+                stray = strays[max(strays, key=lambda s: len(self.sample) - len(self._misfits(s)))]
+                reading.notes.append(f"{place} is text, not numbers or dates, because of {stray}.")
             return None
-        choices = tuple(spelling.choice for spelling in self._spellings)
-        for option, both in _CHOICES.items():
-            if choices == both and (option == "dates" or _has_a_mark(self._example or "")):
-                raise InputError(
-                    f"{place}: values such as {self._example!r} can be read in two ways",
-                    f"Pass --{option} {both[0]} or --{option} {both[1]}.",
-                )
-        return self._spellings[0]
+        best, *alike = (spelling for spelling in fitting if spelling.kind == fitting[0].kind)
+        if alike and (example := self._first("value ~ '[.,/]|[0-9]-[0-9]+-'")):
+            option = "decimal" if best.choice == "point" else "dates"
+            flags = " or ".join(f"--{option} {choice}" for choice in CHOICES[option])
+            # Where commas part the columns, numbers have a decimal point, as they do in JSON.
+            if option == "dates" or reading.delimiters - {","}:
+                message = f"{place}: values such as {example} can be read in two ways"
+                raise InputError(message, f"Pass {flags}.")
+            reading.notes.append(
+                f"{place}: {example} is read as in English. To choose, pass {flags}."
+            )
+        if best.kind == "double precision" and may_be_versions and (twins := self._twins()):
+            reading.notes.append(f"{place} is text, to keep {twins} apart. If not, pass --decimal.")
+            return None
+        if best.choice == "comma" and not reading.decimal:
+            reading.notes.append(f"{place} has a decimal comma. If not, pass --decimal point.")
+        return best
+
+    def _misfits(self, spelling: Spelling) -> list[str]:
+        return [v for v in self.sample if not re.fullmatch(spelling.pattern, v, re.I | re.A)]
+
+    def _stray(self, spelling: Spelling) -> str | None:
+        """A value that does not fit. The sample rules most spellings out without a query."""
+        if misfits := self._misfits(spelling):
+            return repr(misfits[0][:40])
+        converted = f"({spelling.sql.replace('{}', 'value')})::{spelling.kind}"
+        try:
+            with self._cursor.connection.transaction():
+                is_unfit = f"CASE WHEN value ~* $1 THEN {converted} END IS NULL"
+                return self._first(is_unfit, f"^({spelling.pattern})$")
+        except psycopg.DataError as error:  # such as 30 February
+            return f"this: {error.diag.message_primary}"
+
+    def _first(self, condition: str, *arguments: str) -> str | None:
+        query = f"SELECT left(value, 40) {self._values} AND {condition} LIMIT 1"
+        return (value := fetch_value(self._cursor, query, *arguments)) and repr(value)
+
+    def _twins(self) -> str | None:
+        """Versions 3.1 and 3.10 would become one number."""
+        twins: str | None = fetch_value(
+            self._cursor,
+            f"SELECT min(value) || ' and ' || max(value) {self._values}"
+            " AND value ~ '^[0-9]+[.,]0*[1-9][0-9]*$'"
+            " GROUP BY rtrim(value, '0') HAVING min(value) <> max(value) LIMIT 1",
+        )
+        return twins

@@ -1,16 +1,13 @@
 """The narrowest column type that holds a column's values, and how to write them as it."""
 
-import json
-import math
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import reduce
 from typing import Any
 from uuid import UUID
 
-from pgir.loading.formats.records import Literal
+import msgspec
 
 # Stand for "only nulls so far" and "only empty lists so far", which any later value may refine.
 UNKNOWN = "unknown"
@@ -19,7 +16,10 @@ UNKNOWN_ARRAY = "unknown[]"
 LONGEST_KEY = 2000
 
 NUMBERS = ("bigint", "double precision", "numeric")
-_OTHER_TYPES: dict[type, str] = {
+_TYPES: dict[type, str] = {
+    str: "text",
+    int: "bigint",
+    bool: "boolean",
     type(None): UNKNOWN,
     bytes: "bytea",
     float: "double precision",
@@ -30,37 +30,24 @@ _OTHER_TYPES: dict[type, str] = {
     Decimal: "numeric",
     UUID: "uuid",
 }
+# A column of the user's may have another, such as an enum.
+LOADABLE = ("timestamp", "timestamptz", *_TYPES.values())
 
 
 def type_of(value: object) -> str:
-    if isinstance(value, str):
-        return "text"
-    if isinstance(value, bool):
-        return "boolean"
-    if isinstance(value, int):
-        return "bigint" if -(2**63) <= value < 2**63 else "numeric"
-    if isinstance(value, datetime):
-        return "timestamptz" if value.tzinfo else "timestamp"
-    if isinstance(value, Literal):
-        return value.sql_type
     if isinstance(value, list | tuple):
         kinds = set(map(type_of, value)) - {UNKNOWN}
         if any(map(_is_nested, kinds)) or (len(kinds) > 1 and not kinds <= set(NUMBERS)):
             return "jsonb"
         return reduce(widen, kinds, UNKNOWN) + "[]"
-    for python_type, sql_type in _OTHER_TYPES.items():
-        if isinstance(value, python_type):
-            return sql_type
+    if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        return "numeric"
+    if isinstance(value, datetime):
+        return "timestamptz" if value.tzinfo else "timestamp"
+    for python_type in type(value).__mro__:
+        if python_type in _TYPES:
+            return _TYPES[python_type]
     raise ValueError(f"cannot store a value of type {type(value).__name__}")
-
-
-def type_of_all(values: list[Any], classes: set[type]) -> str:
-    """`classes`, those of the values, mostly settle it without a look at each."""
-    if classes == {str}:
-        return "text"
-    if classes == {int}:
-        return widen(type_of(min(values)), type_of(max(values)))
-    return reduce(widen, dict.fromkeys(map(type_of, values)))
 
 
 def widen(one: str, other: str) -> str:
@@ -110,33 +97,10 @@ def as_text(value: object) -> str:
 
 
 def _as_json(value: object) -> str:
-    try:
-        text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=_json_string)
-    except (ValueError, TypeError):
-        text = json.dumps(_fit_for_json(value), ensure_ascii=False, default=_json_string)
+    text = msgspec.json.encode(value, enc_hook=as_text).decode()
     if r"\u0000" in text.replace("\\\\", ""):
         raise ValueError("PostgreSQL cannot store a NUL character")
     return text
-
-
-def _json_string(value: object) -> str:
-    """Bytes are the text that they spell, if they do."""
-    if isinstance(value, bytes):
-        with suppress(UnicodeDecodeError):
-            if "".join((text := value.decode()).split()).isprintable():
-                return text
-    return as_text(value)
-
-
-def _fit_for_json(value: object) -> object:
-    """JSON has no NaN or infinity, and only strings for keys."""
-    if isinstance(value, dict):
-        return {_json_string(key): _fit_for_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_fit_for_json(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else json.dumps(value)
-    return value
 
 
 def _is_nested(kind: str) -> bool:

@@ -1,18 +1,19 @@
 """What the readers of queries, judgments and runs share: text, rows and named columns."""
 
-import io
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from pgir.errors import InputError
 from pgir.loading.formats import files
-from pgir.loading.formats.delimited import split_rows, trimmed
 from pgir.loading.formats.json_text import json_values, skip_comments
+from pgir.loading.formats.objects import rows_of
+from pgir.loading.formats.records import Reading, Record
+from pgir.loading.formats.tabular import read_delimited
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = FilePath | Mapping[Any, Any] | Iterable[Any]
@@ -26,73 +27,57 @@ DOCUMENT_ID = ("doc_id", "corpus_id", "docno", "document_id", "pid", "document",
 _LINES_ABOVE_HEADER = 20
 
 
-def resolve(source: FilePath, in_folder: str) -> Path:
-    path = Path(source).expanduser()
-    return path / in_folder if os.path.isdir(path) else path
+class TextFile:
+    """A whole file that is not empty, or the one that is called `in_folder` in a folder."""
 
+    def __init__(
+        self, source: FilePath, in_folder: str, encoding: str | None, notes: list[str]
+    ) -> None:
+        path = Path(source).expanduser()
+        self._file = files.on_disk(path / in_folder if os.path.isdir(path) else path)
+        self._encoding, self._notes = encoding, notes
+        self.name, self.text = self._file.name, files.whole_text(self._file, encoding)
+        if not self.text.strip():
+            raise InputError(f"{self.name} is empty")
+        self.is_json = self.text.startswith(("{", "["), skip_comments(self.text))
 
-def read_text(path: Path, encoding: str | None) -> str:
-    """A whole file that is not empty, with its lines ending in a line feed."""
-    text = files.whole_text(files.on_disk(path), encoding)
-    if not text.strip():
-        raise InputError(f"{path} is empty")
-    return text
+    def json(self, id_names: tuple[str, ...]) -> Any:
+        """As Python would give it: a mapping by id, or a list of records."""
+        values = [value for _, value, _ in json_values(self.name, self.text)]
+        return values[0] if len(values) == 1 and not is_record(values[0], (id_names,)) else values
 
+    def lines(self) -> Iterator[tuple[str, str]]:
+        """The place and text of each line. As in trec_eval, one that starts with # is a comment."""
+        for number, line in enumerate(self.text.split("\n"), 1):
+            if line.strip() and not line.startswith("#"):
+                yield f"{self.name}, line {number}", line
 
-def lines(path: Path, text: str) -> Iterator[tuple[str, str]]:
-    """The place and text of each line that is not blank."""
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            yield f"{path}, line {number}", line
+    def records(
+        self, read: Callable[[files.File, Reading], Iterator[Record]], **layout: Any
+    ) -> list[tuple[str, dict[str, Any]]]:
+        """The place and values of each, by one of the readers of documents."""
+        reading = Reading(encoding=self._encoding, skip_footer=0, notes=self._notes, **layout)
+        return [(f"{origin} {at}", values) for values, origin, at, _ in read(self._file, reading)]
 
-
-def split_on_spaces(path: Path, text: str) -> Iterator[Row]:
-    """Rows as trec_eval reads them: a line that starts with # is a comment."""
-    return ((place, line.split()) for place, line in lines(path, text) if not line.startswith("#"))
-
-
-def split_on(delimiter: str, path: Path, text: str) -> list[Row]:
-    """Rows that are not blank, with a spreadsheet's quoting undone."""
-    rows = split_rows(str(path), io.StringIO(text), delimiter)
-    return [(f"{path}, line {number}", kept) for number, cells in rows if (kept := trimmed(cells))]
-
-
-def under_header(path: Path, text: str, columns: Columns, notes: list[str]) -> list[Row] | None:
-    """The wanted cells of each row, or None if no line near the top names the columns."""
-    top = text.split("\n", _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER]
-    for number, line in enumerate(top):
-        for delimiter in "\t;,| ":
-            names = line.split() if delimiter == " " else line.split(delimiter)
-            # A query such as "7 <tab> find a query by id" has the words of a header, too.
-            is_prose = delimiter == " " and (
-                len(names) > len(columns) + 1 or re.search(r"\d", line)
-            )
-            if is_prose or any(len(name) > 100 for name in names) or not _positions(names, columns):
-                continue
-            if any(above.strip(f" \t{delimiter}") for above in top[:number]):
-                notes.append(f"{path}: skipped what stands above the header on line {number + 1}.")
-            body = "\n" * number + text.split("\n", number)[-1]
-            if delimiter == " ":
-                return _pick(list(split_on_spaces(path, body)), columns)
-            return _pick(split_on(delimiter, path, body), columns)
-    return None
-
-
-def is_json(text: str) -> bool:
-    return text.startswith(("{", "["), skip_comments(text))
-
-
-def from_json(path: Path, text: str) -> list[tuple[str, Any]]:
-    """The place and value of each JSON document in a file, be it one or one a line."""
-    return [(f"{path}, line {line}", value) for line, value, _ in json_values(str(path), text)]
+    def under_header(self, columns: Columns) -> list[tuple[str, dict[str, Any]]] | None:
+        """The table's records, or None if no line near the top names the columns."""
+        top = self.text.split("\n", _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER]
+        for number, line in enumerate(top):
+            for mark in "\t;,| ":
+                names = tuple(line.split(None if mark == " " else mark))
+                # A query such as "7 <tab> find a query by id" has the words of a header, too.
+                is_prose = mark == " " and (names[len(columns) + 2 :] or re.search(r"\d", line))
+                if is_prose or not _positions(names, columns):
+                    continue
+                if "".join(top[:number]).strip(f" \t{mark}"):
+                    self._notes.append(f"{self.name}: skipped the lines above line {number + 1}.")
+                return self.records(read_delimited, delimiter=mark, skip_lines=number, header=True)
+        return None
 
 
 def from_objects(items: Any, name: str, *layouts: Columns) -> Iterator[Row]:
     """Rows from dicts, tuples or a DataFrame."""
-    if hasattr(items, "to_dicts"):  # Polars
-        items = items.to_dicts()
-    elif hasattr(items, "itertuples"):
-        items = (items.reset_index() if any(items.index.names) else items).to_dict("records")
+    items = rows_of(items)
     if not isinstance(items, Iterable):
         raise InputError(f"cannot read {name} from a {type(items).__name__}")
     for number, item in enumerate(items, 1):
@@ -105,14 +90,14 @@ def from_object(place: str, item: Any, *layouts: Columns) -> Row:
     if isinstance(item, tuple | list):
         return place, item
     for columns in layouts if isinstance(item, Mapping) else ():
-        if (positions := _positions(item, columns)) is not None:
+        if (positions := _positions(tuple(item), columns)) is not None:
             values = list(item.values())
             return place, [values[position] for position in positions]
     raise InputError(f"{place}: expected {' and '.join(names[0] for names in layouts[-1])}")
 
 
 def is_record(value: Any, columns: Columns) -> bool:
-    return isinstance(value, Mapping) and _positions(value, columns) is not None
+    return isinstance(value, Mapping) and _positions(tuple(value), columns) is not None
 
 
 def as_id(place: str, value: object) -> str:
@@ -134,30 +119,12 @@ def as_text(place: str, value: object) -> str:
     return value.strip()
 
 
-def _pick(rows: list[Row], columns: Columns) -> list[Row]:
-    (header_place, header), *body = rows
-    positions = _positions(header, columns)
-    if positions is None:
-        raise InputError(f"{header_place}: cannot read the header")
-    picked: list[Row] = []
-    for place, cells in body:
-        if len(cells) > len(header):
-            raise InputError(f"{place}: found {len(cells)} columns under a header of {len(header)}")
-        if cells != header:  # files joined end to end repeat it
-            picked.append((place, [cells[at] if at < len(cells) else "" for at in positions]))
-    return picked
-
-
-def _positions(header: Iterable[object], columns: Columns) -> list[int] | None:
-    return _positions_in(tuple(map(str, header)), columns)
-
-
 @lru_cache(maxsize=16)
-def _positions_in(header: tuple[str, ...], columns: Columns) -> list[int] | None:
+def _positions(header: tuple[object, ...], columns: Columns) -> list[int] | None:
     names = list(map(_bare, header))
     positions = [[names.index(n) for n in map(_bare, known) if n in names] for known in columns]
     return [found[0] for found in positions] if all(positions) else None
 
 
-def _bare(name: str) -> str:
-    return "".join(filter(str.isalnum, name)).lower()
+def _bare(name: object) -> str:
+    return "".join(filter(str.isalnum, str(name))).lower()

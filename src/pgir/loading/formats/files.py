@@ -1,21 +1,21 @@
 """Files on disk, in archives and on standard input, as bytes and as lines."""
 
-from __future__ import annotations
-
+import codecs
 import gzip
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import IO, Any, cast
+from itertools import islice
+from pathlib import Path
+from typing import IO, NamedTuple, cast
 
 from pgir.errors import InputError
 
@@ -24,48 +24,35 @@ _LONGEST_WHOLE_FILE = 512 * 2**20
 # Text packs about four to one, and an archive bomb about a thousand to one.
 _MOST_EXPANSION = 200
 _ALWAYS_UNPACKED = 16 * 2**20
-_ENCODING_HINT = "Save it as UTF-8, or name its encoding: --encoding utf-16, or --encoding cp1252."
+_ENCODING_HINT = "Save it as UTF-8, or name its encoding: --encoding cp1252, for example."
+_NUL_HINT = "PostgreSQL cannot store one. For UTF-16 with no mark, pass --encoding utf-16-le."
 _UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
 
 
-@dataclass(frozen=True)
-class File:
-    """`name` is for messages; `path` is relative to the folder or archive; `size` is as stored."""
+class File(NamedTuple):
+    """`name` is for messages, and `key` is its path in the folder or archive, without any .gz."""
 
     name: str
-    path: PurePosixPath
-    size: int
-    open_stored: Callable[[], IO[bytes]]
+    key: str
+    path: Path
 
     @property
     def is_gzip(self) -> bool:
         return self.path.suffix.lower() == ".gz"
 
     @property
-    def unpacked_path(self) -> PurePosixPath:
-        return self.path.with_suffix("") if self.is_gzip else self.path
+    def suffix(self) -> str:
+        return Path(self.key).suffix.lower()
 
     @property
-    def suffix(self) -> str:
-        return self.unpacked_path.suffix.lower()
+    def size(self) -> int:
+        """As stored. A broken link has none, and fails when it is opened."""
+        return self.path.stat().st_size if os.path.exists(self.path) else 0
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with self.open_stored() as stored:
-            yield io.BufferedReader(_Unpacked(self, stored)) if self.is_gzip else stored
-
-
-class _Unpacked(io.RawIOBase):
-    def __init__(self, file: File, stored: IO[bytes]) -> None:
-        self._file, self._gzip = file, gzip.GzipFile(fileobj=stored)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        count = self._gzip.readinto1(buffer)
-        refuse_a_bomb(self._file.name, self._file.size, self._gzip.tell())
-        return count
+        with _reading(self.name), (gzip.open if self.is_gzip else open)(self.path, "rb") as raw:
+            yield cast(IO[bytes], raw)
 
 
 def refuse_a_bomb(name: str, packed: int, unpacked: int) -> None:
@@ -76,93 +63,84 @@ def refuse_a_bomb(name: str, packed: int, unpacked: int) -> None:
         )
 
 
-def on_disk(path: Path, folder: Path | None = None) -> File:
-    try:
-        size = path.stat().st_size
-    except FileNotFoundError:
-        raise InputError(f"there is no file {path}") from None
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    inner = path.relative_to(folder).as_posix() if folder else path.name
-    return File(str(path), PurePosixPath(inner), size, lambda: path.open("rb"))
+def on_disk(path: Path, name: str | None = None, key: str | None = None) -> File:
+    if not os.path.lexists(path):
+        raise InputError(f"there is no file {path}")
+    return File(name or str(path), re.sub(r"(?i)\.gz$", "", key or path.name), path)
 
 
 def list_files(source: str | os.PathLike[str], stack: ExitStack) -> list[File]:
     """The file, or those in the folder or zip archive. They can be read until `stack` closes."""
     path = Path(source).expanduser()
     if os.path.isdir(path):
-        return list(_in_folder(path))
-    if str(source) == "-":
-        file = _from_pipe("standard input", sys.stdin.buffer, stack)
-    else:
-        file = on_disk(path)
-        if not path.is_file():
-            with _reading(file.name), path.open("rb") as pipe:
-                file = _from_pipe(file.name, pipe, stack)
-    return _in_zip(file, stack) if file.suffix == ".zip" else [file]
+        return list(_in_folder(path, str(path)))
+    is_stdin = str(source) == "-"
+    file = File("standard input", "", path) if is_stdin else on_disk(path)
+    if is_stdin or not path.is_file():
+        # A pipe is copied, since telling the format and finding a repeated key read it again.
+        with nullcontext(sys.stdin.buffer) if is_stdin else file.open() as pipe:
+            start = pipe.read(3)
+            ending = {b"\x1f\x8b\x08": ".gz", b"PK\x03": ".zip"}.get(start, "")
+            with _reading(file.name), open(_scratch(stack) / f"input{ending}", "wb") as copy:
+                copy.write(start)
+                shutil.copyfileobj(pipe, copy)
+        file = on_disk(Path(copy.name), file.name)
+    return _in_zip(file, _scratch(stack)) if file.suffix == ".zip" else [file]
 
 
 def lines(file: File, encoding: str | None) -> Iterator[str]:
     """Every line, ending in a line feed whatever the file has."""
-    number = 0
-    try:
-        # Bad bytes are kept until their line is known, and fail there to encode again.
-        with file.open() as raw, _as_text(raw, encoding) as text:
+    has_mark = first_bytes(file, 2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    encoding, number = encoding or ("UTF-16" if has_mark else "UTF-8"), 0
+    size, unpacked = file.size, 0
+    with file.open() as raw:
+        try:
+            # Bad bytes are kept until their line is known, and fail there to encode again.
+            text = io.TextIOWrapper(raw, encoding, "surrogateescape")
             for number, line in enumerate(iter(partial(text.readline, LONGEST_DOCUMENT), ""), 1):
                 if not line.isascii():
                     line.encode()
                     line = line.removeprefix("\ufeff")
                 if "\0" in line:
-                    raise _nul(file, number)
+                    raise InputError(f"{file.name}, line {number}: found a NUL byte", _NUL_HINT)
+                if (unpacked := unpacked + len(line)) > size:
+                    refuse_a_bomb(file.name, size, unpacked)
                 if len(line) >= LONGEST_DOCUMENT:
                     raise too_long(f"{file.name}, line {number}")
                 yield line
-    except UnicodeError as error:
-        number += not isinstance(error, UnicodeEncodeError)
-        raise _undecodable(file, number, encoding) from None
-    except _UNREADABLE as error:
-        raise _unreadable(f"{file.name}, line {number + 1}", error) from None
+        except LookupError:
+            raise InputError(f"unknown encoding {encoding!r}") from None
+        except UnicodeError as error:
+            number += not isinstance(error, UnicodeEncodeError)
+            message = f"{file.name}, line {number}: not valid {encoding}"
+            raise InputError(message, _ENCODING_HINT) from None
+        except _UNREADABLE as error:
+            raise _unreadable(f"{file.name}, line {number + 1}", error) from None
 
 
 def first_bytes(file: File, count: int) -> bytes:
-    with _reading(file.name), file.open() as raw:
+    with file.open() as raw:
         return raw.read(count)
 
 
 def start_of(file: File, encoding: str | None) -> str:
     """Enough of the text to tell its format by."""
-    try:
-        with _reading(file.name), file.open() as raw, _as_text(raw, encoding) as text:
-            start = text.read(2048).removeprefix("\ufeff")
-    except UnicodeError:
-        raise _undecodable(file, 1, encoding) from None
-    if "\0" in start:
-        raise _nul(file, start.count("\n", 0, start.index("\0")) + 1)
-    return start
+    return "".join(line[:2048] for line in islice(lines(file, encoding), 50))
 
 
-def whole_text(file: File, encoding: str | None, limit: int = _LONGEST_WHOLE_FILE) -> str:
-    too_large = InputError(f"{file.name} is larger than {limit >> 20} MB", "Split it up.")
-    if file.size > limit:
-        raise too_large
+def whole_bytes(file: File) -> bytes:
+    data = first_bytes(file, _LONGEST_WHOLE_FILE + 1)
+    refuse_a_bomb(file.name, file.size, len(data))
+    _refuse_too_large(file, len(data))
+    return data
+
+
+def whole_text(file: File, encoding: str | None) -> str:
+    _refuse_too_large(file, file.size)
     text = io.StringIO()
     for line in lines(file, encoding):
-        if text.write(line) and text.tell() > limit:
-            raise too_large
+        _refuse_too_large(file, text.tell() + text.write(line))
     return text.getvalue()
-
-
-@contextmanager
-def seekable(file: File) -> Iterator[IO[bytes]]:
-    """The bytes, for a library that jumps about in them."""
-    with _reading(file.name), file.open() as raw:
-        if isinstance(getattr(raw, "raw", None), io.FileIO):
-            yield raw
-            return
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(raw, copy)
-            copy.seek(0)
-            yield copy
 
 
 def too_long(place: str) -> InputError:
@@ -172,67 +150,43 @@ def too_long(place: str) -> InputError:
     )
 
 
-def _as_text(raw: IO[bytes], encoding: str | None) -> io.TextIOWrapper:
-    try:
-        return io.TextIOWrapper(cast(Any, raw), encoding or "utf-8", "surrogateescape")
-    except LookupError:
-        raise InputError(f"unknown encoding {encoding!r}") from None
+def _refuse_too_large(file: File, size: int) -> None:
+    if size > _LONGEST_WHOLE_FILE:
+        raise InputError(f"{file.name} is larger than {_LONGEST_WHOLE_FILE >> 20} MB", "Split it.")
 
 
-def _in_folder(folder: Path) -> Iterator[File]:
+def _in_folder(folder: Path, name: str) -> Iterator[File]:
     def fail(error: OSError) -> None:
         raise _unreadable(error.filename, error)
 
     for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = sorted(name for name in folders if not _is_hidden(name))
-        for path in (Path(parent, name) for name in sorted(names) if not _is_hidden(name)):
-            if path.is_file():
-                yield on_disk(path, folder)
+        folders[:] = _not_hidden(folders)
+        for path in (Path(parent, each) for each in _not_hidden(names)):
+            if os.path.isfile(path) or not os.path.exists(path):
+                key = path.relative_to(folder).as_posix()
+                yield on_disk(path, f"{name}/{key}", key)
 
 
-def _in_zip(file: File, stack: ExitStack) -> list[File]:
-    with _reading(file.name):
-        archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(seekable(file))))
-    members = {
-        PurePosixPath(member.filename): member
-        for member in archive.infolist()
-        if not member.is_dir() and not any(map(_is_hidden, PurePosixPath(member.filename).parts))
-    }
-    refuse_a_bomb(file.name, file.size, sum(member.file_size for member in members.values()))
-    # Zipping a folder puts its name before every path; the keys should be as for the folder.
-    wrapped = len({path.parts[0] for path in members}) == 1 and all(p.parts[1:] for p in members)
-
-    def open_member(member: zipfile.ZipInfo) -> IO[bytes]:
+def _in_zip(file: File, folder: Path) -> list[File]:
+    with file.open() as raw, zipfile.ZipFile(raw) as archive:
+        refuse_a_bomb(file.name, file.size, sum(member.file_size for member in archive.infolist()))
         try:
-            return archive.open(member)
+            archive.extractall(folder)
         except RuntimeError:
-            raise InputError(
-                f"{file.name} is encrypted, or packed by an unusual method", "Unpack it first."
-            ) from None
-
-    return [
-        File(
-            f"{file.name}/{path}",
-            PurePosixPath(*path.parts[wrapped:]),
-            member.compress_size if path.suffix.lower() == ".gz" else member.file_size,
-            partial(open_member, member),
-        )
-        for path, member in sorted(members.items())
-    ]
+            message = f"{file.name} is encrypted, or packed by an unusual method"
+            raise InputError(message, "Unpack it first.") from None
+    # Zipping a folder puts its name before every path; the keys should be as for the folder.
+    top = _not_hidden(os.listdir(folder))
+    inner = top[0] if len(top) == 1 and (folder / top[0]).is_dir() else ""
+    return list(_in_folder(folder / inner, str(Path(file.name, inner))))
 
 
-def _from_pipe(name: str, pipe: IO[bytes], stack: ExitStack) -> File:
-    """A copy on disk, since telling the format and finding a repeated key read it again."""
-    copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pgir")), "input")
-    with _reading(name), copy.open("wb") as target:
-        shutil.copyfileobj(pipe, target)
-    with copy.open("rb") as stored:
-        suffix = {b"\x1f\x8b\x08": ".gz", b"PK\x03": ".zip"}.get(stored.read(3), "")
-    return File(name, PurePosixPath("input" + suffix), copy.stat().st_size, lambda: copy.open("rb"))
+def _scratch(stack: ExitStack) -> Path:
+    return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pgir")))
 
 
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name == "__MACOSX"
+def _not_hidden(names: list[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith((".", "~$", "__MACOSX")))
 
 
 @contextmanager
@@ -247,15 +201,3 @@ def _unreadable(place: str, error: Exception) -> InputError:
     if cause := getattr(error, "strerror", None):
         return InputError(f"cannot read {place}: {cause}")
     return InputError(f"{place}: the file is cut short or damaged ({error})")
-
-
-def _nul(file: File, number: int) -> InputError:
-    return InputError(
-        f"{file.name}, line {number}: found a NUL byte",
-        "PostgreSQL cannot store one. If the file is UTF-16, pass --encoding utf-16.",
-    )
-
-
-def _undecodable(file: File, number: int, encoding: str | None) -> InputError:
-    message = f"{file.name}, line {number}: not valid {encoding or 'UTF-8'}"
-    return InputError(message, _ENCODING_HINT)

@@ -6,11 +6,9 @@ from typing import Any
 from pgir.errors import InputError
 from pgir.extras import require
 
-PREFIX = "irds:"
-
 
 def is_named(source: object) -> bool:
-    return isinstance(source, str) and source.startswith(PREFIX)
+    return isinstance(source, str) and source.startswith("irds:")
 
 
 def items(source: object, part: str) -> Iterator[Any]:
@@ -19,7 +17,7 @@ def items(source: object, part: str) -> Iterator[Any]:
     import ir_datasets
 
     try:
-        dataset = ir_datasets.load(str(source).removeprefix(PREFIX))
+        dataset = ir_datasets.load(str(source).removeprefix("irds:"))
     except KeyError:
         raise InputError(f"ir_datasets has no collection {source}") from None
     if not dataset.has(part):

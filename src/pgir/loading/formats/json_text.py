@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -14,6 +15,21 @@ from pgir.loading.formats.records import Reading, Record
 
 # Comments are not JSON, but people head their files with them.
 _GAP = re.compile(r"(?:\s+|(?:#|//)[^\n]*)*")
+_WRAPPERS = ("data", "documents", "records", "results")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(values := dict(pairs)) < len(pairs):
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise ValueError(f'"{name}" appears twice in one object')
+    return values
+
+
+# pandas writes NaN for no value.
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_without_repeats,
+    parse_constant=lambda written: None if written == "NaN" else float(written),
+)
 
 
 def skip_comments(text: str, position: int = 0) -> int:
@@ -21,130 +37,89 @@ def skip_comments(text: str, position: int = 0) -> int:
     return found.end() if found else position
 
 
-def json_values(name: str, text: str, unpack_array: bool = False) -> Iterator[tuple[int, Any, int]]:
-    """The line, value and length of each JSON text in a row, or of each item of one array."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=_constant)
-    position, counted, line = skip_comments(text), 0, 1
-    in_array = unpack_array and text.startswith("[", position)
-    position += in_array
-    while (position := skip_comments(text, position)) < len(text) or in_array:
-        if in_array and text.startswith("]", position):
-            in_array, position = False, position + 1
-            continue
-        line += text.count("\n", counted, position)
-        counted = position
+def json_values(name: str, text: str, line: int = 1) -> Iterator[tuple[int, Any, int]]:
+    """The line, value and length of each JSON text in a row. `text` starts on `line`."""
+    start = end = 0
+    while (position := skip_comments(text, end)) < len(text):
+        line, start = line + text.count("\n", start, position), position
         try:
-            value, end = decoder.raw_decode(text, position)
-            position = skip_comments(text, end)
-            if in_array and not text.startswith((",", "]"), position):
-                raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
+            value, end = _DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            raise _invalid(f"{name}, line {getattr(error, 'lineno', line)}", error) from None
-        position += in_array and text[position] == ","
-        yield line, value, end - counted
-
-
-def read_json_lines(file: File, reading: Reading) -> Iterator[Record]:
-    is_array = _first_mark(file, reading) == "["
-    return read_json(file, reading) if is_array else _objects_by_line(file, reading)
-
-
-def _objects_by_line(file: File, reading: Reading) -> Iterator[Record]:
-    import msgspec
-
-    decode, origin = msgspec.json.Decoder().decode, f"{file.name}, line"
-    for number, line in enumerate(files.lines(file, reading.encoding), 1):
-        try:
-            values = decode(line)
-        except (ValueError, msgspec.DecodeError, RecursionError):
-            if skip_comments(line) == len(line):
-                continue
-            # Python's own reader is slower, but takes the NaN that Python writes.
-            try:
-                values = json.loads(line, parse_constant=_constant)
-            except (ValueError, RecursionError) as error:
-                hint = (
-                    "Each line must hold one whole JSON object; for other JSON, pass --type json."
-                )
-                raise _invalid(f"{origin} {number}", error, hint) from None
-        if type(values) is not dict:
-            raise _not_an_object(f"{origin} {number}")
-        yield values, origin, number, len(line)
+            line += text.rstrip().count("\n", start, getattr(error, "pos", start))
+            cause = getattr(error, "msg", str(error)).removesuffix(" at")
+            raise InputError(f"{name}, line {line}: invalid JSON: {cause}") from None
+        yield line, value, end - start
 
 
 def read_json(file: File, reading: Reading) -> Iterator[Record]:
+    """JSON Lines are read one by one, and any other JSON whole, whatever the file's name."""
+    origin = f"{file.name}, line"
     if _has_an_object_a_line(file, reading):
-        yield from _objects_by_line(file, reading)
+        for number, text in enumerate(files.lines(file, reading.encoding), 1):
+            for _, value, size in json_values(file.name, text, number):
+                if not isinstance(value, dict):
+                    raise _not_an_object(f"{origin} {number}")
+                yield value, origin, number, size
         return
-    text = files.whole_text(file, reading.encoding)
-    is_array = text.startswith("[", skip_comments(text))
-    for line, value, size in json_values(file.name, text, unpack_array=True):
-        inner = None if is_array else _documents_inside(file.name, value, reading)
-        if inner is None:
-            yield _record(value, f"{file.name}, line", line, size)
-        for number, item in enumerate(inner or (), 1):
-            yield _record(item, f"{file.name}, item", number, size // len(inner or [0]))
-
-
-def _first_mark(file: File, reading: Reading) -> str:
-    start = files.start_of(file, reading.encoding)
-    return start[skip_comments(start) :][:1]
+    for line, value, size in json_values(file.name, files.whole_text(file, reading.encoding)):
+        items = _documents_in(file.name, value, reading.notes)
+        for number, item in enumerate(items, 1):
+            where = (origin, line) if item is value else (f"{file.name}, item", number)
+            if not isinstance(item, str | dict):
+                raise _not_an_object(f"{where[0]} {where[1]}")
+            yield {"text": item} if isinstance(item, str) else item, *where, size // len(items)
 
 
 def _has_an_object_a_line(file: File, reading: Reading) -> bool:
-    if _first_mark(file, reading) != "{":
+    start = files.start_of(file, reading.encoding)
+    if not start.startswith("{", skip_comments(start)):
         return False
     lines = (line.strip() for line in files.lines(file, reading.encoding))
     top = list(islice((line for line in lines if skip_comments(line) < len(line)), 2))
-    return len(top) == 2 and top[0].endswith("}") and top[1].startswith("{")
+    is_named_so = reading.file_type == "jsonl" or file.suffix in (".jsonl", ".ndjson")
+    return top[0].endswith("}") and (is_named_so or (len(top) == 2 and top[1].startswith("{")))
 
 
-def _documents_inside(name: str, value: Any, reading: Reading) -> list[Any] | None:
-    """Those of {"data": [...]}, {id: {...}} or {id: text}; None if the value is itself one."""
-    if not isinstance(value, dict) or isinstance(value.get("text"), str):
-        return None
+def _documents_in(name: str, value: Any, notes: list[str]) -> list[Any]:
+    """Those of an array, {"data": [...]}, {id: text} or a table; or else the value itself."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    if value and all(isinstance(item, dict) for item in value.values()):
+        return _from_table(name, value, notes)
+    strings = {key: item for key, item in value.items() if isinstance(item, str)}
+    if len(strings) == len(value) and not usual_names(list(value)):
+        notes.append(f"{name}: each name is a document's id. For one document, put it in [ ].")
+        return [{"id": id, "text": text} for id, text in value.items()]
     lists = [k for k, v in value.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
-    if len(lists) == 1:
-        reading.notes.append(f'{name}: the documents are those under "{lists[0]}".')
+    has_text = usual_names(list(strings)) or any(" " in text for text in strings.values())
+    if len(lists) == 1 and "text" not in strings and (lists[0] in _WRAPPERS or not has_text):
+        notes.append(f'{name}: the documents are those under "{lists[0]}".')
         return list(value[lists[0]])
-    if not usual_names(list(value)):
-        if all(isinstance(item, str) for item in value.values()):
-            return [{"id": id, "text": text} for id, text in value.items()]
-        if all(isinstance(item, dict) for item in value.values()):
-            return [{"id": id} | item for id, item in value.items()]
-    if lists or all(isinstance(item, dict | list) for item in value.values()):
+    if not strings:
         raise InputError(
             f"{name}: cannot tell which part holds the documents: {', '.join(islice(value, 9))}",
             "Save them as an array of objects, or as one object a line.",
         )
-    return None
+    if lists:
+        notes.append(f'{name} is one document, and "{lists[0]}" is a column of it.')
+    return [value]
 
 
-def _record(value: Any, origin: str, number: int, size: int) -> Record:
-    if not isinstance(value, str | dict):
-        raise _not_an_object(f"{origin} {number}")
-    return {"text": value} if isinstance(value, str) else value, origin, number, size
+def _from_table(name: str, table: dict[str, dict[str, Any]], notes: list[str]) -> list[Any]:
+    """From {id: {column: value}}, or from pandas' {column: {row: value}}."""
+    labels = list(dict.fromkeys(label for inner in table.values() for label in inner))
+    are_numbers = all(map(str.isdigit, labels))
+    if not are_numbers and usual_names(list(table)) <= usual_names(labels):
+        if not usual_names(labels):
+            notes.append(f'{name}: each outer name, such as "{next(iter(table))}", is a document.')
+        return [{"id": id} | item for id, item in table.items()]
+    notes.append(f"{name}: the outer names are columns, as pandas writes them.")
+    return [
+        ({} if are_numbers else {"id": label}) | {key: table[key].get(label) for key in table}
+        for label in labels
+    ]
 
 
 def _not_an_object(place: str) -> InputError:
     hint = 'A document is an object, such as {"id": 1, "text": "..."}.'
     return InputError(f"{place}: not a JSON object", hint)
-
-
-def _invalid(place: str, error: Exception, hint: str | None = None) -> InputError:
-    cause = getattr(error, "msg", str(error)).removesuffix(" at")
-    return InputError(f"{place}: invalid JSON: {cause}", hint)
-
-
-def _constant(written: str) -> float | None:
-    """pandas writes NaN for no value."""
-    return None if written == "NaN" else float(written)
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in values:
-            raise ValueError(f'"{name}" appears twice in one object')
-        values[name] = value
-    return values

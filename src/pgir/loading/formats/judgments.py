@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from pgir.errors import InputError
 from pgir.loading.formats import cells, irds
-from pgir.loading.formats.cells import Row, Source
+from pgir.loading.formats.cells import Row, Source, TextFile
+from pgir.loading.formats.delimited import trimmed
 
 _COLUMNS = (
     (*cells.QUERY_ID, "query", "topic"),
@@ -62,9 +62,9 @@ def read_judgments(
         name = str(source)
         rows: Iterable[Row] = _from_python(irds.items(source, "qrels"), name)
     elif isinstance(source, str | os.PathLike):
-        path = cells.resolve(source, "qrels/test.tsv")
-        name = str(path)
-        rows, is_smart = _from_file(path, cells.read_text(path, encoding), notes)
+        file = TextFile(source, "qrels/test.tsv", encoding, notes)
+        name, rows = file.name, _from_file(file)
+        is_smart = bool(re.match(r"\s*\d+ +\d+ +-?\d+ *\n", file.text))
     else:
         name, rows = "qrels", _from_python(source, "qrels")
     judgments = _collect(rows, notes)
@@ -134,48 +134,34 @@ def _from_python(source: Any, name: str) -> Iterator[Row]:
             raise InputError(f"{place}: expected {{document: grade}}, or a list of documents")
 
 
-def _from_file(path: Path, text: str, notes: list[str]) -> tuple[Iterable[Row], bool]:
-    """The rows, and whether they have the form of Cranfield's SMART file."""
-    if cells.is_json(text):
-        values = cells.from_json(path, text)
-        if len(values) == 1 and not cells.is_record(values[0][1], _COLUMNS[:1]):
-            return _from_python(values[0][1], str(path)), False
-        return [cells.from_object(*value, _WITH_SUBTOPICS, _COLUMNS) for value in values], False
-    for columns in (_WITH_SUBTOPICS, _COLUMNS):
-        if (rows := cells.under_header(path, text, columns, notes)) is not None:
-            return rows, False
-    if (rows := cells.under_header(path, text, _COLUMNS[:2], notes)) is not None:
-        return _without_grades(path, text, rows), False
-    rows = list(cells.split_on_spaces(path, text))
-    first = next((line for _, line in cells.lines(path, text) if not line.startswith("#")), "")
-    # Ids may hold spaces where tabs part the columns, and commas where spaces do.
-    delimiter = "\t" if first.strip().count("\t") >= 2 and not _are_whole(rows) else None
-    if not delimiter and len(re.sub(r"\s*([;,])\s*", r"\1", first).split()) == 1:
-        delimiter = next((mark for mark in ";," if mark in first), None)
-    if delimiter:
-        rows = cells.split_on(delimiter, path, re.sub(r"(?m)^#.*", "", text))
-    return _by_position(rows), not delimiter and "\t" not in first and len(first.split()) == 3
+def _from_file(file: TextFile) -> Iterable[Row]:
+    if file.is_json:
+        return _from_python(file.json(_COLUMNS[0]), file.name)
+    if (records := file.under_header(_COLUMNS[:2])) is None:
+        return _by_position([(place, _cells_of(line)) for place, line in file.lines()])
+    # Pairs are all relevant, unless a column that we cannot name might hold their grades.
+    if records and len(records[0][1]) > 2 and not cells.is_record(records[0][1], _COLUMNS):
+        raise InputError(
+            f"{file.name}: the header has no column of grades",
+            f"Name it one of: {', '.join(_COLUMNS[2])}.",
+        )
+    return [cells.from_object(*each, _WITH_SUBTOPICS, _COLUMNS, _COLUMNS[:2]) for each in records]
 
 
-def _are_whole(rows: list[Row]) -> bool:
-    """Whether cutting at any white space gave judgments, as where tabs and spaces are mixed."""
-    if all(len(row) == 4 and re.fullmatch(r"Q?[\d.]+", row[1]) for _, row in rows):
-        return True
-    return all(len(row) == 4 and not "".join(row[2:]).strip("0.") for _, row in rows)
-
-
-def _without_grades(path: Path, text: str, rows: list[Row]) -> list[Row]:
-    """Pairs that are all relevant, unless a column that we cannot name might hold their grades."""
-    for place, line in cells.lines(path, text):
-        if rows and place == rows[0][0] and len(re.split(r"\s*[\t;,|]\s*|\s+", line.strip())) > 2:
-            raise InputError(
-                f"{path}: the header has no column of grades",
-                f"Name it one of: {', '.join(_COLUMNS[2])}.",
-            )
-    return rows
+def _cells_of(line: str) -> list[str]:
+    """Ids may hold spaces where tabs part the columns, and commas where spaces do."""
+    words = line.split()
+    # TREC's lines and SMART's pairs may mix tabs and spaces.
+    if re.fullmatch(r"\S+ (Q?[\d.]+ \S+ \S+|\S+ [0.]+ [0.]+)", " ".join(words)):
+        return words
+    mark = "\t" if line.strip().count("\t") >= 2 else None
+    if not mark and len(re.sub(r"\s*([;,])\s*", r"\1", line).split()) == 1:
+        mark = ";" if ";" in line else ","
+    return trimmed([cell.strip(' "') for cell in line.split(mark)])
 
 
 def _by_position(rows: list[Row]) -> Iterator[Row]:
+    rows = [(place, row) for place, row in rows if row]
     width = len(rows[0][1]) if rows else 0
     for place, row in rows:
         if len(row) != width or width not in (2, 3, 4):

@@ -1,7 +1,6 @@
 """Documents that are already in Python: strings, dicts, named tuples and DataFrames."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
 from typing import Any
 
 from pgir.errors import InputError
@@ -9,26 +8,28 @@ from pgir.loading.formats.records import Documents, Record
 
 
 def open_objects(source: Any) -> Documents:
-    if hasattr(source, "itertuples"):
-        return Documents(lambda: read_objects(_pandas_rows(source)), repeatable=True)
-    if hasattr(source, "iter_rows"):
-        return Documents(lambda: read_objects(source.iter_rows(named=True)), repeatable=True)
     # Iterating over a dict gives its keys, which would load as documents.
-    if not isinstance(source, Iterable) or isinstance(source, Mapping):
+    if not isinstance(rows_of(source), Iterable) or isinstance(source, Mapping):
         raise InputError(
             f"cannot load documents from a {type(source).__name__}",
             "Pass a path, a DataFrame, or a list or generator of strings or dicts.",
         )
-    return Documents(partial(read_objects, source), repeatable=isinstance(source, list | tuple))
+    return Documents(lambda: read_objects(rows_of(source)))
+
+
+def rows_of(source: Any) -> Any:
+    """A DataFrame of pandas or Polars as dicts, and anything else as it is."""
+    if hasattr(source, "iter_rows"):
+        return source.iter_rows(named=True)
+    return _pandas_rows(source) if hasattr(source, "itertuples") else source
 
 
 def read_objects(items: Iterable[Any], origin: str = "document") -> Iterator[Record]:
     for number, item in enumerate(items, 1):
         item = item._asdict() if hasattr(item, "_asdict") else item
         if not isinstance(item, str | Mapping):
-            raise InputError(
-                f"{origin} {number}: expected a string or a dict, found {type(item).__name__}"
-            )
+            found = type(item).__name__
+            raise InputError(f"{origin} {number}: expected a string or a dict, found {found}")
         values = {"text": item} if isinstance(item, str) else dict(item)
         size = 0
         for name, value in values.items():

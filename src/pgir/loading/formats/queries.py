@@ -4,13 +4,13 @@ import html
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from pgir.errors import InputError
 from pgir.loading.formats import cells, irds, smart, trec
-from pgir.loading.formats.cells import Columns, Row, Source
+from pgir.loading.formats.cells import Columns, Row, Source, TextFile
 from pgir.loading.formats.headers import check_id_and_text
+from pgir.loading.formats.tabular import read_delimited
 
 _ID = (*cells.QUERY_ID, "id", "num")
 _TEXT = ("text", "query", "query_text", "question", "title")
@@ -37,8 +37,8 @@ def read_queries(
         name, topics = str(source), irds.items(source, "queries")
         rows = _from_python(topics if wanted else map(_by_default, topics), name, wanted)
     elif isinstance(source, str | os.PathLike):
-        path = cells.resolve(source, "queries.jsonl")
-        name, rows = str(path), _from_file(path, cells.read_text(path, encoding), notes, wanted)
+        file = TextFile(source, "queries.jsonl", encoding, notes)
+        name, rows = file.name, _from_file(file, wanted)
     else:
         name, rows = "queries", _from_python(source, "queries", wanted)
     queries: dict[str, str] = {}
@@ -84,29 +84,26 @@ def _from_python(source: Any, name: str, wanted: Columns) -> Iterable[Row]:
     return [cells.from_object(f"{name}[{id!r}]", topic, _columns(wanted)) for id, topic in topics]
 
 
-def _from_file(path: Path, text: str, notes: list[str], wanted: Columns) -> Iterable[Row]:
-    if cells.is_json(text):
-        values = cells.from_json(path, text)
-        if len(values) == 1 and not cells.is_record(values[0][1], (_ID,)):
-            return _from_python(values[0][1], str(path), wanted)
-        return [cells.from_object(place, value, _columns(wanted)) for place, value in values]
+def _from_file(file: TextFile, wanted: Columns) -> Iterable[Row]:
+    text = file.text
+    if file.is_json:
+        return _from_python(file.json(_ID), file.name, wanted)
     if not _TOPIC.search(text) and "<qid>" in text:  # NTCIR's spelling
         text = re.sub(r"(</?)(query|qid|content)>", lambda tag: f"{tag[1]}{_NTCIR[tag[2]]}>", text)
     if _TOPIC.search(text) and re.search(r"(?m)^\s{0,80}<", text):
-        return _from_trec(path, text, wanted or (("title", "query"),))
-    if trec.START.match(text.lstrip()):
-        _refuse_parts(str(path), wanted)
-        return _from_documents(path, text)
-    if smart.START.search(text):
-        return _from_smart(path, text, notes, wanted)
-    if (rows := cells.under_header(path, text, _columns(wanted), notes)) is not None:
-        return rows
-    _refuse_parts(str(path), wanted)
-    rows = _numbered(path, text) or _without_a_header(path, text)
-    if rows:
-        hint = "Put a line right above the queries that names their columns id and text."
-        check_id_and_text(rows[0][0], [list(row) for _, row in rows[:60]], hint, hint)
-    return rows
+        return _from_trec(file.name, text, wanted or (("title", "query"),))
+    if trec.START.match(text.lstrip()):  # as CACM's queries are often kept
+        records = [(at, {"text": ""} | values) for at, values in file.records(trec.read_trec)]
+    elif smart.START.search(text):
+        # Only some of CISI's queries have a title, and it is no query by itself.
+        blanks = {"title": "", "text": None}
+        records = [(at, blanks | values) for at, values in file.records(smart.read_smart)]
+    elif (headed := file.under_header(_columns(wanted))) is not None:
+        records = headed
+    else:
+        _refuse_parts(file.name, wanted)
+        return _without_a_header(file)
+    return [cells.from_object(*record, _columns(wanted)) for record in records]
 
 
 def _refuse_parts(name: str, wanted: Columns) -> None:
@@ -114,39 +111,30 @@ def _refuse_parts(name: str, wanted: Columns) -> None:
         raise InputError(f"{name}: the queries have no {missing[0]}")
 
 
-def _numbered(path: Path, text: str) -> list[Row]:
-    """Lines such as "1:text", "1. text" or "1 text", if they all are."""
-    rows: list[Row] = []
-    for place, line in cells.lines(path, text):
-        if not line.startswith("#"):
-            if "\t" in line.rstrip() or not (found := _NUMBERED.fullmatch(line)):
-                return []
-            rows.append((place, found.groups()))
-    # TREC's Million Query topics put a priority between the two.
-    if len(rows) > 1 and all(re.match(r"[1-4]:", query) for _, (_, query) in rows):
-        return [(place, (id, query[2:])) for place, (id, query) in rows]
+def _without_a_header(file: TextFile) -> list[Row]:
+    """Lines such as "1:text", "1. text" or "1 text", if they all are; or else two columns."""
+    lines = list(file.lines())
+    rows: list[Row] = [
+        (place, found.groups())
+        for place, line in lines
+        if "\t" not in line.rstrip() and (found := _NUMBERED.fullmatch(line))
+    ]
+    if len(rows) < len(lines):
+        records = file.records(read_delimited, columns=("id", "text"))
+        rows = [(place, list(values.values())) for place, values in records]
+    elif len(rows) > 1 and all(re.match(r"[1-4]:", query) for _, (_, query) in rows):
+        # TREC's Million Query topics put a priority between the two.
+        rows = [(place, (id, query[2:])) for place, (id, query) in rows]
+    hint = "Put a line right above the queries that names their columns id and text."
+    check_id_and_text(f"{file.name}, line 1", [list(row) for _, row in rows[:60]], hint)
     return rows
 
 
-def _without_a_header(path: Path, text: str) -> list[Row]:
-    if "\t" not in text:
-        an_id = r"[^,;\n]*" if ".csv" in path.suffixes else r"\w{0,20}\d"
-        found = re.match(rf'"?{an_id}"?([,;])', text.lstrip())
-        return cells.split_on(found[1] if found else "\t", path, text)
-    # A tab with nothing after it is an empty query.
-    empty = {place for place, line in cells.lines(path, text) if "\t" in line}
-    rows = cells.split_on("\t", path, text)
-    if sum(len(row) == 2 for _, row in rows) > len(rows) * 0.8:  # a few texts hold a tab
-        rows = [(at, [row[0], " ".join(row[1:])] if row[2:] else row) for at, row in rows]
-    return [(at, [*row, ""] if len(row) == 1 and at in empty else row) for at, row in rows]
-
-
-def _from_trec(path: Path, text: str, wanted: Columns) -> Iterator[Row]:
+def _from_trec(name: str, text: str, wanted: Columns) -> Iterator[Row]:
     """Classic topics leave their tags open, so no XML parser reads them."""
-    for number, (tag, body) in enumerate(
-        zip(_TOPIC.findall(text), _TOPIC.split(text)[1:], strict=True), 1
-    ):
-        place = f"{path}, topic {number}"
+    topics = zip(_TOPIC.findall(text), _TOPIC.split(text)[1:], strict=True)
+    for number, (tag, body) in enumerate(topics, 1):
+        place = f"{name}, topic {number}"
         attribute = re.search(r"""\bnumber\s*=\s*["']([^"']*)""", tag)
         id = attribute[1] if attribute else _element("num", body)
         parts = [_element("|".join(map(re.escape, names)), body) for names in wanted]
@@ -160,12 +148,6 @@ def _from_trec(path: Path, text: str, wanted: Columns) -> Iterator[Row]:
         yield place, (id, *parts)
 
 
-def _from_documents(path: Path, text: str) -> Iterator[Row]:
-    """CACM's queries are often kept as TREC's documents."""
-    for values, origin, number, _ in trec.trec_records(str(path), text.splitlines(True)):
-        yield cells.from_object(f"{origin} {number}", {"text": ""} | values, (("id",), ("text",)))
-
-
 def _element(names: str, body: str) -> str | None:
     body = re.sub(r"(?s)<!--.*?-->", "", body)
     body = re.sub(r"(?s)<!\[CDATA\[(.*?)]]>", lambda found: html.escape(found[1]), body)
@@ -173,11 +155,3 @@ def _element(names: str, body: str) -> str | None:
     pattern = rf"(?is)<(?:{names})(?:\s[^<>]*)?>\s*(?:{label})?(.*?)(?=</?\w[^<>]*>|\Z)"
     found = re.search(pattern, body)
     return " ".join(html.unescape(found[1]).split()) if found else None
-
-
-def _from_smart(path: Path, text: str, notes: list[str], wanted: Columns) -> Iterator[Row]:
-    for values, origin, number, _ in smart.smart_records(str(path), text.split("\n"), notes):
-        if "text" not in values:
-            raise InputError(f"{origin} {number}: there is no line .W before the query's text")
-        # Only some of CISI's queries have a title.
-        yield cells.from_object(f"{origin} {number}", {"title": ""} | values, _columns(wanted))

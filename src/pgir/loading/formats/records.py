@@ -2,29 +2,32 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 # Columns that are taken for the key, in order of preference and in any letter case.
 KEY_NAMES = ("id", "_id", "doc_id", "docid", "docno", "document_id", "pid")
+# The types of file that are a document each.
+PAGE_TYPES = ("text", "html")
+CHOICES = {"decimal": ("point", "comma"), "dates": ("dmy", "mdy")}
 
 # A document's values; where it stands, such as "a.csv, line" and 7; and about how long it is.
 # A plain tuple, because making millions of named ones shows in the time of a load.
 Record: TypeAlias = tuple[dict[str, Any], str, int, int]
 
 
-@dataclass(frozen=True)
-class Literal:
-    """A value that Python cannot hold, as PostgreSQL writes it."""
+class Section(NamedTuple):
+    """Text that starts with a heading of that level or, at level 0, continues under the last."""
 
-    sql_type: str
     text: str
+    level: int = 0
+    heading: str = ""
+    page: int | None = None
 
-    def __str__(self) -> str:
-        return self.text
 
+class SectionedText(str):
+    """A file's whole text, which knows its sections."""
 
-class StoredNumber(str):
-    """The text of a number that a workbook holds as one, so that its point is a decimal point."""
+    sections: list[Section]
 
 
 def place(record: Record) -> str:
@@ -33,7 +36,7 @@ def place(record: Record) -> str:
 
 @dataclass(frozen=True)
 class Reading:
-    """What the user says of a file, and the notes that its reader makes in return."""
+    """What the user says of a file, and then what its reader reports in return."""
 
     file_type: str | None = None
     encoding: str | None = None
@@ -43,18 +46,25 @@ class Reading:
     columns: Sequence[str] | None = None
     sheet: str | None = None
     skip_footer: int | None = None
+    decimal: str | None = None
+    dates: str | None = None
     notes: list[str] = field(default_factory=list)
+    delimiters: set[str] = field(default_factory=set)
+    # The keys of the files that could not be read.
+    unread: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
 class Documents:
-    """A stream of records. `untyped` ones spell their numbers and dates as text."""
+    """A stream of records, which is empty the second time if it comes from a generator."""
 
     read: Callable[[], Iterator[Record]]
     name: str = "the collection"
     size: int | None = None
-    repeatable: bool = False
-    untyped: bool = False
-    title_and_text: bool = False
-    not_searched: Sequence[str] = ()
-    notes: list[str] = field(default_factory=list)
+    file_type: str | None = None
+    reading: Reading = field(default_factory=Reading)
+
+    @property
+    def untyped(self) -> bool:
+        """Whether the records spell their numbers and dates as text."""
+        return self.file_type in ("csv", "tsv", "excel")

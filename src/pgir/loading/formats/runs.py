@@ -70,24 +70,41 @@ class Run:
 
 
 def read_run(source: FilePath, encoding: str | None = None) -> Run:
-    """Read a TREC run in trec_eval's order: by score, then by descending id, ignoring the ranks."""
-    path = Path(source).expanduser()
-    queries: dict[str, dict[str, float]] = {}
-    for place, row in cells.split_on_spaces(path, cells.read_text(path, encoding)):
-        if len(row) < 6:
-            raise InputError(f'{place}: expected "query Q0 document rank score name"')
-        query, _, id, _, written, *_ = row
-        score = _score(place, written)
-        if id in queries.setdefault(query, {}):
-            raise InputError(f'{place}: document "{id}" is listed twice for query "{query}"')
-        queries[query][id] = score
-    if not queries:
-        raise InputError(f"there are no results in {path}")
+    """Read a run in trec_eval's order: by score, then by descending id."""
+    file = cells.TextFile(source, "", encoding, [])
+    if file.is_json:
+        queries = run_from_python(file.name, file.json(_IDS[0])).scores
+    else:
+        queries = _from_rows(file.name, [(place, line.split()) for place, line in file.lines()])
     ordered = {
         query: dict(sorted(scores.items(), key=lambda item: item[::-1], reverse=True))
         for query, scores in queries.items()
     }
     return Run(str(source), ordered, {"file": str(source)})
+
+
+def _from_rows(name: str, rows: list[cells.Row]) -> dict[str, dict[str, float]]:
+    """TREC's six columns, or MS MARCO's three, the last of which is a rank or a score."""
+    if not rows:
+        raise InputError(f"there are no results in {name}")
+    is_short = len(rows[0][1]) == 3
+    queries: dict[str, dict[str, float]] = {}
+    for place, row in rows:
+        if len(row) != 3 if is_short else len(row) < 6:
+            layouts = '"query Q0 document rank score name", or "query document rank"'
+            raise InputError(f"{place}: expected {layouts} on every line")
+        query, id, written = row if is_short else row[:5:2]
+        if id in queries.setdefault(query, {}):
+            raise InputError(f'{place}: document "{id}" is listed twice for query "{query}"')
+        queries[query][id] = _score(place, written)
+    if not (is_short and all(row[2].isdigit() for _, row in rows)):
+        return queries
+    if any(min(r.values()) > 1 or len(set(r.values())) < len(r) for r in queries.values()):
+        raise InputError(
+            f"{name}: cannot tell whether the third column is a rank or a score",
+            "Count each query's ranks from 1, or write scores with a decimal point.",
+        )
+    return {query: {id: -rank for id, rank in ranks.items()} for query, ranks in queries.items()}
 
 
 def run_from_python(name: str, source: Any) -> Run:

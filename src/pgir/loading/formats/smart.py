@@ -1,7 +1,7 @@
 """SMART's records: a line .I with the id, then fields headed .T, .W and so on."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from pgir.errors import InputError
 from pgir.loading.formats import files
@@ -16,15 +16,11 @@ _NAMES = {"T": "title", "A": "author", "B": "bib", "W": "text", "K": "keywords"}
 
 
 def read_smart(file: File, reading: Reading) -> Iterator[Record]:
-    return smart_records(file.name, files.lines(file, reading.encoding), reading.notes)
-
-
-def smart_records(name: str, lines: Iterable[str], notes: list[str]) -> Iterator[Record]:
-    origin = f"{name}, line"
+    origin = f"{file.name}, line"
     fields: dict[str, list[str]] = {}
     field: list[str] | None = None
     start = size = 0
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(files.lines(file, reading.encoding), 1):
         marker = _MARKER.fullmatch(line) if len(line) < 200 else None
         if marker and not marker[2]:
             if fields:
@@ -33,7 +29,7 @@ def smart_records(name: str, lines: Iterable[str], notes: list[str]) -> Iterator
         elif not line.strip():
             continue
         elif not fields:
-            notes.append(f"{name}: skipped what stands above the first .I line.")
+            reading.notes.append(f"{file.name}: skipped what stands above the first .I line.")
         elif marker:
             field = fields.setdefault(_NAMES.get(marker[2], marker[2].lower()), [])
         elif field is None:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, dropwhile, islice, tee
+from itertools import dropwhile, islice, tee
 
 from pgir.errors import InputError
 from pgir.loading.formats import files
@@ -16,53 +16,49 @@ from pgir.loading.formats.records import Reading, Record
 
 _UNIT = re.compile(r"\(\D.{0,30}\)|\[\D.{0,30}]|[-$€£¥%#]?")
 _TOP_ROWS = 60
-_TOP_CHARACTERS = 4 * 2**20
 
 
 def read_delimited(file: File, reading: Reading) -> Iterator[Record]:
     above = reading.skip_lines or 0
-    lines = islice(files.lines(file, reading.encoding), above, None)
-    top, size = [], 0
-    for line in lines:
-        top.append(line)
-        size += len(line)
-        if len(top) >= 10 * _TOP_ROWS or size > _TOP_CHARACTERS:
-            break
-    delimiter = _given_delimiter(reading.delimiter) or _find_delimiter(file, top)
-    split = split_rows(file.name, chain(top, lines), delimiter, above)
-    rows = ((number, list(map(str.strip, cells))) for number, cells in split)
-    return from_rows(f"{file.name}, line", rows, reading, header_is_usual=delimiter != "\t")
+
+    def lines() -> Iterator[str]:
+        return islice(files.lines(file, reading.encoding), above, None)
+
+    delimiter = _given_delimiter(reading.delimiter) or _find_delimiter(file, lines())
+    reading.delimiters.add(delimiter)
+    rows = split_rows(file.name, lines, delimiter, above)
+    return from_rows(f"{file.name}, line", rows, reading, delimiter)
+
+
+def read_lines(file: File, reading: Reading) -> Iterator[Record]:
+    """Each line that is not blank as a document."""
+    for number, line in enumerate(files.lines(file, reading.encoding), 1):
+        if line.strip() and number > (reading.skip_lines or 0):
+            yield {"text": line.strip()}, f"{file.name}, line", number, len(line)
 
 
 def from_rows(
-    origin: str,
-    rows: Iterator[NumberedRow],
-    reading: Reading,
-    header_is_usual: bool = True,
-    ragged: bool = False,
+    origin: str, rows: Iterator[NumberedRow], reading: Reading, delimiter: str | None = None
 ) -> Iterator[Record]:
-    """`ragged` rows may leave out their empty cells, as a sheet does."""
     rows, sampled = tee(rows)
-    top = list(islice((row for row in sampled if trimmed(row[1])), _TOP_ROWS))
+    top = list(islice((row for row in sampled if any(row[1])), _TOP_ROWS))
     del sampled  # or the tee would keep every row for it
     if not top:
         return
-    at, names = find_layout(origin, [(n, trimmed(c)) for n, c in top], reading, header_is_usual)
+    at, names = find_layout(origin, [(n, trimmed(c)) for n, c in top], reading, delimiter == "\t")
     header = [] if at is None else trimmed(top[at][1])
-    width, first_header = len(names), header[0] if header else None
-    may_be_short = ragged
+    width, may_be_short = len(names), False
     header_line = 0 if at is None else top[at][0]
     if at is not None and _are_units([cells for _, cells in top[at + 1 :]]):
         header_line = top[at + 1][0]
         reading.notes.append(f"{origin} {header_line}: skipped the units under the header.")
     below = dropwhile(lambda row: row[0] <= header_line, rows)
-    first_rows = [row for row in top if row[0] > header_line]
-    for number, cells in without_footer(origin, below, first_rows, width, reading):
+    for number, cells in without_footer(origin, below, width, reading):
         # Files joined end to end repeat the header. The first cell rules most rows out quickly.
-        if cells[0].strip() == first_header and trimmed(cells) == header:
+        if cells[:1] == header[:1] and trimmed(cells) == header:
             continue
         if len(cells) != width:
-            if any(map(str.strip, cells[width:])) or (len(cells) == 1 and not ragged):
+            if any(cells[width:]) or len(cells) == 1:
                 raise InputError(
                     f"{origin} {number}: expected {width} column(s) ({', '.join(names)}),"
                     f" but found {len(trimmed(cells))}",
@@ -89,26 +85,22 @@ def _given_delimiter(written: str | None) -> str | None:
     return delimiter
 
 
-def _find_delimiter(file: File, top: list[str]) -> str:
+def _find_delimiter(file: File, lines: Iterator[str]) -> str:
     """The one that gives a known header, or else the most rows of one width."""
     usual = "\t" if file.suffix in (".tsv", ".tab") else ","
-    merits = {}
-    for delimiter in dict.fromkeys(usual + "\t,;|"):
+    top, merits = [line[:100_000] for line in islice(lines, 10 * _TOP_ROWS)], {}
+    for delimiter in "\t,;|":
         rows: list[list[str]] = []
         # A quoted cell may run past the sample, or the delimiter may be the wrong one.
         with suppress(InputError):
-            for _, cells in split_rows(file.name, top, delimiter):
-                rows += [cells] if trimmed(cells) else []
+            rows.extend(c for _, c in split_rows(file.name, top.__iter__, delimiter) if any(c))
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         named = max((usual_names(cells) for cells in rows[:20] if len(cells) > 1), default=0)
-        named_first = bool(rows) and usual_names(rows[0]) > 0
-        if named_first and len(rows[0]) == 1 and not named:
-            continue
-        if widths:
-            share = max(widths.values()) / max(len(rows), 2)
+        # A lone known name heads a lone column.
+        if widths and (named or not usual_names(rows[0])):
             # Prose is full of commas, but has no tabs.
             tabbed = delimiter == "\t" and widths.total() >= len(rows) / 2
-            merits[delimiter] = (named > 1, tabbed, named_first and len(rows[0]) > 1, share)
+            merits[delimiter] = (named > 1, tabbed, named, max(widths.values()) / max(len(rows), 2))
     best = [delimiter for delimiter, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1:
         raise InputError(

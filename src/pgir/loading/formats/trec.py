@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from pgir.errors import InputError
 from pgir.loading.formats import files
@@ -19,14 +19,10 @@ _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 def read_trec(file: File, reading: Reading) -> Iterator[Record]:
-    return trec_records(file.name, files.lines(file, reading.encoding))
-
-
-def trec_records(name: str, lines: Iterable[str]) -> Iterator[Record]:
-    origin = f"{name}, line"
+    origin = f"{file.name}, line"
     parts: list[str] = []
     start = size = 0
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(files.lines(file, reading.encoding), 1):
         for position, part in enumerate(_BOUNDARY.split(line)):
             if position % 2 == 0:
                 parts += [part] if start else []

@@ -14,7 +14,7 @@ from pgir.errors import InputError
 from pgir.extras import require
 from pgir.loading.formats import files
 from pgir.loading.formats.files import File
-from pgir.loading.formats.records import Reading, Record, StoredNumber
+from pgir.loading.formats.records import Reading, Record
 from pgir.loading.formats.tabular import from_rows
 
 
@@ -23,7 +23,7 @@ def read_workbook(file: File, reading: Reading) -> Iterator[Record]:
     import python_calamine
 
     # The readers warn of styles and other things that we do not read.
-    with files.seekable(file) as stored, warnings.catch_warnings():
+    with file.open() as stored, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
             book = python_calamine.CalamineWorkbook.from_filelike(_checked(file, stored))
@@ -31,16 +31,14 @@ def read_workbook(file: File, reading: Reading) -> Iterator[Record]:
         except python_calamine.CalamineError as error:
             raise InputError(f"{file.name}: not a readable workbook ({error})") from None
         digits = _padded_cells(stored, sheet.name)
-    if sheet.start is None:
-        return
     # The reader gives the blank rows above the table, but not the blank columns to its left.
+    left = sheet.start[1] + 1 if sheet.start else 1
     rows = (
-        (row, [_as_text(value, digits.get((row, at))) for at, value in enumerate(cells, left)])
-        for left in [sheet.start[1] + 1]
-        for row, cells in enumerate(sheet.iter_rows(), 1)
+        (row, [_as_text(v, digits.get((row, at)), reading) for at, v in enumerate(cells, left)])
+        for row, cells in enumerate(sheet.iter_rows() if sheet.start else (), 1)
         if row > (reading.skip_lines or 0)
     )
-    yield from from_rows(f"{file.name}, row", rows, reading, ragged=True)
+    yield from from_rows(f"{file.name}, row", rows, reading)
 
 
 def _checked(file: File, stored: IO[bytes]) -> IO[bytes]:
@@ -93,13 +91,12 @@ def _padded_cells(stored: IO[bytes], title: str) -> dict[tuple[int, int], int]:
         raise InputError(f'cannot read the number formats of sheet "{title}" ({error})') from None
 
 
-def _as_text(value: Any, digits: int | None) -> str:
+def _as_text(value: Any, digits: int | None, reading: Reading) -> str:
     if isinstance(value, str):
         return value.replace("\r\n", "\n").replace("\r", "\n").strip()
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     if isinstance(value, float):
         value = format(Decimal(repr(value)), "f").removesuffix(".0")
-        if "." in value:
-            return StoredNumber(value)
+        value = value.replace(".", ",") if reading.decimal == "comma" else value
     return str(value).zfill(digits or 0)
