@@ -50,7 +50,10 @@ def test_only_changed_passages_are_written_and_embedded(client, db, admin, folde
     sync(client, folder).embed(encode, name="toy", method="none")
     db.execute("ALTER TABLE docs ADD serial serial")
     before, serials = versions(db), dict(db.execute("SELECT text, serial FROM docs"))
-    assert (sync(client, folder).embed(encode, name="toy", method="none"), versions(db)) == (0, before)
+    assert (sync(client, folder).embed(encode, name="toy", method="none"), versions(db)) == (
+        0,
+        before,
+    )
 
     (folder / "cats.md").write_text(
         FILES["cats.md"].replace("## Food", "## Toys\n\nWool.\n\n## Food")

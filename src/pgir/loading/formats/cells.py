@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -46,10 +47,10 @@ class TextFile:
         values = [value for _, value, _ in json_values(self.name, self.text)]
         return values[0] if len(values) == 1 and not is_record(values[0], (id_names,)) else values
 
-    def lines(self) -> Iterator[tuple[str, str]]:
+    def lines(self, after: int = 0) -> Iterator[tuple[str, str]]:
         """The place and text of each line. As in trec_eval, one that starts with # is a comment."""
         for number, line in enumerate(self.text.split("\n"), 1):
-            if line.strip() and not line.startswith("#"):
+            if number > after and line.strip() and not line.startswith("#"):
                 yield f"{self.name}, line {number}", line
 
     def records(
@@ -71,6 +72,9 @@ class TextFile:
                     continue
                 if "".join(top[:number]).strip(f" \t{mark}"):
                     self._notes.append(f"{self.name}: skipped the lines above line {number + 1}.")
+                if mark == " ":
+                    rows, cuts = self.lines(after=number + 1), len(names) - 1
+                    return [(at, dict(zip_longest(names, r.split(None, cuts)))) for at, r in rows]
                 return self.records(read_delimited, delimiter=mark, skip_lines=number, header=True)
         return None
 

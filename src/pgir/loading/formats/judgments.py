@@ -1,5 +1,6 @@
 """Relevance judgments from BEIR, TREC, SMART and delimited files, and from Python."""
 
+import csv
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -155,9 +156,9 @@ def _cells_of(line: str) -> list[str]:
     if re.fullmatch(r"\S+ (Q?[\d.]+ \S+ \S+|\S+ [0.]+ [0.]+)", " ".join(words)):
         return words
     mark = "\t" if line.strip().count("\t") >= 2 else None
-    if not mark and len(re.sub(r"\s*([;,])\s*", r"\1", line).split()) == 1:
+    if not mark and len(re.sub(r'\s*[;,]\s*|"[^"]*"', "_", line).split()) == 1:
         mark = ";" if ";" in line else ","
-    return trimmed([cell.strip(' "') for cell in line.split(mark)])
+    return trimmed([c.strip() for c in next(csv.reader([line], delimiter=mark))]) if mark else words
 
 
 def _by_position(rows: list[Row]) -> Iterator[Row]:
