@@ -144,7 +144,7 @@ def test_verify_reports_drift_and_rebuild_mends_it(db):
     assert set(problems) == {
         *[("posting", 1, "a"), ("posting", 1, "b"), ("posting", 3, "d"), ("document", 3, None)],
         *[("term", None, "a"), ("term", None, "b"), ("term", None, "d")],
-        *[("totals", None, None), ("trigger", None, None)],
+        *[("totals", None, None), ("table", None, None)],
         # The lists of whole fields, which no view shows.
         *[("posting", 1, None), ("posting", 3, None), ("term", None, None)],
         ("document", 1, None),

@@ -5,7 +5,7 @@ import subprocess
 import platformdirs
 import psycopg
 import pytest
-from corpora import assert_exact, assert_healthy, found, make_docs, one, search
+from corpora import assert_exact, assert_healthy, found, in_store, make_docs, one, search, store
 from lifecycle.traffic import until
 
 import pgir
@@ -36,6 +36,59 @@ def write_docs(db):
     db.execute("INSERT INTO docs VALUES (0, 'a'); DELETE FROM docs WHERE id = 3")
 
 
+def doubts(db):
+    """What makes every search compare the index with its table."""
+    return db.execute(
+        in_store(db, "SELECT doubt FROM docs._leaf_states WHERE doubt <> ''")
+    ).fetchall()
+
+
+def test_a_parallel_restore_indexes_no_row_twice(db, dsn, make_database, connect, pg_bin, tmp_path):
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text) PARTITION BY HASH (id)")
+    for rest in range(3):
+        bounds = f"FOR VALUES WITH (MODULUS 3, REMAINDER {rest})"
+        db.execute(f"CREATE TABLE p{rest} PARTITION OF docs {bounds}")
+    db.execute("""INSERT INTO docs SELECT n, 'a b' FROM generate_series(1, 200) AS n;
+                  SELECT pgir.create_index('docs', '{body}', analyzer => 'simple');
+                  INSERT INTO docs SELECT n, 'a c' FROM generate_series(201, 600) AS n""")
+    archive, listing = tmp_path / "dump", tmp_path / "list"
+    archive.write_bytes(dump(pg_bin, dsn, "--format=custom"))
+
+    # The worst order that its workers can take: the rows of the partitions after the triggers.
+    entries = subprocess.check_output(
+        [pg_bin / "pg_restore", "-l", archive], text=True
+    ).splitlines()
+    listing.write_text("\n".join(sorted(entries, key=lambda entry: "DATA public p" in entry)))
+    for options in [["--use-list", listing], ["--jobs=4"]]:
+        target = make_database(install=False)
+        restore = [pg_bin / "pg_restore", *options, "--exit-on-error", "-d", target, archive]
+        assert subprocess.run(restore, capture_output=True).stderr == b""
+        copy = connect(target)
+        assert (one(copy, "SELECT docs.count('a')"), doubts(copy)) == (600, [])
+        copy.execute("DELETE FROM docs")
+        assert found(copy, "a") == []
+
+
+def test_a_restored_copy_that_is_scrubbed_unseen(db, dsn, make_database, connect, pg_bin):
+    make_docs(db, ["secret plan", "lunch"])
+    db.execute("ALTER TABLE docs ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
+    target = make_database(install=False)
+    run_script(pg_bin, target, dump(pg_bin, connect(dsn, "admin").info.dsn))
+    copy = connect(target, "admin")
+    assert doubts(copy) == []
+    every_table = """SELECT string_agg(format('ALTER TABLE %%s %%s TRIGGER ALL', tgrelid::regclass,
+                                              %s::text), ';') FROM pg_trigger"""
+    copy.execute(one(copy, every_table, ["DISABLE"]))
+    copy.execute("UPDATE docs SET body = 'scrubbed' WHERE id = 1")
+    copy.execute(one(copy, every_table, ["ENABLE"]))
+    for call in ["search('secret')", "complete('sec')"]:
+        with pytest.raises(psycopg.Error, match="has missed changes"):
+            copy.execute(f"SELECT docs.{call}")
+    copy.execute("SELECT docs.maintain()")
+    assert (found(copy, "secret"), found(copy, "scrubbed"), doubts(copy)) == ([], [1], [])
+    assert copy.execute("SELECT * FROM docs.complete('sec')").fetchall() == []
+
+
 @pytest.mark.parametrize("schema", ["app", "zoo"])  # before the store, and after it
 def test_a_schema_and_then_its_data_as_a_replica(
     db, dsn, make_database, connect, admin_dsn, pg_bin, schema
@@ -48,6 +101,7 @@ def test_a_schema_and_then_its_data_as_a_replica(
     run_script(pg_bin, as_admin(admin_dsn, target), script)
     copy = connect(target)
     assert search(copy, "a c") == search(db, "a c")
+    assert doubts(copy) == []
     assert_healthy(copy)
 
 
@@ -85,7 +139,7 @@ def test_data_alone_with_the_triggers_disabled(db, dsn, make_database, connect, 
     # The table without its index is another matter.
     copy.execute("TRUNCATE docs")
     run_script(pg_bin, as_admin(admin_dsn, target), dump(pg_bin, dsn, *options, "--table=docs"))
-    with pytest.raises(psycopg.Error, match="may have missed writes"):
+    with pytest.raises(psycopg.Error, match="has missed changes"):
         search(copy, "a")
 
 
@@ -157,6 +211,11 @@ def test_stems_that_change_from_17_to_18(make_server, tmp_path, way):
     with psycopg.connect(new.start(), autocommit=True) as db:
         assert one(db, "SELECT term FROM pgir.tokenize('added')") == "add"
         assert {2, 3, 4} <= set(found(db, "added"))
+        assert doubts(db) == []
+        with db.transaction(force_rollback=True):
+            db.execute(f"ALTER TABLE docs DISABLE TRIGGER {store(db)}_write")
+            db.execute(f"ALTER TABLE docs ENABLE ALWAYS TRIGGER {store(db)}_write")
+            assert doubts(db) != []
         db.execute("DELETE FROM docs WHERE id > 1; SELECT docs.maintain()")
         assert found(db, "add") == [1]
         assert one(db, "SELECT array_agg(DISTINCT id) FROM docs.postings") == [1]

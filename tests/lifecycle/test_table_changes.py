@@ -13,9 +13,9 @@ CALLS = [
     *["suggest('a')", "complete('a')", "top_terms()"],
 ]
 ALTER, REBUILD = "CALL pgir.alter_index('docs')", "SELECT docs.rebuild()"
-PAUSE_EVERY_TRIGGER = """DO $$ BEGIN EXECUTE (
-    SELECT string_agg(format('ALTER TABLE %s DISABLE TRIGGER USER, ENABLE TRIGGER USER',
-                             tgrelid::regclass), ';') FROM pg_trigger); END $$"""
+WIDEN_THE_KEY = """ALTER TABLE docs ADD n serial UNIQUE,
+                   DROP CONSTRAINT docs_pkey, ADD PRIMARY KEY (n, id)"""
+ALLOW_NULL = "ALTER TABLE docs DROP CONSTRAINT docs_pkey, ADD UNIQUE (id), ALTER id DROP NOT NULL"
 
 
 def assert_refused(db, cause, calls=(*CALLS, "stats", "terms", "postings")):
@@ -30,8 +30,8 @@ def assert_refused(db, cause, calls=(*CALLS, "stats", "terms", "postings")):
     ("change", "cause", "first", "mend"),
     [
         ("ALTER TABLE docs DISABLE TRIGGER USER", "disabled", "", REBUILD),
-        ("ALTER TABLE docs DISABLE TRIGGER USER, ENABLE TRIGGER USER", "disabled", "", ALTER),
-        (PAUSE_EVERY_TRIGGER, "disabled", "", REBUILD),
+        (WIDEN_THE_KEY, "no longer unique", "", "CALL pgir.alter_index('docs', key => 'n')"),
+        (ALLOW_NULL, "NOT NULL", "ALTER TABLE docs ALTER id SET NOT NULL", "SELECT"),
         ("ALTER TABLE docs SET UNLOGGED", "unlogged", "ALTER TABLE docs SET LOGGED", REBUILD),
         ("CREATE TABLE child () INHERITS (docs)", "inherits", "DROP TABLE child", ALTER),
     ],
@@ -97,7 +97,7 @@ def test_a_generated_columns_new_expression_is_noticed(db, column, expression):
         seven = {"text[]": "ARRAY['7']"}.get(column, "'7'")
         db.execute(f"ALTER TABLE docs ALTER body SET EXPRESSION AS ({seven})")
         assert_refused(db, "new expression", ["search('7')"])
-        db.execute("SELECT docs.rebuild()")
+        db.execute("SELECT docs.maintain()")
         assert found(db, "7") == [1]
     db.execute("ALTER TABLE docs ALTER body DROP EXPRESSION")
     assert_healthy(db)

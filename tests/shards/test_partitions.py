@@ -43,7 +43,8 @@ def make_partitioned(db, rng, count=3):
 
 
 def untracked(db):
-    leaves = db.execute(in_store(db, "SELECT leaf::text FROM docs._leaves WHERE NOT is_tracked"))
+    doubted = "SELECT leaf::text FROM docs._leaf_states WHERE doubt <> '' OR NOT sees_truncate"
+    leaves = db.execute(in_store(db, doubted))
     return sorted(leaf for (leaf,) in leaves)
 
 
@@ -166,6 +167,8 @@ def test_a_new_partition_needs_no_call(db):
         assert untracked(db) == ["p3"]
         assert_exact(db, *QUERIES)
     assert untracked(db) == []
+    db.execute(f"""CREATE TABLE p4 PARTITION OF docs {bounds(4)}; SET CONSTRAINTS ALL IMMEDIATE;
+                   INSERT INTO docs SELECT n, 'w1' FROM generate_series(4000, 4004) AS n""")
     db.execute("TRUNCATE p3")
     write(db, rng, range(3010, 3030))
     assert_exact(db, *QUERIES)
@@ -248,8 +251,8 @@ def test_parts_survive_a_dump_and_a_rebuild(db, dsn, make_database, admin, admin
     restore = [pg_bin / "psql", "-qv", "ON_ERROR_STOP=1", copy]
     subprocess.run(restore, input=dump, capture_output=True, check=True)
     with psycopg.connect(copy, autocommit=True) as restored:
-        assert untracked(restored) == ["p2"]
-        assert_asks_for_maintain(restored, "p2")
+        assert untracked(restored) == []
+        assert_exact(restored, *QUERIES)
         write(restored, rng, range(990, 1010))
         assert_healthy(restored)
         restored.execute("SELECT pgir.drop_index('docs')")

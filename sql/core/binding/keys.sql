@@ -54,6 +54,15 @@ RETURN (SELECT CASE type WHEN 'int2'::regtype THEN 'int4'::regtype WHEN 'varchar
                          ELSE type END
         FROM _base_type((_column(source, name)).atttypid) AS type);
 
+-- Whether some columns are NOT NULL, and unique together.
+CREATE OR REPLACE FUNCTION _identifies_rows(source regclass, columns text[]) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN (SELECT are_set AND EXISTS (SELECT FROM pg_index
+                                   WHERE indrelid = source AND indisunique AND indisvalid AND indpred IS NULL
+                                     AND (indkey::int2[])[:indnkeyatts - 1] <@ numbers)
+        FROM (SELECT every(attnotnull) AS are_set, array_agg(attnum) AS numbers FROM pg_attribute
+              WHERE attrelid = source AND attname = ANY (columns)) AS key);
+
 -- The key's columns, by default those of the primary key, and the type that "id" gets.
 CREATE OR REPLACE FUNCTION _choose_key(source regclass, asked text, OUT columns text[], OUT type regtype)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
@@ -83,9 +92,7 @@ BEGIN
         END IF;
         numbers := numbers || (_column(source, name)).attnum;
     END LOOP;
-    IF NOT EXISTS (SELECT FROM pg_index
-                   WHERE indrelid = source AND indisunique AND indisvalid AND indpred IS NULL
-                     AND (indkey::int2[])[:indnkeyatts - 1] <@ numbers) THEN
+    IF NOT _identifies_rows(source, columns) THEN
         PERFORM _refuse(
             format('%s %L of table %s is not a usable key: it is not unique',
                    CASE WHEN cardinality(columns) = 1 THEN 'column' ELSE 'the combination' END, asked, source),

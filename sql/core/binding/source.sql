@@ -13,13 +13,11 @@ DECLARE
     objection text := CASE
         WHEN (relation.relkind IN ('r', 'p')) IS NOT TRUE THEN 'it is not an ordinary table'
         WHEN _citus_method(source) = 'n' THEN 'Citus holds it, but not in hashed shards with one copy each'
-        WHEN relation.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = source)
-            THEN 'other tables inherit from it, and their writes do not fire its triggers'
-        WHEN relation.relpersistence = 'u' THEN 'it is unlogged, so a crash would empty it but not its index'
         WHEN EXISTS (SELECT FROM pg_partition_tree(source) JOIN pg_class ON oid = relid
                      WHERE relpersistence = 'u')
             THEN 'a partition is unlogged, so a crash would empty it but not its index'
         WHEN relation.relpersistence = 't' THEN 'it is temporary, so it would vanish without its index'
+        ELSE (SELECT min(cause) FROM _objections_to(source))
     END;
 BEGIN
     IF objection IS NOT NULL THEN

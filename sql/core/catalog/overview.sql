@@ -13,7 +13,8 @@ SELECT name, source, _key_text(_key_columns_of(store)) COLLATE "C" AS key,
        true AS phrases,  -- a view cannot lose a column while users' views are bound to it
        store::regnamespace::text COLLATE "default" AS store,
        coalesce(_noted(store, '_format'), '0001') AS format,
-       (SELECT cause FROM _fault(store) WHERE _noted(store, '_format') IS NOT NULL) AS problem,
+       CASE WHEN _noted(store, '_format') IS NOT NULL
+            THEN coalesce((SELECT cause FROM _fault_of(store)), _ask(store, '_difference') ->> 0) END AS problem,
        _key_columns_of(store) AS key_columns
 FROM _index_schemas,
      LATERAL (SELECT CASE WHEN source IS NOT NULL THEN _ask(store, '_summary') END AS summary OFFSET 0) AS s,

@@ -62,7 +62,6 @@ BEGIN
     PERFORM _note(store::regnamespace, '_format', _index_format()),
             _note(store::regnamespace, '_stage', 'logging');
     PERFORM _bind_source(store, definition);
-    PERFORM _copy_expressions(store::regnamespace);
     PERFORM _run_template(store, with_tables => true);
     EXECUTE format('SELECT %I._hold_folding()', store);
     FOR child IN SELECT oid FROM pg_class
@@ -87,6 +86,7 @@ BEGIN
     IF has_new_text THEN
         EXECUTE format('SELECT %I._check_documents()', store);
     END IF;
+    EXECUTE format('SELECT %I._stamp_every_leaf()', store);
     EXECUTE format('SELECT %I._build()', store);
     -- What was written meanwhile would otherwise all be left for the next writer to fold. Each round has
     -- only the writes made during the last.

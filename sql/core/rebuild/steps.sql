@@ -76,8 +76,7 @@ BEGIN
                      AND tgfoid = ANY (_members(store, 'pg_proc')) AND tgparentid = 0 LOOP
         EXECUTE format('DROP TRIGGER %I ON %s', trigger.tgname, trigger.tgrelid::regclass);
     END LOOP;
-    PERFORM _create_clearing_trigger(index, embedding) FROM _attachments
-    WHERE schema = index.schema AND index.source IS NOT NULL AND (settings -> 'clear_on_change')::boolean;
+    PERFORM _follow_text_changes(index) WHERE index.source IS NOT NULL;
     PERFORM _note(store, '_stage', 'detached');
 END
 $$;
@@ -99,6 +98,9 @@ BEGIN
             spare::name, has_new_text => (new.source, new.fields) IS DISTINCT FROM (old.source, old.fields));
         PERFORM _note(spare, '_stage', 'built');
     WHEN 'built' THEN
+        -- It may have missed a change that maintain() has since mended in the old store alone.
+        PERFORM _lock_gently(ARRAY[_named_by(spare, '_table')::regclass], 'SHARE UPDATE EXCLUSIVE');
+        EXECUTE format('SELECT %1$s._lock_folding(), %1$s._catch_up()', spare);
         PERFORM _note(index.store, '_stage', 'retired') FROM _stores WHERE store = index.store;
         PERFORM _serve_from(index_schema, spare::name);
         PERFORM _move_attachment(_index_at(index_schema));

@@ -208,13 +208,9 @@ BEGIN
                       format('BEGIN PERFORM pgir._refuse_on_shards(%L); END', what))
         FROM pg_proc WHERE proname = name AND pronamespace = store
         UNION ALL
-        SELECT format('CREATE OR REPLACE VIEW %s.%I WITH (security_barrier) AS SELECT %s'
-                      ' WHERE _refuse_on_shards(%L) OFFSET 0',
-                      store, name, string_agg(format('%s AS %I', concat_ws(' COLLATE ',
-                          'NULL::' || format_type(atttypid, atttypmod),
-                          nullif(attcollation, 0)::regcollation),
-                          attname), ', ' ORDER BY attnum), what)
-        FROM pg_attribute WHERE attrelid = to_regclass(format('%s.%I', store, name)) HAVING count(*) > 0
+        SELECT format('CREATE OR REPLACE VIEW %s WITH (security_barrier) AS %s WHERE _refuse_on_shards(%L) OFFSET 0',
+                      view, _null_row_query(view), what)
+        FROM to_regclass(format('%s.%I', store, name)) AS view WHERE view IS NOT NULL
     LOOP
         EXECUTE command;
     END LOOP;

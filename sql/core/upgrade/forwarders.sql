@@ -89,3 +89,11 @@ BEGIN
     FROM pg_proc WHERE oid = former AND prokind = 'f';
 END
 $$;
+
+-- A query for one row of NULLs that has the columns of a view, and so can replace it.
+CREATE OR REPLACE FUNCTION _null_row_query(view regclass) RETURNS text
+LANGUAGE sql STABLE
+RETURN (SELECT 'SELECT ' || string_agg(format('NULL::%s %s AS %I', format_type(atttypid, atttypmod),
+                                              'COLLATE ' || nullif(attcollation, 0)::regcollation, attname),
+                                       ', ' ORDER BY attnum)
+        FROM pg_attribute WHERE attrelid = view);

@@ -28,7 +28,7 @@ BEGIN
         WHEN EXISTS (SELECT * FROM _public_objects(index.store)
                      EXCEPT SELECT * FROM _public_objects(index.schema))
             THEN 'forwarders'
-        WHEN _was_restored_whole(index.store) THEN 'triggers'
+        WHEN _ask(index.store, '_is_behind') = 'true' THEN 'changes'
         WHEN _has_renamed_columns(index.store) THEN 'names'
     END;
 END
@@ -71,10 +71,9 @@ BEGIN
         PERFORM _replace_template(index);
     WHEN 'forwarders' THEN
         PERFORM _serve_from(index_schema, index.store::regnamespace::name);
-    WHEN 'triggers' THEN
-        PERFORM _lock_gently(ARRAY[index.source], 'SHARE ROW EXCLUSIVE');
-        PERFORM _enable_triggers(index.store);
-        EXECUTE format('SELECT %s._forget_restore()', index.store::regnamespace);
+    WHEN 'changes' THEN
+        EXECUTE format('SELECT %1$s._lock_source(), %1$s._lock_folding(), %1$s._catch_up()',
+                       index.store::regnamespace);
     WHEN 'names' THEN
         PERFORM _write_row_readers(index.store::regnamespace::name);
     WHEN 'rebuild' THEN

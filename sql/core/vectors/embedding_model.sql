@@ -58,6 +58,14 @@ BEGIN
 END
 $$;
 
+-- Makes that trigger again, for the store and the fields that the index has now.
+CREATE OR REPLACE FUNCTION _follow_text_changes(index _index_schemas) RETURNS void
+LANGUAGE sql
+BEGIN ATOMIC
+    SELECT _create_clearing_trigger(index, embedding) FROM _attachments
+    WHERE schema = (index).schema AND (settings -> 'clear_on_change')::boolean;
+END;
+
 CREATE OR REPLACE FUNCTION set_embedding_model(
     name text, model text, query_prefix text DEFAULT '', passage_prefix text DEFAULT '',
     clear_on_change boolean DEFAULT true

@@ -32,28 +32,6 @@ BEGIN
 END
 $$;
 
--- A plan that names the table is made again after any change to it. So, as IMMUTABLE, this is checked once
--- for each such plan. Under an older snapshot it could be out of date, and is NULL.
-CREATE OR REPLACE FUNCTION _usable_when_planned() RETURNS boolean
-LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN CASE WHEN current_setting('transaction_isolation') = 'read committed'
-                THEN _check_store('@store@'::regnamespace) END;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _usable_now() RETURNS boolean
-LANGUAGE plpgsql STABLE COST 1 AS $$
-BEGIN
-    RETURN pgir._check_store('@store@'::pg_catalog.regnamespace);
-END
-$$;
-
--- True, or an error that says why the index may not agree with its table. The caller must name the table too.
-CREATE OR REPLACE FUNCTION _check_usable() RETURNS boolean
-LANGUAGE sql STABLE
-RETURN coalesce(_usable_when_planned(), _usable_now());
-
 -- Whether the table has changed hands, and the store's owner has yet to be shut out of the store.
 CREATE OR REPLACE FUNCTION _has_former_owner() RETURNS boolean
 LANGUAGE sql STABLE

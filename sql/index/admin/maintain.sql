@@ -1,13 +1,13 @@
--- What the index's owner can ask for. Only a partition that came with rows makes either one necessary.
+-- What the index's owner can ask for. Only a change that went unseen makes either one necessary.
 
 CREATE OR REPLACE FUNCTION maintain() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off AS $$
 BEGIN
     PERFORM _require_read_committed('maintain'), _lock_source();
-    PERFORM _lock_folding();
+    PERFORM _check_table('@store@'::regnamespace), _lock_folding();
     PERFORM _fold();
+    PERFORM _catch_up();
     PERFORM _merge_segments(), _rewrite_changed_blocks();
-    PERFORM _maintain_partitions() WHERE _is_partitioned();
     PERFORM _join_word_rows(gram, size, sweep)
     FROM (SELECT DISTINCT gram, size FROM _words) AS listed,
          (SELECT bool_or(has_removals) AS sweep FROM _totals) AS index
@@ -16,7 +16,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION maintain IS
-    'Folds the pending changes in, merges each term''s segments, and reads newly attached partitions.';
+    'Folds the pending changes in, merges each term''s segments, and indexes the rows that changed unseen.';
 
 CREATE OR REPLACE FUNCTION rebuild() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET row_security = off AS $$
@@ -27,8 +27,7 @@ BEGIN
     PERFORM _require_read_committed('rebuild');
     forced := _lift_forced_row_security(_table());
     EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', _table());
-    PERFORM _enable_triggers(this), _copy_expressions(this), _let_owner_in(this);
-    PERFORM _check_store(this);
+    PERFORM _check_table(this), _restore_triggers('@store@'), _let_owner_in(this);
     PERFORM _write_row_readers('@store@');
     PERFORM _lock_folding();
 
@@ -39,8 +38,9 @@ BEGIN
     DELETE FROM _words WHERE true;
     DELETE FROM _totals WHERE true;
 
+    PERFORM _stamp_every_leaf();
     PERFORM _build();
-    PERFORM _maintain_partitions() WHERE _is_partitioned();
+    PERFORM _catch_up();
     PERFORM _force_row_security(_table()) WHERE forced;
 END
 $$;

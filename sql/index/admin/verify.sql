@@ -65,16 +65,15 @@ DECLARE
     forced boolean := _lift_forced_row_security(_table());
 BEGIN
     PERFORM _lock_source();
-    RETURN QUERY SELECT kind, NULL::KEY_TYPE, NULL::text, cause FROM _fault('@store@'::regnamespace);
+    RETURN QUERY SELECT 'table', NULL::KEY_TYPE, NULL::text, cause FROM _fault_of('@store@'::regnamespace);
     IF to_regclass('_disagreements') IS NULL THEN
         PERFORM _force_row_security(_table()) WHERE forced;
         RETURN;  -- it went with a dropped column
     END IF;
-    RETURN QUERY SELECT 'partition', NULL::KEY_TYPE, NULL::text,
-                        format('%s has yet to be read by maintain()', leaf)
-                 FROM (SELECT * FROM _leaves WHERE NOT is_tracked OFFSET 0) AS untracked
-                 WHERE pg_relation_size(leaf) > 0 AND NOT _holds_rows_of(part, leaf);
-    IF FOUND THEN
+    RETURN QUERY SELECT CASE WHEN _is_partitioned() THEN 'partition' ELSE 'table' END, NULL::KEY_TYPE, NULL::text,
+                        difference
+                 FROM _compared_parts() WHERE difference IS NOT NULL;
+    IF FOUND AND _is_partitioned() THEN
         PERFORM _force_row_security(_table()) WHERE forced;
         RETURN;
     END IF;

@@ -24,14 +24,6 @@ BEGIN
 END
 $$;
 
--- The first writer of a new part asks for a fold, so that its partition is soon tracked.
-CREATE OR REPLACE FUNCTION _is_new(of_part int) RETURNS boolean
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN NOT EXISTS (SELECT FROM _totals WHERE part = of_part);
-END
-$$;
-
 -- Gives a table an empty part. Its old one is swept away later.
 CREATE OR REPLACE FUNCTION _renew_part(of_leaf oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

@@ -31,6 +31,9 @@ BEGIN
 END
 $$;
 
+-- Each shard's index watches its own rows.
+CREATE OR REPLACE VIEW _leaves AS SELECT NULL::regclass AS leaf, NULL::int AS part WHERE false;
+
 -- Each shard checks its own.
 CREATE OR REPLACE FUNCTION _check_documents() RETURNS void
 LANGUAGE sql

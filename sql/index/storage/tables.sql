@@ -5,8 +5,14 @@
 -- the index is empty.
 
 -- How the index was built. Its lock is the right to fold.
-CREATE TABLE _state (is_built boolean NOT NULL, stemmer_version int NOT NULL, written_in oid);
-ALTER TABLE _state ALTER written_in SET DEFAULT '_state'::regclass;  -- see admin/restores.sql
+CREATE TABLE _state (is_built boolean NOT NULL, stemmer_version int NOT NULL);
+
+-- What each leaf rested on when it was last compared with the index, and why it is in doubt if the two
+-- differed. See changes/noticing.sql. A dump brings "leaf" by its name, and "leaf_oid" as it is.
+CREATE TABLE _stamps (
+    leaf regclass NOT NULL, leaf_oid oid NOT NULL, server_version int NOT NULL, versions text[] NOT NULL, doubt text
+);
+CREATE INDEX ON _stamps (leaf);
 
 -- The part of each partition. See partitions/parts.sql.
 CREATE TABLE _partitions (leaf regclass PRIMARY KEY, part int NOT NULL UNIQUE);
@@ -125,6 +131,7 @@ ALTER TABLE _log
 
 -- Under a publication FOR ALL TABLES, a table without a key would refuse DELETE.
 ALTER TABLE _state REPLICA IDENTITY FULL;
+ALTER TABLE _stamps REPLICA IDENTITY FULL;
 ALTER TABLE _words REPLICA IDENTITY FULL;
 ALTER TABLE _log REPLICA IDENTITY FULL;
 

@@ -161,7 +161,6 @@ DECLARE
     batch record;
     folded bigint := 0;
 BEGIN
-    PERFORM _forget_restore();
     -- Words analysed by two versions of a stemmer stay pinned, whichever the server goes on with.
     UPDATE _state SET stemmer_version = 0 WHERE stemmer_version NOT IN (0, _stemmer_version());
     INSERT INTO _state SELECT true, _stemmer_version() WHERE NOT EXISTS (SELECT FROM _state);

@@ -21,6 +21,8 @@ DECLARE
     request tid;
 BEGIN
     PERFORM set_config(_requests_setting(), (_folds_requested() + 1)::text, true);
+    -- In the middle of a statement, the log would lack the rows whose triggers have yet to fire.
+    SET CONSTRAINTS @store@.fold_at_commit DEFERRED;
     INSERT INTO _fold_requests DEFAULT VALUES RETURNING ctid INTO request;
     DELETE FROM _fold_requests WHERE ctid = request;
 END
@@ -84,6 +86,8 @@ DECLARE
 BEGIN
     IF record_image_eq(went, came) THEN
         RETURN NULL;  -- such as a change to another key of a JSON column
+    ELSIF current_setting('check_function_bodies') = 'off' AND _is_being_restored() THEN
+        RETURN NULL;
     ELSIF pg_sequence_last_value('_secret') IS NULL THEN
         PERFORM _choose_secret();
     END IF;
@@ -93,8 +97,7 @@ BEGIN
     IF went.id IS NOT NULL THEN
         is_fold_due := _log_removal(part, went.id, _fingerprint(went.fields), went.attributes) OR is_fold_due;
     END IF;
-    IF is_fold_due
-       OR (_has_former_owner() OR _is_partitioned() AND _is_new(part)) AND _folds_requested() = 0 THEN
+    IF is_fold_due OR _folds_requested() = 0 AND (_has_former_owner() OR _awaits_stamp(TG_RELID)) THEN
         PERFORM _request_fold();
     END IF;
     RETURN NULL;
@@ -119,7 +122,7 @@ BEGIN
     END LOOP;
     IF may_fold THEN
         PERFORM _fold();
-        PERFORM _tend_partitions() WHERE _is_partitioned();
+        PERFORM _tend_leaves();
     END IF;
     IF requests > 0 AND _has_former_owner() THEN
         PERFORM _shut_out_former_owner('@store@'::regnamespace);
@@ -144,7 +147,6 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM set_config(_requests_setting(), '0', true);
     SET CONSTRAINTS @store@.fold_at_commit IMMEDIATE;
-    SET CONSTRAINTS @store@.fold_at_commit DEFERRED;
 END
 $$;
 
