@@ -105,8 +105,8 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 BEGIN
     IF pgir._is_ordered(kind) THEN
         RETURN CASE kind WHEN 'int8' THEN pgir._key_number(key, kind)::text
-                         WHEN 'date' THEN (pgir._number_as_json(pgir._key_number(key, kind), kind) #>> '{}')::date::text
-               END;
+                         WHEN 'date' THEN (date '1970-01-01' + (nullif(nullif(
+                             pgir._key_number(key, kind), 'Infinity'), '-Infinity') / 86400)::int)::text END;
     END IF;
     key := ltrim(key, '@');
     RETURN CASE WHEN key ^@ '#' THEN NULL WHEN kind = 'jsonb' THEN substr(key, 2)::jsonb #>> '{}'
@@ -145,6 +145,5 @@ RETURN format(CASE
     WHEN attribute ->> 'kind' = 'jsonb' THEN '_json_attribute(%1$s, %3$L)'
     WHEN _is_ordered(attribute ->> 'kind')
         THEN '%3$L || coalesce(_number_key(_number(%1$s::%4$s), %4$L, %5$s, true), '''')'
-             || _magnitude_reader(attribute)
     ELSE '%3$L || coalesce(_text_key(%1$s::text COLLATE "C"), '''')' END,
     operand, attribute, attribute ->> 'prefix', attribute ->> 'kind', attribute ->> 'is_binned');

@@ -38,10 +38,10 @@ BEGIN
 END
 $$;
 
--- As to_jsonb writes the value. NULL for a time too distant to be worked out exactly.
+-- As to_jsonb writes the value. A time is exact to the microsecond within 4e9 seconds of 1970.
 CREATE OR REPLACE FUNCTION _number_as_json(number numeric, kind text) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN NOT _is_time(kind) THEN to_jsonb(number) WHEN abs(number) < 4e9 THEN CASE kind
+RETURN CASE WHEN NOT _is_time(kind) THEN to_jsonb(number) ELSE CASE kind
     WHEN 'date' THEN to_jsonb((to_timestamp(number) AT TIME ZONE 'UTC')::date)
     WHEN 'timestamp' THEN to_jsonb(to_timestamp(number) AT TIME ZONE 'UTC')
     WHEN 'timestamptz' THEN to_jsonb(to_timestamp(number)) END END;

@@ -87,8 +87,7 @@ DECLARE
     depth bigint := CASE WHEN columns IS NULL AND NOT plan.rescores AND pgir._text_checks((plan.rows).selection) IS NULL
                          THEN k ELSE 3::bigint * k END;
     is_first boolean := true;
-    sort_name text;
-    is_descending boolean;
+    sort_keys pgir._sort_key[] := pgir._sort_keys(@store@._table(), sort);
     matches pgir._rows;
     by_score record;
     extremes record;
@@ -103,10 +102,6 @@ BEGIN
         RETURN;
     ELSIF plan.rescores THEN
         plan := @store@._with_statistics(permit, plan);
-    END IF;
-    IF sort IS NOT NULL THEN
-        SELECT first.name, first.is_descending INTO sort_name, is_descending
-        FROM pgir._sort_keys(@store@._table(), sort) AS first LIMIT 1;
     END IF;
 
     LOOP
@@ -125,19 +120,20 @@ BEGIN
 
         IF k > 0 AND (sort IS NOT NULL OR boost IS NOT NULL AND by_score.bound > '-Infinity') THEN
             matches := CASE WHEN matches IS NULL THEN @store@._found(permit, pgir._candidate_rows(plan)) ELSE matches END;
-            extremes := @store@._leading_rows(permit, matches, coalesce(sort_name, boost),
-                                             coalesce(is_descending, by_score.bound >= 0), 3 * depth);
+            extremes := @store@._leading_rows(
+                permit, matches, coalesce(sort_keys[1], ROW(boost, by_score.bound >= 0, NULL)::pgir._sort_key),
+                CASE WHEN sort IS NULL THEN 3 * depth ELSE depth / 3 END, is_boost => sort IS NULL);
             narrowed := plan;
-            narrowed.rows := pgir._within(matches, extremes.selection);
+            narrowed.rows := extremes.leaders;
             by_column := @store@._round(permit, narrowed, pgir._every_hit());
             ids := ids || by_column.ids;
             scores := scores || by_column.scores;
         ELSE
-            SELECT 'true'::jsonb AS selection, 1::float8 AS bound INTO extremes;
+            SELECT true AS has_others, 1::float8 AS bound INTO extremes;
         END IF;
 
-        best := @store@._reordered(ids, scores, k, boost, collapse, sort);
-        EXIT WHEN k = 0 OR extremes.selection IS NULL OR CASE
+        best := @store@._reordered(ids, scores, k, boost, collapse, sort_keys);
+        EXIT WHEN k = 0 OR NOT extremes.has_others OR CASE
             WHEN sort IS NOT NULL THEN cardinality(best.best_ids) = k
             WHEN by_score.bound IS NULL THEN true
             -- A row that only ties with a boosted bound could lose to an unseen one by its key.

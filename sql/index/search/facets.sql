@@ -1,72 +1,148 @@
--- Counting the matches by the values of a column.
+-- Counting some rows by the values of a column: from an attribute's lists or its column, or else from the table.
+-- A facet is [{"value", "count"}], the commonest first. With "collapse" it counts groups.
 
--- How many of a selection's documents hold each term of some attributes.
-CREATE OR REPLACE FUNCTION _attribute_counts(permit _permit, rows _rows, prefixes text[])
-RETURNS TABLE (term text, count bigint)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 100 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+-- How many of some rows hold each of an attribute's keys, by merging their slots with every key's list: at least
+-- the "most" commonest keys. NULL unless that is quicker than reading its column.
+CREATE OR REPLACE FUNCTION _counts_from_lists(
+    scopes _scope[], rows _rows, prefix text, most bigint, OUT entries text[], OUT counts bigint[]
+)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    -- Reading a document's row costs about as much as passing so many slots through a merge.
-    slots_per_row CONSTANT int := 300;
-    of_part int;
     scope _scope;
     selected _slot_set;
+    size float8;
     most_lists int;
-    prefix text;
     terms text[];
     pending _segment[];
+    all_terms text[];
+    all_counts bigint[];
 BEGIN
-    PERFORM _check_permit(permit, prefixes, rows.selection);
-    FOREACH of_part IN ARRAY _parts() LOOP
-        scope := _open_part(permit, of_part);
+    FOREACH scope IN ARRAY scopes LOOP
         selected := _slots_in(scope, rows);
-        -- Merging with every value's list passes over all the documents once, and the matches each time.
-        most_lists := CASE WHEN NOT selected.is_complement THEN greatest(
-            0, slots_per_row - scope.documents / greatest(cardinality(selected.slots), 1)) END;
-        FOREACH prefix IN ARRAY prefixes LOOP
-            CONTINUE WHEN NOT _is_attribute_term(prefix) OR length(prefix) <> 2;
-            terms := CASE WHEN most_lists IS DISTINCT FROM 0
-                          THEN _attribute_terms_in(scope, prefix, most_lists + 1) END;
-            IF terms IS NULL OR cardinality(terms) > most_lists THEN
-                RETURN QUERY
-                SELECT prefix || key, count(*)
-                FROM (SELECT split_part(unnest((string_to_array(attributes, prefix))[2:]), chr(10), 1) AS key
-                      FROM _documents_at(of_part, selected.slots)) AS keys
-                WHERE key <> '' AND NOT _is_magnitude(key) GROUP BY key;
-                CONTINUE;
-            END IF;
-            pending := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;
-            RETURN QUERY
-            SELECT terms[number], CASE WHEN selected.is_complement THEN min(df) - sum(held) ELSE sum(held) END
-            FROM (SELECT number, df, CASE WHEN cardinality(selected.slots) = 0 THEN 0 ELSE
-                             cardinality((slots & selected.slots) - coalesce(stale, '{}')) END AS held
-                  FROM _lists(of_part, terms, pending)) AS lists
-            GROUP BY number;
-        END LOOP;
+        size := cardinality(selected.slots);
+        -- In nanoseconds, the column costs 150 for each row. The lists cost 1.5 for each document, and then each
+        -- costs 3,000, and 9 for each slot that it is merged with.
+        most_lists := (150 * CASE WHEN selected.is_complement THEN scope.documents - size ELSE size END
+                       - 1.5 * scope.documents * sign(size)) / (3000 + 9 * size);
+        CONTINUE WHEN size = 0 AND NOT selected.is_complement;
+        terms := CASE WHEN most_lists > 1 THEN _attribute_terms_in(scope, prefix, most_lists + 1) END;
+        -- One JSON array could hold both 1 and "1", and would be counted twice.
+        IF terms IS NULL OR cardinality(terms) > most_lists OR array_to_string(terms, '') ~ (prefix || '@=[^"]') THEN
+            RETURN;
+        END IF;
+        pending := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;
+        SELECT all_terms || array_agg(terms[number]), all_counts || array_agg(count) INTO all_terms, all_counts
+        FROM (SELECT number, CASE WHEN selected.is_complement THEN min(df) - sum(held) ELSE sum(held) END AS count
+              FROM (SELECT number, df, CASE WHEN size = 0 THEN 0 ELSE
+                               cardinality((slots & selected.slots) - coalesce(stale, '{}')) END AS held
+                    FROM _lists(scope.part, terms, pending)) AS lists
+              GROUP BY number) AS counted;
     END LOOP;
+    SELECT coalesce(array_agg(substr(term, 3)), '{}'), array_agg(count) INTO entries, counts
+    FROM (SELECT term, sum(count) AS count FROM unnest(all_terms, all_counts) AS counted (term, count)
+          WHERE count > 0 GROUP BY term ORDER BY 2 DESC FETCH FIRST (most) ROWS WITH TIES) AS commonest
+    HAVING bool_or(_is_bin(substr(term, 3))) IS NOT TRUE;
 END
 $$;
 
--- A column's values among some rows, or with NULL among all, by reading the table.
-CREATE OR REPLACE FUNCTION _column_counts(name text, ids _key[]) RETURNS TABLE (value text, count bigint)
-LANGUAGE plpgsql STABLE SET enable_seqscan = on SET enable_bitmapscan = on AS $$
+-- The same for each entry, from the column. That tells entries apart, and one document of each says what it is.
+CREATE OR REPLACE FUNCTION _counts_from_column(
+    parts _part_slots[], prefix text, group_prefix text, most bigint, OUT entries text[], OUT counts bigint[]
+)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+#variable_conflict use_column
 DECLARE
-    path record := pgir._column_path(@store@._table(), name, 'facets');
-    operand text := format(path.operand, format('source.%I', path.column_name));
+    examples bigint[];
+    of_prefix CONSTANT text := prefix;
 BEGIN
-    RETURN QUERY EXECUTE format(
-        'SELECT min(facet.value::text COLLATE "C") COLLATE "default", pg_catalog.count(*)'
-        ' FROM %1$s AS source, LATERAL (%2$s) AS facet (value)'
-        ' WHERE %3$s AND facet.value IS NOT NULL GROUP BY facet.value',
-        @store@._table(), format(CASE
-            WHEN path.type = 'jsonb'::regtype THEN 'SELECT pgir._json_values(%s)'
-            WHEN path.type::text LIKE '%[]' THEN 'SELECT DISTINCT unnest(%s)'
-            ELSE 'SELECT %s' END, operand),
-        @store@._key_among('source', '$1'))
-    USING ids::KEY_TYPE[];
+    IF group_prefix IS NULL THEN
+        SELECT array_agg(example), array_agg(count) INTO examples, counts
+        FROM (SELECT min(address) AS example, count(*) FROM _values_at(parts, of_prefix, 'text')
+              GROUP BY identity ORDER BY 2 DESC FETCH FIRST (most) ROWS WITH TIES) AS commonest;
+    ELSE
+        SELECT array_agg(example), array_agg(count) INTO examples, counts
+        FROM (SELECT min(address) AS example, count(DISTINCT group_identity)
+              FROM _grouped_values_at(parts, of_prefix, 'text', group_prefix)
+              GROUP BY identity ORDER BY 2 DESC FETCH FIRST (most) ROWS WITH TIES) AS commonest;
+    END IF;
+    entries := ARRAY(SELECT (SELECT _entry(attributes, of_prefix)
+                             FROM _documents_at(_part_at(example), ARRAY[_slot_at(example)]) LIMIT 1)
+                     FROM unnest(examples) AS example);
+END
+$$;
+
+-- NULL if the index cannot tell. It does not know how a long text, a fraction or a time is written.
+CREATE OR REPLACE FUNCTION _facet_from_index(permit _permit, rows _rows, name text, collapse text, k int)
+RETURNS jsonb
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+SET work_mem = '64MB'
+AS $$
+DECLARE
+    attributes jsonb := CASE WHEN _check_permit(permit, NULL, rows.selection) THEN _readable_attributes(permit) END;
+    attribute jsonb := attributes -> name;
+    kind text := attribute ->> 'kind';
+    -- One more, for the rows with no value.
+    most bigint := CASE WHEN _is_single_valued(attribute) THEN k + 1 ELSE _every_hit() END;
+    scopes _scope[];
+    counted record;
+BEGIN
+    IF (NOT _is_ordered(kind) OR kind IN ('int8', 'date')) IS NOT TRUE OR collapse IS NOT NULL
+       AND (_is_single_valued(attribute) AND _is_single_valued(attributes -> collapse)) IS NOT TRUE THEN
+        RETURN NULL;
+    END IF;
+    scopes := _open_parts(permit);
+    IF collapse IS NULL THEN
+        counted := _counts_from_lists(scopes, rows, attribute ->> 'prefix', most);
+    END IF;
+    IF collapse IS NOT NULL OR counted IS NULL THEN
+        counted := _counts_from_column(_slots_by_part(scopes, rows), attribute ->> 'prefix',
+                                       attributes -> collapse ->> 'prefix', most);
+    END IF;
+    RETURN _facet_of(counted.entries, counted.counts, kind, k);
+END
+$$;
+
+-- Values that are equal, as 1.0 and 1.00 are, count as one.
+CREATE OR REPLACE FUNCTION _facet_from_table(ids _key[], name text, collapse text, k int) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET jit = off SET work_mem = '64MB' SET extra_float_digits = 1 AS $$
+DECLARE
+    path record := pgir._row_operand(@store@._table(), name, 'facets');
+    facet jsonb;
+BEGIN
+    EXECUTE format($sql$
+        SELECT coalesce(jsonb_agg(commonest.*), '[]')
+        FROM (SELECT min(each.value::text COLLATE "C") AS value, %s AS count
+              FROM %s AS r, LATERAL (%s) AS each (value) WHERE %s AND each.value IS NOT NULL
+              GROUP BY each.value ORDER BY 2 DESC, 1 LIMIT $2) AS commonest
+        $sql$, @store@._row_counter(path.type, collapse), @store@._table(),
+        CASE WHEN path.type = 'jsonb'::regtype THEN format('SELECT pgir._json_values(%s)', path.operand)
+             ELSE pgir._elements_query(path.operand, path.type) END,
+        @store@._among_keys(ids))
+    INTO facet USING ids::KEY_TYPE[], k;
+    RETURN facet;
+END
+$$;
+
+-- {name: facet}
+CREATE OR REPLACE FUNCTION _facets(permit _permit, rows _rows, names text[], collapse text, k int) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    name text;
+    facet jsonb;
+    facets jsonb := '{}';
+    ids @store@._key[];
+BEGIN
+    FOREACH name IN ARRAY names LOOP
+        facet := @store@._facet_from_index(permit, rows, name, collapse, k);
+        IF facet IS NULL THEN
+            ids := coalesce(ids, @store@._keys_unless_all(permit, rows));
+            facet := @store@._facet_from_table(ids, name, collapse, k);
+        END IF;
+        facets := facets || jsonb_build_object(name, facet);
+    END LOOP;
+    RETURN facets;
 END
 $$;
 
@@ -75,47 +151,15 @@ CREATE OR REPLACE FUNCTION facets(
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[]
 ) RETURNS TABLE (facet text, value text, count bigint)
 LANGUAGE plpgsql STABLE ROWS 20 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
-#variable_conflict use_column
 DECLARE
     permit @store@._permit := CASE WHEN pgir._check_search(query, pgir.bm25(), mode, k) THEN @store@._permit() END;
-    rows pgir._rows := @store@._matching(
-        permit, @store@._plan(permit, query, mode, NULL, filter, pgir._given(among)::@store@._key[]));
-    attributes jsonb := @store@._readable_attributes(permit);
-    ids @store@._key[];
-    prefixes text[] := '{}';
-    name text;
-    terms text[];
-    counts bigint[];
-    best record;
+    names text[] := pgir._distinct_names(coalesce(columns, '{NULL}'), 'columns');
+    plan pgir._plan := @store@._plan(permit, query, mode, NULL, filter, pgir._given(among)::@store@._key[]);
+    counted jsonb := @store@._facets(permit, @store@._found(permit, @store@._matching(permit, plan)), names, NULL,
+                                     pgir._depth(k, 0));
 BEGIN
-    IF columns IS NULL OR num_nulls(VARIADIC columns) > 0 THEN
-        PERFORM pgir._refuse('columns must name the columns to count by', 'For example: ''{brand,tags}''.');
-    END IF;
-    columns := ARRAY(SELECT each FROM unnest(columns) WITH ORDINALITY AS each GROUP BY 1 ORDER BY min(ordinality));
-    IF attributes ?| columns THEN
-        prefixes := ARRAY(SELECT attributes -> each ->> 'prefix' FROM unnest(columns) AS each WHERE attributes ? each);
-        SELECT array_agg(term), array_agg(count) INTO terms, counts
-        FROM @store@._attribute_counts(permit, rows, prefixes)
-        WHERE count > 0;
-    END IF;
-
-    FOREACH name IN ARRAY columns LOOP
-        -- A bin or a digest has no value to show, and then the table must be read after all.
-        SELECT bool_or(value IS NULL OR elements > 1) AS needs_table, array_agg(value) AS values, array_agg(total) AS counts
-        INTO best
-        FROM (SELECT pgir._key_value(substr(term, 3), attributes -> name ->> 'kind') COLLATE "C" AS value,
-                     sum(count)::bigint AS total, count(DISTINCT term) FILTER (WHERE substr(term, 3) ^@ '@') AS elements
-              FROM unnest(terms, counts) AS counted (term, count) WHERE term ^@ (attributes -> name ->> 'prefix')
-              GROUP BY 1) AS decoded;
-        IF best.needs_table OR (attributes -> name ->> 'prefix' = ANY (prefixes)) IS NOT TRUE THEN
-            ids := coalesce(ids, @store@._keys(permit, rows));
-            SELECT false AS needs_table, array_agg(value COLLATE "C") AS values, array_agg(count) AS counts
-            INTO best FROM @store@._column_counts(name, ids);
-        END IF;
-        RETURN QUERY SELECT name, value COLLATE "default", total
-                     FROM unnest(best.values, best.counts) AS v (value, total)
-                     ORDER BY total DESC, v.value COLLATE "C" LIMIT k;
-    END LOOP;
+    RETURN QUERY SELECT name, each.value, each.count
+                 FROM unnest(names) AS name, jsonb_to_recordset(counted -> name) AS each (value text, count bigint);
 END
 $$;
 COMMENT ON FUNCTION facets IS

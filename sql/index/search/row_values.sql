@@ -1,21 +1,34 @@
--- Reading the columns named by "boost" and "collapse", from the user's table and with the reader's rights.
+-- Reading columns from the user's table, with the reader's rights.
 
--- Each row's boost, and a number that the rows with equal values of "collapse" share. A NULL there equals
--- nothing.
+-- NULL for every row, which the table finds sooner by itself.
+CREATE OR REPLACE FUNCTION _keys_unless_all(permit _permit, rows _rows) RETURNS _key[]
+LANGUAGE sql STABLE
+RETURN CASE WHEN NOT rows IS NULL THEN _keys(permit, rows) END;
+
+-- The condition that row "r" has one of those keys, which a query takes as $1. The subquery keeps the planner from
+-- weighing them one by one.
+CREATE OR REPLACE FUNCTION _among_keys(ids _key[]) RETURNS text
+LANGUAGE sql
+RETURN CASE WHEN ids IS NULL THEN 'true' ELSE _key_among('r', '(SELECT $1)::KEY_TYPE[]') END;
+
+-- The aggregate that counts groups or rows, in a query over the elements of a column of this type.
+CREATE OR REPLACE FUNCTION _row_counter(type regtype, collapse text) RETURNS text
+LANGUAGE sql
+RETURN 'pg_catalog.count(' || coalesce(
+    'DISTINCT ' || _group_operand(_table(), collapse, _key_of('r')),
+    CASE WHEN type = 'jsonb'::regtype OR type::text LIKE '%[]' THEN 'DISTINCT ' || _key_of('r') ELSE '*' END) || ')';
+
+-- Each row's boost, and a number that the rows of a group share.
 CREATE OR REPLACE FUNCTION _row_values(ids _key[], boost text, collapse text)
 RETURNS TABLE (id _key, factor float8, group_number bigint)
 LANGUAGE plpgsql STABLE SET jit = off SET work_mem = '64MB' AS $$
 BEGIN
-    -- The subquery keeps the planner from weighing the keys one by one.
-    RETURN QUERY EXECUTE format($sql$
-        SELECT id::@store@._key, coalesce(factor::float8, 1), %5$s
-        FROM (SELECT %1$s AS id, %3$s AS factor, %4$s AS value FROM %2$s AS r WHERE %6$s) AS found
-        $sql$, @store@._key_of('r'), @store@._table(),
-        coalesce(pgir._boost_operand(@store@._table(), boost), '1'),
-        coalesce(pgir._collapse_operand(@store@._table(), collapse), 'NULL'),
-        CASE WHEN collapse IS NULL THEN 'row_number() OVER ()'
-             ELSE 'dense_rank() OVER (ORDER BY value, CASE WHEN value IS NULL THEN id END)' END,
-        @store@._key_among('r', '(SELECT $1)::KEY_TYPE[]'))
+    RETURN QUERY EXECUTE format(
+        'SELECT %1$s::@store@._key, coalesce(%2$s::float8, 1), dense_rank() OVER (ORDER BY %3$s)'
+        ' FROM %4$s AS r WHERE %5$s',
+        @store@._key_of('r'), coalesce(pgir._boost_operand(@store@._table(), boost), '1'),
+        coalesce(pgir._group_operand(@store@._table(), collapse, @store@._key_of('r')), @store@._key_of('r')),
+        @store@._table(), @store@._among_keys(coalesce(ids, '{}')))
     USING ids::KEY_TYPE[];
 END
 $$;
@@ -30,48 +43,87 @@ BEGIN
 END
 $$;
 
--- About "wanted" of some rows: those with the highest values of a column, or the lowest. No other row's value, as a
--- boost, lies beyond "bound". The selection is NULL if it would be all of them.
-CREATE OR REPLACE FUNCTION _leading_rows(
-    permit _permit, rows _rows, name text, descending boolean, wanted bigint, OUT selection jsonb, OUT bound float8
-)
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN;
-END
-$$;
-
--- The first k of some matches, once boosted, sorted and collapsed.
-CREATE OR REPLACE FUNCTION _reordered(
-    ids _key[], scores float8[], k int, boost text, collapse text, sort text,
+-- The first k of some matches, once boosted, sorted and collapsed. A match may be given twice.
+CREATE OR REPLACE FUNCTION _reordered_by_columns(
+    ids _key[], scores float8[], k int, boost text, collapse text, sort _sort_key[],
     OUT best_ids _key[], OUT best_scores float8[]
 )
 LANGUAGE plpgsql STABLE SET jit = off SET work_mem = '64MB' AS $$
+DECLARE
+    sort_values text := '';
+    sort_order text := '';
 BEGIN
-    IF coalesce(boost, collapse, sort) IS NULL THEN
-        SELECT array_agg(id), array_agg(score) INTO best_ids, best_scores
-        FROM (SELECT * FROM unnest(ids, scores) AS hits (id, score) ORDER BY score DESC, id LIMIT k) AS best;
-        RETURN;
-    END IF;
-    -- Adding 0 turns -0 into 0.
+    FOR n IN 1 .. coalesce(cardinality(sort), 0) LOOP
+        sort_values := sort_values || format(', %s AS value_%s', sort[n].operand, n);
+        sort_order := sort_order || format('value_%s %s NULLS LAST, ', n, CASE WHEN sort[n].is_descending THEN 'DESC' END);
+    END LOOP;
     EXECUTE format($sql$
         SELECT array_agg(id), array_agg(score)
         FROM (SELECT id, score
-              FROM (SELECT *, row_number() OVER (PARTITION BY value, CASE WHEN value IS NULL THEN id END ORDER BY place) AS nth
-                    FROM (SELECT hit.id, hit.score, %4$s AS value,
-                                 row_number() OVER (ORDER BY %5$s hit.score DESC, hit.id) AS place
-                          FROM (SELECT DISTINCT * FROM unnest($1, $2)) AS given (id, score) JOIN %2$s AS r ON %1$s = given.id,
-                               LATERAL (SELECT given.id, CASE WHEN given.score = '-Infinity' THEN given.score ELSE
-                                   given.score * pgir._checked_boost(coalesce(%3$s::float8, 1), $4, given.id::text) + 0 END
-                                   AS score) AS hit
-                          WHERE %6$s) AS ranked) AS grouped
-              WHERE nth = 1 ORDER BY place LIMIT $3) AS best
-    $sql$, @store@._key_of('r') || '::@store@._key', @store@._table(),
-        coalesce(pgir._boost_operand(@store@._table(), boost), '1'),
-        coalesce(pgir._collapse_operand(@store@._table(), collapse), 'NULL::int'),
-        (SELECT string_agg(format('%s %s NULLS LAST, ', operand, CASE WHEN is_descending THEN 'DESC' END), '')
-         FROM pgir._sort_keys(@store@._table(), sort)),
-        @store@._key_among('r', '(SELECT $1)::KEY_TYPE[]'))
-    INTO best_ids, best_scores USING ids, scores, k, boost;
+              FROM (SELECT DISTINCT ON (grouped) given.id::@store@._key, found.*
+                    FROM unnest($1, $2) AS given (id, listed_score),
+                         LATERAL (SELECT %s AS score, %s AS grouped %s FROM %s AS r WHERE %s OFFSET 0) AS found
+                    ORDER BY grouped, %6$s score DESC, id) AS best_of_each
+              ORDER BY %6$s score DESC, id LIMIT $3) AS best
+        $sql$,
+        -- A match that holds no term stays last. Adding 0 turns -0 into 0.
+        CASE WHEN boost IS NULL THEN 'given.listed_score' ELSE format(
+            'coalesce(nullif(given.listed_score, ''-Infinity'')'
+            ' * pgir._checked_boost(coalesce(%s::float8, 1), $4, given.id::text) + 0, ''-Infinity'')',
+            pgir._boost_operand(@store@._table(), boost)) END,
+        coalesce(pgir._group_operand(@store@._table(), collapse, 'given.id'), 'given.id'),
+        sort_values, @store@._table(), @store@._key_among('r', 'ARRAY[given.id]'), sort_order)
+    INTO best_ids, best_scores USING ids::KEY_TYPE[], scores, k, boost;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _reordered(
+    ids _key[], scores float8[], k int, boost text, collapse text, sort _sort_key[],
+    OUT best_ids _key[], OUT best_scores float8[]
+)
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF num_nonnulls(boost, collapse, sort) > 0 THEN
+        SELECT * INTO best_ids, best_scores FROM @store@._reordered_by_columns(ids, scores, k, boost, collapse, sort);
+    ELSE
+        SELECT array_agg(id), array_agg(score) INTO best_ids, best_scores
+        FROM (SELECT * FROM unnest(ids, scores) AS hits (id, score) ORDER BY score DESC, id LIMIT k) AS best;
+    END IF;
+END
+$$;
+
+-- Every column that the reader may select, but for vectors: one is often larger than the rest of its row.
+CREATE OR REPLACE FUNCTION _default_columns() RETURNS text[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT attname FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
+        WHERE attrelid = _table() AND attnum > 0 AND NOT attisdropped
+          AND has_column_privilege(attrelid, attnum, 'SELECT') AND typname NOT IN ('vector', 'halfvec', 'sparsevec')
+          AND (typname <> 'bit' OR attname IS DISTINCT FROM _column_read_by(_index(), '_attached_vectors')));
+END
+$$;
+
+-- Some columns or paths of the rows with these keys, as an object for each, in the same order.
+CREATE OR REPLACE FUNCTION _rows_as_json(ids _key[], columns text[]) RETURNS jsonb[]
+LANGUAGE plpgsql STABLE SET jit = off AS $$
+DECLARE
+    name text;
+    path record;
+    object text := '''{}''::jsonb';
+    objects jsonb[];
+BEGIN
+    IF columns = '{}' THEN
+        RETURN array_fill('{}'::jsonb, ARRAY[cardinality(ids)]);
+    END IF;
+    FOREACH name IN ARRAY coalesce(columns, @store@._default_columns()) LOOP
+        path := pgir._column_path(@store@._table(), name, 'columns');
+        object := object || format(' || jsonb_build_object(%L, %s)', name,
+                                   format(path.operand, format('r.%I', path.column_name)));
+    END LOOP;
+    EXECUTE format('SELECT ARRAY(SELECT (SELECT %s FROM %s AS r WHERE %s LIMIT 1) FROM unnest($1) AS given (id))',
+                   object, @store@._table(), @store@._key_among('r', 'ARRAY[given.id]'))
+    INTO objects USING ids::KEY_TYPE[];
+    RETURN objects;
 END
 $$;

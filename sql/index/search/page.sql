@@ -1,0 +1,150 @@
+-- A whole page of results. The query is read once, and its matches are found once.
+
+-- Those of some rows that pass a filter, worked out.
+CREATE OR REPLACE FUNCTION _passing_rows(permit _permit, rows _rows, filter jsonb) RETURNS _rows
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    plan pgir._plan;
+BEGIN
+    IF filter = '{}' THEN
+        RETURN rows;
+    END IF;
+    plan.rows := rows;
+    RETURN @store@._found(permit, @store@._matching(permit, @store@._with_filter(permit, plan, filter)));
+END
+$$;
+
+-- NULL unless "collapse" is an attribute with one value for each row.
+CREATE OR REPLACE FUNCTION _groups_from_index(permit _permit, rows _rows, collapse text) RETURNS bigint
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+SET work_mem = '64MB'
+AS $$
+DECLARE
+    attribute jsonb := CASE WHEN _check_permit(permit, NULL, rows.selection)
+                            THEN _readable_attributes(permit) -> collapse END;
+    parts _part_slots[];
+BEGIN
+    IF _is_single_valued(attribute) IS NOT TRUE THEN
+        RETURN NULL;
+    END IF;
+    parts := _slots_by_part(_open_parts(permit), rows);
+    RETURN (SELECT count(DISTINCT coalesce(identity, address)) FROM _values_at(parts, attribute ->> 'prefix', 'text'));
+END
+$$;
+
+-- How many rows there are or, with "collapse", how many groups.
+CREATE OR REPLACE FUNCTION _total(permit _permit, rows _rows, collapse text) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN CASE WHEN collapse IS NULL THEN @store@._count(permit, rows) ELSE coalesce(
+        @store@._groups_from_index(permit, rows, collapse),
+        (SELECT max(group_number) FROM @store@._row_values(@store@._keys(permit, rows), NULL, collapse)), 0) END;
+END
+$$;
+
+-- {"facets", "ranges"} for the matches that are "shown". A column that has ticks is counted without its own.
+CREATE OR REPLACE FUNCTION _tallies(
+    permit _permit, matches _rows, shown _rows, ticks jsonb, asked _tally_request
+) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    name text;
+    other_ticks jsonb;
+    rows pgir._rows;
+    unticked text[] := '{}';
+    facets jsonb := '{}';
+    ranges jsonb := '{}';
+BEGIN
+    FOREACH name IN ARRAY pgir._distinct_names(asked.facets || ARRAY(SELECT jsonb_object_keys(asked.ranges)), 'facets')
+    LOOP
+        other_ticks := pgir._without_ticks(ticks, name);
+        rows := CASE WHEN other_ticks = ticks THEN shown ELSE @store@._passing_rows(permit, matches, other_ticks) END;
+        IF asked.ranges ? name THEN
+            ranges := ranges || jsonb_build_object(
+                name, @store@._range(permit, rows, name, asked.ranges -> name, asked.collapse));
+        END IF;
+        CONTINUE WHEN name <> ALL (asked.facets);
+        IF other_ticks = ticks THEN
+            unticked := array_append(unticked, name);
+        ELSE
+            facets := facets || @store@._facets(permit, rows, ARRAY[name], asked.collapse, asked.facet_k);
+        END IF;
+    END LOOP;
+    RETURN jsonb_build_object(
+        'facets', facets || @store@._facets(permit, shown, unticked, asked.collapse, asked.facet_k), 'ranges', ranges);
+END
+$$;
+
+-- {field: snippet} for the rows with these keys, in the same order.
+CREATE OR REPLACE FUNCTION _snippets(permit _permit, plan _plan, ids _key[], highlight text[], words int)
+RETURNS jsonb[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    names text[] := CASE WHEN highlight IS DISTINCT FROM '{}' THEN @store@._field_names() END;
+    name text;
+    texts text[];
+    snippets jsonb[] := array_fill('{}'::jsonb, ARRAY[cardinality(ids)]);
+BEGIN
+    highlight := coalesce(pgir._distinct_names(highlight, 'highlight'), names);
+    FOREACH name IN ARRAY highlight LOOP
+        IF name <> ALL (names) THEN
+            PERFORM pgir._refuse(format('highlight: %L is not one of the fields %s', name, names));
+        END IF;
+    END LOOP;
+    FOR n IN 1 .. CASE WHEN highlight = '{}' THEN 0 ELSE cardinality(ids) END LOOP
+        SELECT fields INTO texts FROM @store@._source_at(ids[n]::KEY_TYPE);
+        FOREACH name IN ARRAY highlight LOOP
+            snippets[n] := snippets[n] || jsonb_build_object(name, @store@._snippet(
+                permit, plan, texts, array_position(names, name), words, '{<mark>, </mark>}', html => true));
+        END LOOP;
+    END LOOP;
+    RETURN snippets;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION page(
+    query text, k bigint DEFAULT 10, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
+    filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], skip bigint DEFAULT 0,
+    boost text DEFAULT NULL, collapse text DEFAULT NULL, sort text DEFAULT NULL,
+    facets text[] DEFAULT NULL, facet_k bigint DEFAULT 10, ranges jsonb DEFAULT NULL, selected jsonb DEFAULT NULL,
+    columns text[] DEFAULT NULL, highlight text[] DEFAULT NULL, words int DEFAULT 30
+) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off SET extra_float_digits = 1 AS $$
+DECLARE
+    permit @store@._permit := CASE WHEN pgir._check_search(query, model, mode, k, skip)
+                                    AND pgir._check_page(facet_k, ranges, selected, words) THEN @store@._permit() END;
+    ticks jsonb := pgir._as_ticks(coalesce(selected, '{}'));
+    plan pgir._plan := @store@._plan(permit, query, mode, model, filter, pgir._given(among)::@store@._key[]);
+    matches pgir._rows := @store@._found(permit, @store@._matching(permit, plan));
+    shown pgir._rows := @store@._passing_rows(permit, matches, ticks);
+    ids @store@._key[];
+    scores float8[];
+    rows jsonb[];
+    snippets jsonb[];
+BEGIN
+    -- Where the lists alone say what matches, ranking is quicker with no slots to keep to.
+    IF ticks <> '{}' OR plan.filter IS NOT NULL OR pgir._text_checks((plan.rows).selection) IS NOT NULL
+       OR coalesce(boost, sort) IS NOT NULL THEN
+        plan.rows := shown;
+        plan.holding := NULL;
+        plan.filter := NULL;
+        plan.leader_scores := CASE WHEN ticks = '{}' THEN plan.leader_scores END;
+    END IF;
+    SELECT coalesce(array_agg(id), '{}'), array_agg(score) INTO ids, scores
+    FROM (SELECT * FROM @store@._top(permit, plan, pgir._depth(k, skip), boost, collapse, sort) OFFSET skip) AS hits;
+    rows := @store@._rows_as_json(ids, pgir._distinct_names(columns, 'columns'));
+    snippets := @store@._snippets(permit, plan, ids, highlight, words);
+
+    RETURN @store@._tallies(permit, matches, shown, ticks, ROW(
+               coalesce(facets, '{}'), pgir._depth(facet_k, 0), coalesce(ranges, '{}'), collapse))
+        || jsonb_build_object(
+               'total', @store@._total(permit, shown, collapse),
+               'hits', ARRAY(SELECT jsonb_build_object('rank', skip + n, 'id', id::KEY_TYPE, 'score', score,
+                                                       'row', held, 'snippets', marked)
+                             FROM unnest(ids, scores, rows, snippets) WITH ORDINALITY AS hit (id, score, held, marked, n)),
+               'corrected', coalesce(plan.corrected, '{}'), 'dropped', coalesce(plan.dropped, '{}'));
+END
+$$;
+COMMENT ON FUNCTION page IS
+    'Hits with their rows and snippets, the total, facets and ranges, as JSON. A NULL query matches every row.';
