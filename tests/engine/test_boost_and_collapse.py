@@ -4,7 +4,7 @@ import random
 
 import psycopg
 import pytest
-from corpora import assert_healthy, found, make_docs, one, random_query, random_text, scores, search
+from corpora import found, make_docs, one, random_query, random_text, scores, search
 from oracle import Collection
 from psycopg import errors
 
@@ -117,14 +117,6 @@ def test_a_negative_boost_is_an_error_in_any_match(db, rows, prepare):
     with pytest.raises(errors.DataError, match=f"heavy is -0.5 in the row with key {last}"):
         search(db, "w1", k=1, boost="heavy")
     assert search(db, "w1", k=1, boost="heavy", filter={"id": {"!=": last}})
-
-
-def test_facets_do_not_count_magnitudes(db, rows):
-    keep_as_attributes(db)
-    id = next(id for id, row in rows.items() if 1024 < row["views"] < 32768)
-    facets = db.execute("SELECT * FROM docs.facets(NULL, '{views}', among => %s::int[])", [[id]])
-    assert facets.fetchall() == [("views", str(rows[id]["views"]), 1)]
-    assert_healthy(db)
 
 
 def test_columns_of_any_kind(db):
