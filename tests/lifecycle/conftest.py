@@ -1,5 +1,6 @@
-"""Databases as the first release left them."""
+"""Databases as the released versions left them."""
 
+import functools
 import io
 import os
 import subprocess
@@ -11,43 +12,58 @@ import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 
-FIRST_RELEASE = "9f74d67"
+RELEASES = {"0001": "9f74d67", "0002": "0c526e9"}  # the commit of each released format
 
 
 @pytest.fixture(scope="session")
-def run_release(tmp_path_factory):
-    """run_release(dsn, *arguments): the first release's command line, from the history."""
-    archive = ["git", "archive", FIRST_RELEASE, "src", "sql", "examples"]
-    taken = subprocess.run(archive, cwd=Path(__file__).parents[2], capture_output=True)
-    if taken.returncode:
-        pytest.skip(f"this clone has no commit {FIRST_RELEASE}")
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(taken.stdout)) as files:
-        files.extractall(folder, filter="data")
+def checkout_of(tmp_path_factory):
+    @functools.cache
+    def checkout(commit):
+        archive = ["git", "archive", commit, "src", "sql", "examples"]
+        taken = subprocess.run(archive, cwd=Path(__file__).parents[2], capture_output=True)
+        if taken.returncode:
+            pytest.skip(f"this clone has no commit {commit}")
+        folder = tmp_path_factory.mktemp("release")
+        with tarfile.open(fileobj=io.BytesIO(taken.stdout)) as files:
+            files.extractall(folder, filter="data")
+        return folder
 
-    def run(dsn, *arguments):
-        return subprocess.run(
-            [sys.executable, "-m", "pgir", *arguments],
-            cwd=folder,
-            env=os.environ | {"PYTHONPATH": str(folder / "src"), "PGIR_DSN": dsn},
-            capture_output=True,
-            encoding="utf-8",
-        )
-
-    return run
-
-
-@pytest.fixture(scope="session")
-def release_script(run_release):
-    return run_release("", "sql", "--plain").stdout
+    return checkout
 
 
 @pytest.fixture
-def released(make_database, release_script):
-    """The DSN of a database with the first release installed."""
+def release():
+    """The format that a test upgrades from, unless it is parametrized with others."""
+    return max(RELEASES)
+
+
+def run_in(folder, dsn, *arguments):
+    return subprocess.run(
+        [sys.executable, "-m", "pgir", *arguments],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(folder / "src"), "PGIR_DSN": dsn},
+        capture_output=True,
+        encoding="utf-8",
+    )
+
+
+@pytest.fixture
+def run_release(checkout_of, release):
+    """run_release(dsn, *arguments): that release's command line, from the history."""
+    return functools.partial(run_in, checkout_of(RELEASES[release]))
+
+
+@functools.cache
+def script_in(folder):
+    return run_in(folder, "", "sql", "--plain").stdout
+
+
+@pytest.fixture
+def released(make_database, checkout_of, release):
+    """The DSN of a database with that release installed."""
     dsn = make_database(install=False)
     with psycopg.connect(dsn, autocommit=True) as db:
-        db.execute(release_script)
+        db.execute(script_in(checkout_of(RELEASES[release])))
     return dsn
 
 

@@ -1,7 +1,9 @@
-"""Upgrading what the first release stored."""
+"""Upgrading what the released versions stored."""
 
 import random
+import re
 import subprocess
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -20,6 +22,9 @@ from lifecycle.traffic import traffic, until
 
 import pgir
 from pgir.install import core_statements, run_statements, script
+
+from_each_release = pytest.mark.parametrize("release", ["0001", "0002"])
+from_the_first_release = pytest.mark.parametrize("release", ["0001"])
 
 APPLICATION = """
     CREATE TABLE notes (id text PRIMARY KEY, title text, body text, tenant name, v vector(2));
@@ -41,6 +46,12 @@ APPLICATION = """
     GRANT EXECUTE ON FUNCTION notes.maintain TO {tenant};
     REVOKE EXECUTE ON FUNCTION notes.complete, pgir.create_index FROM PUBLIC;
 """
+CALLS_SINCE_0002 = [
+    *["search('w1 w2 w', mode => 'instant')", "search('\"w1 w2\" -w3 w17x', mode => 'web')"],
+    *["search('w1', boost => 'id', collapse => 'body')", "count('w1')", "facets('w1', '{id}')"],
+    *['keys(\'{"id": {"<": 5}}\')', "explain('w1 w', 2, mode => 'instant')", "field_postings"],
+    *["snippet('w1 w', 2, mode => 'instant')", "search_terms('{w1,w2}')", "expand('w9')"],
+]
 
 
 def make_application(connect, dsn, tenant):
@@ -65,13 +76,13 @@ def check_application(db, tenant):
 
 
 def schema_of(pg_bin, dsn):
-    """The lines of a dump, less its random key and an index's copy of the user's analyzer."""
+    """The lines of a dump, less its random key, its store's number and the user's analyzer."""
     dump = subprocess.check_output([pg_bin / "pg_dump", "--schema-only", dsn], encoding="utf-8")
-    lines = dump.splitlines()
+    lines = re.sub(r"(pgir_[0-9a-f]+_)[12]", r"\1", dump).splitlines()
     return Counter(line for line in lines if "restrict " not in line[:12] and "moggi" not in line)
 
 
-@pytest.mark.parametrize("route", ["psql", "transaction"])
+@pytest.mark.parametrize(("release", "route"), [("0001", "transaction"), ("0002", "psql")])
 def test_everything_survives_and_equals_a_fresh_install(
     released, dsn, connect, make_role, pg_bin, route
 ):
@@ -99,6 +110,53 @@ def test_everything_survives_and_equals_a_fresh_install(
     assert schema_of(pg_bin, released) == schema_of(pg_bin, dsn)
 
 
+def test_all_that_the_second_release_added_survives(released, connect, make_role):
+    role, role_dsn = make_role()
+    db, tenant = connect(released), connect(released, role_dsn)
+    db.execute(f"""
+        CREATE TABLE docs (shop int, code text, tags text[], price numeric, body text,
+                           loud text GENERATED ALWAYS AS (upper(code)) STORED,
+                           PRIMARY KEY (shop, code)) PARTITION BY LIST (shop);
+        CREATE TABLE first PARTITION OF docs FOR VALUES IN (1);
+        CREATE TABLE rest PARTITION OF docs DEFAULT;
+        INSERT INTO docs VALUES (1, 'a', '{{x,y}}', 9.5, 'a television on the wall'),
+                                (2, 'b', '{{y}}', 20, 'the wall of fame');
+        ALTER TABLE docs ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY one_shop ON docs USING (shop = 1);
+        GRANT SELECT ON docs TO {role};
+        SELECT pgir.create_index('docs', '{{body,loud}}', attributes => '{{tags,price}}',
+                                 phrases => true);
+        SELECT pgir.set_synonyms('docs', '[["tv", "television"]]');
+        INSERT INTO docs VALUES (1, 'c', NULL, 3, 'a tv stand');
+        CREATE VIEW listed AS SELECT name, fields, attributes, phrases, problem FROM pgir.indexes;
+        CREATE VIEW walls AS SELECT code FROM docs.search('wall'), docs.split_key(id)""")
+    calls = [
+        *["search('tv')", "search('\"on the wall\"', mode => 'query')", "facets(NULL, '{tags}')"],
+        *['keys(\'{"price": {"<": 10}}\')', "stats", "postings", "complete('tel')"],
+    ]
+
+    def answers():
+        asked = [(each, f"SELECT * FROM docs.{call}") for each in (db, tenant) for call in calls]
+        asked += [(db, "TABLE listed"), (db, "TABLE walls"), (db, "SELECT pgir.synonyms('docs')")]
+        return [sorted(each.execute(sql), key=str) for each, sql in asked]
+
+    before = answers()
+    with db.transaction():
+        run_statements(db, core_statements())
+    assert answers() == before
+    db.execute("""CREATE TABLE third PARTITION OF docs FOR VALUES IN (3);
+                  INSERT INTO docs VALUES (3, 'd', NULL, 1, 'wall')""")
+    db.execute("TRUNCATE third; SELECT docs.maintain()")
+    assert pgir.install(db) == []
+    assert answers() == before
+    assert_healthy(db)
+    left = """SELECT count(*) FROM pg_description WHERE description = 'Obsolete'
+              UNION SELECT count(*) FROM pg_trigger WHERE tgname ^@ 'indexed_by'
+              UNION SELECT count(*) FROM pg_statistic_ext"""
+    assert db.execute(left).fetchall() == [(0,)]
+
+
+@from_each_release
 def test_loaded_tables_and_evaluation_runs_survive(released, connect, run_release):
     assert run_release(released, "load", "articles", "examples/articles").returncode == 0
     folder = "examples/articles"
@@ -119,8 +177,8 @@ def test_loaded_tables_and_evaluation_runs_survive(released, connect, run_releas
     assert refused.returncode != 0 and "newer than this client" in refused.stderr
 
 
-@pytest.mark.parametrize("route", ["psql", "python"])
-def test_more_indexes_than_one_session_takes(released, connect, pg_bin, route):
+@from_the_first_release
+def test_more_indexes_than_one_session_takes(released, connect):
     db = connect(released)
     for number in range(3):
         make_docs(db, ["a"], name=f"docs{number}")
@@ -128,14 +186,12 @@ def test_more_indexes_than_one_session_takes(released, connect, pg_bin, route):
         run_statements(db, core_statements())
     batch = one(db, "SELECT pg_get_functiondef('pgir._upgrade_batch'::regproc)")
     db.execute(batch.replace("DEFAULT 10", "DEFAULT 1"))
-    if route == "psql":
-        subprocess.run([pg_bin / "psql", "-X", released], input=script().encode(), check=True)
-    else:
-        pgir.install(db)
+    assert pgir.install(db) == []
     assert db.execute("SELECT format FROM pgir.indexes").fetchall() == [("0003",)] * 3
 
 
-def test_an_index_of_the_old_format_works_until_its_turn(released, connect):
+@from_each_release
+def test_an_index_of_the_old_format_works_until_its_turn(released, connect, release):
     db = connect(released)
     rng = random.Random(1)
     odd = ["Wi-Fi C++ 1.2.3 loadUserProfile inter\u00adnational", "the who", "Café 東京 ปลา"]
@@ -148,6 +204,7 @@ def test_an_index_of_the_old_format_works_until_its_turn(released, connect):
         *["search('\"w1 w2\" OR w19* OR w77~', mode => 'query')", "scores('w3')", "matches('w3')"],
         *["explain('w1', 2)", "feedback('w9')", "more_like_this(2)", "top_terms()"],
         *["suggest('w1x')", "complete('w1')", "snippet('w1', 2)"],
+        *(CALLS_SINCE_0002 if release >= "0002" else []),
     ]
 
     def answers():
@@ -156,6 +213,8 @@ def test_an_index_of_the_old_format_works_until_its_turn(released, connect):
     before = answers()
     with db.transaction():
         run_statements(db, core_statements())
+    changed_types = "SELECT typname FROM pg_type WHERE typname ~ '^_former_' AND typtype = 'c'"
+    assert len(db.execute(changed_types).fetchall()) <= 1  # _index_definition, which no store names
     assert answers() == before
     db.execute(
         "UPDATE docs SET body = body || ' w3' WHERE id % 3 = 0; DELETE FROM docs WHERE id = 1"
@@ -167,6 +226,7 @@ def test_an_index_of_the_old_format_works_until_its_turn(released, connect):
     assert found(db, "cafe", index="odd") == [3]
 
 
+@from_each_release
 def test_upgrades_beside_traffic_disturb_nobody(released, connect):
     db = connect(released)
     rng = random.Random(2)
@@ -181,6 +241,7 @@ def test_upgrades_beside_traffic_disturb_nobody(released, connect):
     assert_healthy(db)
 
 
+@from_the_first_release
 def test_an_interrupted_upgrade_goes_on_where_it_stopped(released, connect):
     db, installer, reader = connect(released), connect(released), connect(released)
     make_docs(db, ["a b", "b"])
@@ -200,6 +261,7 @@ def test_an_interrupted_upgrade_goes_on_where_it_stopped(released, connect):
     assert_exact(db, "a b")
 
 
+@from_the_first_release
 def test_what_cannot_be_bound_again_keeps_working(released, connect, make_role):
     role, role_dsn = make_role()
     db, guest = connect(released), connect(released, role_dsn)
@@ -221,7 +283,9 @@ def test_what_cannot_be_bound_again_keeps_working(released, connect, make_role):
     assert guest.execute("TABLE theirs").fetchall() == [(3,), (1,)]
 
 
-def test_other_roles_indexes_are_upgraded_as_theirs_or_reported(released, connect, make_role):
+def test_other_roles_indexes_are_upgraded_as_theirs_or_reported(
+    released, connect, make_role, pg_bin
+):
     role, role_dsn = make_role()
     db, guest = connect(released), connect(released, role_dsn)
     may_create = f"CREATE ON DATABASE {db.info.dbname}"
@@ -229,7 +293,12 @@ def test_other_roles_indexes_are_upgraded_as_theirs_or_reported(released, connec
     make_docs(guest, ["a"])
     db.execute(f"REVOKE {may_create} FROM {role}")
     with pytest.warns(match="index docs was not upgraded: permission denied for database"):
-        pgir.install(db)
+        assert pgir.install(db) == ["docs"]
+    command = [sys.executable, "-m", "pgir", "--dsn", released, "install"]
+    failed = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert failed.returncode == 1 and "not upgraded: docs" in failed.stderr
+    psql = [pg_bin / "psql", "--no-psqlrc", released]
+    assert subprocess.run(psql, input=script().encode(), capture_output=True).returncode == 3
     assert found(guest, "a") == [1]
 
     db.execute(f"GRANT {may_create} TO {role}")
@@ -240,6 +309,7 @@ def test_other_roles_indexes_are_upgraded_as_theirs_or_reported(released, connec
     assert found(guest, "a") == [1]
 
 
+@from_the_first_release
 def test_an_index_whose_table_changed_hands_is_moved_by_an_administrator(
     released, connect, make_role
 ):
@@ -268,6 +338,7 @@ def test_a_rebuild_that_fails_leaves_the_old_index_as_it_was(released, connect):
     assert found(db, "a") == [1]
 
 
+@from_the_first_release
 def test_a_superusers_upgrade_leaves_pgir_to_its_installer(released, connect):
     db = connect(released)
     make_docs(db, ["a"])
@@ -277,6 +348,7 @@ def test_a_superusers_upgrade_leaves_pgir_to_its_installer(released, connect):
     assert one(db, others) == 0
 
 
+@from_the_first_release
 def test_what_the_first_release_left_of_a_dropped_table_can_be_dropped(released, connect):
     db = connect(released)
     make_docs(db, ["a"])

@@ -76,7 +76,7 @@ def test_pages_of_an_index_that_misses_rows_do_not_overlap(make_points, index):
 
 def test_a_broken_index_says_so(db, points):
     assert points.nearest()
-    db.execute("ALTER TABLE docs DISABLE TRIGGER USER")
+    db.execute("ALTER TABLE docs DISABLE TRIGGER USER; UPDATE docs SET body = 'new'")
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match="trigger"):
         points.nearest()
 

@@ -81,6 +81,16 @@ BEGIN
 END
 $$;
 
+-- Under a new analyzer or format, each session would otherwise work out the rules for itself.
+CREATE OR REPLACE FUNCTION _renew_synonyms(name text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM set_synonyms(name, given) FROM synonyms(name) AS given WHERE given <> '[]';
+EXCEPTION WHEN invalid_parameter_value THEN
+    RETURN;  -- one of them has no word in it now, which only set_synonyms minds
+END
+$$;
+
 CREATE OR REPLACE FUNCTION _advance_rebuild(index_schema oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
 DECLARE
@@ -113,6 +123,7 @@ BEGIN
             PERFORM _drop_schemas(ARRAY[spare]);
         END IF;
         PERFORM _drop_leftovers(index_schema);
+        PERFORM _renew_synonyms(index.name) WHERE index.source IS NOT NULL;
     END CASE;
     PERFORM _hand_over(index_schema, index.owner);
     former := _swap_settings(former);

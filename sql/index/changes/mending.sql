@@ -142,5 +142,7 @@ BEGIN
             RAISE DEBUG 'table % is still in doubt: %', state.leaf, SQLERRM;
         END;
     END LOOP;
+EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+    RETURN;  -- an upgrade has the views
 END
 $$;
