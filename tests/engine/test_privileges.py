@@ -264,3 +264,34 @@ def test_folding_never_reads_the_users_table(db, admin, guest):
     guest.execute("DELETE FROM docs WHERE id > 3")
     assert one(admin, "SELECT pending FROM pgir.indexes") == 0
     assert_exact(guest, "a")
+
+
+def test_a_role_that_reads_all_data_is_still_bound_by_policies(db, admin, guest):
+    make_docs(db, ["cat mine", "cat secret"])
+    db.execute("INSERT INTO docs VALUES (-7777, 'logged secret')")
+    restrict(db, guest, "id = 1")
+    admin.execute(f"GRANT pg_read_all_data, pg_write_all_data TO {guest.info.user}")
+    seen = repr(everything_readable(db, guest))
+    for hidden in ["secret", "-7777", str(one(db, in_store(db, "TABLE docs._secret")))]:
+        assert hidden not in seen
+    assert found(guest, "cat secret") == [1]
+    with pytest.raises(InsufficientPrivilege):
+        guest.execute(in_store(db, "INSERT INTO docs._secret VALUES (1); DELETE FROM docs._secret"))
+
+
+def test_synonyms_are_for_those_who_may_search(db, guest):
+    make_docs(db, ["merger"])
+    db.execute("""SELECT pgir.set_synonyms('docs', '[["bluebird", "merger"]]')""")
+    assert everything_readable(db, guest) == []
+    for call in ["docs._synonyms()", "pgir.synonyms('docs')"]:
+        with pytest.raises(InsufficientPrivilege):
+            guest.execute(f"SELECT {call}")
+    assert "bluebird" not in one(guest, "SELECT pg_get_functiondef('docs._synonyms'::regproc)")
+
+    db.execute(f"GRANT SELECT ON docs TO {guest.info.user}")
+    with guest.transaction():
+        guest.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        db.execute("""SELECT pgir.set_synonyms('docs', '[["robin", "merger"]]')""")
+        with pytest.raises(psycopg.errors.SerializationFailure), guest.transaction():
+            found(guest, "robin")
+    assert found(guest, "robin") == [1]

@@ -102,10 +102,11 @@ BEGIN
         $sql$, bound_key.of_row, array_to_string(field_calls, ', '), _as_lines(attribute_calls));
     EXECUTE format($sql$
         CREATE OR REPLACE VIEW _source WITH (security_invoker) AS
-            SELECT %2$s AS id, ARRAY[%3$s] AS fields %5$s FROM %1$s WHERE _index() IS NOT NULL;
+            SELECT %2$s AS id, ARRAY[%3$s] AS fields %5$s
+            FROM %1$s WHERE _index() IS NOT NULL AND _check_schema_usage(_table());
         CREATE OR REPLACE VIEW _source_rows WITH (security_invoker) AS
             SELECT ctid AS place, %2$s AS id, ARRAY[%3$s] AS fields, %4$s AS attributes
-            FROM %1$s WHERE _index() IS NOT NULL;
+            FROM %1$s WHERE _index() IS NOT NULL AND _check_schema_usage(_table());
         $sql$, source, bound_key.of_columns, array_to_string(field_columns, ', '), _as_lines(attribute_columns),
         bound_key.more_columns);
     EXECUTE format($sql$

@@ -87,7 +87,7 @@ RETURN coalesce(nullif(current_setting('role'), 'none'), session_user);
 
 CREATE OR REPLACE FUNCTION _sees_every_row(role name, source regclass) RETURNS boolean
 LANGUAGE sql STABLE
-RETURN (SELECT has_any_column_privilege(role, source, 'SELECT')
+RETURN (SELECT has_any_column_privilege(role, source, 'SELECT') AND has_schema_privilege(role, relnamespace, 'USAGE')
                AND (NOT relrowsecurity OR rolsuper OR rolbypassrls
                     OR pg_has_role(role, relowner, 'USAGE') AND NOT relforcerowsecurity)
         FROM pg_class, pg_roles WHERE pg_class.oid = source AND rolname = role);
@@ -112,40 +112,59 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION _logged_tables(store oid) RETURNS SETOF regclass
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT oid FROM pg_class WHERE oid = ANY (_members(store, 'pg_class')) AND relkind = 'r' AND relpersistence = 'p';
+END;
+
+-- Gives a store's tables a policy that refuses everyone but their owner. Showing no rows instead would let a dump
+-- hold an empty index.
+CREATE OR REPLACE FUNCTION _close_tables(store oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    unguarded regclass;
+BEGIN
+    FOR unguarded IN SELECT * FROM _logged_tables(store) EXCEPT SELECT polrelid FROM pg_policy LOOP
+        EXECUTE format('ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY;
+                        CREATE POLICY only_for_owner ON %1$s USING (%2$s._refuse_reader())',
+                       unguarded, store::regnamespace);
+    END LOOP;
+END
+$$;
+
 -- ALTER TABLE ... OWNER TO leaves the store with the former owner, whose rights its triggers still need.
--- So the store's tables get a policy that binds their owner too. If they are in use, a later write
--- tries again.
-CREATE OR REPLACE FUNCTION _shut_out_former_owner(store oid) RETURNS void
+-- So the policy comes to bind that role too. If the tables are in use, a later write tries again.
+CREATE OR REPLACE FUNCTION _bind_former_owner(store oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET lock_timeout = '100ms' AS $$
 DECLARE
     command text;
 BEGIN
     FOR command IN
-        SELECT format('ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
-                       CREATE POLICY not_for_former_owner ON %1$s
-                           USING ((SELECT _admits_session(%2$L::regnamespace)))',
-                      oid::regclass, store::regnamespace)
-        FROM pg_class
-        WHERE oid = ANY (_members(store, 'pg_class')) AND relkind = 'r' AND relpersistence = 'p'
+        SELECT format('ALTER TABLE %1$s FORCE ROW LEVEL SECURITY;
+                       ALTER POLICY only_for_owner ON %1$s
+                           USING ((SELECT _admits_session(%2$L::regnamespace) AND %2$s._check_direct_reader()))',
+                      closed, store::regnamespace)
+        FROM _logged_tables(store) AS closed
         UNION ALL
         SELECT format('ALTER FUNCTION %s SET row_security = on', oid::regprocedure)
         FROM pg_proc WHERE oid = ANY (_members(store, 'pg_proc')) AND prosecdef
     LOOP
         EXECUTE command;
     END LOOP;
-EXCEPTION WHEN lock_not_available OR deadlock_detected OR object_in_use OR duplicate_object THEN
+EXCEPTION WHEN lock_not_available OR deadlock_detected OR object_in_use THEN
     RETURN;
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _let_owner_in(store oid) RETURNS void
+CREATE OR REPLACE FUNCTION _unbind_owner(store oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    guarded regclass;
+    forced regclass;
 BEGIN
-    FOR guarded IN SELECT polrelid FROM pg_policy WHERE polrelid = ANY (_members(store, 'pg_class')) LOOP
-        EXECUTE format('ALTER TABLE %1$s DISABLE ROW LEVEL SECURITY, NO FORCE ROW LEVEL SECURITY;
-                        DROP POLICY not_for_former_owner ON %1$s', guarded);
+    FOR forced IN SELECT oid FROM pg_class WHERE oid = ANY (_members(store, 'pg_class')) AND relforcerowsecurity LOOP
+        EXECUTE format('ALTER TABLE %1$s NO FORCE ROW LEVEL SECURITY; DROP POLICY only_for_owner ON %1$s', forced);
     END LOOP;
+    PERFORM _close_tables(store);
 END
 $$;

@@ -1,75 +1,99 @@
--- Row-level security at the speed of a filter. Where one attribute decides what a reader sees, their
--- *audience* is the values that they may see. A *witness*, one row that has the value, proves each.
+-- Permits under row-level security: for an audience if the lists can give one, and else for the visible keys.
+-- See core/filters/policies.sql.
 
-CREATE OR REPLACE FUNCTION _policies_now() RETURNS jsonb
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    -- Under a deferred key, a reader could pass a row of their own off as a witness.
-    RETURN CASE WHEN EXISTS (SELECT FROM pg_index WHERE indrelid = _table() AND NOT indimmediate)
-                THEN '{"usable": false}' ELSE _read_policies(_table(), _attributes_by_name()) END;
-END
-$$;
+-- It pins no search path, since it passes on the caller's.
+CREATE OR REPLACE FUNCTION _policies_now() RETURNS _prepared_policies
+LANGUAGE sql
+RETURN _prepare_policies(_table(), _attributes_now(), current_schema);
 
 -- A plan that applies a table's policies is made again when they or the role change. So, as IMMUTABLE, this
 -- is worked out once for each such plan. Under an older snapshot it could be out of date, and is NULL.
-CREATE OR REPLACE FUNCTION _policies_when_planned() RETURNS jsonb
-LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
+CREATE OR REPLACE FUNCTION _policies_when_planned() RETURNS _prepared_policies
+LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
-    RETURN CASE WHEN current_setting('transaction_isolation') = 'read committed' THEN _policies_now() END;
+    RETURN CASE WHEN pgir._reads_committed() THEN @store@._policies_now() END;
 END
 $$;
 
--- A witness for each of some terms that any row holds, or with NULL for all of an attribute's. A row with no
--- term says that the lists cannot serve. Only a view can call it, since it takes the secret.
-CREATE OR REPLACE FUNCTION _witnesses(secret bigint, prefix text, terms text[])
-RETURNS TABLE (term text, id _key)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 1 SET search_path FROM CURRENT
+-- A transaction that began after such a plan was made has the present policies in its snapshot.
+CREATE OR REPLACE FUNCTION _time_of_planning() RETURNS timestamptz
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN pg_catalog.clock_timestamp();
+END
+$$;
+
+-- {prefix: {term: value}} for every value of some attributes; NULL if they are too many, or a term does not tell
+-- its value. Only a view can call it, since it takes the secret.
+CREATE OR REPLACE FUNCTION _attribute_values(secret bigint, attributes jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
-#variable_conflict use_column
 DECLARE
-    most_values CONSTANT int := 2000;  -- trying more would cost more than listing the rows
-    scope _scope;
-    tried text[];
-    pending _segment[];
+    most_values CONSTANT int := 20000;
+    attribute record;
+    terms text[];
+    of_attribute jsonb;
+    found jsonb := '{}';
 BEGIN
-    IF NOT _check_secret(secret) OR prefix IS NULL THEN
-        RETURN;
-    END IF;
-    FOREACH scope.part IN ARRAY _parts() LOOP
-        scope.has_log := EXISTS (SELECT FROM _log WHERE part = scope.part);
-        tried := coalesce(terms, prefix || _attribute_terms_in(scope, prefix, most_values));
-        IF terms IS NULL AND cardinality(tried) > most_values THEN
-            RETURN NEXT;
-            RETURN;
+    PERFORM _check_secret(secret);
+    FOR attribute IN SELECT value ->> 'prefix' AS prefix, value ->> 'kind' AS kind FROM jsonb_each(attributes) LOOP
+        terms := CASE attribute.kind WHEN 'bool' THEN ARRAY[attribute.prefix || '=true', attribute.prefix || '=false',
+                                                            attribute.prefix] END;
+        IF terms IS NULL THEN
+            terms := ARRAY(SELECT DISTINCT unnest(_attribute_terms_in(scope, attribute.prefix, '', '~', most_values))
+                           FROM unnest(_open_parts(NULL)) AS scope);
         END IF;
-        pending := CASE WHEN scope.has_log THEN (_pending_segments(scope, tried)).segments END;
-        RETURN QUERY
-        SELECT DISTINCT ON (number) CASE WHEN NOT _is_bin(substr(tried[number], 3)) THEN tried[number] END, id
-        FROM (SELECT number, (_slice(slots, 1, _size_of(stale) + 1) - coalesce(stale, '{}'))[1] AS slot
-              FROM _lists(scope.part, tried, pending) OFFSET 0) AS first_live,
-             _documents_at(scope.part, ARRAY[slot]);
+        SELECT coalesce(jsonb_object_agg(term, value), '{}') INTO of_attribute
+        FROM unnest(terms) AS term, _key_value(nullif(substr(term, 3), ''), attribute.kind) AS value
+        HAVING count(*) < most_values AND every(value IS NOT NULL OR term = attribute.prefix) IS NOT FALSE;
+        IF of_attribute IS NULL THEN
+            RETURN NULL;
+        END IF;
+        found := found || jsonb_build_object(attribute.prefix, of_attribute);
     END LOOP;
+    RETURN found;
 END
 $$;
 
--- No row if the reader's rows must be listed instead. One who can see every value gets a permit for all.
+-- No row if the reader's rows must be listed instead. Policies that hide nothing give a permit for all.
 CREATE OR REPLACE VIEW _permit_for_audience WITH (security_barrier) AS
-SELECT _sealed(prefixes, audience, NULL, NULL, secret) AS permit
-FROM (SELECT prefixes, secret, CASE
-                 WHEN policies ? 'attribute' THEN CASE WHEN terms IS NOT NULL OR has_hidden THEN visible END
-                 -- Policies that read no column show every row or none.
-                 WHEN NOT EXISTS (SELECT FROM _source) THEN '{}' END AS audience
-      FROM (SELECT prefixes, secret, policies, _admitted_terms(policies) AS terms
-            FROM _reader, (SELECT coalesce(_policies_when_planned(), _policies_now()) AS policies OFFSET 0) AS p
-            WHERE is_restricted AND policies @> '{"usable": true}' OFFSET 0) AS reader,
-           LATERAL (SELECT coalesce(array_agg(DISTINCT term) FILTER (WHERE is_visible), '{}') AS visible,
-                           bool_or(is_visible IS NULL) IS NOT FALSE AS has_hidden
-                    FROM (SELECT term, (SELECT true FROM _source_at(witness.id)) AS is_visible
-                          FROM _witnesses(secret, policies #>> '{attribute, prefix}', terms) AS witness
-                          OFFSET 0) AS tried
-                    HAVING every(term IS NOT NULL) IS NOT FALSE) AS proved
+SELECT _sealed(prefixes, nullif(audience, 'true'), NULL, NULL, secret) AS permit
+FROM (SELECT prefixes, secret,
+             CASE WHEN _suits_role(policies) AND (policies).audience IS NOT NULL THEN _run_audience(
+                 policies, CASE WHEN (policies).tried IS NULL THEN '{}'
+                                ELSE _attribute_values(secret, (policies).tried) END) END AS audience
+      FROM (SELECT prefixes, (SELECT min(secret) FROM _secret) AS secret, coalesce(
+                       _policies_when_planned(), CASE WHEN _time_of_planning() < now() THEN _policies_now() END
+                   ) AS policies
+            FROM _admitted WHERE row_security_active(_table()) OFFSET 0) AS reader
+      OFFSET 0) AS reader
+WHERE audience IS NOT NULL;
+
+-- Under any policy. A transaction that has written may hold a hidden row's key under a deferred constraint, so
+-- there the texts must match too.
+CREATE OR REPLACE VIEW _permit_for_rows WITH (security_barrier) AS
+SELECT _sealed(prefixes, NULL, ids, fingerprints, secret) AS permit
+FROM (SELECT prefixes, (SELECT min(secret) FROM _secret) AS secret, visible.*
+      FROM _admitted,
+           (SELECT coalesce(array_agg(id::_key), '{}') AS ids,
+                   array_agg(_fingerprint(fields))
+                       FILTER (WHERE (SELECT pg_current_xact_id_if_assigned() IS NOT NULL)) AS fingerprints
+            FROM _source) AS visible
       OFFSET 0) AS reader;
+
+-- The list is planned afresh, since the best way to it depends on the reader's settings.
+CREATE OR REPLACE FUNCTION _restricted_permit() RETURNS @store@._permit
+LANGUAGE plpgsql STABLE SET jit = off SET enable_seqscan = on SET enable_bitmapscan = on AS $$
+DECLARE
+    permit @store@._permit := (SELECT p.permit FROM @store@._permit_for_audience AS p);
+BEGIN
+    IF permit.seal IS NULL THEN
+        EXECUTE 'SELECT (permit).* FROM (TABLE @store@._permit_for_rows OFFSET 0) AS p' INTO permit;
+    END IF;
+    RETURN permit;
+END
+$$;
 
 -- The caller's permit, or an error. A policy's functions may count on the caller's search path, so this and
 -- whatever else can meet a policy pins no path of its own, and names our objects in full.
@@ -83,18 +107,10 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _restricted_permit() RETURNS @store@._permit
-LANGUAGE plpgsql STABLE SET jit = off SET enable_seqscan = on SET enable_bitmapscan = on AS $$
-DECLARE
-    permit @store@._permit := (SELECT p.permit FROM @store@._permit_for_audience AS p);
-BEGIN
-    IF permit.seal IS NULL THEN
-        permit := (SELECT p.permit FROM @store@._permit_for_rows AS p);
-    END IF;
-    RETURN permit;
-END
-$$;
-
 CREATE OR REPLACE FUNCTION _is_restricted(permit _permit) RETURNS boolean
 LANGUAGE sql IMMUTABLE
 RETURN (permit).audience IS NOT NULL OR (permit).ids IS NOT NULL;
+
+-- What a public view starts from: one row, if its reader may read the table.
+CREATE OR REPLACE VIEW _reader AS
+SELECT (SELECT _is_restricted(permit) FROM _permit() AS permit) AS is_restricted FROM _admitted;

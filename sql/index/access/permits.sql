@@ -6,14 +6,14 @@
 -- and take the permit. It is sealed with a secret, for one snapshot, so nobody can alter or keep one.
 
 CREATE OR REPLACE FUNCTION _seal(
-    prefixes text[], audience text[], ids _key[], fingerprints bigint[], secret bigint
+    prefixes text[], audience jsonb, ids _key[], fingerprints bigint[], secret bigint
 ) RETURNS bytea
 LANGUAGE sql STABLE
 RETURN sha256(convert_to(ROW(prefixes, audience, ids, fingerprints, pg_current_snapshot(), secret)::text,
                          'UTF8'));
 
 CREATE OR REPLACE FUNCTION _sealed(
-    prefixes text[], audience text[], ids _key[], fingerprints bigint[], secret bigint
+    prefixes text[], audience jsonb, ids _key[], fingerprints bigint[], secret bigint
 ) RETURNS _permit
 LANGUAGE sql STABLE
 RETURN ROW(prefixes, audience, ids, fingerprints, _seal(prefixes, audience, ids, fingerprints, secret));
@@ -61,30 +61,17 @@ $$;
 
 CREATE OR REPLACE VIEW _built AS SELECT is_built FROM _state;
 
--- One row. Naming _source, which has the reader's rights, is what checks them. It also locks the user's
--- table, and that must come before any of ours or we would deadlock with TRUNCATE. So a view that starts
--- from _reader reaches our tables only through other views.
-CREATE OR REPLACE VIEW _reader AS
-SELECT row_security_active(_table()) AS is_restricted,
-       CASE WHEN _has_attributes() AND NOT has_table_privilege(_table(), 'SELECT')
-            THEN _readable_prefixes() END AS prefixes,
-       (SELECT last_value FROM _secret) AS secret
+-- One row, or an error. Naming _source, which has the reader's rights, is what checks their grants. It also locks
+-- the user's table, and that must come before the lists or we would deadlock with TRUNCATE. So a view that starts
+-- from this one reaches the lists only through other views.
+CREATE OR REPLACE VIEW _admitted AS
+SELECT CASE WHEN _has_attributes() AND NOT has_table_privilege(_table(), 'SELECT')
+            THEN _readable_prefixes() END AS prefixes
 FROM (SELECT (TABLE _built LIMIT 1) AS is_built OFFSET 0) AS state
-WHERE NOT EXISTS (SELECT FROM _source WHERE false) AND _check_usable()
+WHERE NOT EXISTS (SELECT FROM _source WHERE false) AND _check_schema_usage(_table()) AND _check_usable()
   AND (is_built OR _check_snapshot(is_built));
 
 CREATE OR REPLACE VIEW _permit_for_all WITH (security_barrier) AS
-SELECT _sealed(prefixes, NULL, NULL, NULL, secret) AS permit FROM (TABLE _reader OFFSET 0) AS reader
-WHERE NOT is_restricted;
-
--- Under any policy: the keys of the visible rows. A transaction that has written may hold a hidden row's
--- key under a deferred constraint, so there the texts must match too.
-CREATE OR REPLACE VIEW _permit_for_rows WITH (security_barrier) AS
-SELECT _sealed(prefixes, NULL, ids, fingerprints, secret) AS permit
-FROM (SELECT prefixes, secret, visible.*
-      FROM _reader,
-           (SELECT coalesce(array_agg(id::_key), '{}') AS ids,
-                   array_agg(_fingerprint(fields))
-                       FILTER (WHERE (SELECT pg_current_xact_id_if_assigned() IS NOT NULL)) AS fingerprints
-            FROM _source) AS visible
-      OFFSET 0) AS reader;
+SELECT _sealed(prefixes, NULL, NULL, NULL, secret) AS permit
+FROM (SELECT prefixes, (SELECT min(secret) FROM _secret) AS secret FROM _admitted OFFSET 0) AS reader
+WHERE NOT row_security_active(_table());

@@ -1,5 +1,28 @@
 -- The collection as the holder of a permit sees it.
 
+-- The total length of some documents. Slots are in order of length, so one search counts all those of a length.
+CREATE OR REPLACE FUNCTION _tokens_at(part int, slots int[]) RETURNS bigint
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    list _int_list[] := ARRAY[slots::_int_list];
+    counted int := width_bucket(-1, slots);
+    slot int;
+    reached int;
+    tokens bigint := 0;
+BEGIN
+    IF counted > 0 THEN
+        tokens := (SELECT sum(length) FROM _documents_at(part, slots[:counted]));
+    END IF;
+    WHILE counted < cardinality(slots) LOOP
+        slot := slots[counted + 1];
+        reached := width_bucket(slot | ((1 << 26) >> (slot >> 26)) - 1, list[1]::int[]);
+        tokens := tokens + (reached - counted)::bigint * _length_at(slot);
+        counted := reached;
+    END LOOP;
+    RETURN tokens;
+END
+$$;
+
 CREATE OR REPLACE FUNCTION _open_part(permit _permit, part int) RETURNS _scope
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -9,8 +32,8 @@ BEGIN
     SELECT part, documents, tokens, NULL::int[], entries > 0, has_overflow, NULL::text[], NULL::_segment[]
     INTO scope FROM _part_totals(part);
     IF permit.audience IS NOT NULL THEN
-        scope.tokens := (SELECT coalesce(sum(cf), 0) FROM _frequencies(scope, permit.audience));
-        scope.visible := _holding_any(scope, permit.audience, NULL);
+        scope.visible := (_selected(scope, permit.audience, NULL)).slots;
+        scope.tokens := _tokens_at(part, scope.visible);
         scope.documents := cardinality(scope.visible);
     ELSIF permit.ids IS NOT NULL THEN
         listed := _slots_of(part, permit.ids, permit.fingerprints);
@@ -27,7 +50,7 @@ CREATE OR REPLACE FUNCTION _open_leaves(permit _permit) RETURNS _scope[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT CASE WHEN permit.audience IS NULL AND permit.ids IS NULL
+        SELECT CASE WHEN NOT _is_restricted(permit)
                     THEN ROW(part, documents, tokens, NULL, entries > 0, has_overflow, NULL, NULL)::_scope
                     ELSE _open_part(permit, part) END
         FROM unnest(_parts()) AS part, _part_totals(part)

@@ -48,7 +48,8 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE VIEW _pending_documents AS SELECT * FROM _all_pending((SELECT last_value FROM _secret));
+CREATE OR REPLACE VIEW _pending_documents AS
+SELECT * FROM _all_pending((SELECT min(secret) FROM _secret)) WHERE _check_direct_reader();
 
 -- The same as its argument, but the planner takes it to hold for nearly every row. If it expects a handful
 -- of documents or terms, it joins the public views by comparing every pair of their rows.
@@ -58,7 +59,7 @@ RETURN nullif(fact, false) IS NOT NULL;
 
 CREATE OR REPLACE VIEW _current_documents AS
 SELECT part, slot, id, fingerprint, attributes, length, squared_norm, terms, spellings, extras FROM _documents
-WHERE _mostly(part = ANY ((SELECT _parts())::int[]))
+WHERE _check_direct_reader() AND _mostly(part = ANY ((SELECT _parts())::int[]))
   AND (part, slot) NOT IN (SELECT part, slot FROM _pending_documents WHERE sign < 0)
 UNION ALL
 SELECT part, slot, id, fingerprint, attributes, length, _squared_norm(terms, extras, _weights()),
@@ -126,7 +127,7 @@ DECLARE
     changes _change[] := ARRAY(SELECT ROW(slot, sign, length, terms, NULL, extras, attributes)::_change
                                FROM _pending(scope.part, wanted));
 BEGIN
-    segments := CASE WHEN cardinality(changes) = 0 THEN array_fill(NULL::_segment, ARRAY[cardinality(wanted)]) END;
+    segments := CASE WHEN cardinality(changes) = 0 THEN array_fill(NULL::_segment, ARRAY[coalesce(cardinality(wanted), 0)]) END;
     IF segments IS NULL THEN
         segments := ARRAY(
             SELECT segment FROM unnest(wanted) WITH ORDINALITY AS asked (term, place)

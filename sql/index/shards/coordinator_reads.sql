@@ -37,9 +37,10 @@ $$;
 CREATE OR REPLACE FUNCTION _permit() RETURNS _permit
 LANGUAGE plpgsql STABLE COST 1 SET search_path FROM CURRENT AS $$
 BEGIN
-    IF _check_usable() AND has_any_column_privilege(_table(), 'SELECT') OR _refuse_reader() THEN
+    IF _check_usable() AND _check_schema_usage(_table()) AND has_any_column_privilege(_table(), 'SELECT')
+       OR _refuse_reader() THEN
         RETURN ROW(CASE WHEN NOT has_table_privilege(_table(), 'SELECT') THEN _readable_prefixes() END,
-                   CASE WHEN row_security_active(_table()) THEN '{}'::text[] END,
+                   CASE WHEN row_security_active(_table()) THEN '[]'::jsonb END,
                    NULL::_key[], NULL::bigint[], NULL::bytea)::_permit;
     END IF;
 END

@@ -117,8 +117,8 @@ CREATE SEQUENCE _log_position;
 CREATE SEQUENCE _folded_position MINVALUE 0;
 CREATE SEQUENCE _folding_transaction;
 
--- The key that seals permits. It is set with the first document.
-CREATE SEQUENCE _secret;
+-- The key that seals permits. See access/secret.sql.
+CREATE TABLE _secret (secret bigint PRIMARY KEY);
 
 -- Uncompressed, so that reading a list is a plain copy.
 ALTER TABLE _segments
@@ -138,7 +138,7 @@ ALTER TABLE _log REPLICA IDENTITY FULL;
 -- What a reader may see. See access/permits.sql.
 CREATE TYPE _permit AS (
     prefixes     text[],    -- of the attributes that they may read; NULL for all
-    audience     text[],    -- if set, only the documents that hold one of these terms
+    audience     jsonb,     -- if set, only the documents of this selection
     ids          _key[],    -- if set, only these documents
     fingerprints bigint[],  -- if set, and only in these versions
     seal         bytea

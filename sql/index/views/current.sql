@@ -21,7 +21,7 @@ FROM (SELECT term, part, min_tf, stale,
                        WHERE (newer.term, newer.part) = (older.term, older.part) AND newer.level < older.level)
                    END AS stale
             FROM _segments AS older WHERE _seldom(term IS NOT NULL)) AS lists) AS postings
-WHERE _holds(stale, slot) IS NOT TRUE;
+WHERE _check_direct_reader() AND _holds(stale, slot) IS NOT TRUE;
 
 -- The log's versions as segments, behind a call whose cost the planner does not see.
 CREATE OR REPLACE FUNCTION _segments_of(changes _change[]) RETURNS SETOF _segment
@@ -62,5 +62,6 @@ FROM (SELECT term, df, cf, spellings FROM _segments WHERE _mostly(part = ANY ((S
       SELECT term, df, cf, spellings
       FROM _segments_of(ARRAY(SELECT ROW(slot, sign, length, terms, spellings, extras, attributes)::_change
                               FROM _pending_documents))) AS changes
+WHERE _check_direct_reader()
 GROUP BY term
 HAVING sum(df) > 0;

@@ -88,7 +88,7 @@ BEGIN
         RETURN NULL;  -- such as a change to another key of a JSON column
     ELSIF current_setting('check_function_bodies') = 'off' AND _is_being_restored() THEN
         RETURN NULL;
-    ELSIF pg_sequence_last_value('_secret') IS NULL THEN
+    ELSIF _the_secret() IS NULL THEN
         PERFORM _choose_secret();
     END IF;
     IF came.id IS NOT NULL AND _check_size(came.id, came.fields) THEN
@@ -125,7 +125,7 @@ BEGIN
         PERFORM _tend_leaves();
     END IF;
     IF requests > 0 AND _has_former_owner() THEN
-        PERFORM _shut_out_former_owner('@store@'::regnamespace);
+        PERFORM _bind_former_owner('@store@'::regnamespace);
     END IF;
     RETURN NULL;
 END
