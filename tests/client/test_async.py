@@ -73,7 +73,7 @@ CALLS = [
     lambda pets: pets.more_like_this(1),
     lambda pets: pets.feedback("cat", [2], query_weight=0.1),
     lambda pets: pets.scores("dog"),
-    lambda pets: pets.page("dog", 1, facets=["year"]),
+    lambda pets: pets.page("dog", 1, facets=["year"], ranges={"year": [2020]}, sort="year"),
     lambda pets: pets.page(None, 1, skip=1),
     lambda pets: pets.count(),
     lambda pets: pets.get([2]),

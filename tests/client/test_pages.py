@@ -2,9 +2,12 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+from decimal import Decimal
 
 import psycopg
 import pytest
+from embedding.test_sqlalchemy import engine_for
 
 import pgir
 
@@ -36,8 +39,9 @@ def test_a_page_is_its_parts_in_one_statement(shop, monkeypatch):
     hits = shop.search("red shoe", 2, skip=1, **options)
     expected = pgir.Page(
         [
-            pgir.PageHit(hit.rank, hit.id, hit.score, hit.row, shop.snippet("red shoe", hit.id))
+            pgir.PageHit(hit.rank, hit.id, hit.score, hit.row, snippet, {"name": snippet})
             for hit in hits
+            for snippet in [shop.snippet("red shoe", hit.id)]
         ],
         3,
         shop.facets("red shoe", ["sizes", "brand"], **options),
@@ -60,7 +64,59 @@ def test_a_page_past_the_end_and_one_without_a_query(shop):
     )
     assert shop.page("sock") == pgir.Page([], 0, {})
     page = shop.page(None, 1, skip=1, filter={"brand": "acme"}, columns=[])
-    assert page == pgir.Page([pgir.PageHit(2, 4, 0, {}, "blue hat")], 2, {})
+    assert page == pgir.Page([pgir.PageHit(2, 4, 1, {}, "blue hat", {"name": "blue hat"})], 2, {})
+
+
+def test_a_page_keeps_the_tables_types_and_picks_the_best_snippet(client, db):
+    db.execute("""
+        CREATE TABLE items (shop uuid, day date, name text, note text, price numeric, more jsonb,
+                            PRIMARY KEY (shop, day));
+        INSERT INTO items VALUES
+            (gen_random_uuid(), '2020-01-01', 'hat', 'a <red> hat & "cap"', 1.10, '{"n": 1}'),
+            (gen_random_uuid(), '2021-01-01', 'red hat', NULL, 20, '{"n": true}')
+    """)
+    items = client.create_index("items", ["name", "note"])
+    ranges = {"price": [Decimal(5)], "day": [date(2020, 6, 1)]}
+    page = items.page("red hat", sort="price", ranges=ranges, facets=["more.n"], html=False)
+    assert [(h.id, h.row) for h in page.hits] == [
+        (h.id, h.row) for h in items.search("red hat", sort="price")
+    ]
+    assert [hit.row["price"] for hit in page.hits] == [Decimal("1.10"), 20]
+    assert [hit.snippet for hit in page.hits] == [
+        items.snippet("red hat", hit.id, html=False) for hit in page.hits
+    ]
+    assert page.ranges == {
+        "price": pgir.Range(1.1, 20, [1, 1]),
+        "day": pgir.Range("2020-01-01", "2021-01-01", [1, 1]),
+    }
+    assert page.facets == items.facets("red hat", ["more.n"]) == {"more.n": {"1": 1, "true": 1}}
+    (hit,) = items.page("hat", selected={"more.n": ["1"]}, field="name").hits
+    assert (hit.snippet, hit.snippets) == ("<mark>hat</mark>", {"name": "<mark>hat</mark>"})
+    assert items.page("hat", highlight=[]).hits[0].snippet is None
+    with pytest.raises(pgir.InputError, match="sort and rerank"):
+        items.search("hat", sort="price", rerank=len)
+
+
+def test_a_page_from_sqlalchemy_and_the_command_line(shop, db, run_pgir, dsn):
+    options = {"mode": "web", "sort": "id desc", "facets": ["brand"], "ranges": {"id": [2]}}
+    options |= {"selected": {"brand": ["zed"]}, "columns": ["brand"]}
+    with engine_for(dsn, "psycopg").connect() as connection:
+        page = connection.scalar(pgir.sa.index("shop").page("cheap shoo", **options))
+    assert [(hit["id"], hit["row"]) for hit in page["hits"]] == [
+        (n, {"brand": "zed"}) for n in (3, 1)
+    ]
+    assert (page["corrected"], page["dropped"]) == ({"shoo": "shoe"}, ["cheap"])
+
+    line = ["page", "shop", "cheap shoo", "--mode", "web", "--sort", "id desc", "--facets", "brand"]
+    line += ["--ranges", '{"id": [2]}', "--selected", '{"brand": ["zed"]}', "--columns", "brand"]
+    printed = json.loads(run_pgir(*line, "--format", "json", PGIR_DSN=dsn).stdout)
+    assert [hit.pop("snippet") for hit in printed["hits"]][1] == "red <mark>shoe</mark>"
+    assert printed == page
+    shown = run_pgir(*line, PGIR_DSN=dsn).stdout
+    assert shown.startswith('2 found. Read "shoo" as "shoe". Left out "cheap".')
+    assert "red [shoe]" in shown and "acme" in shown
+    line = ["search", "shop", "shoe", "--sort", "brand, id desc", "--format", "json"]
+    assert [hit["id"] for hit in json.loads(run_pgir(*line, PGIR_DSN=dsn).stdout)] == [2, 3, 1]
 
 
 def test_a_page_sees_one_snapshot(shop, db, dsn, make_role):
@@ -130,7 +186,7 @@ def test_boost_and_collapse(shop, run_pgir, dsn):
         {n: n * scores[n] for n in scores}
     )
     page = shop.page("shoe", collapse="brand")
-    assert ([hit.id for hit in page.hits], page.total) == ([1, 2], 3)
+    assert ([hit.id for hit in page.hits], page.total) == ([1, 2], 2)
     options = ["--boost", "id", "--collapse", "brand", "--format", "json"]
     shown = json.loads(run_pgir("search", "shop", "shoe", *options, PGIR_DSN=dsn).stdout)
     assert sorted(hit["id"] for hit in shown) == [2, 3]

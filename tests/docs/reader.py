@@ -5,10 +5,14 @@ import asyncio
 import io
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
+
+import pytest
+from psycopg.conninfo import conninfo_to_dict
 
 # Every departure from the shell commands as written: what is replaced, and by what.
 STAND_INS = {
@@ -62,6 +66,18 @@ def run_python(names, code):
         if waiting := eval(compiled, names):
             asyncio.run(waiting)
     return printed.getvalue()
+
+
+def run_js(code):
+    """What it prints, with node-postgres installed and the server in libpq's variables."""
+    if not shutil.which("npm"):
+        pytest.skip("needs npm")
+    subprocess.run(["npm", "install", "--prefix=.", "--no-audit", "--silent", "pg"], check=True)
+    login = conninfo_to_dict(os.environ["SUPERUSER_DSN"])
+    login["database"] = login.pop("dbname")
+    environment = os.environ | {f"PG{name.upper()}": value for name, value in login.items()}
+    command = ["node", "--input-type=module", "--eval", code]
+    return subprocess.check_output(command, env=environment, text=True)
 
 
 def run_sh(setenv, code):

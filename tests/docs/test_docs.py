@@ -5,12 +5,12 @@ from functools import partial
 
 import pytest
 from docs.pages import PAGES, ROOT, examples, shows
-from docs.reader import run_python, run_sh, run_sql
+from docs.reader import run_js, run_python, run_sh, run_sql
 
 
 def follow(page, runners):
     for example in examples(page):
-        assert example.language in runners, f"{example.place} must be sql, python, sh or text"
+        assert example.language in runners, f"{example.place} must be sql, python, js, sh or text"
         if example.excerpt:
             file, lines = example.excerpt
             assert shows(lines, file.read_text()), f"{example.place} is not in {file}"
@@ -34,6 +34,7 @@ def test_a_newcomer_can_follow(page, start_afresh, clone, monkeypatch, request):
         runners = {
             "sql": partial(run_sql, db),
             "python": partial(run_python, {}),
+            "js": run_js,
             "sh": partial(run_sh, monkeypatch.setenv),
         }
         follow(page, runners)

@@ -1,13 +1,16 @@
 """nearest and hybrid from Python, and as models of an evaluation."""
 
+import json
 import math
 
 import numpy
 import pytest
+from click.testing import CliRunner
 from embedding.toy import ids, letters
 from pgvector import Bit, HalfVector, SparseVector, Vector
 
 import pgir
+from pgir.cli import commands
 from pgir.encoders.pretrained import Pretrained
 from pgir.vectors.prefixes import known_prefixes
 
@@ -125,3 +128,12 @@ def test_pages_and_groups_of_a_dense_or_fused_ranking(embedded):
         assert rank("a b", k=2, skip=1) == whole[1:3]
         best = {hit.row["tenant"]: hit.id for hit in reversed(whole)}
         assert sorted(ids(rank("a b", collapse="tenant"))) == sorted(best.values())
+
+
+def test_max_distance_leaves_out_far_neighbours(embedded, dsn, monkeypatch):
+    assert ids(embedded.nearest("b", max_distance=0.01)) == [3]
+    assert embedded.hybrid("zebra", [-1, 0, 0], max_distance=0.5) == []
+    monkeypatch.setattr("pgir.client.rankings.open_encoder", lambda name: letters)
+    line = ["search", embedded.name, "b", "--model", "dense", "--max-distance", "0.01"]
+    shown = CliRunner().invoke(commands, [*line, "--format", "json", "--dsn", dsn]).stdout
+    assert [hit["id"] for hit in json.loads(shown)] == [3]

@@ -59,6 +59,13 @@ def check_selectables(session):
     assert found(notes.nearest(sa.literal("[0,1,0]", sa.Text), 1, exact=True)) == [3]
     assert found(notes.hybrid("a", [1, 0, 0], filter={"tenant": 1}, rrf_k=10)) == [1, 5, 3]
     assert found(notes.hybrid("aaaa", None)) == [5]
+    assert found(notes.nearest([0, 1, 0], max_distance=0.01)) == [3]
+    assert found(notes.search("b", sort="id desc")) == [4, 3, 2]
+    page = notes.page("b", 1, facets=["tenant"], selected={"tenant": [1]}, ranges={"id": [3]})
+    assert [session.scalar(sa.select(page))[part] for part in ("total", "ranges")] == [
+        1,
+        {"id": {"min": 3, "max": 3, "counts": [0, 1]}},
+    ]
     assert session.scalar(sa.select(sa.func.count(notes.matches("b").c.id))) == 3
     total = sa.select(sa.func.sum(notes.explain("a b", 2).c.score))
     assert session.scalar(total) == pytest.approx(

@@ -190,6 +190,30 @@ def test_altering_a_column_keeps_the_index(Article, client):
     assert definition(client) == before
 
 
+def test_widening_a_field_rebuilds_nothing_and_its_sql_runs(Article, client, db):
+    def files():
+        query = """SELECT relfilenode FROM pg_class JOIN pgir.indexes
+                   ON relnamespace = store::regnamespace WHERE relkind = 'r' ORDER BY 1"""
+        return db.execute(query).fetchall()
+
+    before = files()
+    wider = models.CharField(max_length=200, db_column="headline", db_comment="it's wider")
+    state, _ = migrate(migrations.AlterField("article", "title", wider))
+    assert files() == before != []
+
+    migration = migrations.Migration("later", "news")
+    widest = models.TextField(db_column="top", null=True)
+    migration.operations = [migrations.AlterField("article", "title", widest)]
+    with connection.schema_editor(collect_sql=True) as editor:
+        migration.apply(state, editor, collect_sql=True)
+    db.execute("\n".join(editor.collected_sql))
+    assert files() == before and definition(client)[0] == ["top", "body"]
+    client.index("news_article").upsert(
+        [{"id": 8, "top": 300 * "fish ", "body": "", "year": 1, "author_id": 1}]
+    )
+    assert client.index("news_article").matches("fish") == [8]
+
+
 def test_renaming_and_removing(Article, client, db):
     state, _ = migrate(
         migrations.AlterField("article", "title", models.TextField(db_column="head")),
@@ -258,12 +282,32 @@ def test_a_composite_key(Article):
     items.create(shop=2, sku="a", name="red hat")
     assert ids(items.search("hat")) == [(1, "a"), (2, "a")]
     assert ids(items.search("hat", k=1).filter(name__startswith="red")) == [(2, "a")]
+    (hit,) = items.filter(name__startswith="red").page("hat").hits
+    assert hit.object.name == "red hat"
 
 
 def test_boost_and_collapse_name_fields(Article):
     Article.objects.filter(pk=5).update(year=9000)
     assert ids(Article.objects.search("cat", boost="year")[:2]) == [5, 1]
     assert ids(Article.objects.search("cat", collapse="author").exclude(pk=1)) == [2, 3]
+
+
+def test_a_page_speaks_of_fields_and_objects(Article):
+    options = {"facets": ["author"], "ranges": {"year": [2004]}, "sort": "author desc, year desc"}
+    for rows in (
+        Article.objects.filter(year__gt=2001),
+        Article.objects.exclude(author__name="Odd", year=2001),
+        Article.objects.search("dog", k=6),
+    ):
+        page = rows.select_related("author").page("catz", 2, mode="web", **options)
+        assert (page.total, page.facets) == (5, {"author": {"1": 3, "2": 2}})
+        assert page.ranges == {"year": pgir.Range(2002, 2006, [2, 3])}
+        assert [(hit.id, hit.object.author.name) for hit in page.hits] == [(5, "Odd"), (3, "Odd")]
+        assert page.hits[0].snippets["title"] == "<mark>Cats</mark>"
+    ticked = Article.objects.page(None, selected={"not": {"author": ["1"]}}, highlight=["title"])
+    assert [hit.object.pk for hit in ticked.hits] == [1, 3, 5, 7]
+    assert Article.objects.none().page("cat").total == 0
+    assert ids(Article.objects.search("cat", sort="author, year desc")[:2]) == [6, 4]
 
 
 def test_each_tenants_schema_has_its_own_index(Article):

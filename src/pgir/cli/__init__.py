@@ -21,6 +21,7 @@ from pgir.errors import Error
         searching.search,
         searching.search_terms,
         searching.similar,
+        searching.page,
         searching.count,
         searching.facets,
         searching.explain,

@@ -33,6 +33,10 @@ model_option = click.option("--model", help="A ranking model, such as 'bm25(k1=0
 boost_option = click.option(
     "--boost", metavar="COLUMN", help="Multiply each score by this numeric column."
 )
+collapse_option = click.option(
+    "--collapse", metavar="COLUMN", help="Show only the best row of each value."
+)
+sort_option = click.option("--sort", help="Order by columns, as in 'price desc, name'.")
 mode_option = click.option(
     "--mode", help="any (the default) or all of the words; query, web or instant."
 )

@@ -11,9 +11,9 @@ from pgir import demo as sample
 from pgir.cli import options
 from pgir.cli.options import chosen_dsn, database_options, model_option, wants_json
 from pgir.cli.output import show
-from pgir.client.results import Ranked
+from pgir.client.results import Page, Ranked
 from pgir.client.systems import read_system
-from pgir.client.tables import table
+from pgir.client.tables import printable, table
 from pgir.database import connect
 from pgir.index import Index
 
@@ -65,7 +65,9 @@ def demo() -> None:
     help="Documents for +rocchio to move away from.",
 )
 @options.boost_option
-@click.option("--collapse", metavar="COLUMN", help="Show only the best row of each value.")
+@options.collapse_option
+@options.sort_option
+@click.option("--max-distance", type=float, help="Leave out neighbours that are further away.")
 @database_options
 def search(name: str, query: str, model: str | None, **settings: Any) -> None:
     """Show the documents that best match QUERY. With embeddings, try --model dense or hybrid."""
@@ -74,6 +76,49 @@ def search(name: str, query: str, model: str | None, **settings: Any) -> None:
         return read_system(index, model or "bm25").search(query, **options)
 
     _show_hits(name, find, **settings)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("query", required=False)
+@options.ranking_options
+@options.mode_option
+@options.boost_option
+@options.collapse_option
+@options.sort_option
+@click.option("--facets", metavar="C,C", type=options.comma_separated, help="What to count.")
+@click.option("--facet-k", type=int, help="How many values of each facet.")
+@click.option("--ranges", metavar="JSON", type=options.json_object, help="Edges of intervals.")
+@click.option("--selected", metavar="JSON", type=options.json_object, help="Ticked values.")
+@click.option("--columns", metavar="C,C", type=options.comma_separated, help="Each row's columns.")
+@click.option("--highlight", metavar="F,F", type=options.comma_separated, help="Fields to mark.")
+@click.option("--words", type=int, help="The length of a snippet.")
+@database_options
+def page(name: str, query: str | None, **settings: Any) -> None:
+    """Show a page of the matches of QUERY, or of all rows, with the total and the facets."""
+    settings = {name: value for name, value in settings.items() if value is not None}
+    with connect(chosen_dsn()) as db:
+        found = db.index(name).page(query, html=wants_json(), **settings)
+    facets = {
+        facet: [{"value": value, "count": count} for value, count in counts.items()]
+        for facet, counts in found.facets.items()
+    }
+    show(asdict(found) | {"facets": facets}, _page_as_text(found, "columns" in settings))
+
+
+def _page_as_text(page: Page, with_rows: bool) -> str:
+    summary = [f"{page.total:,} found."]
+    summary += (f'Read "{typed}" as "{word}".' for typed, word in page.corrected.items())
+    summary += (f'Left out "{word}".' for word in page.dropped)
+    hits = [
+        {"rank": hit.rank, "id": hit.id, "score": hit.score}
+        | (hit.row if with_rows else {})
+        | {"snippet": hit.snippet}
+        for hit in page.hits
+    ]
+    ranges = [{"range": column} | asdict(found) for column, found in page.ranges.items()]
+    tables = [table(rows) for rows in (hits, _facet_rows(page.facets), ranges) if rows]
+    return "\n\n".join([printable(" ".join(summary)), *tables])
 
 
 @click.command()
@@ -102,13 +147,16 @@ def count(name: str, query: str | None, **settings: Any) -> None:
 def facets(name: str, query: str | None, **settings: Any) -> None:
     """Show the commonest values of some columns among the matches of QUERY, or among all rows."""
     with connect(chosen_dsn()) as db:
-        found = db.index(name).facets(query, **settings)
-    rows = [
+        rows = _facet_rows(db.index(name).facets(query, **settings))
+    show(rows, table(rows) if rows else "No matches.")
+
+
+def _facet_rows(facets: dict[str, dict[str | None, int]]) -> list[dict[str, object]]:
+    return [
         {"facet": facet, "value": value, "count": count}
-        for facet, counts in found.items()
+        for facet, counts in facets.items()
         for value, count in counts.items()
     ]
-    show(rows, table(rows) if rows else "No matches.")
 
 
 @click.command("search-terms")

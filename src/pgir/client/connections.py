@@ -24,11 +24,12 @@ from pgir.errors import InputError, ServerError, from_psycopg
 
 if TYPE_CHECKING:
     import sqlalchemy
+    from django.db.backends.base.base import BaseDatabaseWrapper
     from sqlalchemy.orm import Session
 
 Connectable: TypeAlias = (
     "psycopg.Connection[Any] | ConnectionPool[Any] | Lender"
-    " | sqlalchemy.Connection | sqlalchemy.Engine | Session"
+    " | sqlalchemy.Connection | sqlalchemy.Engine | Session | BaseDatabaseWrapper"
 )
 Cursor: TypeAlias = psycopg.RawCursor[tuple[Any, ...]]
 

@@ -2,11 +2,12 @@
 
 from pgir.client.connections import Connectable, Link
 from pgir.client.matches import MatchCalls
+from pgir.client.pages import PageCalls
 from pgir.client.rankings import RankingCalls
 from pgir.client.steps import Blocking
 
 
-class IndexCalls(RankingCalls, MatchCalls):
+class IndexCalls(RankingCalls, MatchCalls, PageCalls):
     """A method for each SQL function of an index, blocking or not according to the subclass."""
 
 

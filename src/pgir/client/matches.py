@@ -70,7 +70,10 @@ class MatchCalls(RowCalls):
         rows = yield self._select(
             "facet, value, count", "facets", query=query, columns=columns, **options
         )
-        return grouped_facets(columns, rows)
+        facets: dict[str, dict[str | None, int]] = {column: {} for column in columns}
+        for column, value, count in rows:
+            facets.setdefault(column, {})[value] = count
+        return facets
 
     @operation
     def explain(
@@ -175,12 +178,3 @@ class MatchCalls(RowCalls):
         columns = "term, word, documents, df, score"
         rows = yield self._select(columns, "top_terms", k=k, filter=filter, among=among)
         return [TopTerm(*row) for row in rows]
-
-
-def grouped_facets(
-    columns: Sequence[str], rows: Iterable[Sequence[Any]]
-) -> dict[str, dict[str | None, int]]:
-    facets: dict[str, dict[str | None, int]] = {column: {} for column in columns}
-    for column, value, count in rows:
-        facets.setdefault(column, {})[value] = count
-    return facets

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from pgir.client.arguments import Arguments, Filter, Vector, as_list, checked_query, vector_text
-from pgir.client.matches import grouped_facets
-from pgir.client.reranking import DEFAULT_K, reranked
-from pgir.client.results import Hit, HybridHit, Key, Neighbour, Page, PageHit, read_key
+from pgir.client.reranking import reranked
+from pgir.client.results import Hit, HybridHit, Key, Neighbour, read_key
 from pgir.client.steps import Steps, operation
 from pgir.client.upkeep import UpkeepCalls
 from pgir.encoders import Encoder, Reranker, encode, open_encoder
@@ -38,6 +37,7 @@ class RankingCalls(UpkeepCalls):
         skip: int | None = None,
         boost: str | None = None,
         collapse: str | None = None,
+        sort: str | None = None,
         rerank: Reranker | None = None,
         rerank_depth: int | None = None,
         columns: Sequence[str] | None = None,
@@ -46,77 +46,14 @@ class RankingCalls(UpkeepCalls):
         options: dict[str, Any] = {"model": model, "mode": mode, "filter": filter, "among": among}
         options |= {"query": query, "boost": boost, "collapse": collapse}
         if rerank is None:
-            return self._ranked(Hit, "search", columns, k=k, skip=skip, **options)
+            return self._ranked(Hit, "search", columns, k=k, skip=skip, sort=sort, **options)
+        if sort is not None:
+            raise InputError("sort and rerank each decide the order, so pass only one of them")
 
         def first_stage(k: int, columns: Sequence[str]) -> Any:
             return self.search(k=k, columns=columns, **options)
 
         return reranked(self, query, first_stage, rerank, rerank_depth, k, skip, columns)
-
-    @operation
-    def page(
-        self,
-        query: str | None,
-        k: int | None = None,
-        *,
-        model: str | None = None,
-        mode: str | None = None,
-        filter: Filter | None = None,
-        among: Iterable[Key] | None = None,
-        skip: int | None = None,
-        boost: str | None = None,
-        collapse: str | None = None,
-        facets: Sequence[str] = (),
-        facet_k: int | None = None,
-        words: int | None = None,
-        field: str | None = None,
-        html: bool | None = None,
-        columns: Sequence[str] | None = None,
-    ) -> Steps[Page]:
-        """Hits with their rows and snippets, the total and the facets, from one statement.
-
-        Without a query, the hits are the rows that the filter keeps, in the order of their keys.
-        """
-        arguments, facets = Arguments(), as_list("facets", facets)
-        matching = {"query": query, "mode": mode, "filter": filter, "among": among}
-        ranking = {"k": k, "model": model, "skip": skip, "boost": boost, "collapse": collapse}
-        if query is not None:
-            search = self._call(arguments, "search", **matching, **ranking)
-        elif boost or collapse:
-            raise InputError("boost and collapse need a query")
-        else:
-            search = (
-                "(SELECT row_number() OVER (ORDER BY id) AS rank, id, 0::float8 AS score"
-                f" FROM {self._call(arguments, 'keys', filter=filter, among=among)} ORDER BY id"
-                f" LIMIT {arguments.add(str(DEFAULT_K if k is None else k))}"
-                f" OFFSET {arguments.add(str(skip or 0))})"
-            )
-        passage = arguments.named(query=query or "", mode=mode, words=words, field=field, html=html)
-        counts = f"SELECT NULL::text, NULL::text, {self._call(arguments, 'count', **matching)}"
-        if facets:
-            call = self._call(arguments, "facets", **matching, columns=facets, k=facet_k)
-            counts += f" UNION ALL SELECT facet, value, count FROM {call}"
-
-        def statement(more: str, join: str) -> str:
-            # A row of the result holds either a count or a hit.
-            return (
-                f"SELECT counts.*, hits.* FROM ({counts}) counts FULL JOIN"
-                f" (SELECT hit.rank, hit.id, hit.score,"
-                f" {self._schema}.snippet({passage}, id => hit.id){more}"
-                f" FROM {search} hit{join}) hits ON false"
-            )
-
-        names, rows = yield from self._fetch_with_rows(statement, arguments.values, columns)
-        hits = [
-            PageHit(
-                row[3], read_key(row[4]), row[5], dict(zip(names, row[7:], strict=True)), row[6]
-            )
-            for row in rows
-            if row[3] is not None
-        ]
-        hits.sort(key=lambda hit: hit.rank)
-        (total,) = (row[2] for row in rows if row[0] is None and row[3] is None)
-        return Page(hits, total, grouped_facets(facets, (r[:3] for r in rows if r[0] is not None)))
 
     @operation
     def search_terms(
@@ -199,15 +136,15 @@ class RankingCalls(UpkeepCalls):
         exact: bool | None = None,
         ef_search: int | None = None,
         probes: int | None = None,
+        max_distance: float | None = None,
         columns: Sequence[str] | None = None,
     ) -> Steps[list[Neighbour]]:
         """The k rows nearest to a vector, or to a text, which the recorded model embeds."""
         vector = yield from self._vector(embedding)
-        rows = {"k": k, "filter": filter, "among": among, "skip": skip, "collapse": collapse}
-        effort = {"exact": exact, "ef_search": ef_search, "probes": probes}
-        return (
-            yield from self._ranked(Neighbour, "nearest", columns, vector=vector, **rows, **effort)
-        )
+        options: dict[str, Any] = {"k": k, "filter": filter, "among": among, "skip": skip}
+        options |= {"collapse": collapse, "max_distance": max_distance}
+        options |= {"exact": exact, "ef_search": ef_search, "probes": probes}
+        return (yield from self._ranked(Neighbour, "nearest", columns, vector=vector, **options))
 
     @operation
     def hybrid(
@@ -230,6 +167,7 @@ class RankingCalls(UpkeepCalls):
         exact: bool | None = None,
         ef_search: int | None = None,
         probes: int | None = None,
+        max_distance: float | None = None,
         rerank: Reranker | None = None,
         rerank_depth: int | None = None,
         columns: Sequence[str] | None = None,
@@ -239,6 +177,7 @@ class RankingCalls(UpkeepCalls):
         options |= {"query": query, "collapse": collapse, "fusion": fusion, "depth": depth}
         options |= {"lexical_weight": lexical_weight, "dense_weight": dense_weight, "rrf_k": rrf_k}
         options |= {"exact": exact, "ef_search": ef_search, "probes": probes}
+        options |= {"max_distance": max_distance}
         if rerank is None:
             options["vector"] = yield from self._vector(
                 checked_query(query) or "" if embedding is None else embedding

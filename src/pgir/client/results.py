@@ -34,18 +34,31 @@ class HybridHit(Hit):
 
 @dataclass(slots=True)
 class PageHit(Hit):
-    """A search result with its best passage."""
+    """A search result with a passage of each highlighted field, and the best of those."""
 
     snippet: str | None
+    snippets: dict[str, str | None] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Range:
+    """A column's least and greatest value among the matches, and a count for each interval."""
+
+    min: Any
+    max: Any
+    counts: list[int]
 
 
 @dataclass(slots=True)
 class Page:
-    """Some of the hits, with the count and the facets of all the matches."""
+    """Some of the hits, figures on all the matches, and how the query was read."""
 
     hits: list[PageHit]
     total: int
     facets: dict[str, dict[str | None, int]]
+    ranges: dict[str, Range] = field(default_factory=dict)
+    corrected: dict[str, str] = field(default_factory=dict)
+    dropped: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)

@@ -32,9 +32,9 @@ _JUDGMENTS = {"relevant", "non_relevant"}
 _RESTRICTIONS = {"mode", "filter", "among"}
 # What each first stage takes besides the arguments in the system's own text.
 _TAKES = {
-    "search": {*_RESTRICTIONS, "boost", "collapse"},
-    "hybrid": {*_RESTRICTIONS, "collapse"},
-    "nearest": {"filter", "among", "collapse"},
+    "search": {*_RESTRICTIONS, "boost", "collapse", "sort"},
+    "hybrid": {*_RESTRICTIONS, "collapse", "max_distance"},
+    "nearest": {"filter", "among", "collapse", "max_distance"},
     "sql": set(),
     "outside": set(),
 }
@@ -66,7 +66,7 @@ class System:
             return _TAKES[self.method]
         inputs = [each.takes() for each in self.inputs]
         if self.method == "rerank":
-            return inputs[0]
+            return inputs[0] - {"sort"}
         shared = _RESTRICTIONS.intersection(*inputs)
         if self.method == "feedback":
             return shared | {"mode"} | _JUDGMENTS

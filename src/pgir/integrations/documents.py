@@ -26,7 +26,6 @@ from pgir.errors import DatabaseError, InputError
 
 _Result = TypeVar("_Result")
 _NO_SUCH_INDEX = ("42704", "3F000")
-_NEGATIONS = {"!=": "=", "<>": "=", "not in": "in"}
 
 
 @dataclass
@@ -289,22 +288,15 @@ class Documents:
                 path = f"{self.metadata_column}.{name}"
                 if not (isinstance(test, Mapping) and test):
                     test = {"in" if isinstance(test, list | tuple | set) else "=": test}
-                conditions += (_metadata_condition(path, *pair) for pair in test.items())
+                conditions += ({path: _comparison(*pair)} for pair in test.items())
         return conditions[0] if len(conditions) == 1 else {"and": conditions}
 
 
-def _metadata_condition(path: str, operator: str, value: Any) -> dict[str, Any]:
-    """A key may hold a list in one document and a single value in the next. Any element counts."""
-    if operator in _NEGATIONS:
-        return {"not": _metadata_condition(path, _NEGATIONS[operator], value)}
-    is_list = isinstance(value, list | tuple | set)
-    if operator == "=" and is_list:
-        return {path: {"in": [value, *value]}}
-    if operator in ("=", "in", "overlaps"):
-        values = list(value) if is_list else [value]
-        elements = [each for each in values if isinstance(each, str | int | float)]
-        return {"or": [{path: {"in": values}}, {path: {"overlaps": elements}}]}
-    return {path: {operator: value}}
+def _comparison(operator: str, value: Any) -> dict[str, Any]:
+    """A key may hold a list in one document and a single value in the next."""
+    if operator in ("=", "!=") and isinstance(value, list | tuple):
+        return {"in" if operator == "=" else "not in": [value, *value]}
+    return {"in" if operator == "overlaps" else operator: value}
 
 
 def narrowed(*layers: Mapping[str, Any]) -> dict[str, Any]:

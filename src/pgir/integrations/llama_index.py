@@ -28,7 +28,7 @@ from llama_index.core.vector_stores.utils import metadata_dict_to_node, node_to_
 
 _OPERATORS = {
     **{"==": "=", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="},
-    **{"in": "in", "nin": "not in", "any": "overlaps", "all": "contains", "contains": "contains"},
+    **{"in": "in", "nin": "not in", "any": "in", "all": "contains", "contains": "contains"},
     **{"text_match": "like", "text_match_insensitive": "ilike"},
 }
 # LlamaIndex keeps a node's relationships and settings among its metadata, under this name.

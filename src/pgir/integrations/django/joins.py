@@ -105,14 +105,14 @@ class SearchJoin:
 
     def of_every_match(self) -> SearchJoin:
         """The same join without a cut, for its scores."""
-        every, options = copy(self), {**self.search.options, "collapse": None}
+        every, options = copy(self), {**self.search.options, "collapse": None, "sort": None}
         every.search, every.is_restricted = replace(self.search, k=None, options=options), False
         return every
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         query = compiler.query
         found = index_of(connection, query.model, self.search.index)
-        index, key = found.name, _key_columns(query.model, found)
+        index, key = found.index.name, _key_columns(query.model, found)
         given = {name: value for name, value in self.search.options.items() if value is not None}
         given.setdefault("query", "")
         arguments = [
@@ -127,7 +127,7 @@ class SearchJoin:
         if k is not None or "collapse" in given:
             # A parent's table has rows of other models, and an earlier search leaves rows out.
             is_alone = found.owner is query.model._meta.concrete_model and len(_joins(query)) == 1
-            if is_alone and (simple := _as_filter(query.where, self.parent_alias)):
+            if is_alone and (simple := as_filter(query.where, self.parent_alias)):
                 arguments.append("filter => %s::jsonb")
                 values.append(filter_json(simple))
             elif query.where or not is_alone:
@@ -193,10 +193,10 @@ def _joins(query: Query) -> list[SearchJoin]:
     return [join for join in joins if isinstance(join, SearchJoin)]
 
 
-def _key_columns(model: Any, index: FoundIndex) -> list[str]:
+def _key_columns(model: Any, found: FoundIndex) -> list[str]:
     """The columns of the model's own table that hold the index's key."""
-    link = model._meta.concrete_model._meta.get_ancestor_link(index.owner)
-    return [link.column] if link else index.key_columns
+    link = model._meta.concrete_model._meta.get_ancestor_link(found.owner)
+    return [link.column] if link else found.index.key_columns
 
 
 def _key_fields(model: Any) -> list[Any]:
@@ -207,10 +207,10 @@ def _is_key(expression: object) -> bool:
     return isinstance(expression, Col) and expression.target in _key_fields(expression.target.model)
 
 
-def _as_filter(node: Any, table: str) -> dict[str, Any] | None:
+def as_filter(node: Any, table: str) -> dict[str, Any] | None:
     """Attributes make a filter fast. None unless it is AND, OR and comparisons with values."""
     if hasattr(node, "children"):
-        parts = [_as_filter(child, table) for child in node.children]
+        parts = [as_filter(child, table) for child in node.children]
         if node.negated or node.connector not in ("AND", "OR") or None in parts or not parts:
             return None
         return {node.connector.lower(): parts}

@@ -15,6 +15,7 @@ from pgir.client.connections import transaction_on
 from pgir.database import Database
 from pgir.errors import InputError
 from pgir.install import install_if_needed
+from pgir.integrations.django.names import column_of
 from pgir.integrations.django.schema import find_index, forget_indexes, index_of, table_of
 
 
@@ -67,7 +68,7 @@ class _IndexOperation(Operation):
     def _drop(self, connection: Any, model: Any) -> None:
         """Removing the last of its fields has dropped an index already."""
         if found := find_index(connection, model, self.name):
-            Database(connection).drop_index(found.name)
+            Database(connection).drop_index(found.index.name)
 
 
 class CreateSearchIndex(_IndexOperation):
@@ -139,7 +140,8 @@ class AlterSearchIndex(_IndexOperation):
         self._alter(connection, model, self.previous)
 
     def _alter(self, connection: Any, model: Any, changes: Mapping[str, Any]) -> None:
-        name, blocking = index_of(connection, model, self.name).name, connection.in_atomic_block
+        name = index_of(connection, model, self.name).index.name
+        blocking = connection.in_atomic_block
         Database(connection).alter_index(name, blocking=blocking, **_with_columns(changes, model))
 
 
@@ -161,11 +163,9 @@ def create_index(
 
 
 def _with_columns(definition: Mapping[str, Any], model: Any) -> dict[str, Any]:
-    def column(path: str) -> str:
-        field, dot, inside = path.partition(".")
-        return f"{model._meta.get_field(field).column}{dot}{inside}"
-
     return {
-        name: list(map(column, as_list(name, value))) if name in ("fields", "attributes") else value
+        name: [column_of(model, path) for path in as_list(name, value)]
+        if name in ("fields", "attributes")
+        else value
         for name, value in definition.items()
     }

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
+from asgiref.sync import sync_to_async
 from django.db import models
 
 from pgir.client.arguments import checked_query
+from pgir.client.results import Page
 from pgir.errors import InputError
 from pgir.integrations.django.joins import HitColumn, Search, SearchJoin, search_join
+from pgir.integrations.django.names import column_of, sort_in_columns
+from pgir.integrations.django.pages import page_of
 
 _Model = TypeVar("_Model", bound=models.Model)
 
@@ -23,6 +27,7 @@ class SearchQuerySet(models.QuerySet[_Model]):
         mode: str | None = None,
         boost: str | None = None,
         collapse: str | None = None,
+        sort: str | None = None,
         index: str | None = None,
         score: str = "score",
     ) -> SearchQuerySet[_Model]:
@@ -40,7 +45,8 @@ class SearchQuerySet(models.QuerySet[_Model]):
             )
         options = {"query": checked_query(query), "model": model, "mode": mode}
         for name, field in (("boost", boost), ("collapse", collapse)):
-            options[name] = field and self.model._meta.get_field(field).column  # type: ignore[union-attr]
+            options[name] = field and column_of(self.model, field)
+        options["sort"] = sort and sort_in_columns(self.model, sort)
         found = self.all()
         if earlier := search_join(self.query):
             # An earlier search only says which rows this one may find.
@@ -55,6 +61,15 @@ class SearchQuerySet(models.QuerySet[_Model]):
         found.query.standard_ordering = True
         found.query.add_ordering(HitColumn(alias, "rank"))
         return found
+
+    def page(
+        self, query: str | None, k: int | None = None, *, index: str | None = None, **options: Any
+    ) -> Page:
+        """The index's `page` over these rows, with the names of fields. Each hit has `object`."""
+        return page_of(self, query, k, index, options)
+
+    async def apage(self, query: str | None, k: int | None = None, **options: Any) -> Page:
+        return await sync_to_async(self.page)(query, k, **options)
 
     # Django would merge the two sides' joins, so that one side's search would cut the other's rows.
     def __or__(self, other: Any) -> Any:
@@ -74,4 +89,4 @@ def _by_key(rows: models.QuerySet[Any]) -> models.QuerySet[Any]:
 
 
 class SearchManager(models.Manager.from_queryset(SearchQuerySet)):  # type: ignore[misc]
-    """A manager with `search`."""
+    """A manager with `search` and `page`."""

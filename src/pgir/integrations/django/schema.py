@@ -1,15 +1,17 @@
 """Finding a model's indexes, and keeping them while a migration changes their columns.
 
 PostgreSQL refuses to change the type of a column that an index reads, and Django drops a column
-with everything that depends on it. So the schema editor takes the column out of the index first.
+with everything that depends on it. So the schema editor changes a type through
+`pgir.alter_table`, and takes a column out of the index before it is dropped.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.conf import settings
 from django.db import connections, transaction
@@ -19,13 +21,14 @@ from pgir.client.connections import fetch_all
 from pgir.client.results import IndexInfo
 from pgir.database import Database
 from pgir.errors import DatabaseError, InputError
+from pgir.index import Index
 
 
-class FoundIndex(NamedTuple):
+@dataclass(frozen=True)
+class FoundIndex:
     """The index that serves a model. It is on the table of `owner`: the model, or a parent."""
 
-    name: str
-    key_columns: list[str]
+    index: Index
     owner: Any
 
 
@@ -55,7 +58,7 @@ def find_index(connection: Any, model: Any, name: str | None) -> FoundIndex | No
                 f"Name one of them: {', '.join(info.name for info in found)}.",
             )
         if found:
-            return FoundIndex(found[0].name, found[0].key_columns, owner)
+            return FoundIndex(Database(connection).index(found[0].name), owner)
     return None
 
 
@@ -100,23 +103,27 @@ def _extended(editor: type) -> type:
 class _KeepsIndexes:
     connection: Any
     collect_sql: bool
-    _undoing: ExitStack | None = None
-
-    def alter_field(self, *arguments: Any, **options: Any) -> None:
-        outer = self._undoing
-        try:
-            with ExitStack() as self._undoing:
-                super().alter_field(*arguments, **options)  # type: ignore[misc]
-        finally:
-            self._undoing = outer
+    _retyped_table: str | None = None
 
     def _alter_column_type_sql(self, model: Any, old: Any, new: Any, *more: Any) -> Any:
-        """Django calls this for each column whose type it changes, foreign keys included."""
-        if self._undoing is not None:
-            for info in self._indexes_reading(model, new.column):
-                self._undoing.enter_context(self._changing([info]))
-                self._undoing.enter_context(_set_aside(Database(self.connection), info, new.column))
-        return super()._alter_column_type_sql(model, old, new, *more)  # type: ignore[misc]
+        """Django calls this for each new type or comment, those of foreign keys included."""
+        change = super()._alter_column_type_sql(model, old, new, *more)  # type: ignore[misc]
+        # For sqlmigrate, the column may have another name now than it will when the SQL runs.
+        if self._indexes_reading(model, new.column) or (
+            self.collect_sql and indexes_on(self.connection, model)
+        ):
+            self._retyped_table = table_of(self.connection, model)
+        return change
+
+    def execute(self, sql: Any, params: Any = ()) -> None:
+        table = self._retyped_table
+        start = f"ALTER TABLE {table} "
+        if table and str(sql).startswith(f"{start}ALTER COLUMN ") and " TYPE " in str(sql):
+            actions = self.connection.ops.compose_sql(str(sql), params).removeprefix(start)
+            sql, params = "CALL pgir.alter_table(%s, %s)", [table, actions]
+            self._retyped_table = None
+            forget_indexes()
+        super().execute(sql, params)  # type: ignore[misc]
 
     def remove_field(self, model: Any, field: Any) -> None:
         with self._changing(indexes := self._indexes_reading(model, field.column)):
@@ -161,32 +168,3 @@ def _take_out(database: Database, info: IndexInfo, column: str) -> None:
         database.alter_index(info.name, fields=fields, attributes=attributes, blocking=True)
     else:
         database.drop_index(info.name)
-
-
-@contextmanager
-def _set_aside(database: Database, info: IndexInfo, column: str) -> Iterator[None]:
-    """Frees the column, and afterwards puts the index back as it was."""
-    definition: dict[str, Any] = {
-        name: getattr(info, name) for name in ("fields", "weights", "attributes")
-    }
-    if column not in info.key_columns:
-        # An index of the key alone is quick to build, and keeps the synonyms, vectors and grants.
-        database.alter_index(info.name, fields=info.key_columns[:1], attributes=[], blocking=True)
-        yield
-        database.alter_index(info.name, **definition, blocking=True)
-        return
-
-    old = database.index(info.name)
-    vectors, synonyms = old.vectors(), old.synonyms()
-    database.drop_index(info.name)
-    yield
-    index = database.create_index(
-        info.source, key=info.key, name=info.name, analyzer=info.analyzer, **definition
-    )
-    if synonyms:
-        index.set_synonyms(synonyms)
-    if vectors:
-        index.attach_vectors(vectors.embedding, vectors.metric, vectors.method)
-    if vectors and vectors.model:
-        prefixes = vectors.query_prefix or "", vectors.passage_prefix or ""
-        index.set_embedding_model(vectors.model, *prefixes, clear_on_change=vectors.clear_on_change)
