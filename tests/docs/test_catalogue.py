@@ -196,7 +196,7 @@ def test_a_visit(site, tab):
     tab.get_by_role("button", name="Clear the filters").click()
     assert listed(tab) == ["Gas stove"]
 
-    tab.evaluate("history.go(1 - history.length + 1)")  # the first entry is the blank tab
+    tab.evaluate("history.go(2 - history.length)")  # the first entry is the blank tab
     expect(tab.locator("h2")).to_have_text(everything)
     expect(tab.get_by_role("searchbox")).to_have_value("")
 

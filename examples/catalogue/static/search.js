@@ -44,7 +44,7 @@ function describe({ total, corrected, dropped }) {
   return [
     total ? `${total} found.` : "Nothing found.",
     changes.length ? `Showing results for ${changes.join("; ")}.` : "",
-    dropped.length ? `Left out: ${quoted(dropped)}.` : "",
+    dropped.length ? `No product has every word, so these may lack ${quoted(dropped)}.` : "",
   ].join(" ");
 }
 
@@ -132,7 +132,7 @@ function followAddress() {
 
 form.addEventListener("input", ({ target }) => {
   // The ticks are drawn from the first answer. Until it comes, only the address has them.
-  const ticks = ui.facets.hasChildNodes() ? [] : [...address()].filter(([name]) => FILTERS.includes(name) && !form.elements[name]);
+  const ticks = [...address()].filter(([name]) => FILTERS.includes(name) && !form.elements[name]);
   go([...new FormData(form), ...ticks], ["search", "number"].includes(target.type) && target);
 });
 ui.q.addEventListener("keydown", ({ key }) => key === "Enter" && (typingIn = undefined));
