@@ -62,6 +62,7 @@ DECLARE
     all_words int := cardinality(box.required);
     looked_up record := @store@._joined_and_split(permit, box, analyzer);
     leaders int := CASE WHEN (restricted.model).name IS NULL THEN enough_rows ELSE pgir._leader_count(looked_up.statistics) END;
+    unknown int[] := coalesce(looked_up.unknown, '{}');
     guessed pgir._search_box;
     guesses pgir._use[];
     number int;
@@ -75,27 +76,34 @@ BEGIN
     END IF;
     box.uses := box.uses || looked_up.uses;
     IF box.unfinished IS NOT NULL THEN
-        box.uses := box.uses || @store@._unfinished_uses(permit, box, (looked_up.statistics).documents, analyzer);
+        guesses := @store@._unfinished_uses(permit, box, (looked_up.statistics).documents, analyzer);
+        box.uses := box.uses || guesses;
+        IF EXISTS (SELECT FROM unnest(guesses) WHERE term IS NOT NULL) THEN
+            unknown := array_remove(unknown, box.unfinished);
+        END IF;
     END IF;
     reading := @store@._reading(permit, restricted, box, all_words, leaders);
 
     IF reading.matches = 0 AND all_words > 0 THEN
         -- Where words are dropped, or are many, guessing at those that the rows do have would only add noise.
         guessed := box;
-        FOREACH number IN ARRAY (CASE WHEN all_words > most_guessed / 2 THEN coalesce(looked_up.unknown, '{}')
-                                      ELSE box.required END)[:most_guessed] LOOP
-            guesses := @store@._guesses(permit, box, number, analyzer);
+        FOREACH number IN ARRAY (CASE WHEN all_words > most_guessed / 2 THEN unknown ELSE box.required END)[:most_guessed]
+        LOOP
+            guesses := @store@._guesses(permit, box, number, number = ANY (unknown), analyzer);
             guessed.uses := guessed.uses || guesses;
-            box.uses := box.uses || CASE WHEN number = ANY (looked_up.unknown) THEN guesses END;
+            box.uses := box.uses || CASE WHEN number = ANY (unknown) THEN guesses END;
         END LOOP;
         reading := @store@._reading(permit, restricted, guessed, all_words, leaders);
 
-        IF reading.matches > 0 OR all_words = fewest THEN
+        IF reading.matches > 0 THEN
             box := guessed;
         ELSE
+            IF box.unfinished = ANY (box.required) AND box.unfinished <> ALL (unknown) THEN
+                box.uses := box.uses || @store@._guesses(permit, box, box.unfinished, true, analyzer);
+            END IF;
             counts := @store@._counts_by_level(permit, pgir._within(restricted.rows, pgir._selection_of(box.exact)),
                                                pgir._word_selections(box));
-            FOR needed IN REVERSE all_words - 1 .. fewest LOOP
+            FOR needed IN REVERSE all_words .. fewest LOOP
                 CONTINUE WHEN needed > fewest AND counts[needed] < enough_rows;
                 reading := @store@._reading(permit, restricted, box, needed, leaders);
                 EXIT WHEN reading.matches >= enough_rows;

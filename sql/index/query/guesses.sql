@@ -89,15 +89,17 @@ BEGIN
 END
 $$;
 
--- The uses for what a word may have been meant as: a word within its typos, or one that it is the start of. A code
--- may also be a part of one, as 77120 is of KX77120.
-CREATE OR REPLACE FUNCTION _guesses(permit _permit, box _search_box, number int, analyzer _analyzer_settings)
-RETURNS _use[]
+-- The uses for what a word may have been meant as: a word within its typos that has the same first letter. If
+-- "is_bold", the first letter may be wrong too, and the word may be a start, or a part of a code, as 77120 is of
+-- KX77120.
+CREATE OR REPLACE FUNCTION _guesses(
+    permit _permit, box _search_box, number int, is_bold boolean, analyzer _analyzer_settings
+) RETURNS _use[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     typed text := @store@._letters(box.words[number].written);
     weight float8 := pgir._credit('guessed');
-    is_unfinished boolean := number IS NOT DISTINCT FROM box.unfinished;
+    is_unfinished boolean := is_bold AND number IS NOT DISTINCT FROM box.unfinished;
     is_spelt boolean := typed ~ '[^0-9]' AND typed COLLATE "C" !~ ('[' || pgir._unspaced() || ']');
     typos int := CASE WHEN is_spelt THEN pgir._typos_allowed(typed) ELSE 0 END;
     -- While it is all that has been typed, even a very short word may have a slip in it.
@@ -106,7 +108,7 @@ DECLARE
     terms text[] := ARRAY(
         SELECT term
         FROM (SELECT word, term, occurrences FROM @store@._fuzzy_words(permit, typed, typos, every_spelling => false)
-              WHERE typos > is_slipped_start::int
+              WHERE typos > is_slipped_start::int AND (is_bold OR word ^@ left(typed, 1))
               UNION
               SELECT word, term, occurrences
               FROM @store@._fuzzy_words(permit, typed, 1, is_prefix => true, every_spelling => false)
@@ -114,15 +116,15 @@ DECLARE
               UNION
               SELECT word, term, occurrences
               FROM @store@._wildcard_words(permit, '*' || typed || '*', every_spelling => false)
-              WHERE typed ~ '[0-9]' AND length(typed) >= 4) AS near
+              WHERE is_bold AND typed ~ '[0-9]' AND length(typed) >= 4) AS near
         GROUP BY term ORDER BY sum(occurrences) DESC, term COLLATE "C");
     uses pgir._use[] := pgir._guess_uses(number, pgir._word_of(typed, terms, CASE
         -- Beside other words, the last of three letters may be wrong.
         WHEN is_unfinished AND is_spelt AND length(typed) = 3 AND NOT is_slipped_start THEN ARRAY[left(typed, 2)]
-        WHEN typos > 0 AND length(typed) > 6 THEN pgir._with_a_letter_less(typed)
+        WHEN is_bold AND typos > 0 AND length(typed) > 6 THEN pgir._with_a_letter_less(typed)
     END), terms, weight);
 BEGIN
-    IF is_unfinished AND length(typed) <= 2 OR NOT is_unfinished AND length(typed) >= 4 THEN
+    IF is_bold AND (CASE WHEN is_unfinished THEN length(typed) <= 2 ELSE length(typed) >= 4 END) THEN
         uses := uses || @store@._completions(permit, box, number, weight, false, analyzer);
     END IF;
     IF @store@._synonym_rules() IS NOT NULL AND typos > 0 THEN
