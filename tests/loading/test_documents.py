@@ -27,7 +27,8 @@ Often.
 """
 HTML = """<meta charset="windows-1252"><title>Keeping cats</title><p>Read this
 first.<section><h1>Care<a href="#c">¶</a></h1><h2><i>Feeding</i></h2><p>Twice à day.</section>
-<h2>Sleep</h2>Often."""
+<h2>Sleep</h2><pre>Often.
+Long.</pre>"""
 WORD = [
     ("Title", "Keeping cats"),
     ("Heading1", "Care"),
@@ -56,7 +57,7 @@ def test_a_passage_stands_under_one_heading_and_on_one_page(client, db, tmp_path
         ("a.md#3", "Care > Sleep", None, "Sleep\n-----\nOften."),
         ("b.html#1", None, None, "Read this first."),
         ("b.html#2", "Care > Feeding", None, "Feeding\nTwice à day."),
-        ("b.html#3", "Care > Sleep", None, "Sleep\nOften."),
+        ("b.html#3", "Care > Sleep", None, "Sleep\nOften.\nLong."),
         ("c.docx#1", None, None, "Keeping cats"),
         ("c.docx#2", "Care > Feeding", None, "Feeding\nTwice a day."),
         ("c.docx#3", "Care > Sleep", None, "Sleep\nOften."),
@@ -66,8 +67,8 @@ def test_a_passage_stands_under_one_heading_and_on_one_page(client, db, tmp_path
         ("d.pdf#4", "Sleep", 2, "2 Sleep\nOften."),
         ("e.txt#1", None, None, "# Plain text"),
     ]
-    titled = db.execute("SELECT DISTINCT parent_id FROM docs WHERE title = 'Keeping cats'")
-    assert sorted(titled) == [("a.md",), ("b.html",), ("c.docx",)]
+    titles = db.execute("SELECT title FROM docs WHERE passage_number = 1 ORDER BY id").fetchall()
+    assert titles == [("Keeping cats",)] * 3 + [("",)] * 2
     assert (index.fields, index.matches("hidden")) == (["title", "heading", "text"], [])
     assert "prices.csv" in caplog.text
 

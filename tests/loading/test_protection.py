@@ -52,6 +52,15 @@ def test_values_for_a_column_that_the_user_added(client, db):
     assert db.execute("TABLE docs").fetchall() == [("a", "eel", 1)]
 
 
+def test_the_users_own_types_take_values_as_they_are(client, db, load):
+    client.load("docs", documents(a="cat"))
+    db.execute("ALTER TABLE docs ADD code varchar(9), ADD legs int")
+    [row] = load("d.csv", "id,text,code,legs\na,cat,1.50,4\n", append=True)
+    assert (row["code"], row["legs"]) == ("1.50", 4)
+    with pytest.raises(pgir.Error, match="3.5"):
+        load("d.csv", "id,text,legs\na,cat,3.5\n", append=True)
+
+
 def test_replace_names_what_it_would_drop(client, db):
     client.load("docs", documents(a="cat"))
     client.load("docs", [{"id": "b", "text": "dog", "year": 1}], append=True)

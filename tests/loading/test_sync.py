@@ -1,6 +1,8 @@
 """Keeping a table equal to its source, for one tenant at a time."""
 
+import datetime
 import random
+import uuid
 
 import psycopg
 import pytest
@@ -28,9 +30,9 @@ def sync(client, source, name="docs", **values):
     return client.load(name, source, passages=20, sync=True, values=values)
 
 
-def versions(db, where="true"):
+def versions(db, where="true", key="id"):
     """A row that is written gets another version, even if its values stay."""
-    return db.execute(f"SELECT id, xmin::text FROM docs WHERE {where} ORDER BY id").fetchall()
+    return db.execute(f"SELECT {key}, xmin::text FROM docs WHERE {where} ORDER BY 1").fetchall()
 
 
 def contents(db, table):
@@ -126,6 +128,23 @@ def test_one_tenant_never_touches_another(client, db, folder, passages):
         with pytest.raises(pgir.InputError, match=message):
             load(**options)
     assert (versions(db, "tenant = 8"), index.verify()) == (before, [])
+
+
+def test_values_of_any_type_find_their_rows_again(client, db):
+    values = {
+        "readers": [str(uuid.UUID(int=7**n)) for n in range(44)] * 3,
+        "nobody": [],
+        "Org": uuid.UUID(int=1),
+        "day": datetime.date(2024, 1, 2),
+        "share": 0.1,
+        "meta": {"a": "it's 5% \\ $1"},
+        "code": "NA",
+    }
+    client.load("docs", ["cat", "dog"], sync=True, values=values)
+    before = versions(db, key="row_id")
+    index = client.load("docs", ["cat"], sync=True, values=values)
+    assert versions(db, key="row_id") == before[:1]
+    assert values.items() < index.search("cat")[0].row.items()
 
 
 def test_values_on_the_command_line(client, dsn, db, folder):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import Any
 from urllib.parse import quote
 
@@ -97,9 +98,7 @@ def into_rows(
     records: Iterable[Record], recipe: Recipe, given: dict[str, Any], numbered: int
 ) -> Iterator[Record]:
     """A record for each document or passage, with its key and the `given` values."""
-    # As in "tenant=7/report.md#3", the key says whose row it is.
-    named = sorted((name, types.as_text(v)) for name, v in given.items() if v is not None)
-    prefix = "".join(f"{name}={quote(text, safe=' @')}/" for name, text in named)
+    prefix = "".join(_label(name, given[name]) for name in sorted(given) if given[name] is not None)
     made = {recipe.key, recipe.document, *given, *([POSITION] if recipe.passages else [])}
     for ordinal, record in enumerate(records, numbered + 1):
         values, origin, number, size = record
@@ -120,6 +119,12 @@ def into_rows(
             row = {recipe.key: f"{prefix}{document}#{count}", PARENT: document, POSITION: count}
             row |= {**rest, split: part, **where, **given}
             yield row, origin, number, shared + len(str(part))
+
+
+def _label(name: str, value: Any) -> str:
+    """As in "tenant=7/report.md#3", a row's key says whose it is. A key cannot be very long."""
+    text = quote(types.as_text(value), safe=" @")
+    return f"{name}={text if len(text) <= 64 else sha256(text.encode()).hexdigest()[:32]}/"
 
 
 def column_names(batch: list[Record]) -> list[str]:

@@ -13,6 +13,7 @@ from pgir.loading.table import Table
 
 # The new rows as they were read, and with the table's names and types.
 STAGING, NEW = "pg_temp.pgir_staged", "pg_temp.pgir_new"
+_HOLD_ANY_TEXT = ("text", "jsonb", "character varying", "bpchar", "citext")
 # For each column: whether a value is one row's alone, and whether NULL could open or break a row.
 _COLUMNS = """
     SELECT attname,
@@ -91,7 +92,7 @@ class Target:
     def may_convert(self, name: str, is_untyped: bool) -> bool:
         """Whether a staged column's text may stand for numbers or dates."""
         held = self.type_of(name) or (None if is_untyped else "text")
-        return name not in self.values and held not in ("text", "jsonb")
+        return name not in self.values and held not in _HOLD_ANY_TEXT
 
     def make_room(self, staged: Table) -> list[str]:
         """Add and widen columns, and make the view `NEW`. Returns its columns."""

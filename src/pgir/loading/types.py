@@ -70,10 +70,10 @@ def sql_type(kind: str) -> str:
 
 
 def conversion(column: str, old: str, new: str) -> str:
-    """The SQL that turns the values already stored into the wider type."""
+    """The SQL that turns the values already stored into another type, and never rounds one."""
     if old == UNKNOWN:
         return "NULL"
-    return f"to_jsonb({column})" if new == "jsonb" else f"{column}::{sql_type(new)}"
+    return f"to_jsonb({column})" if new == "jsonb" else f"{column}::text::{sql_type(new)}"
 
 
 def encoder(kind: str) -> Callable[[Any], object]:

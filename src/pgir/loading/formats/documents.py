@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
@@ -11,7 +11,7 @@ from pgir.extras import MissingExtra
 from pgir.loading.formats import files, headers, irds, pages, smart, trec
 from pgir.loading.formats.files import File
 from pgir.loading.formats.json_text import read_json, skip_comments
-from pgir.loading.formats.objects import open_objects, read_objects
+from pgir.loading.formats.objects import read_objects, rows_of
 from pgir.loading.formats.parquet import read_parquet
 from pgir.loading.formats.records import CHOICES, PAGE_TYPES, Documents, Reading, Record
 from pgir.loading.formats.tabular import read_delimited, read_lines
@@ -71,8 +71,12 @@ def open_documents(source: object, reading: Reading, prefers_pages: bool) -> Ite
             size = None if any(file.is_gzip for file in found) else sum(f.size for f in found)
             read = partial(_read_all, found, file_type, reading)
             yield Documents(read, name, size, file_type, reading)
+    # Iterating over a dict gives its keys, which would load as documents.
+    elif isinstance(source, Mapping) or not isinstance(rows_of(source), Iterable):
+        hint = "Pass a path, a DataFrame, or a list or generator of strings or dicts."
+        raise InputError(f"cannot load documents from a {type(source).__name__}", hint)
     else:
-        yield open_objects(source)
+        yield Documents(lambda: read_objects(rows_of(source)))
 
 
 def _read_all(found: list[File], file_type: str, reading: Reading) -> Iterator[Record]:

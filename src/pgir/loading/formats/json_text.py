@@ -15,6 +15,7 @@ from pgir.loading.formats.records import Reading, Record
 
 # Comments are not JSON, but people head their files with them.
 _GAP = re.compile(r"(?:\s+|(?:#|//)[^\n]*)*")
+_OBJECT_HINT = 'A document is an object, such as {"id": 1, "text": "..."}.'
 _WRAPPERS = ("data", "documents", "records", "results")
 
 
@@ -58,7 +59,7 @@ def read_json(file: File, reading: Reading) -> Iterator[Record]:
         for number, text in enumerate(files.lines(file, reading.encoding), 1):
             for _, value, size in json_values(file.name, text, number):
                 if not isinstance(value, dict):
-                    raise _not_an_object(f"{origin} {number}")
+                    raise InputError(f"{origin} {number}: not a JSON object", _OBJECT_HINT)
                 yield value, origin, number, size
         return
     for line, value, size in json_values(file.name, files.whole_text(file, reading.encoding)):
@@ -66,7 +67,7 @@ def read_json(file: File, reading: Reading) -> Iterator[Record]:
         for number, item in enumerate(items, 1):
             where = (origin, line) if item is value else (f"{file.name}, item", number)
             if not isinstance(item, str | dict):
-                raise _not_an_object(f"{where[0]} {where[1]}")
+                raise InputError(f"{where[0]} {where[1]}: not a JSON object", _OBJECT_HINT)
             yield {"text": item} if isinstance(item, str) else item, *where, size // len(items)
 
 
@@ -118,8 +119,3 @@ def _from_table(name: str, table: dict[str, dict[str, Any]], notes: list[str]) -
         ({} if are_numbers else {"id": label}) | {key: table[key].get(label) for key in table}
         for label in labels
     ]
-
-
-def _not_an_object(place: str) -> InputError:
-    hint = 'A document is an object, such as {"id": 1, "text": "..."}.'
-    return InputError(f"{place}: not a JSON object", hint)

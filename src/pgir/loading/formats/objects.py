@@ -4,17 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pgir.errors import InputError
-from pgir.loading.formats.records import Documents, Record
-
-
-def open_objects(source: Any) -> Documents:
-    # Iterating over a dict gives its keys, which would load as documents.
-    if not isinstance(rows_of(source), Iterable) or isinstance(source, Mapping):
-        raise InputError(
-            f"cannot load documents from a {type(source).__name__}",
-            "Pass a path, a DataFrame, or a list or generator of strings or dicts.",
-        )
-    return Documents(lambda: read_objects(rows_of(source)))
+from pgir.loading.formats.records import Record
 
 
 def rows_of(source: Any) -> Any:

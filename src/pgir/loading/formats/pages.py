@@ -20,6 +20,7 @@ _BLOCKS = (
     "address,article,aside,blockquote,br,caption,dd,div,dt,figcaption,footer,h1,h2,h3,h4,h5,h6,"
     "header,hr,li,main,nav,option,p,pre,section,summary,td,th"
 )
+_WORD_STYLES = "p.Title => p.title:fresh\np[style-name='Title'] => p.title:fresh"
 # Unicode reserves these for a program's own marks.
 _BLOCK_MARK, _HEADING_MARK = "\ufdd0", "\ufdd1"
 # PDFium is not safe in two threads at once, and asynchronous loads run in threads.
@@ -33,7 +34,7 @@ def read_page(file: File, reading: Reading) -> Iterator[Record]:
     """The whole file as one document, keyed by its path. A blank file has none."""
     read = READERS.get(".html" if reading.file_type == "html" else file.suffix, _from_text)
     title, parts = read(file, reading)
-    title = title or next((part.heading for part in parts if part.level == 1), "")
+    title = title or next((p.heading for p in parts if p.level == 1 and not p.page), "")
     text = SectionedText("\n".join(part.text for part in parts).strip())
     if len(text) > LONGEST_DOCUMENT:
         raise files.too_long(file.name)
@@ -62,7 +63,7 @@ def _from_markdown(file: File, reading: Reading) -> _Content:
     for opening, inner in pairwise(tokens):
         if opening.type == "heading_open" and opening.map:
             words = (each.content for each in inner.children or () if each.type != "html_inline")
-            starts.append((opening.map[0], int(opening.tag[1]), "".join(words).strip()))
+            starts.append((opening.map[0], int(opening.tag[1]), " ".join("".join(words).split())))
     parts = [
         Section("\n".join(lines[start:end]), level, heading)
         for (start, level, heading), (end, _, _) in pairwise([*starts, (len(lines), 0, "")])
@@ -91,7 +92,7 @@ def _from_word(file: File, reading: Reading) -> _Content:
         files.refuse_a_bomb(file.name, file.size, unpacked)
         try:
             converted = mammoth.convert_to_html(
-                stored, style_map="p.Title => p.title:fresh", convert_image=lambda _: []
+                stored, style_map=_WORD_STYLES, convert_image=lambda _: []
             )
         except Exception as error:  # mammoth has no exception of its own
             raise InputError(f"{file.name}: not a readable Word file ({error})") from None
@@ -105,6 +106,8 @@ def _from_markup(markup: str | bytes, title_selector: str = "head > title") -> _
     page.strip_tags(["script", "style", "template", "noscript"])
     title = page.css_first(title_selector)
     named = " ".join(title.text().split()) if title else ""
+    for listing in page.css("pre:not(pre pre)"):
+        listing.replace_with(_BLOCK_MARK + listing.text().replace("\n", _BLOCK_MARK) + _BLOCK_MARK)
     # Blocks part words, but <b> in the middle of one does not.
     for block in page.css(_BLOCKS):
         block.insert_before(_BLOCK_MARK)
@@ -147,8 +150,10 @@ def _cut_at_bookmarks(text: str, page: int, marks: list[tuple[int, str]]) -> Ite
     """A bookmark starts at the line that has its words, or else where the last one started."""
     start, searched, opening = 0, 0, (0, "")
     for level, name in marks:
-        words = r"\W*".join(map(re.escape, re.findall(r"\w", name)))
-        line = re.compile(rf"^(\S+ ){{0,2}}?\W?{words}\W?$", re.I | re.M).search(text, searched)
+        words = r"[\W_]*".join(re.findall(r"[^\W_]", name))
+        line = re.compile(rf"(?im)^(\S+ ){{0,2}}?[^\w\n]{{0,3}}{words}[^\w\n]*$").search(
+            text, searched
+        )
         end, searched = line.span() if line else (start, searched)
         yield Section(text[start:end], *opening, page)
         start, opening = end, (level, name)

@@ -1,7 +1,5 @@
 """Runs: from TREC's files, from DataFrames and from dicts."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping

@@ -103,8 +103,6 @@ def _find_delimiter(file: File, lines: Iterator[str]) -> str:
             merits[delimiter] = (named > 1, tabbed, named, max(widths.values()) / max(len(rows), 2))
     best = [delimiter for delimiter, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1:
-        raise InputError(
-            f"{file.name}: the columns could be parted by {best[0]!r} or by {best[1]!r}",
-            "Say which with --delimiter.",
-        )
+        message = f"{file.name}: the columns could be parted by {best[0]!r} or by {best[1]!r}"
+        raise InputError(message, "Say which with --delimiter.")
     return best[0] if best else usual
