@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -66,6 +67,7 @@ def test_the_wanted_product_comes_first(products, mode):
     cases = {
         "waterproof boots": BOOTS,
         "waterprof boots": BOOTS,
+        "boots 🥾": BOOTS,
         "rain jacket for hiking cheap": {"Rain jacket"},
         "2 person tent": {"Two-person tent"},
         "sleepingbag": {"Down sleeping bag", "Summer sleeping bag"},
@@ -89,6 +91,29 @@ def test_a_word_that_is_spelt_right_brings_no_guesses(products, mode):
         found = products.page(word, 50, mode=mode)
         assert {hit.id for hit in found.hits} == {each["id"] for each in having(word.lower())}
         assert found.hits[0].row[column] == word
+
+
+def with_a_typo(name, rng):
+    """One letter is left out, doubled, replaced, or swapped with the next."""
+    at = rng.choice([at for at, letter in enumerate(name) if letter.isalpha()])
+    before, letter, after = name[:at], name[at], name[at + 1 :]
+    other = rng.choice("abcdefghijklmnopqrstuvwxyz")
+    return before + rng.choice(
+        [after, 2 * letter + after, other + after, after[:1] + letter + after[1:]]
+    )
+
+
+def test_typing_a_name_never_gives_an_empty_page(products):
+    rng = random.Random(1)
+    typed = [each["name"] for each in PRODUCTS]
+    typed += [with_a_typo(name, rng) for name in typed]
+    keystrokes = sorted({text[:end].lower() for text in typed for end in range(1, len(text) + 1)})
+    empty = products.connection.execute(
+        "SELECT array_agg(text) FROM unnest(%s::text[]) AS text"
+        " WHERE NOT EXISTS (SELECT FROM example_catalogue.search(text, 1, mode => 'instant'))",
+        [keystrokes],
+    )
+    assert len(keystrokes) > 700 and empty.fetchone() == (None,)
 
 
 def get(url):
