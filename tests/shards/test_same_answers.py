@@ -158,6 +158,21 @@ def test_a_key_follows_renames_and_ignores_the_time_zone(db):
     assert pgir.connect(db).index("docs").snippet("dog", ("x", moment)) == "<mark>dog</mark>"
 
 
+def test_tied_keys_of_text_order_by_code_point(make_database):
+    dsn = make_database("ENCODING 'UTF8' LOCALE_PROVIDER icu ICU_LOCALE 'en'")
+    keys = [[shop, f"{letter}{n}"] for shop in [10, 9] for letter in "aBé_Z" for n in range(70)]
+    with psycopg.connect(dsn, autocommit=True) as db:
+        db.execute(
+            "CREATE TABLE t (shop int, code text, n int, body text, PRIMARY KEY (shop, code))"
+        )
+        db.cursor().executemany("INSERT INTO t VALUES (%s, %s, 1, 'cat')", keys)
+        db.execute("SELECT pgir.create_index('t', '{body}')")
+        for k in [3, 500]:
+            for more in ["", ", mode => 'instant'", ", boost => 'n'", ", sort => 'n'"]:
+                hits = db.execute(f"SELECT id FROM t.search('cat', {k}{more})")
+                assert [key for (key,) in hits] == sorted(keys)[:k], more
+
+
 def test_part_of_a_key_is_refused(db, twins):
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="not unique") as error:
         db.execute("SELECT pgir.create_index('parted', '{body}', key => 'n', name => 'other')")

@@ -45,7 +45,7 @@ BEGIN
           FROM (SELECT id, score, coalesce(words + pairs + start + coverage, 0) AS bonus
                 FROM unnest(plan.leaders, plan.leader_scores) AS leaders (id, score)
                 FULL JOIN pgir._bonuses(documents, box.uses, analyzer) USING (id)) AS rewarded
-          ORDER BY 3 DESC, id::KEY_TYPE::@store@._key) AS ranked;
+          ORDER BY 3 DESC, @store@._tie_order(id::KEY_TYPE)) AS ranked;
     IF is_loose THEN
         SELECT * INTO plan.corrected, plan.dropped FROM pgir._corrections_in(
             (SELECT document FROM unnest(documents) AS document WHERE id = plan.leaders[1] LIMIT 1), box, analyzer);

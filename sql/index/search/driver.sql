@@ -138,7 +138,8 @@ BEGIN
             WHEN by_score.bound IS NULL THEN true
             -- A row that only ties with a boosted bound could lose to an unseen one by its key.
             WHEN boost IS NOT NULL AND by_score.bound > '-Infinity' THEN best.best_scores[k] > by_score.bound * extremes.bound
-            ELSE (best.best_scores[k], by_score.last_id) >= (by_score.bound, best.best_ids[k]) END;
+            ELSE (best.best_scores[k], @store@._tie_order(by_score.last_id))
+                 >= (by_score.bound, @store@._tie_order(best.best_ids[k])) END;
         -- The fewer that have passed, the deeper the rest will be.
         depth := depth * least(64, 4 * (k + 1) / (coalesce(cardinality(best.best_ids), 0) + 1));
         is_first := false;

@@ -26,7 +26,7 @@ BEGIN
     END IF;
     first := ARRAY(
         SELECT slot
-        FROM (SELECT part, slot FROM _documents ORDER BY id
+        FROM (SELECT part, slot FROM _documents ORDER BY _tie_order(id)
               LIMIT CASE WHEN NOT chosen.is_complement THEN 4 * size END) AS walked
         WHERE part = scope.part AND _holds(listed[1]::int[], slot) <> chosen.is_complement AND slot <> ALL (gone)
         LIMIT wanted);
@@ -163,6 +163,6 @@ BEGIN
           FROM (SELECT unnest(parts) AS part, unnest(slots) AS slot, unnest(scores) AS score,
                        unnest(verdicts) AS verdict) AS best
           WHERE score >= floor_score) AS hits
-    GROUP BY id ORDER BY 2 DESC, id LIMIT depth;
+    GROUP BY id ORDER BY 2 DESC, _tie_order(id) LIMIT depth;
 END
 $$;

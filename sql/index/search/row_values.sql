@@ -63,8 +63,8 @@ BEGIN
               FROM (SELECT DISTINCT ON (grouped) given.id::@store@._key, found.*
                     FROM unnest($1, $2) AS given (id, listed_score),
                          LATERAL (SELECT %s AS score, %s AS grouped %s FROM %s AS r WHERE %s OFFSET 0) AS found
-                    ORDER BY grouped, %6$s score DESC, id) AS best_of_each
-              ORDER BY %6$s score DESC, id LIMIT $3) AS best
+                    ORDER BY grouped, %6$s score DESC, @store@._tie_order(given.id)) AS best_of_each
+              ORDER BY %6$s score DESC, @store@._tie_order(id) LIMIT $3) AS best
         $sql$,
         -- A match that holds no term stays last. Adding 0 turns -0 into 0.
         CASE WHEN boost IS NULL THEN 'given.listed_score' ELSE format(
@@ -87,7 +87,8 @@ BEGIN
         SELECT * INTO best_ids, best_scores FROM @store@._reordered_by_columns(ids, scores, k, boost, collapse, sort);
     ELSE
         SELECT array_agg(id), array_agg(score) INTO best_ids, best_scores
-        FROM (SELECT * FROM unnest(ids, scores) AS hits (id, score) ORDER BY score DESC, id LIMIT k) AS best;
+        FROM (SELECT * FROM unnest(ids, scores) AS hits (id, score)
+              ORDER BY score DESC, @store@._tie_order(id) LIMIT k) AS best;
     END IF;
 END
 $$;

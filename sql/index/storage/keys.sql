@@ -27,6 +27,33 @@ CREATE OR REPLACE FUNCTION _has_composite_key() RETURNS boolean
 LANGUAGE sql IMMUTABLE
 RETURN 'KEY_TYPE' = 'jsonb';
 
+-- _tie_order(id) is what orders equal scores. A text key has collation "C", but JSON compares its strings by the
+-- database's collation. So a composite key with text in it orders as a row of its parts.
+DO $$
+DECLARE
+    code record;
+BEGIN
+    SELECT bool_or(is_text) AS has_text,
+           string_agg(format('key_%s %s', n, CASE WHEN is_text THEN 'text COLLATE "C"' ELSE 'jsonb' END), ', ')
+               AS declared,
+           string_agg(format('id %s %s', CASE WHEN is_text THEN '->>' ELSE '->' END, n), ', ') AS parts
+    INTO code
+    FROM pg_proc, generate_series(0, pronargs - 1) AS n,
+         LATERAL (SELECT typcategory IN ('S', 'E') AS is_text FROM pg_type WHERE oid = proargtypes[n]) AS kind
+    WHERE pg_proc.oid = to_regproc('@store@.make_key');
+    IF code.has_text IS NOT TRUE THEN
+        CREATE OR REPLACE FUNCTION _tie_order(id _key) RETURNS _key LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN id;
+    ELSIF to_regtype('@store@._key_parts') IS NULL THEN
+        EXECUTE format($sql$
+            CREATE TYPE _key_parts AS (%s);
+            CREATE FUNCTION _tie_order(id _key) RETURNS _key_parts LANGUAGE sql IMMUTABLE PARALLEL SAFE
+                RETURN ROW(%s)::_key_parts;
+            CREATE INDEX ON _documents (_tie_order(id));
+            $sql$, code.declared, code.parts);
+    END IF;
+END
+$$;
+
 -- The row's key.
 CREATE OR REPLACE FUNCTION _key_of(alias text) RETURNS text
 LANGUAGE sql

@@ -71,7 +71,7 @@ BEGIN
                          fusion, rrf_k, rank, weight, lexical_weight + dense_weight))) AS score,
                      min(rank) FILTER (WHERE is_lexical) AS lexical_rank,
                      min(rank) FILTER (WHERE NOT is_lexical) AS dense_rank
-              FROM shares GROUP BY id ORDER BY 2 DESC, id LIMIT reach) AS best;
+              FROM shares GROUP BY id ORDER BY 2 DESC, @store@._tie_order(id) LIMIT reach) AS best;
         EXIT WHEN collapse IS NULL;
         places := @store@._first_of_each(fused.ids, collapse);
         EXIT WHEN cardinality(places) >= last OR cardinality(fused.ids) < reach;

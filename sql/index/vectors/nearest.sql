@@ -86,7 +86,7 @@ BEGIN
         FROM (SELECT id, distance
               FROM unnest(found_ids::@store@._key[], found_distances) AS found (id, distance)
               WHERE id NOT IN (SELECT unnest(ids))
-              ORDER BY distance, id LIMIT size - cardinality(ids)) AS added;
+              ORDER BY distance, @store@._tie_order(id) LIMIT size - cardinality(ids)) AS added;
         EXIT WHEN is_exact OR size >= wanted;
         size := 4 * size;
     END LOOP;

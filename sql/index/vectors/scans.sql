@@ -11,7 +11,7 @@ BEGIN
     EXECUTE format($sql$
         SELECT array_agg(id), array_agg(distance)
         FROM (SELECT %s::@store@._key AS id, %s + 0 AS distance FROM %s AS r WHERE %s
-              ORDER BY 2, 1 LIMIT $3) AS best
+              ORDER BY 2, @store@._tie_order(%1$s) LIMIT $3) AS best
         WHERE distance < 'Infinity'
         $sql$, @store@._key_of('r'), distance, @store@._table(), condition)
     INTO ids, distances USING vector, among, k;
