@@ -1,9 +1,11 @@
 """Which policies the lists answer, and that a reader follows them as they change."""
 
+import contextlib
+
 import psycopg
 import pytest
 from corpora import found, in_store, one
-from psycopg.errors import InsufficientPrivilege, ObjectNotInPrerequisiteState
+from psycopg.errors import InsufficientPrivilege, ObjectNotInPrerequisiteState, SerializationFailure
 
 
 @pytest.fixture
@@ -55,15 +57,14 @@ def test_which_policies_are_answered_from_the_lists(db, docs, guest):
             "EXISTS (SELECT FROM members WHERE members.tenant = docs.tenant)",
             "owner = 'u1' OR tenant = ANY ('{2}') OR is_public",
             "(owner = current_user OR tags && '{t1,t2}' OR 't3' = ANY (tags)) AND tenant > 0",
-            "current_setting('app.admin')::bool OR tenant = current_setting('app.unset')::int",
+            "current_setting('app.admin')::bool OR tenant = (SELECT current_setting('no.such')::int)",
         ],
         True: ["plain < 4", "tenant = changing()", "is_first(docs)", "owner = 'u' || tenant"],
     }.items():
         for condition in conditions:
             docs(condition)
             assert is_listed_by_row(db, guest) == is_listed, condition
-            if "unset" not in condition:
-                assert_follows_table(guest)
+            assert_follows_table(guest)
 
 
 def test_a_policys_columns_become_attributes(db):
@@ -83,6 +84,17 @@ def test_a_connected_reader_loses_a_groups_rows_with_the_group(db, admin, docs, 
             assert len(assert_follows_table(guest)) == rows
             assert len(guest.execute("SELECT * FROM docs.complete('w', 99)").fetchall()) == rows
             assert bool(one(guest, "SELECT docs.snippet('cat', 2)")) == (rows == 12)
+
+
+def test_a_connected_reader_loses_the_owners_exemption(db, admin, docs, guest):
+    docs("tenant = 1")
+    admin.execute(f"GRANT {db.info.user} TO {guest.info.user}")
+    assert one(guest, "SELECT docs.snippet('cat', 2)")
+    admin.execute(f"REVOKE {db.info.user} FROM {guest.info.user}")
+    assert assert_follows_table(guest) == [1, 5, 9]
+    with contextlib.suppress(SerializationFailure):  # where PostgreSQL has kept the plan
+        assert one(guest, "SELECT docs.snippet('cat', 2)") is None
+    assert one(guest, "SELECT docs.snippet('cat', 2)") is None
 
 
 def test_a_policy_binds_a_snapshot_that_is_older(db, docs, guest):

@@ -125,6 +125,7 @@ CALLS = """
     positions WHERE term = 'w2'
     field_postings
 """.strip().splitlines()
+FOR_VECTORS = {"nearest", "hybrid", "unembedded"}
 FOR_WRITERS = {"maintain", "rebuild", "verify", "store_embeddings"}
 
 
@@ -140,9 +141,10 @@ class Trial:
         (self.name, dsn), (self.group, _) = make_role(), make_role()
         self.reader = psycopg.connect(dsn, autocommit=True, prepare_threshold=None)
         self.reader.execute("SET search_path = app")
-        if not one(admin, "SELECT count(*) FROM pg_available_extensions WHERE name = 'vector'"):
-            pytest.skip("the server has no pgvector")
-        admin.execute("CREATE EXTENSION vector")
+        has_vectors = one(admin, "SELECT 'vector' IN (SELECT name FROM pg_available_extensions)")
+        if has_vectors:
+            admin.execute("CREATE EXTENSION vector")
+        self.calls = [call for call in CALLS if has_vectors or name_of(call) not in FOR_VECTORS]
         db.execute(f"""
             CREATE SCHEMA app; SET search_path = app;
             CREATE COLLATION caseless
@@ -152,15 +154,17 @@ class Trial:
                 AS 'SELECT $1 IN (SELECT tenant FROM members)';
             GRANT SELECT ON members TO PUBLIC;
             CREATE TABLE docs (id int PRIMARY KEY, body text, {", ".join(COLUMNS)},
-                               embedding public.vector(2));
+                               embedding {"public.vector(2)" if has_vectors else "text"});
             CREATE TABLE alone (LIKE docs INCLUDING ALL)""")
         self.write(range(1, 61))
         for table, attributes in [("docs", ATTRIBUTES), ("alone", [])]:
             db.execute(
                 "SELECT pgir.create_index(%s, '{body}', name => %s, analyzer => 'simple',"
-                " attributes => %s), pgir.attach_vectors(%s, 'embedding', method => 'none')",
-                [table, table, attributes, table],
+                " attributes => %s)",
+                [table, table, attributes],
             )
+            if has_vectors:
+                db.execute("SELECT pgir.attach_vectors(%s, 'embedding', method => 'none')", [table])
         db.execute("ALTER TABLE docs ENABLE ROW LEVEL SECURITY")
 
     def write(self, keys):
@@ -263,7 +267,7 @@ class Trial:
         self.set_policies(["USING (true)"])
         for _ in range(rounds):
             self.draw_settings()
-            calls += rng.sample(CALLS, len(CALLS)) if len(calls) < 4 else []
+            calls += rng.sample(self.calls, len(self.calls)) if len(calls) < 4 else []
             self.compare(["keys()", *calls[:4]])
             del calls[:4]
             # One change at a time, so that the reader's cached plans must notice each.

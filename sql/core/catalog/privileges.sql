@@ -5,26 +5,6 @@ CREATE OR REPLACE FUNCTION _installer() RETURNS regrole
 LANGUAGE sql STABLE
 RETURN (SELECT relowner FROM pg_class WHERE oid = 'alembic_version'::regclass);
 
--- IMMUTABLE, since a plan that names a table is made again when the table moves.
-CREATE OR REPLACE FUNCTION _schema_of(source regclass) RETURNS oid
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN (pg_identify_object('pg_class'::regclass, source, 0)).schema::regnamespace;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _refuse_schema(schema regnamespace) RETURNS boolean
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    RAISE insufficient_privilege USING MESSAGE = format('permission denied for schema %s', schema);
-END
-$$;
-
--- True, or an error. PostgreSQL checks a schema only as it looks a name up, and a view has done that already.
-CREATE OR REPLACE FUNCTION _check_schema_usage(source regclass) RETURNS boolean
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN has_schema_privilege(_schema_of(source), 'USAGE') OR _refuse_schema(_schema_of(source));
-
 -- Everything in a schema that can be granted, and to whom the rule grants it; NULL stands for nobody.
 CREATE OR REPLACE FUNCTION _grantable(schema oid)
 RETURNS TABLE (catalog oid, object oid, kind text, owner oid, acl aclitem[], privilege text, grantee text)

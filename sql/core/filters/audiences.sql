@@ -4,11 +4,9 @@
 -- does it, under fixed settings and with no schema on the search path that the reader could add to.
 
 SELECT _define_type('_prepared_policies', $$
-    audience     text,   -- SQL; NULL if the reader's rows must be listed
-    tried        jsonb,  -- the attributes whose values it needs
-    search_path  text,
-    named_roles  oid[],  -- by the table's policies
-    held_roles   oid[]   -- of those, the ones that it was prepared for
+    audience    text,   -- SQL; NULL if the reader's rows must be listed
+    tried       jsonb,  -- the attributes whose values it needs
+    search_path text
 $$);
 
 CREATE OR REPLACE FUNCTION _reads_committed() RETURNS boolean
@@ -25,7 +23,7 @@ BEGIN ATOMIC
                   coalesce(string_agg(written, ' OR ') FILTER (WHERE is_permissive), 'false'))
            || coalesce(array_agg(written) FILTER (WHERE NOT is_permissive), '{}')
     FROM _reading_policies, pg_get_expr(condition, source) AS written
-    WHERE source = of_table AND _roles_held(roles) <> '{}';
+    WHERE source = of_table AND EXISTS (SELECT FROM unnest(roles) AS role WHERE _holds_role(role));
 END;
 
 -- The planner reads the text of an SQL function, which may name what lies beside the table with no schema. So the
@@ -49,8 +47,6 @@ DECLARE
     conditions text[] := _policy_conditions(of_table);
     prepared _prepared_policies;
 BEGIN
-    prepared.named_roles := ARRAY(SELECT DISTINCT unnest(roles) FROM _reading_policies WHERE source = of_table);
-    prepared.held_roles := _roles_held(prepared.named_roles);
     prepared.search_path := _path_for_policies(of_table, first_schema);
     attributes := (SELECT coalesce(jsonb_object_agg(name, attributes -> name), '{}') FROM _policy_columns
                    WHERE source = of_table AND attributes ? name);
@@ -96,17 +92,3 @@ EXCEPTION WHEN OTHERS THEN
     RETURN NULL;
 END
 $$;
-
--- Older minor releases of PostgreSQL keep a plan, and the policies in it, after its role has left a group.
-CREATE OR REPLACE FUNCTION _discard_plans() RETURNS boolean
-LANGUAGE plpgsql AS $$
-BEGIN
-    DISCARD PLANS;
-    RETURN false;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _suits_role(prepared _prepared_policies) RETURNS boolean
-LANGUAGE sql
-RETURN ((prepared).named_roles <@ '{0}' OR _roles_held((prepared).named_roles) = (prepared).held_roles) IS NOT FALSE
-       OR _discard_plans();

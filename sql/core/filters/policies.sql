@@ -19,13 +19,10 @@ JOIN pg_depend ON classid = 'pg_policy'::regclass AND objid = policy
               AND refclassid = 'pg_class'::regclass AND refobjid = source
 JOIN pg_attribute ON attrelid = source AND attnum = refobjsubid AND attnum > 0;
 
--- Those of some roles whose policies apply to the current one. 0 stands for everyone.
-CREATE OR REPLACE FUNCTION _roles_held(roles oid[]) RETURNS oid[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN ARRAY(SELECT role FROM unnest(roles) AS role WHERE role = 0 OR pg_has_role(nullif(role, 0), 'USAGE'));
-END
-$$;
+-- Whether a policy for this role applies to the current one. 0 stands for everyone.
+CREATE OR REPLACE FUNCTION _holds_role(role oid) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN role = 0 OR pg_has_role(nullif(role, 0), 'USAGE');
 
 -- The operands of an expression whose outermost operator is this one, or else NULL. pg_get_expr puts brackets
 -- around every operation, so those alone tell which is outermost. A subquery's bracket has a space after it.

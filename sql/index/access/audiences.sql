@@ -60,7 +60,7 @@ $$;
 CREATE OR REPLACE VIEW _permit_for_audience WITH (security_barrier) AS
 SELECT _sealed(prefixes, nullif(audience, 'true'), NULL, NULL, secret) AS permit
 FROM (SELECT prefixes, secret,
-             CASE WHEN _suits_role(policies) AND (policies).audience IS NOT NULL THEN _run_audience(
+             CASE WHEN _is_plan_current(_table()) AND (policies).audience IS NOT NULL THEN _run_audience(
                  policies, CASE WHEN (policies).tried IS NULL THEN '{}'
                                 ELSE _attribute_values(secret, (policies).tried) END) END AS audience
       FROM (SELECT prefixes, (SELECT min(secret) FROM _secret) AS secret, coalesce(
