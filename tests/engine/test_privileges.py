@@ -302,23 +302,26 @@ def test_a_reader_has_no_say_in_the_code_that_runs_as_the_owner(db):
     """PL/pgSQL keeps the types that it found at a session's first call, even temporary ones."""
     make_docs(db, [])
     functions = db.execute("""
-        SELECT proname, prosecdef, coalesce(proconfig::text, ''),
+        SELECT proname, prosecdef, pronargs > 0 OR prorettype = 'trigger'::regtype,
+               coalesce(proconfig::text, ''),
                coalesce(pg_get_function_sqlbody(oid), prosrc)
         FROM pg_proc WHERE pronamespace::regnamespace::text IN ('pgir', (SELECT store FROM pgir.indexes))
         """).fetchall()
-    reached = {name for name, is_definer, _, _ in functions if is_definer}
+    reached = {name for name, is_definer, *_ in functions if is_definer}
     for _ in range(20):
-        bodies = " ".join(body for name, _, _, body in functions if name in reached)
+        bodies = " ".join(body for name, *_, body in functions if name in reached)
         reached |= set(re.findall(r"\b(_\w+)\(", bodies))
 
     is_safe = r"\w+[.]|(int|bigint|boolean|numeric|double precision)\b"
     unsafe = []
-    for name, is_definer, settings, body in functions:
+    for name, is_definer, takes_rows, settings, body in functions:
         if name in reached and "search_path" not in settings and "DECLARE" in body:
             declared = re.sub("--.*", "", body.split("DECLARE")[1].split("BEGIN")[0])
             types = re.findall(r"(?:^|;)\s*\w+ (?:CONSTANT )?([^;]+)", declared)
             unsafe += [(name, type.split()[0]) for type in types if not re.match(is_safe, type)]
-        # A plan that is made for its arguments shows them.
-        if is_definer and not ("search_path" in settings and re.search("generic|print", settings)):
-            unsafe.append((name, "settings"))
+        if is_definer and "search_path" not in settings:
+            unsafe.append((name, "search_path"))
+        # A plan that is made for its arguments shows them to a session that prints plans.
+        if is_definer and takes_rows and not re.search("generic|print", settings):
+            unsafe.append((name, "plans"))
     assert not unsafe, str(unsafe)

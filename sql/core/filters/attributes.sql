@@ -76,7 +76,7 @@ RETURN CASE WHEN jsonb_typeof(value) IN ('object', 'array') THEN '#'
 CREATE OR REPLACE FUNCTION _value_key(value text, attribute jsonb) RETURNS text
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE
-    kind text := attribute ->> 'kind';
+    kind pg_catalog.text := attribute ->> 'kind';
 BEGIN
     IF pgir._is_ordered(kind) THEN
         RETURN pgir._number_key(pgir._parsed_number(value, kind), kind, (attribute -> 'is_binned')::boolean, false);

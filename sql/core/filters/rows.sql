@@ -16,7 +16,7 @@ SELECT _define_type('_rows', 'selection jsonb, found _part_slots[]');
 CREATE OR REPLACE FUNCTION _elements(list jsonb) RETURNS jsonb[]
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
-    elements jsonb[] := '{}';
+    elements pg_catalog.jsonb[] := '{}';
 BEGIN
     FOR place IN 0 .. jsonb_array_length(list) - 1 LOOP
         elements := array_append(elements, list -> place);
@@ -28,7 +28,7 @@ $$;
 CREATE OR REPLACE FUNCTION _strings(list jsonb) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
-    strings text[] := '{}';
+    strings pg_catalog.text[] := '{}';
 BEGIN
     IF list = 'null' THEN
         RETURN NULL;

@@ -56,7 +56,7 @@ $$;
 CREATE OR REPLACE FUNCTION _sum_of_best(groups int[], shares float8[]) RETURNS float8
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
 DECLARE
-    total float8 := shares[1];
+    total double precision := shares[1];
     first int;  -- of a group's places; it holds the group's best share so far
 BEGIN
     FOR place IN 2 .. cardinality(groups) LOOP

@@ -68,7 +68,8 @@ CREATE OR REPLACE VIEW _admitted AS
 SELECT CASE WHEN _has_attributes() AND NOT has_table_privilege(_table(), 'SELECT')
             THEN _readable_prefixes() END AS prefixes
 FROM (SELECT (TABLE _built LIMIT 1) AS is_built OFFSET 0) AS state
-WHERE NOT EXISTS (SELECT FROM _source WHERE false) AND _check_schema_usage(_table()) AND _check_usable()
+WHERE NOT EXISTS (SELECT FROM _source WHERE false LIMIT 0)  -- neither planned nor run
+  AND _check_schema_usage(_table()) AND _check_usable()
   AND (is_built OR _check_snapshot(is_built));
 
 CREATE OR REPLACE VIEW _permit_for_all WITH (security_barrier) AS

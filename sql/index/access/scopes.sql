@@ -125,7 +125,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION _pins_for_reader(permit _permit, texts text[]) RETURNS _analyzer_settings
-LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 SET search_path FROM CURRENT SET debug_print_plan = off AS $$
 BEGIN
     RETURN CASE WHEN _check_permit(permit, NULL, NULL) THEN _pinned_analysis(texts) END;
 END

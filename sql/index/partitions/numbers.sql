@@ -34,7 +34,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION _after_partition_truncate() RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET debug_print_plan = off AS $$
 BEGIN
     PERFORM _renew_part(TG_RELID);
     RETURN NULL;

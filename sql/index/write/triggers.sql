@@ -107,7 +107,7 @@ $$;
 -- At COMMIT no statement_timeout runs, a transaction folds once however much it wrote, and it keeps others
 -- from folding only for that moment.
 CREATE OR REPLACE FUNCTION _at_commit() RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET debug_print_plan = off AS $$
 DECLARE
     requests int := _folds_requested();
     may_fold boolean;
@@ -151,7 +151,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION _after_truncate() RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET debug_print_plan = off AS $$
 BEGIN
     TRUNCATE _log, _segments, _documents, _columns, _words, _totals;
     RETURN NULL;
