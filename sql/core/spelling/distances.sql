@@ -87,16 +87,3 @@ BEGIN
         + 1 * (right(typed, 1) <> right(word, 1))::int END;
 END
 $$;
-
--- The stop words one edit away. No index holds them, and their list cannot be read, only asked.
-CREATE OR REPLACE FUNCTION _stop_words_near(typed text, analyzer _analyzer_settings) RETURNS text[]
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN ARRAY(
-    SELECT DISTINCT edited
-    FROM (SELECT overlay(typed PLACING letter FROM at FOR gone)
-          FROM generate_series(1, length(typed) + 1) AS at, generate_series(0, 1) AS gone,
-               unnest(string_to_array('abcdefghijklmnopqrstuvwxyz', NULL) || ''::text) AS letter
-          UNION ALL
-          SELECT variant FROM _swaps(typed) WHERE swaps = 1) AS edits (edited)
-    WHERE length(typed) <= 11 AND (analyzer).stemmer IS NOT NULL
-      AND length(edited) > 1 AND _term(edited, analyzer) IS NULL);

@@ -22,9 +22,18 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (1 << 15) + ((ascii(right(word, 1)) & 31) << 5)
        + ((7 * ascii(right(word, 2)) + ascii(right(word, 3))) & 31);
 
+-- A third gram, for the few words whose terms start otherwise, as "die" does for "dying".
+CREATE OR REPLACE FUNCTION _stray_gram(word text) RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (1 << 16) + _letter_code(word, 1);
+
+CREATE OR REPLACE FUNCTION _strays_from(term text, start text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN NOT ltrim(term COLLATE "C", '!') ^@ start;
+
 -- A bit for each letter among a word's first ten, and five bits that count its letters past the fifth. An
 -- edit changes at most two bits, so this rules out most words at far less cost than a distance.
-CREATE OR REPLACE FUNCTION _signature(word text) RETURNS int
+CREATE OR REPLACE FUNCTION _letter_set(word text) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ((1 << _letter_code(word, 1)) | (1 << _letter_code(word, 2)) | (1 << _letter_code(word, 3))
         | (1 << _letter_code(word, 4)) | (1 << _letter_code(word, 5)) | (1 << _letter_code(word, 6))
@@ -33,7 +42,7 @@ RETURN ((1 << _letter_code(word, 1)) | (1 << _letter_code(word, 2)) | (1 << _let
        | (((1 << least(length(word), 10)) - 1) >> 5 << 27);
 
 -- Where "typed" is only a start, all that shows is how many of its letters the word lacks.
-CREATE OR REPLACE FUNCTION _signatures_allow(typed int, word int, edits int, is_prefix boolean)
+CREATE OR REPLACE FUNCTION _letter_sets_allow(typed int, word int, edits int, is_prefix boolean)
 RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN is_prefix THEN bit_count((typed & ~word & ((1 << 27) - 1))::bit(32)) <= edits
@@ -60,7 +69,8 @@ RETURN _start_grams(ARRAY[rpad(prefix, 3, '?')]);
 CREATE OR REPLACE FUNCTION _suffix_grams(suffix text) RETURNS int[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN length(suffix) > 2 THEN ARRAY[_last_gram(suffix)]
-            ELSE ARRAY(SELECT (_last_gram(suffix) & ~31) + generate_series(0, 31)) END;
+            ELSE ARRAY(SELECT (_last_gram(suffix) & ~31)
+                              + generate_series(0, CASE WHEN suffix = '' THEN 1023 ELSE 31 END)) END;
 
 -- The grams under which every word at most so many edits from "typed" is found, or with "is_prefix" every
 -- word that starts so.

@@ -43,11 +43,17 @@ CREATE OR REPLACE FUNCTION _completions(
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     start text := @store@._letters(box.words[number].written);
-    commonest text[] := @store@._commonest_terms(permit, start, pgir._scoring_guesses());
-    guess pgir._word := CASE WHEN is_bounded THEN pgir._word_of(start, commonest)
-                             ELSE pgir._word_of(start, @store@._stray_terms(permit, start), pgir._term_starts(start)) END;
-    uses pgir._use[] := pgir._guess_uses(number, guess, commonest, weight);
+    commonest text[];
+    strays text[];
+    uses pgir._use[];
 BEGIN
+    SELECT coalesce((array_agg(term ORDER BY df DESC, term COLLATE "C") FILTER (WHERE NOT pgir._is_stop_term(term)))
+                    [:pgir._scoring_guesses()], '{}'),
+           coalesce(array_agg(term) FILTER (WHERE is_stray), '{}')
+    INTO commonest, strays FROM @store@._starting_terms(permit, start, pgir._scoring_guesses());
+    uses := pgir._guess_uses(number, CASE WHEN is_bounded THEN pgir._word_of(start, commonest)
+                                          ELSE pgir._word_of(start, strays, pgir._term_starts(start)) END,
+                             commonest, weight);
     IF @store@._synonym_rules() IS NOT NULL AND NOT is_bounded THEN
         uses := uses || pgir._synonym_uses(number, start, 0, true, weight, @store@._synonym_rules(), analyzer);
     END IF;
@@ -107,15 +113,15 @@ DECLARE
         OR box.is_instant AND is_spelt AND length(typed) IN (2, 3) AND box.required = ARRAY[number];
     terms text[] := ARRAY(
         SELECT term
-        FROM (SELECT word, term, occurrences FROM @store@._fuzzy_words(permit, typed, typos, every_spelling => false)
+        FROM (SELECT word, term, occurrences FROM @store@._fuzzy_words(permit, typed, typos)
               WHERE typos > is_slipped_start::int AND (is_bold OR word ^@ left(typed, 1))
               UNION
               SELECT word, term, occurrences
-              FROM @store@._fuzzy_words(permit, typed, 1, is_prefix => true, every_spelling => false)
+              FROM @store@._fuzzy_words(permit, typed, 1, is_prefix => true)
               WHERE is_slipped_start
               UNION
               SELECT word, term, occurrences
-              FROM @store@._wildcard_words(permit, '*' || typed || '*', every_spelling => false)
+              FROM @store@._wildcard_words(permit, '*' || typed || '*')
               WHERE is_bold AND typed ~ '[0-9]' AND length(typed) >= 4) AS near
         GROUP BY term ORDER BY sum(occurrences) DESC, term COLLATE "C");
     uses pgir._use[] := pgir._guess_uses(number, pgir._word_of(typed, terms, CASE

@@ -50,7 +50,7 @@ BEGIN
         INTO expanded.terms, expanded.sure_terms, expanded.spellings, expanded.typed_term, expanded.commonest_term,
              expanded.may_be_stopped
         FROM (SELECT word COLLATE "C", term COLLATE "C", occurrences, is_whole
-              FROM @store@._wildcard_words(permit, typed, every_spelling => false) WHERE is_wildcard
+              FROM @store@._wildcard_words(permit, typed) WHERE is_wildcard
               UNION ALL
               SELECT word, term, occurrences, is_whole FROM @store@._fuzzy_words(permit, typed, edits)
               WHERE NOT is_wildcard) AS found,

@@ -33,14 +33,14 @@ DECLARE
 BEGIN
     -- Most terms are in one document, and those cost least as plain slots.
     SELECT array_agg(term) FILTER (WHERE removed IS NOT NULL) AS missed,
-           _united_slots(array_agg(once[1]) FILTER (WHERE df = 1 AND cf = 1),
+           _united_slots(array_agg(once[1]) FILTER (WHERE df = 1 AND cf = 1 AND removed IS NULL),
                          array_agg(ARRAY[once::_int_list])
                              FILTER (WHERE df BETWEEN 2 AND 64 AND once IS NOT NULL),
                          array_agg(ARRAY[once::_int_list]) FILTER (WHERE df > 64 AND once IS NOT NULL))
                              AS once,
            _united_slots(NULL, array_agg(ARRAY[twice::_int_list]) FILTER (WHERE twice IS NOT NULL), NULL)
                AS twice,
-           _united_slots(array_agg(more[1]) FILTER (WHERE df = 1 AND cf > 2),
+           _united_slots(array_agg(more[1]) FILTER (WHERE df = 1 AND cf > 2 AND removed IS NULL),
                          array_agg(ARRAY[more::_int_list])
                              FILTER (WHERE df BETWEEN 2 AND 64 AND more IS NOT NULL),
                          array_agg(ARRAY[more::_int_list]) FILTER (WHERE df > 64 AND more IS NOT NULL))

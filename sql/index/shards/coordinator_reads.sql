@@ -150,28 +150,22 @@ BEGIN ATOMIC
 END;
 
 -- A shard that gives no word of a term may still spell it in a way that does not fit, so none is whole.
-CREATE OR REPLACE FUNCTION _wildcard_words(
-    permit _permit, pattern text, most int DEFAULT NULL, every_spelling boolean DEFAULT true
-) RETURNS SETOF _spelling
+CREATE OR REPLACE FUNCTION _wildcard_words(permit _permit, pattern text)
+RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean)
 LANGUAGE sql STABLE ROWS 20
 BEGIN ATOMIC
-    SELECT word, term, sum(occurrences)::bigint, false
-    FROM _gathered('_wildcard_words(SHARD._permit(), $1[1], NULL, $1[2]::boolean)',
-                   pattern, every_spelling::text)
-             AS found, jsonb_populate_record(NULL::_spelling, found)
-    GROUP BY word, term ORDER BY 3 DESC, word LIMIT most;
+    SELECT found ->> 'word', found ->> 'term', sum((found -> 'occurrences')::bigint), false
+    FROM _gathered('_wildcard_words(SHARD._permit(), $1[1])', pattern) AS found
+    GROUP BY 1, 2;
 END;
 
-CREATE OR REPLACE FUNCTION _fuzzy_words(
-    permit _permit, typed text, edits int,
-    is_prefix boolean DEFAULT false, every_spelling boolean DEFAULT true
-) RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean, distance int)
+CREATE OR REPLACE FUNCTION _fuzzy_words(permit _permit, typed text, edits int, is_prefix boolean DEFAULT false)
+RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean)
 LANGUAGE sql STABLE ROWS 20
 BEGIN ATOMIC
-    SELECT found ->> 'word', found ->> 'term', sum((found -> 'occurrences')::bigint), false,
-           min((found ->> 'distance')::int)
-    FROM _gathered('_fuzzy_words(SHARD._permit(), $1[1], $1[2]::int, $1[3]::boolean, $1[4]::boolean)',
-                   typed, edits::text, is_prefix::text, every_spelling::text) AS found
+    SELECT found ->> 'word', found ->> 'term', sum((found -> 'occurrences')::bigint), false
+    FROM _gathered('_fuzzy_words(SHARD._permit(), $1[1], $1[2]::int, $1[3]::boolean)',
+                   typed, edits::text, is_prefix::text) AS found
     GROUP BY 1, 2;
 END;
 

@@ -80,13 +80,13 @@ ALTER TABLE _columns
 
 -- The vocabulary, by k-gram and size. See words.sql.
 CREATE TABLE _words (
-    size       int NOT NULL,
-    gram       int NOT NULL,
-    signatures int[] NOT NULL,
-    words      text COLLATE "C" NOT NULL,  -- with a space between each two
-    letters    text COLLATE "C",           -- the same without accents; NULL in a row of words that have none
-    terms      text COLLATE "C" NOT NULL   -- empty where the term is the word
-);
+    size        int NOT NULL,
+    gram        int NOT NULL,
+    letter_sets int[] NOT NULL,
+    words       text COLLATE "C" NOT NULL,  -- with a space between each two
+    letters     text COLLATE "C",           -- the same without accents; NULL in a row of words that have none
+    terms       text COLLATE "C" NOT NULL   -- empty where the term is the word
+) WITH (toast_tuple_target = 8160);
 CREATE INDEX ON _words (gram, size);
 
 -- Versions of rows that came (+1) and went (-1). Triggers do not always fire in the order of the writes,
@@ -124,7 +124,7 @@ CREATE TABLE _secret (secret bigint PRIMARY KEY);
 ALTER TABLE _segments
     ALTER removed SET STORAGE EXTERNAL, ALTER once SET STORAGE EXTERNAL, ALTER twice SET STORAGE EXTERNAL,
     ALTER more SET STORAGE EXTERNAL, ALTER tfs SET STORAGE EXTERNAL, ALTER spellings SET STORAGE EXTERNAL;
-ALTER TABLE _words ALTER signatures SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
+ALTER TABLE _words ALTER letter_sets SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
 ALTER TABLE _log
     ALTER terms SET STORAGE EXTERNAL, ALTER spellings SET STORAGE EXTERNAL, ALTER extras SET STORAGE EXTERNAL,
     ALTER words SET STORAGE EXTERNAL;
@@ -152,13 +152,11 @@ CREATE TYPE _scope AS (
     set_terms text[], set_segments _segment[]  -- term sets that have been merged already
 );
 
--- The rows of one part whose words are wanted: these slots, or if "is_complement" all the others. For
--- "lent", see search_page/chosen_rows.sql.
-CREATE TYPE _chosen_rows AS (scope _scope, slots int[], is_complement boolean, lent jsonb);
+-- The rows of one part whose words are wanted: these slots, or if "is_complement" all the others.
+CREATE TYPE _chosen_rows AS (scope _scope, slots int[], is_complement boolean);
 
--- A word, how often it is written, and whether it stands for all of its term's spellings with the words
--- that were sought beside it.
-CREATE TYPE _spelling AS (word text COLLATE "C", term text COLLATE "C", occurrences bigint, is_whole boolean);
+-- A word, and how often it is written.
+CREATE TYPE _spelling AS (word text COLLATE "C", term text COLLATE "C", occurrences bigint);
 
 -- What a build reads of one row, and what it makes of a batch of rows: a term's segment, or a
 -- document.

@@ -23,13 +23,15 @@ RETURN CASE WHEN _was_written(spelling) THEN _first_gram(letters) ELSE -1 - _fir
 CREATE OR REPLACE FUNCTION _word_rows(words text[], terms text[]) RETURNS SETOF _words
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT size, gram, array_agg(signature), string_agg(word, ' '), string_agg(nullif(letters, word), ' '),
+    SELECT size, gram, array_agg(letter_set), string_agg(word, ' '), string_agg(nullif(letters, word), ' '),
            string_agg(term, ' ')
-    FROM (SELECT *, unnest(ARRAY[home_gram, last_gram]) AS gram
+    FROM (SELECT *, unnest(ARRAY[home_gram, last_gram, stray_gram]) AS gram
           FROM (SELECT word, letters, CASE WHEN term = word THEN '' ELSE term END AS term,
                        _size_class(length(letters)) AS size, _home_gram(word, letters) AS home_gram,
                        CASE WHEN _was_written(word) THEN _last_gram(letters) END AS last_gram,
-                       CASE WHEN _was_written(word) THEN _signature(letters) ELSE 0 END AS signature
+                       CASE WHEN _was_written(word) AND _strays_from(term, left(letters, 3))
+                            THEN _stray_gram(letters) END AS stray_gram,
+                       CASE WHEN _was_written(word) THEN _letter_set(letters) ELSE 0 END AS letter_set
                 FROM (SELECT word, term, _letters(word) AS letters
                       FROM (SELECT unnest(words) COLLATE "C", unnest(terms) COLLATE "C") AS given (word, term)
                       OFFSET 0) AS plainly
@@ -71,19 +73,19 @@ CREATE OR REPLACE FUNCTION _join_word_rows(of_gram int, of_size int, sweep boole
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     WITH old AS (
-        DELETE FROM _words WHERE (gram, size) = (of_gram, of_size) RETURNING signatures, words, letters, terms
+        DELETE FROM _words WHERE (gram, size) = (of_gram, of_size) RETURNING letter_sets, words, letters, terms
     ),
     kept AS (
         SELECT DISTINCT listed.* FROM old, _words_in(words, old.letters, terms) AS listed
         WHERE sweep AND EXISTS (SELECT FROM _segments_spelling(word, term))
     )
     INSERT INTO _words
-    SELECT of_size, of_gram, _concatenation(signatures), string_agg(words, ' '), string_agg(letters, ' '),
+    SELECT of_size, of_gram, _concatenation(letter_sets), string_agg(words, ' '), string_agg(letters, ' '),
            string_agg(terms, ' ')
-    FROM (SELECT ARRAY[_signature(letters)], word, nullif(letters, word),
+    FROM (SELECT ARRAY[_letter_set(letters)], word, nullif(letters, word),
                  CASE WHEN term = word THEN '' ELSE term END FROM kept
           UNION ALL
-          SELECT * FROM old WHERE NOT sweep) AS pieces (signatures, words, letters, terms)
+          SELECT * FROM old WHERE NOT sweep) AS pieces (letter_sets, words, letters, terms)
     GROUP BY letters IS NULL;
 END
 $$;

@@ -18,7 +18,7 @@ DECLARE
 BEGIN
     RETURN ARRAY(
         SELECT DISTINCT word
-        FROM _listed_words(grams, length(plain) - least(most, 2), length(plain) + most, '')
+        FROM _listed_words(grams, length(plain) - least(most, 2), length(plain) + most, '{%}')
         WHERE CASE WHEN length(letters) BETWEEN length(plain) - least(most, 2) AND length(plain) + most
                         AND length(translate(letters, plain, '')) <= greatest(most, 2) + 1 THEN
             CASE _levenshtein(plain, letters, greatest(most, 2) + 1) - greatest(most, 2)
@@ -26,7 +26,9 @@ BEGIN
                 -- One edit too many: it may be a swap, or sound the same.
                 WHEN 1 THEN _sound(letters) = sound OR translate(letters, plain, '') = ''
                 ELSE most > 1 OR _may_be_within(plain, letters, 1) OR _sound(letters) = sound END
-        END);
+        END
+          -- The log's words come whatever their grams.
+          AND ARRAY[_first_gram(letters), _last_gram(letters)] && grams);
 END
 $$;
 
@@ -37,13 +39,11 @@ RETURNS TABLE (word text, distance int, cost float8, occurrences bigint)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    most_witnesses CONSTANT int := 12;
     plain text := _letters(typed);
     most int := CASE WHEN length(typed) > 7 THEN 3 WHEN length(typed) > 4 THEN 2 ELSE 1 END;
     distances jsonb;  -- by letters
     words text[];
     stop_words text[];
-    written _spelling[];
 BEGIN
     -- Numbers and unspaced scripts have no spelling to mend.
     IF _term(typed, _analysis()) IS NULL OR length(typed) NOT BETWEEN 2 AND 60 OR typed !~ '[^0-9]'
@@ -51,28 +51,30 @@ BEGIN
         RETURN QUERY SELECT typed, 0, 0::float8, NULL::bigint;
         RETURN;
     END IF;
-    stop_words := _stop_words_near(typed, _analysis());
     words := _lookalikes(plain, most);
+    -- No row need have a stop word for a query to match, so "teh" is mended even where none has "the".
+    stop_words := ARRAY(SELECT variant FROM _swaps(typed) WHERE swaps = 1 AND _term(variant, _analysis()) IS NULL);
     SELECT jsonb_object_agg(word, distance) INTO distances
     FROM _distances(plain, ARRAY(SELECT DISTINCT _letters(word) FROM unnest(words || stop_words) AS word), 4)
     WHERE distance <= most OR _sound(word) = _sound(plain);
     words := typed || ARRAY(SELECT word FROM unnest(words) AS word WHERE distances ? _letters(word));
-    written := _written_words(chosen, _terms_of(words), words, NULL, false, most_witnesses);
 
     RETURN QUERY
+    WITH known AS (
+        SELECT word COLLATE "C", max(occurrences) AS occurrences
+        FROM (SELECT word, occurrences FROM _written_words(chosen, words)
+              UNION ALL SELECT unnest(stop_words), 1
+              UNION ALL SELECT typed, 0) AS counted
+        GROUP BY 1
+    )
     SELECT word COLLATE "default", distance,
            greatest(_slip_cost(plain, _letters(word), distance), 0.5), occurrences
-    FROM (SELECT word, occurrences, (distances -> _letters(word))::int AS distance
-          FROM (SELECT word, occurrences FROM unnest(written)
-                UNION ALL
-                -- Stop words are not counted, but are commoner than most words that are.
-                SELECT unnest(stop_words),
-                       (SELECT sum(_row_count(each))::bigint / 10 + 2 FROM unnest(chosen) AS each)
-               ) AS known
-          WHERE word <> typed AND distances ? _letters(word)
-          ORDER BY 3.5 * (distances -> _letters(word))::int - ln(occurrences), word LIMIT 25) AS likeliest
+    FROM (SELECT word, occurrences, distance
+          FROM known, LATERAL (SELECT (distances -> _letters(word))::int AS distance) AS measured
+          WHERE word <> typed AND distance IS NOT NULL
+          ORDER BY 3.5 * distance - ln(occurrences), word LIMIT 25) AS likeliest
     UNION ALL
-    SELECT typed, 0, 0, coalesce((SELECT max(occurrences) FROM unnest(written) WHERE word = typed), 0);
+    SELECT typed, 0, 0, occurrences FROM known WHERE word = typed;
 END
 $$;
 
@@ -82,7 +84,7 @@ LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN occurrences = 0 THEN 20 ELSE -coalesce(ln(occurrences), 0) END;
 
 -- The likeliest readings of some typed words, by a beam search. The one as typed is among them, at no cost.
-CREATE OR REPLACE FUNCTION _readings(chosen _chosen_rows[], typed text[], width bigint)
+CREATE OR REPLACE FUNCTION _likeliest_queries(chosen _chosen_rows[], typed text[], width bigint)
 RETURNS TABLE (reading text, distance int, cost float8, surprise float8)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
@@ -109,24 +111,21 @@ END
 $$;
 
 -- How many of the chosen rows hold all the words of a text.
-CREATE OR REPLACE FUNCTION _rows_with(permit _permit, chosen _chosen_rows[], words text) RETURNS bigint
+CREATE OR REPLACE FUNCTION _rows_with(chosen _chosen_rows[], words text) RETURNS bigint
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    selection jsonb := coalesce(_selection_of(_parse_plain(words, true, _analysis())), '[]');
 BEGIN
-    RETURN (SELECT coalesce(sum(cardinality(_chosen_slots(each, selection))), 0) FROM unnest(chosen) AS each);
+    RETURN _row_count(_chosen_within(chosen, coalesce(_selection_of(_parse_plain(words, true, _analysis())), '[]')));
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _suggest(
-    permit _permit, selection jsonb, among _key[], lent jsonb, query text, k bigint
-) RETURNS TABLE (suggestion text, distance int, df bigint)
+CREATE OR REPLACE FUNCTION _suggestions(permit _permit, rows _rows, query text, k bigint)
+RETURNS TABLE (suggestion text, distance int, df bigint)
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 5 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
 #variable_conflict use_column
 DECLARE
-    chosen _chosen_rows[] := _choose_rows(permit, selection, among, lent);
+    chosen _chosen_rows[] := _choose_rows(permit, rows);
     typed text[] := array_remove(regexp_split_to_array(
         _normalised(query, _analysis()) COLLATE "C", '[' || _word_breaks(_analysis()) || ']+'), '');
 BEGIN
@@ -138,16 +137,16 @@ BEGIN
         -- Context: words that were meant together mostly occur together.
         SELECT reading, distance, df, cost = 0 AS is_as_typed,
                cost + CASE WHEN terms > 1 THEN 0.5 * surprise - 2 * ln(df + 0.02) ELSE surprise END AS cost
-        FROM (SELECT *, CASE WHEN cardinality(typed) > 1 THEN _rows_with(permit, chosen, reading) END AS df,
+        FROM (SELECT *, CASE WHEN cardinality(typed) > 1 THEN _rows_with(chosen, reading) END AS df,
                      (SELECT count(*) FROM _weighted_terms(reading, _analysis(), pgir.bm25())
                       WHERE cardinality(typed) > 1) AS terms
-              FROM _readings(chosen, typed, 12 + least(k, 100)) OFFSET 0) AS counted
+              FROM _likeliest_queries(chosen, typed, 12 + least(k, 100)) OFFSET 0) AS counted
     ),
     better AS (
         SELECT *, row_number() OVER (ORDER BY cost, reading) AS place, max(df) OVER () AS most_found
         FROM readings WHERE cost < (SELECT cost FROM readings WHERE is_as_typed)
     )
-    SELECT reading, distance, coalesce(df, _rows_with(permit, chosen, reading))
+    SELECT reading, distance, coalesce(df, _rows_with(chosen, reading))
     -- A reading that finds nothing is of use only if none does better, and then only the best is.
     FROM (SELECT * FROM better WHERE df IS DISTINCT FROM 0 OR place = 1 AND most_found = 0
           ORDER BY place LIMIT k) AS best;
@@ -162,11 +161,10 @@ LANGUAGE plpgsql STABLE ROWS 5 SET plan_cache_mode = force_generic_plan SET jit 
 DECLARE
     permit @store@._permit := CASE WHEN pgir._check_search(query, pgir.bm25(), 'any', k)
                               THEN @store@._permit() END;
-    kept record := @store@._narrowing(permit, filter, pgir._given(among)::@store@._key[]);
+    kept pgir._rows := @store@._matching(
+        permit, @store@._plan(permit, NULL, 'any', NULL, filter, pgir._given(among)::@store@._key[]));
 BEGIN
-    RETURN QUERY SELECT * FROM @store@._suggest(
-        permit, kept.selection, kept.among, @store@._lent_texts(permit, kept.selection, kept.among),
-        query, k);
+    RETURN QUERY SELECT * FROM @store@._suggestions(permit, kept, query, k);
 END
 $$;
 COMMENT ON FUNCTION suggest IS

@@ -1,0 +1,118 @@
+-- What the first letters of a word can become.
+--
+-- Most of their words have terms that start the same way, which are one range of the segments. The others are
+-- *strays*: "running" starts with "runn", but its term "run" does not.
+
+-- The stray terms of the chosen rows.
+CREATE OR REPLACE FUNCTION _stray_terms(chosen _chosen_rows[], start text) RETURNS text[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    patterns text[] := ARRAY[_like_literal(start) || '%'];
+    of_gram int := CASE WHEN length(start) > 3 THEN _first_gram(start) ELSE _stray_gram(start) END;
+    candidates text[] := ARRAY(
+        SELECT word FROM _words, _words_in(words, _words.letters, terms) AS listed
+        WHERE gram = of_gram AND size >= _size_class(length(start))
+          AND strpos(coalesce(_words.letters, words), start) > 0
+          AND listed.letters ^@ start AND _strays_from(term, start)
+        UNION
+        SELECT word FROM (SELECT DISTINCT word FROM _listed_words('{}', 0, 0, patterns) OFFSET 0) AS logged
+        WHERE _needs_pins() OR _strays_from(_token_term(word, _analysis()), start));
+BEGIN
+    RETURN CASE WHEN candidates = '{}' THEN candidates ELSE ARRAY(
+        SELECT DISTINCT term FROM _written_words(chosen, candidates) WHERE _strays_from(term, start)) END;
+END
+$$;
+
+-- A short start has thousands of terms, some six times fewer for each further letter. Where the chosen rows are few
+-- beside that, it is quicker to read them than the segments.
+CREATE OR REPLACE FUNCTION _are_few(chosen _chosen_rows, start text) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN NOT (chosen).is_complement
+   AND cardinality((chosen).slots) * 4 * 6::float8 ^ least(length(start), 20) < (chosen).scope.documents;
+
+-- Upper bounds on the df and cf in the chosen rows of each term that starts so. The segments below "lowest_level"
+-- are left out.
+CREATE OR REPLACE FUNCTION _term_bounds(chosen _chosen_rows[], start text, lowest_level int)
+RETURNS TABLE (term text, df bigint, cf bigint)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    WITH parts AS (
+        SELECT (scope).part, (scope).has_log, CASE WHEN _are_few(each, start) THEN slots END AS few
+        FROM unnest(chosen) AS each
+    ),
+    documents AS (
+        SELECT terms || extras AS tokens FROM parts, _documents_at(parts.part, few) WHERE few IS NOT NULL
+        UNION ALL
+        SELECT terms || extras FROM _log
+        WHERE part = ANY (ARRAY(SELECT part FROM parts WHERE has_log AND few IS NULL)) AND sign > 0
+    )
+    SELECT term, sum(df), sum(cf::float8)::bigint
+    FROM (SELECT term, df, cf FROM _segments
+          WHERE term >= start AND term < start || chr(1114111) AND level >= lowest_level
+            AND part + 0 = ANY (ARRAY(SELECT part FROM parts WHERE few IS NULL))
+            AND EXISTS (SELECT FROM parts WHERE few IS NULL)
+          UNION ALL
+          SELECT start COLLATE "C" || split_part(rest, ' ', 1), 1, (SELECT max(weight) FROM unnest(_weights()) AS weight)
+          FROM (SELECT unnest((string_to_array(tokens COLLATE "C", ' ' || start))[2:]) FROM documents) AS cut (rest)
+         ) AS counts
+    WHERE _is_text_term(term)
+    GROUP BY term;
+END;
+
+-- At least the "most" terms that start so and are in the most chosen rows.
+--
+-- Counting the terms with the highest bounds gives a threshold, and then only those whose bounds reach it are
+-- counted. A common term has a large segment, so the small ones are read only if they could matter.
+CREATE OR REPLACE FUNCTION _commonest_terms(chosen _chosen_rows[], start text, most int)
+RETURNS TABLE (term text, df bigint)
+LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
+#variable_conflict use_column
+DECLARE
+    listed_parts int := (SELECT count(*) FROM unnest(chosen) AS each WHERE NOT _are_few(each, start));
+    unread bigint;  -- no term has more rows in the segments that are left out
+    terms text[];
+    negated_bounds bigint[];  -- rising, for width_bucket
+    threshold bigint;
+    counted int;
+    dfs bigint[];
+BEGIN
+    FOR lowest_level IN REVERSE CASE length(start) WHEN 1 THEN 2 WHEN 2 THEN 1 WHEN 3 THEN 1 ELSE 0 END .. 0 LOOP
+        unread := listed_parts * CASE lowest_level WHEN 0 THEN 0 WHEN 1 THEN _level_capacity(0)
+                                                   ELSE _level_capacity(0) + _level_capacity(1) END;
+        SELECT array_agg(term), array_agg(-df - unread) INTO terms, negated_bounds
+        FROM (SELECT term, df FROM _term_bounds(chosen, start, lowest_level) ORDER BY df DESC) AS ordered;
+        CONTINUE WHEN terms IS NULL OR cardinality(terms) < most AND unread > 0;
+        dfs := ARRAY(SELECT df FROM _chosen_counts(chosen, terms[:coalesce(most, cardinality(terms))]));
+        threshold := CASE WHEN cardinality(dfs) = most THEN (SELECT min(df) FROM unnest(dfs) AS df) ELSE 0 END;
+        CONTINUE WHEN threshold <= unread AND unread > 0;
+        counted := cardinality(dfs);
+        RETURN QUERY SELECT * FROM unnest(terms[:counted], dfs) AS first (term, df) WHERE df > 0;
+        terms := terms[counted + 1:width_bucket(-threshold, negated_bounds)];
+        IF cardinality(terms) > 0 THEN
+            RETURN QUERY SELECT term, df FROM _chosen_counts(chosen, terms) WHERE df >= greatest(threshold, 1);
+        END IF;
+        RETURN;
+    END LOOP;
+END
+$$;
+
+-- For a search box: the strays of some letters in the rows that a permit shows, and at least the "most" commonest
+-- terms that start with them, or all if that is NULL. A stop word's term starts with no letter.
+CREATE OR REPLACE FUNCTION _starting_terms(permit _permit, start text, most int)
+RETURNS TABLE (term text, df bigint, is_stray boolean)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+SET work_mem = '64MB'
+AS $$
+DECLARE
+    chosen _chosen_rows[] := _choose_rows(permit, NULL);
+    strays text[] := _stray_terms(chosen, start);
+BEGIN
+    IF strays <> '{}' THEN
+        RETURN QUERY SELECT counts.term, counts.df, true FROM _chosen_counts(chosen, strays) AS counts;
+    END IF;
+    IF most IS DISTINCT FROM 0 THEN
+        RETURN QUERY SELECT *, false FROM _commonest_terms(chosen, start, most);
+    END IF;
+END
+$$;
