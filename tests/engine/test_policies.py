@@ -57,7 +57,7 @@ def test_which_policies_are_answered_from_the_lists(db, docs, guest):
             "EXISTS (SELECT FROM members WHERE members.tenant = docs.tenant)",
             "owner = 'u1' OR tenant = ANY ('{2}') OR is_public",
             "(owner = current_user OR tags && '{t1,t2}' OR 't3' = ANY (tags)) AND tenant > 0",
-            "current_setting('app.admin')::bool OR tenant = (SELECT current_setting('no.such')::int)",
+            "current_setting('app.admin')::bool OR tenant = (SELECT current_setting('a.b')::int)",
         ],
         True: ["plain < 4", "tenant = changing()", "is_first(docs)", "owner = 'u' || tenant"],
     }.items():

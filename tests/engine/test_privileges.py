@@ -305,7 +305,8 @@ def test_a_reader_has_no_say_in_the_code_that_runs_as_the_owner(db):
         SELECT proname, prosecdef, pronargs > 0 OR prorettype = 'trigger'::regtype,
                coalesce(proconfig::text, ''),
                coalesce(pg_get_function_sqlbody(oid), prosrc)
-        FROM pg_proc WHERE pronamespace::regnamespace::text IN ('pgir', (SELECT store FROM pgir.indexes))
+        FROM pg_proc
+        WHERE pronamespace::regnamespace::text IN ('pgir', (SELECT store FROM pgir.indexes))
         """).fetchall()
     reached = {name for name, is_definer, *_ in functions if is_definer}
     for _ in range(20):
