@@ -161,7 +161,7 @@ def test_a_build_in_parts_and_batches_equals_the_oracle(db, workers, crowded):
     make_docs(db, [f"w{n % 97} w{n % 13} w{n % 7} " + "padding " * (n % 70) for n in range(20000)])
     assert one(db, "SELECT pg_table_size('docs')") > 5_000_000
     if crowded:
-        rewrite(db, "docs._runs", "16000000", "400000")
+        rewrite(db, "docs._runs", "48000000", "400000")
         crowd_the_slots(db)
     assert_exact(db, "w3 w5", "w96 padding")
     db.execute("UPDATE docs SET body = body || ' w3' WHERE id % 50 = 0")

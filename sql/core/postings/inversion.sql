@@ -20,23 +20,15 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN string_to_array(CASE WHEN strpos(lines COLLATE "C", chr(9)) = 0 THEN lines
                             ELSE regexp_replace(lines COLLATE "C", chr(9) || '.*', '', 'gn') END COLLATE "C", chr(10));
 
--- Where each token stands, as each word and with each weight: a slot for every occurrence. The weight is
--- negative where the document goes.
-CREATE OR REPLACE FUNCTION _token_slots(changes _change[], weights int[], wanted text[])
-RETURNS TABLE (term text, entry text, is_extra boolean, weight int, slots int[])
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT term, entry, is_extra, weight, array_agg(slot)
-    FROM (SELECT slot, sign * weights[field] AS weight, is_extra, unnest(tokens) COLLATE "C" AS term,
-                 unnest(entries) COLLATE "C" AS entry
-          FROM (SELECT (unnest(changes)).*) AS change, _stored_lines(terms, spellings, extras)) AS occurrences
-    WHERE term > ' ' AND (wanted IS NULL OR term IN (SELECT unnest(wanted)))
-    GROUP BY term, entry, is_extra, weight;
-END;
+-- Where one token stands, as one word and with one weight: a slot for every occurrence. The weight is
+-- negative where the documents go.
+SELECT _define_type('_token_slots', $$
+    term text COLLATE "C", entry text COLLATE "C", is_extra boolean, weight int, slots int[]
+$$);
 
--- A segment for each term, or for each one that is "wanted".
-CREATE OR REPLACE FUNCTION _inverted(changes _change[], weights int[], wanted text[]) RETURNS SETOF _segment
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
+-- A segment for each term of some tokens.
+CREATE OR REPLACE FUNCTION _token_segments(tokens _token_slots[]) RETURNS SETOF _segment
+LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     WITH terms AS (
         -- ORDER BY rules out hashing, which would hold every term's arrays at once.
@@ -45,10 +37,9 @@ BEGIN ATOMIC
                _distinct(_sorted(_concatenation(slots) FILTER (WHERE weight < 0))) AS removed,
                array_agg(ARRAY[slots::_int_list]) FILTER (WHERE weight > 1) AS heavy_lists,
                array_agg(weight) FILTER (WHERE weight > 1) AS heavy_weights,
-               string_agg(_spelling_label(CASE WHEN is_extra THEN ' ' ELSE '' END || _spelt(term, entry), term)
-                          || weight::bigint * cardinality(slots), '')
-                   FILTER (WHERE entry IS DISTINCT FROM '!' AND NOT term ^@ '^') AS spellings
-        FROM _token_slots(changes, weights, wanted) GROUP BY term
+               string_agg(_entry_label(term, entry, is_extra) || weight::bigint * cardinality(slots), '')
+                   FILTER (WHERE NOT term ^@ '^') AS spellings
+        FROM (SELECT (unnest(tokens)).*) AS token GROUP BY term
     )
     SELECT term, _size_of(added) - _size_of(removed), cf, removed, _edited(added, repeated, NULL),
            twice, more, tfs, max_tf, spellings
@@ -68,33 +59,36 @@ BEGIN ATOMIC
               GROUP BY slot ORDER BY slot) AS counted
         HAVING (cardinality(occurrences) > cardinality(added) OR heavy_weights IS NOT NULL)
            AND _is_text_term(term)
-    ) AS repeats ON true
-    UNION ALL
-    -- An attribute's cf counts its documents' tokens, so that a tenant's totals are its term's df and cf.
+    ) AS repeats ON true;
+END;
+
+-- A segment for each attribute's term. Its cf counts its documents' tokens, so that a tenant's totals are
+-- that term's df and cf.
+CREATE OR REPLACE FUNCTION _attribute_segments(changes _change[]) RETURNS SETOF _segment
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
     SELECT term, sum(sign)::int, sum(sign * length), _sorted(array_agg(slot) FILTER (WHERE sign < 0)),
-           _sorted(array_agg(slot) FILTER (WHERE sign > 0)), NULL, NULL, NULL, NULL, NULL
+           _sorted(array_agg(slot) FILTER (WHERE sign > 0)), NULL::int[], NULL::int[], NULL::int[], NULL::int,
+           NULL::text
     FROM (SELECT slot, sign, length, unnest(_attribute_terms(attributes)) AS term
           FROM (SELECT (unnest(changes)).*) AS change) AS held
-    WHERE wanted IS NULL OR term IN (SELECT unnest(wanted))
     GROUP BY term;
 END;
 
--- The same as _squared_norm for each document that comes, from the segments that they were inverted into.
--- It would equal the length, but for extra terms and repeats.
-CREATE OR REPLACE FUNCTION _squared_norms(changes _change[], segments _segment[], weights int[])
-RETURNS TABLE (slot int, squared_norm float8)
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
+-- A segment for each term of some documents, or for each one that is "wanted".
+CREATE OR REPLACE FUNCTION _inverted(changes _change[], weights int[], wanted text[]) RETURNS SETOF _segment
+LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT slot, sum(share)
-    FROM (SELECT slot, length + coalesce((SELECT sum(weights[field]) FROM _token_entries(extras, NULL, NULL)
-                                          WHERE _is_text_term(term)), 0)
-          FROM (SELECT (unnest(changes)).*) AS change WHERE sign > 0
-          UNION ALL
-          SELECT slot, _lnc_square(tf) - tf
-          FROM (SELECT unnest(more + twice), unnest(tfs)
-                FROM (SELECT coalesce(more, '{}') AS more, coalesce(twice, '{}') AS twice, tfs
-                      FROM (SELECT (unnest(segments)).*) AS segment
-                      WHERE twice IS NOT NULL OR more IS NOT NULL) AS lists) AS repeats (slot, listed_tf),
-               LATERAL (SELECT coalesce(listed_tf, 2) AS tf) AS counted) AS shares (slot, share)
-    GROUP BY slot;
+    SELECT segment.*
+    FROM (SELECT ARRAY(
+              SELECT ROW(term, entry, is_extra, weight, array_agg(slot))::_token_slots
+              FROM (SELECT slot, sign * weights[field] AS weight, is_extra, unnest(tokens) COLLATE "C" AS term,
+                           unnest(entries) COLLATE "C" AS entry
+                    FROM (SELECT (unnest(changes)).*) AS change,
+                         _stored_lines(terms, spellings, extras)) AS occurrences
+              WHERE term > ' ' AND (wanted IS NULL OR term IN (SELECT unnest(wanted)))
+              GROUP BY term, entry, is_extra, weight) AS tokens OFFSET 0) AS grouped,
+         _token_segments(tokens) AS segment
+    UNION ALL
+    SELECT * FROM _attribute_segments(changes) WHERE wanted IS NULL OR term IN (SELECT unnest(wanted));
 END;

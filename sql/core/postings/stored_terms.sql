@@ -28,39 +28,52 @@ RETURN CASE WHEN _is_stop_term(term) THEN substr(term, 2)
             WHEN ascii(entry) = ascii('=') THEN substr(entry, 2)
             ELSE term || entry END;
 
--- Most entries are empty, so a run of two to four spaces is stored as one byte, and those at the end go.
-CREATE OR REPLACE FUNCTION _packed_spellings(lines text) RETURNS text
+-- How a token's word starts an entry of its segment's spellings: see spellings.sql. An extra word of one
+-- character is as good as written.
+CREATE OR REPLACE FUNCTION _entry_label(term text, entry text, is_extra boolean) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN replace(replace(replace(rtrim(lines COLLATE "C", E' \n'), '    ', chr(4)), '   ', chr(3)), '  ', chr(2));
+RETURN CASE WHEN entry COLLATE "C" = '!' THEN NULL
+            WHEN NOT is_extra AND (entry COLLATE "C" <> '') IS NOT TRUE AND NOT _is_stop_term(term) THEN ' ~='
+            WHEN is_extra AND length(_spelt(term, entry)) = 1 THEN ' ~='
+            ELSE CASE WHEN is_extra THEN ' "' ELSE ' ' END
+                 || replace(_spelt(term, entry) COLLATE "C", term, '~') || '=' END;
+
+-- Most entries are empty, so a run of two to four spaces is stored as one byte, and those at the end go.
+CREATE OR REPLACE FUNCTION _packed_spellings(entries text, extra_entries text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN replace(replace(replace(rtrim(entries COLLATE "C" || chr(10) || extra_entries, E' \n'),
+                               '    ', chr(4)), '   ', chr(3)), '  ', chr(2));
 
 CREATE OR REPLACE FUNCTION _unpacked_spellings(packed text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN replace(replace(replace(packed COLLATE "C", chr(4), '    '), chr(3), '   '), chr(2), '  ');
 
 -- What some chunks add to a field's stored terms. Each token and entry comes after a space, and NULL is none.
+-- "words" are those that a reader could complete or correct to.
 CREATE OR REPLACE FUNCTION _stored_chunks(chunks text[], analyzer _analyzer_settings)
-RETURNS TABLE (length int, terms text, entries text, extras text, extra_entries text)
+RETURNS TABLE (length int, terms text, entries text, extras text, extra_entries text, words text)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT (count(*) FILTER (WHERE NOT _is_extra(word) AND _is_text_term(term)))::int,
-           ' ' || string_agg(term, ' ') FILTER (WHERE NOT _is_extra(word)),
-           ' ' || string_agg(_spelling_entry(word, term), ' ') FILTER (WHERE NOT _is_extra(word)),
-           ' ' || string_agg(term, ' ') FILTER (WHERE _is_extra(word)),
-           ' ' || string_agg(_spelling_entry(ltrim(word), term), ' ') FILTER (WHERE _is_extra(word))
-    FROM _analysed_words(chunks, analyzer);
+    SELECT (count(*) FILTER (WHERE NOT is_extra AND _is_text_term(term)))::int,
+           ' ' || string_agg(term, ' ') FILTER (WHERE NOT is_extra),
+           ' ' || string_agg(entry, ' ') FILTER (WHERE NOT is_extra),
+           ' ' || string_agg(term, ' ') FILTER (WHERE is_extra),
+           ' ' || string_agg(entry, ' ') FILTER (WHERE is_extra),
+           string_agg(word, ' ') FILTER (WHERE ascii(word) > ascii('!') AND (NOT is_extra OR length(word) = 1))
+    FROM (SELECT word, is_extra, term, _spelling_entry(word, term) AS entry
+          FROM _analysed_words(chunks, analyzer) OFFSET 0) AS spelt;
 END;
 
 -- Analyses one document. A field's weight multiplies its length.
 CREATE OR REPLACE FUNCTION _stored_terms(fields text[], weights int[], analyzer _analyzer_settings)
-RETURNS TABLE (length int, terms text, spellings text, extras text)
+RETURNS TABLE (length int, terms text, spellings text, extras text, words text)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT sum(weight * length)::int, string_agg(concat(terms, ' '), chr(10)),
-           _packed_spellings(string_agg(concat(entries), chr(10)) || chr(10)
-                             || string_agg(concat(extra_entries), chr(10))),
-           CASE WHEN count(coalesce(extras, whole)) = 0 THEN ''
-                ELSE string_agg(concat(extras, ' ' || whole, ' '), chr(10)) END
-    FROM (SELECT weight, _chunks(field, analyzer) AS chunks, _whole_field_term(field, analyzer) AS whole
+           _packed_spellings(string_agg(concat(entries), chr(10)), string_agg(concat(extra_entries), chr(10))),
+           CASE WHEN every(extras IS NULL) THEN '' ELSE string_agg(concat(extras, ' '), chr(10)) END,
+           string_agg(words, ' ')
+    FROM (SELECT weight, _field_chunks(field, analyzer) AS chunks
           FROM (SELECT unnest(fields) AS field, unnest(weights) AS weight) AS given OFFSET 0) AS cut,
          _stored_chunks(chunks, analyzer);
 END;

@@ -162,3 +162,9 @@ CREATE TYPE _spelling AS (word text COLLATE "C", term text COLLATE "C", occurren
 -- document.
 CREATE TYPE _row AS (number int, id _key, fields text[], attributes text);
 CREATE TYPE _run AS (segment _segment, document _documents);
+
+-- A distinct chunk of a batch: what it adds to the stored terms, and its places among all the batch's chunks,
+-- with the number of the row for each.
+CREATE TYPE _chunk AS (
+    weight int, length int, terms text, entries text, extras text, extra_entries text, places int[], numbers int[]
+);

@@ -52,10 +52,7 @@ BEGIN
                       words, letters)
     SELECT part, 1, id, _fingerprint(fields), attributes, _stemmer_version(), length, terms, spellings, extras,
            words, nullif(_letters(words), words)
-    FROM (SELECT * FROM _stored_terms(fields, _weights(), _analysis(pinned)) OFFSET 0) AS analysed,
-         LATERAL (SELECT string_agg(_spelt(term, entry), ' ') AS words
-                  FROM _token_entries(terms, spellings, extras)
-                  WHERE entry IS DISTINCT FROM '!' AND (place IS NOT NULL OR length(term) = 1)) AS written;
+    FROM _stored_terms(fields, _weights(), _analysis(pinned));
     RETURN _count_entry(pg_column_size(fields));
 END
 $$;
