@@ -31,9 +31,6 @@ SELECT _define_type('_segment', $$
     spellings text COLLATE "C"
 $$);
 
--- A version of a row that comes (sign 1) or goes (sign -1). See core/postings/bags.sql.
-SELECT _define_type('_version', $$ slot int, sign int, length int, bag jsonb $$);
-
 -- What a model needs to know of the collection. The arrays are parallel to a query's terms.
 SELECT _define_type('_statistics', $$ documents float8, tokens float8, dfs bigint[], cfs bigint[] $$);
 

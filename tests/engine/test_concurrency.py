@@ -65,7 +65,7 @@ def test_folding_neither_blocks_nor_fails_another_writer(db, session, level):
     assert_healthy(db)
 
 
-@pytest.mark.parametrize(("level", "most"), [("repeatable read", 512), ("serializable", 2560)])
+@pytest.mark.parametrize(("level", "most"), [("repeatable read", 1024), ("serializable", 2048)])
 def test_the_log_stays_bounded_at_higher_isolation_levels(db, level, most):
     make_docs(db, [])
     db.execute(f"SET default_transaction_isolation = '{level}'")

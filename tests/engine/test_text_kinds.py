@@ -201,12 +201,6 @@ def test_stop_words_alone_find_a_field_that_is_just_those(db):
     assert found(db, "the") == []
 
 
-def test_a_whole_field_has_one_term_unless_it_is_long(db):
-    whole = f"SELECT pgir._whole_field_term(%s, {settings('english')})"
-    assert one(db, whole, ["Café-Noir!"]) == one(db, whole, ["cafe noir"]) == "^cafenoir"
-    assert one(db, whole, ["long " * 31]) is one(db, whole, ["..."]) is None
-
-
 def test_synonyms_and_stop_words_may_be_whole_tokens(db):
     db.execute("""SELECT pgir.create_analyzer('code', stop_words => '{f#}',
                   synonyms => '[["c++", "cpp"], ["Wi-Fi", "wlan"], ["🍕", "pizza"]]')""")
@@ -231,7 +225,7 @@ def test_an_analyzer_stored_in_the_first_format_keeps_its_lists(db):
 def test_a_pin_changes_only_its_word(db, analyzer):
     def analysed(pins):
         chosen = settings(analyzer, pins)
-        sql = f"SELECT word, term FROM pgir._occurrences(ARRAY[%s], '{{1}}', {chosen})"
+        sql = f"SELECT word, term FROM pgir._placed_terms(%s, {chosen})"
         return dict(db.execute(sql, ["Added the Cafés, Wi-Fi and load_user"]))
 
     assert analysed("""'{"added": "pinned"}'""") == {**analysed("NULL"), "added": "pinned"}

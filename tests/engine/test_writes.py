@@ -42,11 +42,11 @@ def test_each_kind_of_write_shows_at_once_and_rolls_back(db):
 
 def test_writers_keep_the_log_short_with_no_scheduler(db):
     make_docs(db, [])
-    for key in range(700):
+    for key in range(-1200, 0):
         db.execute("INSERT INTO docs VALUES (%s, 'a b')", [key])
-    assert 0 < pending(db) <= 512
+    assert 0 < pending(db) <= 1024
     with db.cursor().copy("COPY docs FROM STDIN") as copy:
-        for key in range(1000, 6000):
+        for key in range(10_000):
             copy.write_row([key, f"a w{key % 50}"])
     assert pending(db) == 0
     db.execute("DELETE FROM docs WHERE id % 10 = 0")
@@ -123,15 +123,15 @@ def test_a_leaf_partition_follows_writes_through_its_parent(db):
                   SELECT pgir.create_index('docs', '{body}', analyzer => 'simple');
                   INSERT INTO whole SELECT n, 'a w' || n % 9 FROM generate_series(1, 1200) AS n;
                   UPDATE whole SET id = id + 2000 WHERE id < 300""")
-    assert pending(db) <= 512
+    assert pending(db) <= 1024
     assert_right_before_and_after_folding(db, "a w3")
 
 
 def test_writes_by_replication_are_followed(db, admin):
     make_docs(db, [])
     admin.execute("SET session_replication_role = replica")
-    admin.execute("INSERT INTO docs SELECT n, 'a' FROM generate_series(1, 600) AS n")
-    assert pending(db) <= 512
+    admin.execute("INSERT INTO docs SELECT n, 'a' FROM generate_series(1, 1200) AS n")
+    assert pending(db) <= 1024
     assert_right_before_and_after_folding(db, "a")
 
 
@@ -145,8 +145,6 @@ def test_verify_reports_drift_and_rebuild_mends_it(db):
         *[("posting", 1, "a"), ("posting", 1, "b"), ("posting", 3, "d"), ("document", 3, None)],
         *[("term", None, "a"), ("term", None, "b"), ("term", None, "d")],
         *[("totals", None, None), ("table", None, None)],
-        # The lists of whole fields, which no view shows.
-        *[("posting", 1, None), ("posting", 3, None), ("term", None, None)],
         ("document", 1, None),
     }
     db.execute("ALTER TABLE docs ENABLE TRIGGER USER; SELECT docs.rebuild()")
@@ -194,7 +192,7 @@ def test_no_statement_timeout_reaches_a_fold(db):
     make_docs(db, [])
     rewrite(db, "docs._fold", "BEGIN\n", "BEGIN\nPERFORM pg_sleep(2.5);\n")
     db.execute("SET statement_timeout = '2s'")
-    db.execute("INSERT INTO docs SELECT n, 'a' FROM generate_series(1, 600) AS n")
+    db.execute("INSERT INTO docs SELECT n, 'a' FROM generate_series(1, 1200) AS n")
     assert pending(db) == 0
 
 

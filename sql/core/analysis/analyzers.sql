@@ -80,29 +80,3 @@ BEGIN
     RETURN analyzer;
 END
 $$;
-
-CREATE OR REPLACE FUNCTION tokenize(text text, analyzer text DEFAULT 'english')
-RETURNS TABLE ("position" int, term text)
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    settings _analyzer_settings := _analyzer_from(_definition_of(analyzer), NULL);
-BEGIN
-    RETURN QUERY
-    SELECT * FROM (SELECT place, _term(word, settings) FROM _placed_words(ARRAY[text], settings) OFFSET 0)
-        AS analysed (place, stem)
-    WHERE stem IS NOT NULL;
-END
-$$;
-COMMENT ON FUNCTION tokenize IS
-    'The terms of a text, in order. Positions count from 1, and a stop word leaves a gap.';
-
-CREATE OR REPLACE FUNCTION extra_terms(text text, analyzer text DEFAULT 'english') RETURNS TABLE (term text)
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    settings _analyzer_settings := _analyzer_from(_definition_of(analyzer), NULL);
-BEGIN
-    RETURN QUERY SELECT extra.term FROM _extra_terms(text, settings) AS extra WHERE extra.term IS NOT NULL;
-END
-$$;
-COMMENT ON FUNCTION extra_terms IS
-    'The terms that find a text beside those of tokenize, such as wifi for Wi-Fi. They add no length.';

@@ -4,7 +4,7 @@
 CREATE OR REPLACE FUNCTION _whole_word(written text, analyzer _analyzer_settings) RETURNS text
 LANGUAGE sql STABLE
 RETURN (SELECT ltrim(word)
-        FROM unnest(_indexed_words(btrim(written), analyzer)) WITH ORDINALITY AS found (word, place)
+        FROM unnest(_chunk_words(btrim(written), analyzer)) WITH ORDINALITY AS found (word, place)
         WHERE _is_extra(word) AND strpos(btrim(written), ' ') = 0
           AND regexp_replace(word COLLATE "C", '[' || _word_breaks(analyzer) || ']+', '', 'g')
               = array_to_string(_words(_lower(written, analyzer), analyzer), '')

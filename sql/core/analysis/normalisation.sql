@@ -7,8 +7,8 @@ RETURN CASE form WHEN 'lower' THEN lower(string COLLATE "und-x-icu") COLLATE "C"
                  WHEN 'NFD' THEN normalize(string, NFD)
                  WHEN 'NFKC' THEN normalize(string, NFKC) END;
 
--- Text in lower case or in a normal form. A deleted row's text is analysed again, perhaps years later, and
--- must give the same terms. So only settled characters are shown to the server, whatever its Unicode knows.
+-- Text in lower case or in a normal form. A query must give the terms that a row was given, perhaps years
+-- earlier. So only settled characters are shown to the server, whatever its Unicode knows.
 CREATE OR REPLACE FUNCTION _converted(string text, form text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE

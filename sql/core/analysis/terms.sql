@@ -15,7 +15,8 @@ CREATE OR REPLACE FUNCTION _is_stop_term(term text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ascii(term) = ascii('!');
 
--- Whether a term counts in statistics and scores. A stop word's does not, nor an attribute's.
+-- Whether a term counts in statistics and scores. A stop word's does not, nor an attribute's. In an index of
+-- format 0002, a term that starts with ^ stands for a whole field.
 CREATE OR REPLACE FUNCTION _is_text_term(term text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ascii(term) > ascii('!') AND ascii(term) <> ascii('^');
@@ -69,7 +70,7 @@ BEGIN
         END IF;
     END IF;
     IF word ^@ '^' THEN
-        RETURN word;  -- the term of a whole field
+        RETURN word;  -- see _is_text_term
     ELSIF ascii(word) BETWEEN x'3040'::int AND x'9FFF'::int AND length(word) <= 2 THEN
         RETURN coalesce(custom -> 'synonyms' ->> word, word);  -- Han and kana have no stems
     ELSIF _is_overlong(word) THEN
@@ -113,36 +114,3 @@ RETURN CASE
         THEN (ts_lexize((analyzer).stemmer, ltrim(word)))[1]
     ELSE _stemmed(word, (analyzer).stemmer, (analyzer).language, (analyzer).folds, (analyzer).custom)
 END;
-
--- The term of one of _indexed_words or _query_words, extra or not.
-CREATE OR REPLACE FUNCTION _indexed_term(word text, analyzer _analyzer_settings) RETURNS text
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN _term(word, analyzer);
-
--- Whether the index must note that a term was written as this word. An extra word is noted with its mark,
--- so that its stem does not pass for a word; but a single character is as good as written.
-CREATE OR REPLACE FUNCTION _is_spelling(word text, term text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN word COLLATE "C" <> term AND NOT (_is_extra(word) AND length(word) = 2) AND NOT _is_overlong(word);
-
--- One term for a whole field that is as short as a title, with case, accents and punctuation aside. It
--- finds a name such as "The Who", whose words have no terms.
-CREATE OR REPLACE FUNCTION _title_term(title text, language text, folds boolean) RETURNS text
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    letters text COLLATE "C" := _lower_in(language, title);
-BEGIN
-    IF NOT _is_ascii(letters) THEN
-        letters := CASE WHEN folds THEN _folded(_spaced(letters)) ELSE _spaced(letters) END;
-    END IF;
-    letters := nullif(regexp_replace(letters, '[' || _punctuation() || ']+', '', 'g'), '');
-    RETURN '^' || CASE WHEN octet_length(letters) <= 20 THEN letters
-                       ELSE '#' || left(encode(sha256(convert_to(letters, 'UTF8')), 'hex'), 20) END;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _whole_field_term(field text, analyzer _analyzer_settings) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN octet_length(field) <= 600 AND length(field) <= 150
-            THEN _title_term(_visible_text(field, analyzer), (analyzer).language,
-                             (analyzer).folds OR (analyzer).stemmer IS NULL) END;

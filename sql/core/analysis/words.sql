@@ -69,31 +69,9 @@ RETURN CASE
     ELSE _spaced_words(_spaced(lowered), in_query => true)
 END;
 
--- Bigrams in a row need not come from one run, so phrases are matched a character at a time. A leading
--- + marks a character that continues a run.
-CREATE OR REPLACE FUNCTION _words_by_character(lowered text, han_bigram boolean) RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    IF han_bigram THEN
-        RETURN ARRAY(SELECT (regexp_matches(lowered COLLATE "C",
-                                            '[0-9' || _latin() || ']+|[' || _han() || ']', 'g'))[1]);
-    END IF;
-    RETURN ARRAY(
-        SELECT CASE WHEN place > 1 THEN '+' ELSE '' END || piece
-        FROM regexp_matches(_spaced(lowered) COLLATE "C", _run_or_word(), 'g') AS groups,
-             unnest(coalesce(string_to_array(groups[1], NULL), ARRAY[groups[2]])) WITH ORDINALITY
-                 AS pieces (piece, place));
-END
-$$;
-
 CREATE OR REPLACE FUNCTION _makes_bigrams(analyzer _analyzer_settings) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (analyzer).han_bigram OR (analyzer).stemmer IS NOT NULL;
-
-CREATE OR REPLACE FUNCTION _phrase_words(lowered text, analyzer _analyzer_settings) RETURNS text[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN _is_ascii(lowered) OR NOT _makes_bigrams(analyzer) THEN _words(lowered, analyzer)
-            ELSE _words_by_character(lowered, (analyzer).han_bigram) END;
 
 -- The class of the characters that end a word.
 CREATE OR REPLACE FUNCTION _word_breaks(analyzer _analyzer_settings) RETURNS text
@@ -110,47 +88,3 @@ RETURN CASE WHEN (analyzer).stemmer IS NULL OR _is_ascii(string) THEN _lower(str
 CREATE OR REPLACE FUNCTION _element_break() RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN E' \x1F ';
-
--- The words of a lower-cased field of several elements, with a NULL after each element.
-CREATE OR REPLACE FUNCTION _element_words(lowered text, analyzer _analyzer_settings, for_phrases boolean)
-RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN ARRAY(SELECT unnest(array_append(CASE WHEN for_phrases THEN _phrase_words(element, analyzer)
-                                                 ELSE _words(element, analyzer) END, NULL))
-                 FROM string_to_table(lowered COLLATE "C", _element_break()) AS element);
-END
-$$;
-
--- Text with spaces for the commonest punctuation. Most prose can then be split without a regular expression.
-CREATE OR REPLACE FUNCTION _unpunctuated(lowered text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN replace(replace(replace(replace(replace(replace(replace(replace(replace(replace(
-    lowered COLLATE "C",
-    ',', ' '), '.', ' '), '(', ' '), ')', ' '), '"', ' '), '''', ' '), '-', ' '), '–', ' '), ';', ' '), ':', ' ');
-
--- A document's words in order, each field counted from 1. After an element, 100 places stay empty, so that
--- neither a phrase nor nearby words reach into the next.
-CREATE OR REPLACE FUNCTION _placed_words(
-    fields text[], analyzer _analyzer_settings, for_phrases boolean DEFAULT false
-) RETURNS TABLE (field int, place int, word text)
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT field, place + 99 * width_bucket(place, element_ends), word
-    FROM (SELECT field, array_positions(words, NULL) AS element_ends,
-                 generate_series(1, cardinality(words)) AS place, unnest(words) AS word
-          FROM (SELECT field, array_remove(CASE
-                           -- han_bigram's terms do join elements.
-                           WHEN strpos(lowered, _element_break()) > 0
-                                AND (for_phrases OR NOT (analyzer).han_bigram)
-                               THEN _element_words(lowered, analyzer, for_phrases)
-                           WHEN for_phrases THEN _phrase_words(lowered, analyzer)
-                           ELSE _words(lowered, analyzer) END, '') AS words
-                FROM (SELECT field, _unpunctuated(_lower(visible, analyzer)) AS lowered
-                      FROM (SELECT field, _visible_text(fields[field], analyzer) AS visible
-                            FROM (SELECT generate_series(1, cardinality(fields)) AS field) AS numbered
-                           ) AS shown
-                      OFFSET 0) AS texts
-                OFFSET 0) AS split) AS counted
-    WHERE word IS NOT NULL;
-END;

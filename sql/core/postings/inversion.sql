@@ -38,7 +38,7 @@ BEGIN ATOMIC
                array_agg(ARRAY[slots::_int_list]) FILTER (WHERE weight > 1) AS heavy_lists,
                array_agg(weight) FILTER (WHERE weight > 1) AS heavy_weights,
                string_agg(_entry_label(term, entry, is_extra) || weight::bigint * cardinality(slots), '')
-                   FILTER (WHERE NOT term ^@ '^') AS spellings
+                   AS spellings
         FROM (SELECT (unnest(tokens)).*) AS token GROUP BY term
     )
     SELECT term, _size_of(added) - _size_of(removed), cf, removed, _edited(added, repeated, NULL),

@@ -5,19 +5,14 @@
 -- space, a tilde, an equals sign or a quotation mark. One of those marks an extra word, which the analyzer
 -- made and nobody wrote.
 
--- How an entry starts. A word too long to keep counts as its term.
-CREATE OR REPLACE FUNCTION _spelling_label(word text, term text) RETURNS text
+-- Whether some spellings have an entry for a word, if only one that comes to nothing.
+CREATE OR REPLACE FUNCTION _counts_spelling(packed text, word text, term text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN _is_spelling(word, term)
-            THEN ' ' || replace(replace(word COLLATE "C", ' ', '"'), term, '~') || '=' ELSE ' ~=' END;
+RETURN strpos(packed COLLATE "C", ' ' || replace(word COLLATE "C", term, '~') || '=') > 0;
 
 CREATE OR REPLACE FUNCTION _was_written(spelling text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ascii(spelling) <> ascii('"');
-
-CREATE OR REPLACE FUNCTION _negated_spellings(packed text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN replace(packed COLLATE "C", '=', '=-');
 
 -- A row for each entry. With '~' as the term, the words stay as they are packed.
 CREATE OR REPLACE FUNCTION _spelling_entries(packed text, term text) RETURNS TABLE (word text, count bigint)

@@ -73,7 +73,7 @@ BEGIN ATOMIC
            _packed_spellings(string_agg(concat(entries), chr(10)), string_agg(concat(extra_entries), chr(10))),
            CASE WHEN every(extras IS NULL) THEN '' ELSE string_agg(concat(extras, ' '), chr(10)) END,
            string_agg(words, ' ')
-    FROM (SELECT weight, _field_chunks(field, analyzer) AS chunks
+    FROM (SELECT weight, _chunks(field, analyzer) AS chunks
           FROM (SELECT unnest(fields) AS field, unnest(weights) AS weight) AS given OFFSET 0) AS cut,
          _stored_chunks(chunks, analyzer);
 END;

@@ -1,5 +1,4 @@
--- A document's terms. The lists cannot be searched by document, so it is read and analysed again, with
--- the reader's rights.
+-- Reading the index by document, from the stored terms.
 
 -- The terms of some visible documents. Their df costs more than the rest, and is NULL unless wanted.
 CREATE OR REPLACE FUNCTION _document_terms(permit _permit, ids _key[], with_df boolean)
@@ -10,8 +9,7 @@ BEGIN
     RETURN QUERY
     WITH entries AS MATERIALIZED (
         SELECT id::@store@._key, term COLLATE "C", tf, length
-        FROM @store@._source_among(ids), @store@._analysed(fields, NULL, @store@._pins(permit, fields)),
-             pgir._bag_entries(bag)
+        FROM unnest(@store@._stored_documents(permit, ids)), pgir._term_frequencies(terms, extras, @store@._weights())
         WHERE pgir._is_text_term(term)
     ),
     counts AS (
@@ -23,9 +21,34 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _visible_texts() RETURNS SETOF text[]
-LANGUAGE plpgsql STABLE ROWS 1 SET jit = off AS $$
+-- The terms of some visible rows: in how many, how often, and their packed spellings there.
+CREATE OR REPLACE FUNCTION _terms_in_rows(permit _permit, rows _rows)
+RETURNS TABLE (term text, documents bigint, cf bigint, spellings text)
+LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
+SET work_mem = '64MB'
+AS $$
+#variable_conflict use_column
+DECLARE
+    batch_bytes CONSTANT int := 16 << 20;
 BEGIN
-    RETURN QUERY SELECT fields FROM @store@._source;
+    PERFORM _check_permit(permit, NULL, rows.selection);
+    RETURN QUERY
+    WITH chosen AS MATERIALIZED (
+        SELECT scope.part, CASE WHEN is_complement
+                   THEN _sorted(ARRAY(SELECT slot FROM _current_documents WHERE part = scope.part)) - slots
+                   ELSE slots END AS slots
+        FROM unnest(_open_parts(permit)) AS scope, _slots_in(scope, rows)
+    ),
+    batches AS (
+        SELECT array_agg(ROW(slot, 1, length, terms, spellings, extras, NULL)::_change) AS changes
+        FROM (SELECT part, document.*,
+                     sum(octet_length(terms) + 100) OVER (ROWS UNBOUNDED PRECEDING) / batch_bytes AS number
+              FROM chosen, _documents_at(part, slots) AS document) AS numbered
+        GROUP BY part, number
+    )
+    SELECT term COLLATE "default", sum(df), sum(cf ORDER BY term)::bigint, string_agg(spellings, '') COLLATE "default"
+    FROM batches, _inverted(changes, _weights(), NULL)
+    WHERE _is_text_term(term) GROUP BY term;
 END
 $$;

@@ -39,7 +39,7 @@ BEGIN
         )
         SELECT jsonb_object_agg(word, term)
         FROM (SELECT word, CASE WHEN NOT _is_stop_term(term) THEN term END AS term FROM known) AS found
-        WHERE term IS DISTINCT FROM _indexed_term(word, _analysis())));
+        WHERE term IS DISTINCT FROM _term(word, _analysis())));
 END
 $$;
 
@@ -47,20 +47,6 @@ $$;
 CREATE OR REPLACE FUNCTION _analysis(pinned _analyzer_settings) RETURNS _analyzer_settings
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN _needs_pins() THEN coalesce(pinned, _analysis()) ELSE _analysis() END;
-
--- A text's bag of words, behind a call whose cost the planner does not see.
-CREATE OR REPLACE FUNCTION _analysed(
-    fields text[], attributes text, pinned _analyzer_settings,
-    OUT length int, OUT squared_norm float8, OUT bag jsonb
-)
-LANGUAGE plpgsql STABLE COST 1 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
-BEGIN
-    SELECT * INTO length, squared_norm, bag FROM _bag_of_words(fields, _weights(), _analysis(pinned));
-    bag := _with_internal_terms(bag, ARRAY(
-        SELECT term FROM unnest(fields) AS field, _whole_field_term(field, _analysis()) AS term
-        WHERE term IS NOT NULL));
-END
-$$;
 
 -- True, or an error. Analysing a document takes about 25 times its size in memory.
 CREATE OR REPLACE FUNCTION _check_size(id _key, fields text[]) RETURNS boolean

@@ -48,13 +48,13 @@ CREATE TABLE _segments (
     part      int NOT NULL,
     level     smallint NOT NULL,
     term      text COLLATE "C" NOT NULL,
+    spellings text COLLATE "C",  -- what changes most comes first, as the WAL leaves out a row's unchanged end
     removed   int[],
     once      int[],
     twice     int[],
     more      int[],
     tfs       int[],
     max_tf    int,
-    spellings text COLLATE "C",
     PRIMARY KEY (term, part, level)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 
@@ -112,10 +112,11 @@ CREATE INDEX ON _log (part);
 -- Always empty. A row that comes and goes here makes its transaction fold the log as it commits.
 CREATE UNLOGGED TABLE _fold_requests ();
 
--- Notes on the log. Using a sequence cannot cause a serialization failure.
+-- Notes on the log. See write/pacing.sql.
 CREATE SEQUENCE _log_position;
 CREATE SEQUENCE _folded_position MINVALUE 0;
 CREATE SEQUENCE _folding_transaction;
+CREATE SEQUENCE _folding_since;
 
 -- The key that seals permits. See access/secret.sql.
 CREATE TABLE _secret (secret bigint PRIMARY KEY);
@@ -157,6 +158,8 @@ CREATE TYPE _chosen_rows AS (scope _scope, slots int[], is_complement boolean);
 
 -- A word, and how often it is written.
 CREATE TYPE _spelling AS (word text COLLATE "C", term text COLLATE "C", occurrences bigint);
+
+CREATE TYPE _spelt_word AS (word text, term text);
 
 -- What a build reads of one row, and what it makes of a batch of rows: a term's segment, or a
 -- document.

@@ -65,7 +65,7 @@ CREATE OR REPLACE FUNCTION _segments_spelling(spelling text, of_term text) RETUR
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT level FROM _segments
-    WHERE term = of_term AND strpos(spellings, ' ' || replace(spelling, of_term, '~') || '=') > 0;
+    WHERE term = of_term AND _counts_spelling(spellings, spelling, of_term);
 END;
 
 -- Joins the rows under one k-gram and size. Sweeping also drops the words that are gone.
@@ -90,20 +90,15 @@ BEGIN
 END
 $$;
 
--- Lists the words of some changes that the index does not have yet. Call it before storing them.
-CREATE OR REPLACE FUNCTION _add_words(changes _segment[]) RETURNS void
+-- Lists some new words. Their segments must be stored already, or a sweep would drop them.
+CREATE OR REPLACE FUNCTION _add_words(new_words _spelt_word[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     most_rows CONSTANT int := 8;
     crowded record;
 BEGIN
     FOR crowded IN
-        WITH new AS (
-            SELECT array_agg(word) AS words, array_agg(term) AS terms
-            FROM (SELECT DISTINCT term, word COLLATE "C"
-                  FROM unnest(changes), _spelling_entries(spellings, term) WHERE count > 0 OFFSET 0) AS used
-            WHERE NOT EXISTS (SELECT FROM _segments_spelling(word, term))
-        ),
+        WITH new AS (SELECT array_agg(word) AS words, array_agg(term) AS terms FROM unnest(new_words)),
         added AS (
             INSERT INTO _words SELECT listed.* FROM new, _word_rows(words, terms) AS listed
             RETURNING gram, size

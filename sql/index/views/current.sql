@@ -45,12 +45,12 @@ END
 $$;
 
 CREATE OR REPLACE VIEW _current_postings AS
-SELECT term, part, slot, id, tf, length
+SELECT term, part, slot, id, tf, length, terms, spellings, extras
 FROM _stored_postings JOIN _documents USING (part, slot)
 WHERE part + 0 = ANY ((SELECT _parts())::int[])
   AND (part, slot) NOT IN (SELECT part, slot FROM _pending_documents WHERE sign < 0)
 UNION ALL
-SELECT term COLLATE "C", part, slot, id, tf, length
+SELECT term COLLATE "C", part, slot, id, tf, length, terms, spellings, extras
 FROM _pending_documents, _postings_of(terms, extras, attributes) WHERE sign > 0;
 
 -- ORDER BY rules out hashing, which would hold a kilobyte for each term's spellings.

@@ -10,26 +10,22 @@ SELECT id::KEY_TYPE KEY_COLLATION, length FROM _reader, _current_documents
 WHERE NOT is_restricted OR (part, slot) IN (SELECT * FROM _visible_slots(_permit()));
 COMMENT ON VIEW documents IS 'Each document''s length in terms, field weights included.';
 
+-- The keys come from the table, whose index has the collation that a condition on them will have.
+CREATE OR REPLACE VIEW _visible_documents WITH (security_barrier) AS
+SELECT _source.id, length, terms, spellings, extras
+FROM _reader, _source,
+     LATERAL (SELECT * FROM _current_documents WHERE id = _source.id::_key OFFSET 0) AS stored
+WHERE NOT is_restricted OR (part, slot) IN (SELECT * FROM _visible_slots(_permit()));
+
 CREATE OR REPLACE VIEW _postings_by_term WITH (security_barrier) AS
-SELECT term, id::KEY_TYPE KEY_COLLATION, tf, length FROM _reader, _current_postings
+SELECT term, id::KEY_TYPE KEY_COLLATION, tf, length, terms, spellings, extras FROM _reader, _current_postings
 WHERE _is_text_term(term) AND (NOT is_restricted OR (part, slot) IN (SELECT * FROM _visible_slots(_permit())));
 
--- {term: packed spellings}, from the text of the visible rows.
-CREATE OR REPLACE FUNCTION _visible_spellings() RETURNS jsonb
-LANGUAGE plpgsql STABLE COST 1 SET jit = off AS $$
-DECLARE
-    permit @store@._permit := @store@._permit();
-BEGIN
-    RETURN (SELECT jsonb_object_agg(term, spellings)
-            FROM (SELECT term COLLATE "C", string_agg(spellings, '') AS spellings
-                  FROM @store@._visible_texts() AS fields,
-                       @store@._analysed(fields, NULL, @store@._pins(permit, fields)), pgir._bag_entries(bag)
-                  GROUP BY 1) AS spelt);
-END
-$$;
-
 CREATE OR REPLACE VIEW terms WITH (security_barrier) AS
-WITH visible AS MATERIALIZED (SELECT _visible_spellings() AS spellings)
+-- Under a policy the segments' spellings would tell of hidden rows.
+WITH visible AS MATERIALIZED (
+    SELECT jsonb_object_agg(term, spellings) AS spellings FROM _terms_in_rows(_permit(), NULL)
+)
 SELECT term, df, cf, CASE
            WHEN _has_one_entry(spellings)
                THEN replace(btrim(split_part(spellings, '=', 1), ' "'), '~', term)
@@ -45,30 +41,30 @@ FROM _reader, (
 COMMENT ON VIEW terms IS
     'Each term: in how many documents (df), how often in all (cf), and its commonest spelling.';
 
-CREATE OR REPLACE FUNCTION _postings_in(permit _permit, fields text[])
-RETURNS TABLE (term text, tf int, length int, df bigint)
+CREATE OR REPLACE FUNCTION _postings_in(permit _permit, terms text, extras text)
+RETURNS TABLE (term text, tf int, df bigint)
 LANGUAGE plpgsql STABLE COST 1 ROWS 1 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_column
-DECLARE
-    document record := _analysed(fields, NULL, _pins(permit, fields));
 BEGIN
     RETURN QUERY
-    SELECT term, _tf_in(document.bag ->> term), document.length, df
-    FROM _term_counts(permit, ARRAY(SELECT term FROM _bag_entries(document.bag) WHERE _is_text_term(term)));
+    SELECT unnest(held) COLLATE "default", unnest(tfs), unnest(dfs)
+    FROM (SELECT array_agg(term) AS held, array_agg(tf) AS tfs FROM _term_frequencies(terms, extras, _weights())
+          WHERE _is_text_term(term)) AS counted,
+         _term_statistics(permit, held);
 END
 $$;
 
 CREATE OR REPLACE VIEW _postings_by_document WITH (security_barrier) AS
 SELECT term COLLATE "C", id, tf, length, df
-FROM _reader, _source, _postings_in((SELECT _permit()), fields)
+FROM _visible_documents, _postings_in((SELECT _permit()), terms, extras)
 WHERE _seldom(id IS NOT NULL);
 
 -- Some views have two *routes* to the same rows, and should go by document if the query restricts id and not
 -- term. A view cannot see its caller's WHERE, but the planner drops a branch whose column is NULL if that
 -- column is restricted. So empty branches go first, and each one that remains leaves this note.
 CREATE OR REPLACE FUNCTION _prefer(route text)
-RETURNS TABLE (term text, id KEY_TYPE, tf int, length int, df bigint, field text, "position" int)
+RETURNS TABLE (term text, id KEY_TYPE, tf int, length int, df bigint, field int, "position" int)
 LANGUAGE plpgsql ROWS 1 SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM set_config('pgir.route', route, true);

@@ -1,28 +1,5 @@
 -- The words that describe a set of rows.
 
--- The terms of some visible rows: in how many, how often, and their packed spellings there. Each distinct
--- chunk is analysed once.
-CREATE OR REPLACE FUNCTION _terms_in_rows(permit _permit, ids KEY_TYPE[])
-RETURNS TABLE (term text, documents bigint, cf bigint, spellings text)
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    WITH chunks AS (
-        SELECT chunk COLLATE "C", array_agg(doc) AS docs, sum(weight) AS weight
-        FROM (SELECT doc, weight, unnest(_chunks(field, _analysis())) AS chunk
-              FROM (SELECT doc, unnest(fields) AS field, unnest(_weights()) AS weight
-                    FROM (SELECT row_number() OVER ()::int AS doc, fields FROM _source_among(ids)) AS numbered
-                   ) AS fields) AS cut
-        GROUP BY 1
-    )
-    SELECT term, cardinality(_distinct(_sorted(_union(docs)))), sum(weight)::bigint,
-           string_agg(_spelling_label(word, term) || weight, '')
-    FROM (SELECT word, _indexed_term(word, _analysis(pinned)) COLLATE "C" AS term, docs, weight
-          FROM (SELECT unnest(_chunk_words(chunk, _analysis())) AS word, docs, weight FROM chunks) AS words,
-               (SELECT _pins(permit, ARRAY(SELECT chunk FROM chunks)) AS pinned OFFSET 0) AS analyzer
-          OFFSET 0) AS analysed
-    WHERE _is_text_term(term) GROUP BY term;
-END;
-
 CREATE OR REPLACE FUNCTION top_terms(
     k bigint DEFAULT 10, filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[]
 ) RETURNS TABLE (term text, word text, documents bigint, df bigint, score float8)
@@ -33,10 +10,13 @@ DECLARE
     permit @store@._permit := CASE WHEN pgir._check_search(NULL, pgir.bm25(), 'any', k)
                                    THEN @store@._permit() END;
     whole pgir._statistics := @store@._term_statistics(permit, NULL);
-    chosen KEY_TYPE[] := CASE WHEN filter IS NOT NULL OR pgir._given(among) IS NOT NULL
-                              THEN ARRAY(SELECT @store@.keys(filter, among)) END;
+    chosen pgir._rows;
 BEGIN
-    IF cardinality(chosen) < whole.documents THEN
+    IF filter IS NOT NULL OR pgir._given(among) IS NOT NULL THEN
+        chosen := @store@._found(permit, @store@._matching(permit, @store@._plan(
+            permit, NULL, 'any', NULL, filter, pgir._given(among)::@store@._key[])));
+    END IF;
+    IF @store@._count(permit, chosen) < whole.documents THEN
         RETURN QUERY
         WITH here AS MATERIALIZED (
             SELECT *, cf / sum(cf) OVER ()::float8 AS share FROM @store@._terms_in_rows(permit, chosen)

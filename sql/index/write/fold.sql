@@ -1,50 +1,5 @@
 -- Folding the log into the other tables.
 
--- Tries for the right to fold, without waiting. False if another transaction has it; NULL if trying again
--- would be no use.
-CREATE OR REPLACE FUNCTION _try_to_lock_folding() RETURNS boolean
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    isolation text := current_setting('transaction_isolation');
-    last_to_fold xid8;
-BEGIN
-    -- Folding reads the log that other writers add to, and SERIALIZABLE counts that as a conflict.
-    -- So it is the last resort, for when no writer at a lower level has come by.
-    IF isolation = 'serializable' THEN
-        IF (SELECT logged.last_value - folded.last_value < 4 * _entries_per_fold()
-            FROM _log_position AS logged, _folded_position AS folded) THEN
-            RETURN NULL;
-        END IF;
-    END IF;
-    IF EXISTS (SELECT FROM _state WHERE NOT is_built) THEN
-        RETURN NULL;
-    END IF;
-    LOCK _state IN SHARE UPDATE EXCLUSIVE MODE NOWAIT;
-    IF isolation IN ('repeatable read', 'serializable') THEN
-        last_to_fold := (SELECT last_value::text FROM _folding_transaction);
-        IF last_to_fold <> pg_current_xact_id() AND _ended_after_snapshot(last_to_fold) THEN
-            RAISE serialization_failure;  -- caught below, which gives the lock back
-        END IF;
-    END IF;
-    PERFORM _lock_folding();
-    RETURN true;
-EXCEPTION
-    WHEN lock_not_available THEN RETURN false;
-    WHEN serialization_failure THEN RETURN NULL;
-END
-$$;
-
--- Waits for that right.
-CREATE OR REPLACE FUNCTION _lock_folding() RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    LOCK _state IN SHARE UPDATE EXCLUSIVE MODE;
-    PERFORM setval('_folding_transaction', pg_current_xact_id()::text::bigint),
-            setval('_folded_position', last_value)
-    FROM _log_position;
-END
-$$;
-
 -- Unused slots for documents of one length; fewer than wanted if its range is full.
 CREATE OR REPLACE FUNCTION _free_slots(in_part int, of_length int, wanted int) RETURNS int[]
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -139,14 +94,14 @@ BEGIN
         has_removals = old.has_removals OR excluded.has_removals;
 
     segments := ARRAY(SELECT segment FROM _inverted(changes, _weights(), NULL) AS segment);
-    PERFORM _add_words(segments), _add_segments(to_part, segments);
+    PERFORM _add_segments(to_part, segments);
     PERFORM _update_columns(to_part, ARRAY(SELECT slot FROM unnest(changes))) WHERE _has_attributes();
 END
 $$;
 
--- The caller must have the right to fold. The settings hold for all that it calls: these plans suit any
--- size, and must not change with the statistics.
-CREATE OR REPLACE FUNCTION _fold() RETURNS void
+-- Folds about "most" entries, or all. The caller must have the right to fold. The settings hold for all that
+-- it calls: these plans suit any size, and must not change with the statistics.
+CREATE OR REPLACE FUNCTION _fold(most bigint DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql
 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan
@@ -155,7 +110,9 @@ SET enable_hashjoin = off SET enable_mergejoin = off SET enable_memoize = off
 SET jit = off SET max_parallel_workers_per_gather = 0 SET work_mem = '96MB'
 AS $$
 DECLARE
-    batch_bytes CONSTANT int := 16 << 20;
+    per_batch CONSTANT int := 16384;
+    claimed bigint := (SELECT last_value FROM _folded_position);
+    left_over bigint := (SELECT sum(_entry_weight(terms)) - most FROM _log WHERE part IS NOT NULL);
     batch record;
     folded bigint := 0;
 BEGIN
@@ -163,31 +120,41 @@ BEGIN
     UPDATE _state SET stemmer_version = 0 WHERE stemmer_version NOT IN (0, _stemmer_version());
     INSERT INTO _state SELECT true, _stemmer_version() WHERE NOT EXISTS (SELECT FROM _state);
 
+    -- What this fold will not reach is backlog again, so that writers slow down at once.
+    PERFORM setval('_folded_position', greatest(claimed - left_over, 0)) WHERE left_over > 0;
+
     FOR batch IN
         WITH versions AS (
             SELECT part, id, fingerprint, attributes, sum(sign) AS net,
-                   array_agg(ctid ORDER BY sign DESC) AS entries, coalesce(max(octet_length(terms)), 0) AS size
+                   array_agg(ctid ORDER BY sign DESC) AS entries, sum(_entry_weight(terms)) AS weight
             FROM _log WHERE part IS NOT NULL GROUP BY part, id, fingerprint, attributes
         ),
         -- A version waits in the log if it cannot be applied: a trigger has still to fire, or a deferred
         -- constraint lets the table hold the same row twice.
         settled AS (
-            SELECT part, net, entries, slot,
-                   sum(size + 100) OVER (PARTITION BY part ROWS UNBOUNDED PRECEDING) / batch_bytes AS number
+            SELECT part, id, net, entries, slot, weight
             FROM versions LEFT JOIN LATERAL _stored_version(part, id, fingerprint, attributes) ON true
             WHERE net = 0 OR net = CASE WHEN slot IS NULL THEN 1 ELSE -1 END
+            ORDER BY part, id FETCH FIRST (coalesce(most, 1::bigint << 62)) ROWS WITH TIES
+        ),
+        -- The versions of one key stay together, so that no key is stored twice.
+        counted AS (
+            SELECT *, sum(weight) OVER (ORDER BY part, id) - sum(weight) OVER (PARTITION BY part, id) AS before
+            FROM settled
         )
         SELECT part, array_agg(entries[1]) FILTER (WHERE net <> 0) AS changed,
                array_agg(slot) FILTER (WHERE net <> 0) AS slots,
-               string_agg(array_to_string(entries, ' '), ' ') AS taken
-        FROM settled GROUP BY part, number
+               string_agg(array_to_string(entries, ' '), ' ') AS taken, sum(weight) AS weight
+        FROM counted WHERE (before < most) IS NOT FALSE GROUP BY part, div(before, per_batch)
     LOOP
         PERFORM _apply(batch.part, batch.changed, batch.slots) WHERE batch.changed IS NOT NULL;
         DELETE FROM _log WHERE ctid = ANY (string_to_array(batch.taken, ' ')::tid[]);
-        folded := folded + coalesce(cardinality(batch.changed), 0);
+        folded := folded + batch.weight;
     END LOOP;
+    -- Entries that have to wait are no reason for another fold.
+    PERFORM setval('_folded_position', claimed) WHERE left_over > 0 AND folded < most;
     -- Or the planner would take the log's dead pages for entries, until the next VACUUM.
-    IF folded > 8 * _entries_per_fold() THEN
+    IF folded > 4 * _entries_per_fold() THEN
         ANALYZE (SKIP_LOCKED) _log (part), _segments (term), _documents (slot);
     END IF;
 END

@@ -37,7 +37,7 @@ BEGIN
         SELECT number, weight, cut, size,
                (sum(size) OVER (ROWS UNBOUNDED PRECEDING))::int - size + 1 AS start
         FROM (SELECT *, coalesce(cardinality(cut), 0) AS size
-              FROM (SELECT number, weight, _field_chunks(field, _analysis()) AS cut
+              FROM (SELECT number, weight, _chunks(field, _analysis()) AS cut
                     FROM (SELECT number, unnest(fields) AS field, unnest(_weights()) AS weight
                           FROM (SELECT (unnest(batch)).*) AS source) AS texts
                     OFFSET 0) AS split) AS measured

@@ -6,16 +6,18 @@ RETURN ROW((stored).term, (stored).df, (stored).cf, (stored).removed, (stored).o
            (stored).more, (stored).tfs, (stored).max_tf, (stored).spellings);
 
 -- Merges each change into its term's segment at level 0. What no longer fits there moves up, and so on.
+-- Words that no segment had go into the vocabulary.
 CREATE OR REPLACE FUNCTION _add_segments(to_part int, changes _segment[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     at_level int := 0;
+    new_words _spelt_word[] := '{}';
 BEGIN
     WHILE cardinality(changes) > 0 LOOP
         WITH merged AS MATERIALIZED (
             SELECT *, size BETWEEN 1 AND _level_capacity(at_level) AS stays
             FROM (SELECT *, _size_of(removed) + _size_of(once) + _size_of(twice) + _size_of(more) AS size
-                  FROM (SELECT place, (_merged(
+                  FROM (SELECT place, old.spellings AS had, new.spellings AS came, (_merged(
                                    ROW(old.term, old.df, old.cf, old.removed, old.once, old.twice, old.more,
                                        old.tfs, old.max_tf, old.spellings)::_segment, ROW(new.*)::_segment)).*
                         FROM unnest(changes) AS new
@@ -37,10 +39,19 @@ BEGIN
             FROM merged AS new WHERE new.stays AND old.ctid = new.place
         ),
         deleted AS (DELETE FROM _segments WHERE ctid = ANY (ARRAY(SELECT place FROM merged WHERE NOT stays)))
-        SELECT array_agg(ROW(term, df, cf, removed, once, twice, more, tfs, max_tf, spellings)::_segment)
-        INTO changes FROM merged WHERE size > 0 AND NOT stays;
+        SELECT ARRAY(SELECT ROW(term, df, cf, removed, once, twice, more, tfs, max_tf, spellings)::_segment
+                     FROM merged WHERE size > 0 AND NOT stays),
+               -- The segment at hand has most of the words, which spares looking for them in the others.
+               new_words || ARRAY(
+                   SELECT ROW(word, term)::_spelt_word
+                   FROM (SELECT DISTINCT word COLLATE "C", term FROM merged, _spelling_entries(came, term)
+                         WHERE at_level = 0 AND count > 0 AND _counts_spelling(had, word, term) IS NOT TRUE
+                         OFFSET 0) AS unseen
+                   WHERE NOT EXISTS (SELECT FROM _segments_spelling(word, term)))
+        INTO changes, new_words;
         at_level := at_level + 1;
     END LOOP;
+    PERFORM _add_words(new_words);
 END
 $$;
 

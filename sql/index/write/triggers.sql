@@ -1,44 +1,20 @@
 -- Following the table's writes. A writer analyses its rows and appends them to the log, which takes no lock
--- that another writer wants. The writer of every 512th entry also folds the log, as it commits.
-
--- A longer log makes writes cheaper, since a fold visits each term once, and searches dearer.
-CREATE OR REPLACE FUNCTION _entries_per_fold() RETURNS int
-LANGUAGE sql IMMUTABLE
-RETURN 512;
-
--- The setting in which a transaction counts the folds that it has asked for.
-CREATE OR REPLACE FUNCTION _requests_setting() RETURNS text
-LANGUAGE sql IMMUTABLE
-RETURN 'pgir.folds_for_@store@';
+-- that another writer wants. Now and then one also folds the log, as it commits: see pacing.sql.
 
 CREATE OR REPLACE FUNCTION _folds_requested() RETURNS int
 LANGUAGE sql STABLE
-RETURN coalesce(nullif(current_setting(_requests_setting(), true), '')::int, 0);
+RETURN _own('requested');
 
 CREATE OR REPLACE FUNCTION _request_fold() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off AS $$
 DECLARE
     request tid;
 BEGIN
-    PERFORM set_config(_requests_setting(), (_folds_requested() + 1)::text, true);
+    PERFORM _set_own('requested', 1);
     -- In the middle of a statement, the log would lack the rows whose triggers have yet to fire.
     SET CONSTRAINTS @store@.fold_at_commit DEFERRED;
     INSERT INTO _fold_requests DEFAULT VALUES RETURNING ctid INTO request;
     DELETE FROM _fold_requests WHERE ctid = request;
-END
-$$;
-
--- Counts an entry of so many bytes, and returns whether a fold is due. A long document counts once for every
--- two kilobytes, which bounds the log's size too.
-CREATE OR REPLACE FUNCTION _count_entry(bytes int) RETURNS boolean
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    is_fold_due boolean := false;
-BEGIN
-    FOR unit IN 0 .. least(coalesce(bytes, 0) / 2048, _entries_per_fold()) LOOP
-        is_fold_due := nextval('_log_position') % _entries_per_fold() = 0 OR is_fold_due;
-    END LOOP;
-    RETURN is_fold_due;
 END
 $$;
 
@@ -47,13 +23,15 @@ CREATE OR REPLACE FUNCTION _log_arrival(part int, id _key, fields text[], attrib
 LANGUAGE plpgsql SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     pinned _analyzer_settings := CASE WHEN _needs_pins() THEN _pinned_analysis(fields) END;
+    weight int;
 BEGIN
-    INSERT INTO _log (part, sign, id, fingerprint, attributes, stemmer_version, length, terms, spellings, extras,
-                      words, letters)
+    INSERT INTO _log AS entry (part, sign, id, fingerprint, attributes, stemmer_version, length, terms, spellings,
+                               extras, words, letters)
     SELECT part, 1, id, _fingerprint(fields), attributes, _stemmer_version(), length, terms, spellings, extras,
            words, nullif(_letters(words), words)
-    FROM _stored_terms(fields, _weights(), _analysis(pinned));
-    RETURN _count_entry(pg_column_size(fields));
+    FROM _stored_terms(fields, _weights(), _analysis(pinned))
+    RETURNING _entry_weight(entry.terms) INTO weight;
+    RETURN _count_entry(weight);
 END
 $$;
 
@@ -63,13 +41,13 @@ CREATE OR REPLACE FUNCTION _log_removal(part int, id _key, fingerprint bigint, a
 LANGUAGE plpgsql SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
 AS $$
 DECLARE
-    bytes int;
+    weight int;
 BEGIN
     INSERT INTO _log AS entry (part, sign, id, fingerprint, attributes, length, terms, extras)
     SELECT part, -1, id, fingerprint, attributes, length, terms, extras
     FROM (SELECT) AS always LEFT JOIN _stored_version(part, id, fingerprint, attributes) ON true
-    RETURNING octet_length(entry.terms) INTO bytes;
-    RETURN _count_entry(bytes);
+    RETURNING _entry_weight(entry.terms) INTO weight;
+    RETURN _count_entry(weight);
 END
 $$;
 
@@ -94,7 +72,7 @@ BEGIN
     IF went.id IS NOT NULL THEN
         is_fold_due := _log_removal(part, went.id, _fingerprint(went.fields), went.attributes) OR is_fold_due;
     END IF;
-    IF is_fold_due OR _folds_requested() = 0 AND (_has_former_owner() OR _awaits_stamp(TG_RELID)) THEN
+    IF _folds_requested() = 0 AND (is_fold_due OR _has_former_owner() OR _awaits_stamp(TG_RELID)) THEN
         PERFORM _request_fold();
     END IF;
     RETURN NULL;
@@ -106,22 +84,15 @@ $$;
 CREATE OR REPLACE FUNCTION _at_commit() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET debug_print_plan = off AS $$
 DECLARE
-    requests int := _folds_requested();
-    may_fold boolean;
+    is_requested boolean := _folds_requested() > 0;
+    entries int := _own('entries');
 BEGIN
-    PERFORM set_config(_requests_setting(), '0', true);
-    -- After a large write, no small one may come soon to clear the log. So it waits for its turn, about as
-    -- long again as it has taken. Asking in turns, unlike queueing for the lock, cannot deadlock.
-    FOR turn IN 1 .. CASE WHEN requests > 4 THEN 10 * requests ELSE least(requests, 1) END LOOP
-        PERFORM pg_sleep(0.02) WHERE turn > 1;
-        may_fold := _try_to_lock_folding();
-        EXIT WHEN may_fold IS NOT FALSE;
-    END LOOP;
-    IF may_fold THEN
-        PERFORM _fold();
+    PERFORM _set_own('requested', 0), _set_own('entries', 0);
+    IF (CASE WHEN is_requested THEN _wait_to_fold(entries) END) THEN
+        PERFORM _fold(most => 3 * _entries_per_fold() / 2 + 2::bigint * entries);
         PERFORM _tend_leaves();
     END IF;
-    IF requests > 0 AND _has_former_owner() THEN
+    IF is_requested AND _has_former_owner() THEN
         PERFORM _bind_former_owner('@store@'::regnamespace);
     END IF;
     RETURN NULL;
@@ -142,7 +113,7 @@ $$;
 CREATE OR REPLACE FUNCTION _cancel_fold_requests() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM set_config(_requests_setting(), '0', true);
+    PERFORM _set_own('requested', 0);
     SET CONSTRAINTS @store@.fold_at_commit IMMEDIATE;
 END
 $$;
