@@ -14,6 +14,10 @@ CREATE OR REPLACE FUNCTION _was_written(spelling text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ascii(spelling) <> ascii('"');
 
+CREATE OR REPLACE FUNCTION _negated_spellings(packed text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN replace(packed COLLATE "C", '=', '=-');
+
 -- A row for each entry. With '~' as the term, the words stay as they are packed.
 CREATE OR REPLACE FUNCTION _spelling_entries(packed text, term text) RETURNS TABLE (word text, count bigint)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

@@ -12,7 +12,7 @@ LANGUAGE plpgsql STABLE STRICT ROWS 10 SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN QUERY
     SELECT term COLLATE "default",
-           _spelling_label(CASE WHEN is_extra THEN ' ' ELSE '' END || _spelt(term, entry), term) COLLATE "default"
+           _entry_label(term, nullif(entry, '!'), is_extra) COLLATE "default"
            || CASE WHEN _is_stop_term(term) THEN count(DISTINCT slot) ELSE sum((_weights())[field]) END
     FROM (SELECT slot, field, is_extra, unnest(tokens) COLLATE "C" AS term, unnest(entries) COLLATE "C" AS entry
           FROM _documents_at(of_part, _spellings_at.slots), _stored_lines(terms, spellings, extras)) AS occurrences
@@ -25,7 +25,7 @@ $$;
 CREATE OR REPLACE FUNCTION _all_spellings(scope _scope, wanted text[]) RETURNS TABLE (term text, spellings text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT term, CASE WHEN _is_stop_term(term) THEN _spelling_label(substr(term, 2), term) || df ELSE spellings END
+    SELECT term, CASE WHEN _is_stop_term(term) THEN _entry_label(term, '', false) || df ELSE spellings END
     FROM _segments WHERE term = ANY (wanted) AND part + 0 = (scope).part
     UNION ALL
     SELECT term, CASE WHEN sign > 0 THEN logged.spellings ELSE _negated_spellings(logged.spellings) END
