@@ -40,8 +40,6 @@ STAND_INS = {
     r"benchmarks/surface\.py[^#>|\n]*": r"\g<0> --only ^stats ",
     r"benchmarks/writes\.py[^#>|\n]*": r"\g<0> --writes 10 --inserts 20 --seconds 0.05 ",
     r"benchmarks/connections\.py[^#>|\n]*": r"\g<0> --indexes 2 ",
-    # It times the SQL function page, which is not there yet.
-    r"benchmarks/pages\.py[^#>|\n]*": r"\g<0> --build-only ",
 }
 
 
