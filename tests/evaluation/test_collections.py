@@ -70,3 +70,14 @@ def test_cranfield_in_three_forms(client, shared_data):
         with pytest.raises(pgir.InputError, match="--number-queries"):
             index.evaluate(queries, qrels)
         assert index.evaluate(queries, qrels, number_queries=True, **options)[PLAIN] == beir
+
+
+@pytest.mark.parametrize("name", ["scifact", "cranfield"])
+def test_a_whole_question_in_a_search_box_gets_a_useful_page(client, shared_data, name):
+    folder = shared_data / name
+    index = client.load(name, folder)
+    plain, box = (
+        index.evaluate(folder, folder, ["bm25"], ["nDCG@10"], depth=10, mode=mode)["bm25"]
+        for mode in ["any", "web"]
+    )
+    assert box["nDCG@10"] >= 0.9 * plain["nDCG@10"]

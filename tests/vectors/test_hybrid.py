@@ -61,6 +61,12 @@ def test_max_distance_cuts_only_the_dense_ranking(letters):
     assert letters(query="absent", max_distance=0.5) == []
 
 
+@pytest.mark.parametrize(("query", "mode"), [("x -y", "web"), ("x NOT y", "query")])
+def test_the_vectors_do_not_bring_back_what_the_query_excludes(db, letters, query, mode):
+    db.execute("INSERT INTO docs VALUES ('D', 'z', '[3]')")
+    assert ids(letters(query, mode=mode)) == ["A", "D"]
+
+
 def test_bad_arguments(letters):
     for options, message in [
         ({"fusion": "sum"}, "unknown fusion 'sum'"),
