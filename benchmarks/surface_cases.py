@@ -47,6 +47,7 @@ ANY_WORD = "CAST(replace(plainto_tsquery('english', %(query)s)::text, ' & ', ' |
 PLACES = "SELECT lexeme, id, unnest(positions) FROM {}, unnest(lexemes)"
 PLAIN_SEARCH = ("plain search", "SELECT * FROM docs.search(%(query)s)")
 ROUND_TRIP = ("SELECT 1", "SELECT 1")
+OTHER_MODELS = ["in_expb2", "dirichlet", "jelinek_mercer", "bim"]
 TENANT, HALF = {"tenant": 7}, {"tenant": {"<": 50}}
 
 
@@ -83,7 +84,7 @@ def searches(inputs):
         "--model tfidf",
         model="tfidf",
     )
-    for model in ["bm25(k3=0)", "bm25(variant=bm25+)", "dirichlet", "jelinek_mercer", "bim"]:
+    for model in ["bm25(k3=0)", "bm25(variant=bm25+)", *OTHER_MODELS]:
         arguments = f", model => pgir.model('{model}')"
         yield search(
             f"by {model}", "questions", PLAIN_SEARCH, arguments, f"--model {model}", model=model
@@ -210,6 +211,14 @@ def other_rankings(inputs):
         ),
         hits,
         lambda index, v: index.expand(v["query"]),
+    )
+    ranking = "(SELECT jsonb_agg(hit) FROM docs.search(%(query)s, 100, pgir.{}()) AS hit)"
+    rankings = f"ARRAY[{ranking.format('bm25')}, {ranking.format('in_expb2')}]"
+    yield Case(
+        "pgir.fuse (two searches of 100)",
+        counted(f"SELECT * FROM pgir.fuse({rankings})"),
+        ("its two searches", f"SELECT cardinality({rankings})"),
+        hits,
     )
 
 
@@ -515,6 +524,14 @@ def upkeep():
         cli="alter-index small",
         **whole,
     )
+    retype = "CALL pgir.alter_table('small', 'ALTER COLUMN body TYPE {}')"
+    yield Case(
+        "pgir.alter_table (small table)",
+        retype.format("varchar"),
+        ("rebuild", "SELECT small.rebuild()"),
+        after=retype.format("text"),
+        **whole,
+    )
     yield Case(
         "pgir.set_synonyms",
         """SELECT pgir.set_synonyms('small', '[["ml", "machine learning"]]')""",
@@ -620,7 +637,7 @@ def helpers(inputs):
         inputs["sentences"],
     )
     yield Case("pgir.analyzers", "TABLE pgir.analyzers", ("pg_ts_config", "TABLE pg_ts_config"))
-    for model in ["bm25", "tfidf", "bim", "dirichlet", "jelinek_mercer"]:
+    for model in ["bm25", "tfidf", *OTHER_MODELS]:
         yield Case(f"pgir.{model}", f"SELECT pgir.{model}()", ROUND_TRIP)
     yield Case(
         "pgir.model", "SELECT pgir.model(%(text)s)", ROUND_TRIP, [{"text": "bm25(k1=0.9)"}] * 5
