@@ -40,8 +40,8 @@ BEGIN
         number := number + 1;
         RETURN QUERY SELECT path.column_name, path.operand, jsonb_build_object(
             'prefix', _attribute_prefix(number), 'kind', kind, 'is_array', element IS NOT NULL,
-            -- A policy needs a list for each value.
-            'is_binned', name <> ALL (in_policies) OR kind NOT IN ('int8', 'date'),
+            -- A policy and an array need a list for each value.
+            'is_binned', name <> ALL (in_policies) AND element IS NULL OR kind NOT IN ('int8', 'date'),
             'path', substr(name, length(path.column_name) + 1));
     END LOOP;
 END

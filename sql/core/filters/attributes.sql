@@ -87,32 +87,37 @@ BEGIN
 END
 $$;
 
--- The number of a key, or of a line without its prefix. NULL if it has none, as a bin alone does not.
+-- A row's *entry* for an attribute is its lines of that attribute, without the prefix. It is empty for NULL.
+CREATE OR REPLACE FUNCTION _entry(lines text, prefix text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN split_part(lines COLLATE "C", prefix, 3) = ''
+            THEN split_part(split_part(lines COLLATE "C", prefix, 2), chr(10), 1)
+            ELSE replace(rtrim(substring(lines COLLATE "C" FROM '(?:' || prefix || E'[^\n]*\n?)+'), chr(10)),
+                         prefix, '') END;
+
+-- The number of a key or of a one-line entry. NULL if it has none, as a bin alone does not.
 CREATE OR REPLACE FUNCTION _key_number(key text, kind text) RETURNS numeric
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
-    WHEN NOT _is_ordered(kind)
-        THEN CASE WHEN kind = 'jsonb' AND key COLLATE "C" ~ '^=-?[0-9]' THEN substr(key, 2)::numeric END
-    WHEN strpos(key COLLATE "C", '+') > 0 THEN nullif(split_part(key COLLATE "C", chr(9), 2), '')::numeric
-    ELSE (substr(key, 2)::numeric - CASE WHEN ascii(key) = ascii('-') THEN 9223372036854775807 ELSE 0 END)
+    WHEN kind = 'jsonb' THEN CASE WHEN key COLLATE "C" ~ '^=-?[0-9]' THEN substr(key, 2)::numeric END
+    WHEN key = '' OR strpos(key COLLATE "C", '+') > 0 THEN nullif(split_part(key COLLATE "C", chr(9), 2), '')::numeric
+    ELSE (substr(key, 2)::int8 - CASE WHEN ascii(key) = ascii('-') THEN 9223372036854775807 ELSE 0 END)::numeric
          * CASE kind WHEN 'date' THEN 86400 ELSE 1 END
 END;
 
 -- Its value, as the table would write it. NULL for a digest or a bin alone, and for a kind whose text depends
 -- on more than its number, as 9.90 does.
 CREATE OR REPLACE FUNCTION _key_value(key text, kind text) RETURNS text
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
-BEGIN
-    IF pgir._is_ordered(kind) THEN
-        RETURN CASE kind WHEN 'int8' THEN pgir._key_number(key, kind)::text
-                         WHEN 'date' THEN (date '1970-01-01' + (nullif(nullif(
-                             pgir._key_number(key, kind), 'Infinity'), '-Infinity') / 86400)::int)::text END;
-    END IF;
-    key := ltrim(key, '@');
-    RETURN CASE WHEN key ^@ '#' THEN NULL WHEN kind = 'jsonb' THEN substr(key, 2)::jsonb #>> '{}'
-                ELSE substr(key, 2) END;
-END
-$$;
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE
+    WHEN kind = 'int8' AND ascii(key) <> ascii('-') AND strpos(key COLLATE "C", '+') = 0 THEN substr(key, 2)
+    WHEN kind = 'int8' THEN _key_number(key, kind)::text
+    WHEN kind = 'date' AND abs(_key_number(key, kind)) < 'Infinity'
+        THEN (date '1970-01-01' + (_key_number(key, kind) / 86400)::int)::text
+    WHEN _is_ordered(kind) OR ltrim(key, '@') ^@ '#' THEN NULL
+    WHEN kind = 'jsonb' THEN substr(ltrim(key, '@'), 2)::jsonb #>> '{}'
+    ELSE substr(key, 2)
+END;
 
 CREATE OR REPLACE FUNCTION _array_attribute(elements text[], attribute jsonb) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$

@@ -1,17 +1,27 @@
 -- Compiles a jsonb filter into a SQL condition. Names are checked against the catalog, operators
 -- against a list, and values are quoted.
 
-CREATE OR REPLACE FUNCTION _is_scalar(value jsonb) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN jsonb_typeof(value) NOT IN ('object', 'array');
-
 CREATE OR REPLACE FUNCTION _as_list(value jsonb) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE jsonb_typeof(value) WHEN 'array' THEN value ELSE jsonb_build_array(value) END;
 
-CREATE OR REPLACE FUNCTION _is_bound(operator text, value jsonb) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN operator IN ('<', '<=', '>', '>=') AND jsonb_typeof(value) IN ('number', 'string', 'boolean');
+-- A column's part of a filter, as tests that must all hold, with one name for each operator. A bare list is the test
+-- LIST. The bounds together are the test BOUNDS, since one and the same element must lie within them all.
+CREATE OR REPLACE FUNCTION _tests(part jsonb) RETURNS TABLE (operator text, value jsonb, is_negated boolean)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT CASE jsonb_typeof(part) WHEN 'array' THEN 'LIST' ELSE '=' END, part, false
+    WHERE jsonb_typeof(part) <> 'object' OR part = '{}'
+    UNION ALL
+    SELECT coalesce('{"!=": "=", "<>": "=", "not in": "in", "@>": "contains", "&&": "overlaps"}'::jsonb ->> lower(key),
+                    lower(key)), value, lower(key) IN ('!=', '<>', 'not in')
+    FROM jsonb_each(CASE jsonb_typeof(part) WHEN 'object' THEN part END)
+    WHERE key NOT IN ('<', '<=', '>', '>=') OR jsonb_typeof(value) IN ('object', 'array', 'null')
+    UNION ALL
+    SELECT 'BOUNDS', jsonb_object_agg(key, value), false
+    FROM jsonb_each(CASE jsonb_typeof(part) WHEN 'object' THEN part END)
+    WHERE key IN ('<', '<=', '>', '>=') AND jsonb_typeof(value) NOT IN ('object', 'array', 'null') HAVING count(*) > 0;
+END;
 
 -- Whether this is a string that a facet could give for a JSON number, boolean, array or object.
 CREATE OR REPLACE FUNCTION _may_be_json_text(value jsonb) RETURNS boolean
@@ -43,15 +53,6 @@ BEGIN
     END;
 END
 $$;
-
--- Whether any element of an array or of a JSON array meets a condition on "element".
-CREATE OR REPLACE FUNCTION _any_element(operand text, type regtype, condition text) RETURNS text
-LANGUAGE sql STABLE
-RETURN format(CASE WHEN type = 'jsonb'::regtype
-                   THEN 'CASE jsonb_typeof(%1$s) WHEN ''array'''
-                        ' THEN EXISTS (SELECT FROM jsonb_array_elements(%1$s) AS element WHERE %2$s) END'
-                   ELSE 'EXISTS (SELECT FROM unnest(%1$s) AS each (element) WHERE %2$s)' END,
-              operand, condition);
 
 -- A value as a whole against one operator.
 CREATE OR REPLACE FUNCTION _whole_comparison(operand text, type regtype, operator text, value jsonb) RETURNS text
@@ -90,16 +91,14 @@ BEGIN
         END IF;
         RETURN format(CASE WHEN is_json THEN '(%s #>> ''{}'') %s %L' ELSE '%s::text %s %L' END,
                       operand, operator, value #>> '{}');
-    ELSIF operator IN ('contains', '@>', 'overlaps', '&&') THEN
+    ELSIF operator IN ('contains', 'overlaps') THEN
         IF is_array THEN
             -- intarray has operators of these names, which refuse a NULL element.
             RETURN format('%s OPERATOR(pg_catalog.%s) %s', operand,
-                          CASE WHEN operator IN ('contains', '@>') THEN '@>' ELSE '&&' END,
-                          _literal(listed, type));
+                          CASE operator WHEN 'contains' THEN '@>' ELSE '&&' END, _literal(listed, type));
         ELSIF NOT is_json THEN
-            PERFORM _refuse(format('filter: "%s" needs an array or jsonb, but %s is %s', operator, operand,
-                                   type));
-        ELSIF operator IN ('contains', '@>') THEN
+            PERFORM _refuse(format('filter: "%s" needs an array or jsonb, but %s is %s', operator, operand, type));
+        ELSIF operator = 'contains' THEN
             RETURN format('%s @> %L', operand, value);
         END IF;
         RETURN format('%s @> ANY (%L)', operand,
@@ -116,72 +115,49 @@ CREATE OR REPLACE FUNCTION _element_comparison(operand text, type regtype, tests
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     element regtype := CASE WHEN type = 'jsonb'::regtype THEN type ELSE _element_type(type) END;
-    on_whole text;
-    on_element text;
+    condition text := (
+        SELECT string_agg(_whole_comparison(CASE WHEN element IS NULL THEN operand ELSE 'element' END,
+                                            coalesce(element, type), key, value), ' AND ')
+        FROM jsonb_each(tests));
 BEGIN
-    SELECT string_agg(_whole_comparison(operand, type, key, value), ' AND ')
-               FILTER (WHERE element IS NULL OR element = type),
-           string_agg(_whole_comparison('element', element, key, value), ' AND ')
-               FILTER (WHERE element IS NOT NULL)
-    INTO on_whole, on_element FROM jsonb_each(tests);
-    RETURN concat_ws(' OR ', on_whole, CASE WHEN element IS NOT NULL THEN _any_element(operand, type, on_element) END);
+    RETURN CASE WHEN element IS NULL THEN condition
+                ELSE format('EXISTS (SELECT FROM (%s) AS each (element) WHERE %s)',
+                            _elements_query(operand, type), condition) END;
 END
 $$;
 
--- A column or a path against one operator. An array passes if an element does, unless it is compared with a list.
+-- A column or a path against one test. An array passes if an element does, unless it is compared with a list.
 CREATE OR REPLACE FUNCTION _comparison(operand text, type regtype, operator text, value jsonb) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     is_json boolean := type = 'jsonb'::regtype;
     is_array boolean := type::text LIKE '%[]';
+    listed jsonb := _as_list(value);
 BEGIN
-    IF operator IN ('!=', '<>', 'not in') THEN
-        RETURN format('(%s) IS NOT TRUE',
-                      _comparison(operand, type, CASE operator WHEN 'not in' THEN 'in' ELSE '=' END, value));
-    ELSIF operator = '=' AND value = 'null' THEN
+    IF operator = '=' AND value = 'null' THEN
         RETURN format(CASE WHEN is_json THEN 'nullif(%s, ''null'') IS NULL' ELSE '%s IS NULL' END, operand);
-    ELSIF operator = 'in' THEN
-        RETURN concat_ws(' OR ',
-            CASE WHEN is_array AND NOT jsonb_path_exists(_as_list(value), 'strict $[*] ? (@.type() == "array")')
-                     THEN _whole_comparison(operand, type, 'overlaps', value)
-                 WHEN is_array THEN (SELECT string_agg(_comparison(operand, type, '=', item), ' OR ')
-                                     FROM jsonb_array_elements(value) AS item)
-                 ELSE _element_comparison(operand, type, jsonb_build_object('in', value)) END,
-            CASE WHEN _as_list(value) @> '[null]' THEN _comparison(operand, type, '=', 'null') END);
-    ELSIF operator = '=' AND _is_scalar(value) AND (is_json OR is_array) THEN
+    ELSIF operator = '=' AND (is_json OR is_array) AND jsonb_typeof(value) NOT IN ('object', 'array') THEN
         RETURN _whole_comparison(operand, type, 'contains', value);
+    ELSIF operator IN ('in', 'LIST') THEN
+        RETURN concat_ws(' OR ',
+            CASE WHEN NOT is_array THEN _whole_comparison(operand, type, 'in', value)
+                 WHEN NOT listed @? 'strict $[*] ? (@.type() == "array")'
+                     THEN _whole_comparison(operand, type, 'overlaps', value)
+                 ELSE (SELECT string_agg(_comparison(operand, type, '=', item), ' OR ')
+                       FROM jsonb_array_elements(listed) AS item) END,
+            CASE WHEN is_json THEN _element_comparison(operand, type, jsonb_build_object('in', value)) END,
+            CASE WHEN listed @> '[null]' THEN _comparison(operand, type, '=', 'null') END,
+            -- A facet gives every value as text, so in a bare list "5" also stands for the JSON number.
+            (SELECT format('EXISTS (SELECT FROM pgir._json_values(%s) AS facet (value) WHERE value = ANY (%L))',
+                           operand, array_agg(item #>> '{}'))
+             FROM jsonb_array_elements(listed) AS item
+             WHERE is_json AND operator = 'LIST' AND _may_be_json_text(item) HAVING count(*) > 0));
     ELSIF operator IN ('like', 'ilike') THEN
         RETURN _element_comparison(operand, type, jsonb_build_object(operator, value));
+    ELSIF operator = 'BOUNDS' THEN
+        RETURN _element_comparison(operand, type, value);
     END IF;
     RETURN _whole_comparison(operand, type, operator, value);
-END
-$$;
-
--- One column, or one path into JSON, against a value, a list of values or an object of comparisons.
-CREATE OR REPLACE FUNCTION _column_condition(source regclass, name text, test jsonb) RETURNS text
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    path record := _column_path(source, name, 'filter');
-    type regtype := path.type;
-    operand text := format(path.operand, quote_ident(path.column_name));
-BEGIN
-    IF jsonb_typeof(test) = 'array' THEN
-        -- A facet gives every value as text, so here "5" also stands for the JSON number.
-        RETURN concat_ws(' OR ', _comparison(operand, type, 'in', test), (
-            SELECT format('EXISTS (SELECT FROM pgir._json_values(%s) AS facet (value) WHERE value = ANY (%L))',
-                          operand, array_agg(item #>> '{}'))
-            FROM jsonb_array_elements(test) AS item
-            WHERE type = 'jsonb'::regtype AND _may_be_json_text(item) HAVING count(*) > 0));
-    ELSIF jsonb_typeof(test) <> 'object' OR test = '{}' THEN
-        RETURN _comparison(operand, type, '=', test);
-    END IF;
-    -- One and the same element must lie within all the bounds.
-    RETURN (SELECT string_agg('(' || condition || ')', ' AND ')
-            FROM (SELECT _comparison(operand, type, lower(key), value) FROM jsonb_each(test)
-                  WHERE NOT _is_bound(key, value)
-                  UNION ALL
-                  SELECT _element_comparison(operand, type, jsonb_object_agg(key, value)) FROM jsonb_each(test)
-                  WHERE _is_bound(key, value) HAVING count(*) > 0) AS parts (condition));
 END
 $$;
 
@@ -221,9 +197,11 @@ BEGIN
                 THEN (SELECT coalesce(string_agg('(' || _condition(source, item) || ')', ' ' || key || ' '),
                                       (key = 'and')::text)
                       FROM jsonb_array_elements(value) AS item)
-            ELSE _column_condition(source, key, value)
+            ELSE (SELECT string_agg(format(CASE WHEN is_negated THEN '(%s) IS NOT TRUE' ELSE '(%s)' END, _comparison(
+                             format(operand, quote_ident(column_name)), type, operator, test.value)), ' AND ')
+                  FROM _column_path(source, key, 'filter'), _tests(part.value) AS test)
         END || ')', ' AND '), 'true')
-        FROM jsonb_each(filter));
+        FROM jsonb_each(filter) AS part);
 END
 $$;
 

@@ -38,6 +38,13 @@ BEGIN
 END
 $$;
 
+-- The numbers that a comparison such as < 20 lets through, or NULL.
+CREATE OR REPLACE FUNCTION _bounded_by(operator text, value jsonb, kind text) RETURNS numrange
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN (SELECT CASE operator WHEN '>' THEN numrange(number, NULL, '()') WHEN '>=' THEN numrange(number, NULL, '[)')
+                             WHEN '<' THEN numrange(NULL, number, '()') ELSE numrange(NULL, number, '(]') END
+        FROM _parsed_number(value #>> '{}', kind) AS number WHERE number IS NOT NULL);
+
 -- As to_jsonb writes the value. A time is exact to the microsecond within 4e9 seconds of 1970.
 CREATE OR REPLACE FUNCTION _number_as_json(number numeric, kind text) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE

@@ -22,14 +22,6 @@ BEGIN
 END
 $$;
 
--- A query for the elements of an array or of a JSON array, or else for the one value.
-CREATE OR REPLACE FUNCTION _elements_query(operand text, type regtype) RETURNS text
-LANGUAGE sql STABLE
-RETURN format(CASE WHEN type = 'jsonb'::regtype
-                       THEN 'SELECT jsonb_path_query(%s, ''lax $[*] ? (@.type() != "null")'')'
-                   WHEN type::text LIKE '%[]' THEN 'SELECT unnest(%s)'
-                   ELSE 'SELECT %s' END, operand);
-
 CREATE OR REPLACE FUNCTION _is_numeric(type regtype) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN type = ANY ('{int2, int4, int8, numeric, float4, float8}'::regtype[]);
@@ -104,7 +96,7 @@ $$;
 -- The type in which a range compares a column's values with its edges, or an error. In JSON the edges say whether
 -- that is numbers, or dates as strings.
 CREATE OR REPLACE FUNCTION _range_type(type regtype, name text, edges jsonb) RETURNS regtype
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE STRICT SET search_path FROM CURRENT AS $$
 DECLARE
     compared regtype := CASE WHEN type <> 'jsonb'::regtype THEN coalesce(_element_type(type), type)
                              WHEN jsonb_typeof(edges -> 0) = 'string' THEN 'text' ELSE 'numeric' END;
@@ -134,7 +126,7 @@ BEGIN
         END IF;
         last_place := place;
     END LOOP;
-    RETURN compared;
+    RETURN CASE WHEN compared = ANY ('{int2, int4, int8}'::regtype[]) THEN 'numeric' ELSE compared END;  -- for 2.5
 END
 $$;
 

@@ -83,3 +83,11 @@ LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT DISTINCT _canonical(element) #>> '{}' FROM jsonb_path_query(value, 'lax $[*]') AS element;
 END;
+
+-- A query for the elements of an array or of a JSON array, or else for the one value.
+CREATE OR REPLACE FUNCTION _elements_query(operand text, type regtype) RETURNS text
+LANGUAGE sql STABLE
+RETURN format(CASE WHEN type = 'jsonb'::regtype
+                       THEN 'SELECT jsonb_path_query(%s, ''lax $[*] ? (@.type() != "null")'')'
+                   WHEN type::text LIKE '%[]' THEN 'SELECT unnest(%s)'
+                   ELSE 'SELECT %s' END, operand);

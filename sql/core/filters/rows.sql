@@ -89,6 +89,12 @@ RETURN ROW(CASE WHEN (one).is_complement AND (other).is_complement THEN (one).sl
                 ELSE (one).slots & (other).slots END,
            (one).is_complement AND (other).is_complement)::_slot_set;
 
+-- The part of a list from one slot to another.
+CREATE OR REPLACE FUNCTION _slots_between(list int[], first_slot int, last_slot int) RETURNS int[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN coalesce(_slice(list, width_bucket(first_slot - 1, list) + 1,
+                       nullif(width_bucket(last_slot, list) - width_bucket(first_slot - 1, list), 0)), '{}');
+
 -- Adds a list to some levels, of which the n-th has the slots that are in n lists or more.
 CREATE OR REPLACE FUNCTION _with_list(INOUT levels _int_list[], list int[])
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$

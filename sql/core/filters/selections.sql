@@ -2,10 +2,8 @@
 --
 --     ["a", "b"]                                     those that hold any of these terms; [] is nothing
 --     {"prefix": p, "from": key, "below": key}       those with an attribute's key in this range
+--     {"bins": [...], "numbers": "{[1.5,2)}"}        those in an attribute's bins whose own number is among these
 --     {"and": [...]}   {"or": [...]}   {"not": s}    true is everything
---
--- The lists cannot decide every filter. So a filter becomes two selections: "possible" holds every row that
--- passes, and "certain" only rows that pass. If they differ, the table judges the rows in between.
 
 CREATE OR REPLACE FUNCTION _both(one jsonb, other jsonb) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -41,190 +39,128 @@ BEGIN
 END
 $$;
 
--- The terms for some values, each with a mark before its key. NULL if the lists do not know one of them.
-CREATE OR REPLACE FUNCTION _terms_for(listed jsonb, attribute jsonb, mark text) RETURNS text[]
+-- Those in some bins whose number is among some numbers. NULL for an array, whose lines do not have the numbers.
+CREATE OR REPLACE FUNCTION _in_bins(attribute jsonb, bins text[], numbers nummultirange) RETURNS jsonb
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN bins IS NULL THEN '[]'
+            WHEN attribute -> 'is_array' = 'false' THEN jsonb_build_object('bins', bins, 'numbers', numbers) END;
+
+-- Those that have one of some values, with one of some marks before its key. With "as_facets", a string also stands
+-- for the JSON that a facet gives as that text. NULL if the lists do not know one of the values.
+CREATE OR REPLACE FUNCTION _holding_one_of(attribute jsonb, listed jsonb, marks text[], as_facets boolean)
+RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    terms text[] := '{}';
+    kind text := attribute ->> 'kind';
     value jsonb;
     key text;
+    keys text[] := '{}';
+    bins text[];
+    numbers numrange[] := '{}';
 BEGIN
-    FOR place IN 0 .. jsonb_array_length(listed) - 1 LOOP
-        value := listed -> place;
-        key := CASE WHEN jsonb_typeof(value) IN ('object', 'array') THEN NULL
+    FOREACH value IN ARRAY _elements(listed) LOOP
+        key := CASE WHEN jsonb_typeof(value) IN ('object', 'array') OR as_facets AND value::text ~ '^"[[{]' THEN NULL
                     WHEN value = 'null' THEN ''
-                    WHEN attribute ->> 'kind' = 'jsonb' THEN _json_key(value)
+                    WHEN kind = 'jsonb' THEN _json_key(value)
                     ELSE _value_key(value #>> '{}', attribute) END;
         IF key IS NULL THEN
             RETURN NULL;
+        ELSIF _is_bin(key) THEN
+            bins := bins || ((attribute ->> 'prefix') || key);
+            numbers := numbers || _bounded_by('>=', value, kind) * _bounded_by('<=', value, kind);
+        ELSE
+            keys := keys || key || CASE WHEN as_facets AND _may_be_json_text(value) THEN _text_key(value #>> '{}') END;
         END IF;
-        terms := array_append(terms, (attribute ->> 'prefix') || mark || key);
     END LOOP;
-    RETURN terms;
+    RETURN (SELECT _connected('or', ARRAY[to_jsonb(ARRAY(
+                SELECT (attribute ->> 'prefix') || mark || each
+                FROM unnest(keys) AS each, unnest(marks) AS mark WHERE each IS NOT NULL)), binned])
+            FROM _in_bins(attribute, bins, nummultirange(VARIADIC numbers)) AS binned WHERE binned IS NOT NULL);
 END
 $$;
 
--- Beside a JSON attribute's terms for some values, those for what a facet would give as the same text: for "5",
--- the number. NULL if that could be an array or an object.
-CREATE OR REPLACE FUNCTION _terms_of_same_text(listed jsonb, prefix text) RETURNS text[]
+-- Those within some bounds, such as {">=": 10, "<": 20}. A bin at either end may lie on both sides of its bound.
+CREATE OR REPLACE FUNCTION _within_bounds(attribute jsonb, bounds jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    kind text := attribute ->> 'kind';
+    wanted numrange := (SELECT range_intersect_agg(side) FROM jsonb_each(bounds), _bounded_by(key, value, kind) AS side
+                        HAVING every(side IS NOT NULL));
+    first text := _number_key(lower(wanted), kind, (attribute -> 'is_binned')::boolean, false);
+    last text := _number_key(upper(wanted), kind, (attribute -> 'is_binned')::boolean, false);
+    binned jsonb := _in_bins(attribute, (SELECT array_agg(DISTINCT (attribute ->> 'prefix') || key)
+                                         FROM unnest(ARRAY[first, last]) AS key WHERE _is_bin(key)), multirange(wanted));
 BEGIN
-    RETURN (SELECT coalesce(array_agg(prefix || mark || _text_key(item #>> '{}')), '{}')
-            FROM jsonb_array_elements(listed) AS item, unnest('{"", @}'::text[]) AS mark
-            WHERE _may_be_json_text(item) HAVING bool_or(left(item #>> '{}', 1) IN ('[', '{')) IS NOT TRUE);
+    -- A key with ~ after it comes just after that key.
+    RETURN CASE WHEN isempty(wanted) THEN '[]' WHEN num_nulls(wanted, binned) = 0 THEN _connected('or', ARRAY[
+        binned, jsonb_build_object(
+            'prefix', attribute -> 'prefix',
+            'from', coalesce(first || CASE WHEN _is_bin(first) OR NOT lower_inc(wanted) THEN '~' ELSE '' END, '-'),
+            'below', coalesce(last || CASE WHEN _is_bin(last) OR NOT upper_inc(wanted) THEN '' ELSE '~' END, '~'))]) END;
 END
 $$;
 
--- One attribute against one operator that is not a range. That is NULL for a bare value or list.
--- Where the lists cannot help, anything is possible.
-CREATE OR REPLACE FUNCTION _membership(
-    attribute jsonb, operator text, value jsonb, OUT possible jsonb, OUT certain jsonb
-)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+-- One attribute against one of _tests. NULL if the lists cannot tell.
+CREATE OR REPLACE FUNCTION _test_selection(attribute jsonb, operator text, value jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE STRICT SET search_path FROM CURRENT AS $$
 DECLARE
     is_json boolean := attribute ->> 'kind' = 'jsonb';
     is_list boolean := jsonb_typeof(value) = 'array';
     listed jsonb := _as_list(value);
-    terms text[];
-    more text[];
-    negated record;
+    marks text[] := CASE WHEN is_json THEN '{"", @}' ELSE '{""}' END;
 BEGIN
-    IF operator IN ('!=', '<>', 'not in') THEN
-        negated := _membership(attribute, CASE operator WHEN 'not in' THEN 'in' ELSE '=' END, value);
-        possible := _complement(negated.certain);
-        certain := _complement(negated.possible);
-        RETURN;
-    ELSIF operator IS NULL OR operator = 'in' OR operator = '=' AND NOT is_list THEN
-        terms := _terms_for(listed, attribute, '');
-        IF is_json THEN
-            more := CASE WHEN operator IS NULL AND is_list THEN _terms_of_same_text(listed, attribute ->> 'prefix')
-                         ELSE '{}' END;
-            terms := CASE WHEN num_nulls(terms, more) = 0 THEN terms || _terms_for(listed, attribute, '@') || more END;
-        END IF;
-    ELSIF operator IN ('contains', '@>', 'overlaps', '&&') AND (is_json OR (attribute -> 'is_array')::boolean)
-          AND listed <> '[]' AND NOT listed @> '[null]' THEN
-        terms := _terms_for(listed, attribute, CASE WHEN is_json THEN '@' ELSE '' END);
-        IF is_json AND NOT is_list AND operator IN ('contains', '@>') THEN
-            terms := terms || _terms_for(listed, attribute, '');  -- a JSON scalar contains itself
-        END IF;
+    IF operator = 'BOUNDS' THEN
+        RETURN _within_bounds(attribute, value);
+    ELSIF operator IN ('in', 'LIST') OR operator = '=' AND NOT is_list THEN
+        RETURN _holding_one_of(attribute, listed, marks, is_json AND operator = 'LIST');
+    ELSIF operator NOT IN ('contains', 'overlaps') OR NOT is_json AND attribute -> 'is_array' = 'false'
+          OR listed = '[]' OR listed @> '[null]' THEN
+        RETURN NULL;
+    ELSIF is_json AND (is_list OR operator = 'overlaps') THEN
+        marks := '{@}';  -- a JSON scalar contains only itself
     END IF;
-
-    possible := CASE WHEN terms IS NULL THEN 'true'
-                     WHEN is_list AND operator IN ('contains', '@>') THEN _holding_all(terms)
-                     ELSE to_jsonb(terms) END;
-    certain := CASE WHEN terms IS NULL THEN '[]' ELSE possible END;
-    FOR i IN 1 .. coalesce(cardinality(terms), 0) LOOP
-        IF _is_bin(substr(terms[i], 3)) THEN
-            certain := '[]';
-        END IF;
-    END LOOP;
+    RETURN (SELECT _connected(CASE operator WHEN 'contains' THEN 'and' ELSE 'or' END, array_agg(holding))
+            FROM jsonb_array_elements(listed) AS item,
+                 _holding_one_of(attribute, jsonb_build_array(item), marks, false) AS holding
+            HAVING every(holding IS NOT NULL));
 END
 $$;
 
--- One attribute against its part of a filter.
-CREATE OR REPLACE FUNCTION _attribute_selection(
-    attribute jsonb, test jsonb, OUT possible jsonb, OUT certain jsonb
-)
+-- A selection that holds every row that passes a filter, and no other if it "is_exact". Otherwise the table must
+-- see the filter, if only to report a mistake in it. "attributes" is {name: attribute}.
+CREATE OR REPLACE FUNCTION _filter_selection(filter jsonb, attributes jsonb, OUT selection jsonb, OUT is_exact boolean)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    comparison record;
-    part record;
-    key text COLLATE "C";
-    -- The ends of the possible range and of the certain one. All bounds make one range, since each alone
-    -- might hold half the table.
-    lowest text[] COLLATE "C";
-    highest text[] COLLATE "C";
-BEGIN
-    IF jsonb_typeof(test) <> 'object' OR test = '{}' THEN
-        part := _membership(attribute, NULL, test);
-        possible := part.possible;
-        certain := part.certain;
-        RETURN;
-    END IF;
-    possible := 'true';
-    certain := 'true';
-    FOR comparison IN SELECT lower(given.key) AS operator, value FROM jsonb_each(test) AS given LOOP
-        key := CASE WHEN _is_bound(comparison.operator, comparison.value) AND _is_ordered(attribute ->> 'kind')
-                    THEN _value_key(comparison.value #>> '{}', attribute) END;
-        -- A key with ~ after it comes just after that key. A bin lies on both sides of the value.
-        IF key IS NULL THEN
-            part := _membership(attribute, comparison.operator, comparison.value);
-            possible := _both(possible, part.possible);
-            certain := _both(certain, part.certain);
-        ELSIF comparison.operator ^@ '>' THEN
-            lowest[1] := greatest(lowest[1], key || CASE
-                WHEN comparison.operator = '>' AND NOT _is_bin(key) THEN '~' ELSE '' END);
-            lowest[2] := greatest(lowest[2], key || CASE
-                WHEN comparison.operator = '>' OR _is_bin(key) THEN '~' ELSE '' END);
-        ELSE
-            highest[1] := least(highest[1], key || CASE
-                WHEN comparison.operator = '<=' OR _is_bin(key) THEN '~' ELSE '' END);
-            highest[2] := least(highest[2], key || CASE
-                WHEN comparison.operator = '<=' AND NOT _is_bin(key) THEN '~' ELSE '' END);
-        END IF;
-    END LOOP;
-    IF coalesce(lowest, highest) IS NOT NULL THEN
-        possible := _both(possible, _key_range(attribute, lowest[1], highest[1]));
-        certain := _both(certain, _key_range(attribute, lowest[2], highest[2]));
-    END IF;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _key_range(attribute jsonb, lowest text, below text) RETURNS jsonb
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN jsonb_build_object('prefix', attribute -> 'prefix', 'from', coalesce(lowest, '-'),
-                          'below', coalesce(below, '~'));
-
--- "attributes" is {name: attribute}. If any part is beyond the lists, the table must see the filter, if
--- only to report a mistake in it.
-CREATE OR REPLACE FUNCTION _filter_selection(
-    filter jsonb, attributes jsonb, OUT possible jsonb, OUT certain jsonb, OUT needs_table boolean
-)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    name text;
-    test jsonb;
+    name text := jsonb_path_query_first(filter, 'strict $.keyvalue().key', silent => true) #>> '{}';
     key text;
-    negated record;
-    items record;
+    given jsonb;
     part record;
 BEGIN
     -- The commonest filter is one attribute and one value, such as {"tenant": 7}. That has one term.
-    name := jsonb_path_query_first(filter, 'strict $.keyvalue().key', silent => true) #>> '{}';
     IF jsonb_typeof(filter -> name) IN ('number', 'string', 'boolean') AND filter - name = '{}' THEN
         key := _value_key(filter ->> name, attributes -> name);
-        IF NOT _is_bin(key) THEN
-            possible := jsonb_build_array((attributes -> name ->> 'prefix') || key);
-            certain := possible;
-            needs_table := false;
-            RETURN;
-        END IF;
     END IF;
-    needs_table := jsonb_typeof(filter) <> 'object';
-    possible := 'true';
-    certain := CASE WHEN needs_table THEN '[]' ELSE 'true' END;
-    FOR name, test IN SELECT * FROM jsonb_each(CASE WHEN NOT needs_table THEN filter END) LOOP
-        IF name = 'not' AND jsonb_typeof(test) = 'object' THEN
-            negated := _filter_selection(test, attributes);
-            possible := _both(possible, _complement(negated.certain));
-            certain := _both(certain, _complement(negated.possible));
-            needs_table := needs_table OR negated.needs_table;
-        ELSIF name IN ('and', 'or') AND jsonb_typeof(test) = 'array' THEN
-            SELECT array_agg(item.possible) AS possible, array_agg(item.certain) AS certain,
-                   bool_or(item.needs_table) IS TRUE AS needs_table INTO items
-            FROM jsonb_array_elements(test), _filter_selection(value, attributes) AS item;
-            possible := _both(possible, _connected(name, items.possible));
-            certain := _both(certain, _connected(name, items.certain));
-            needs_table := needs_table OR items.needs_table;
-        ELSIF attributes ? name THEN
-            part := _attribute_selection(attributes -> name, test);
-            possible := _both(possible, part.possible);
-            certain := _both(certain, part.certain);
-            needs_table := needs_table OR part.possible <> part.certain OR '[]' = part.certain;
+    is_exact := jsonb_typeof(filter) = 'object';
+    selection := CASE WHEN NOT _is_bin(key) THEN jsonb_build_array((attributes -> name ->> 'prefix') || key)
+                      ELSE 'true' END;
+    IF selection <> 'true' OR NOT is_exact THEN
+        RETURN;
+    END IF;
+    FOR name, given IN SELECT * FROM jsonb_each(filter) LOOP
+        IF name = 'not' AND jsonb_typeof(given) = 'object' THEN
+            part := _filter_selection(given, attributes);
+            part.selection := CASE WHEN part.is_exact THEN _complement(part.selection) END;
+        ELSIF name IN ('and', 'or') AND jsonb_typeof(given) = 'array' THEN
+            SELECT _connected(name, array_agg(each.selection)) AS selection, every(each.is_exact) AS is_exact INTO part
+            FROM jsonb_array_elements(given) AS item, _filter_selection(item, attributes) AS each;
         ELSE
-            certain := '[]';
-            needs_table := true;
+            SELECT _connected('and', array_agg(CASE WHEN is_negated THEN _complement(each) ELSE each END)
+                                         FILTER (WHERE each IS NOT NULL)) AS selection,
+                   every(each IS NOT NULL) AS is_exact INTO part
+            FROM _tests(given), _test_selection(attributes -> name, operator, value) AS each;
         END IF;
+        selection := _both(selection, part.selection);
+        is_exact := is_exact AND part.is_exact IS NOT FALSE;
     END LOOP;
 END
 $$;

@@ -1,7 +1,18 @@
 -- The arguments of a page. Its *ticks* are what the visitor has selected, as a filter.
 
--- What a page counts.
-SELECT _define_type('_tally_request', 'facets text[], facet_k int, ranges jsonb, collapse text');
+-- A facet or, if it has edges, a range.
+SELECT _define_type('_tally', 'name text, edges jsonb');
+
+-- What a page is to count, or an error.
+CREATE OR REPLACE FUNCTION _asked_tallies(source regclass, facets text[], ranges jsonb) RETURNS _tally[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN ARRAY(SELECT ROW(unnest(facets), NULL)::_tally
+                 UNION ALL
+                 SELECT ROW(key, value)::_tally FROM jsonb_each(ranges)
+                 WHERE _range_type((_column_path(source, key, 'ranges')).type, key, value) IS NOT NULL);
+END
+$$;
 
 -- True, or an error.
 CREATE OR REPLACE FUNCTION _check_page(facet_k bigint, ranges jsonb, selected jsonb, words int) RETURNS boolean

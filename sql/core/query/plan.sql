@@ -56,7 +56,6 @@ SELECT _define_type('_plan', $$
     is_browsing   boolean,   -- there is no query
 
     filter        jsonb,     -- if set, still to be checked on the table
-    certain       jsonb,     -- what is in here passes it
     skipped_parts int[],     -- of the partitions that it rules out
 
     model         ranking,   -- NULL if nobody wants scores

@@ -6,7 +6,7 @@ CREATE OR REPLACE FUNCTION _is_too_wide(leaf jsonb) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     most_lists CONSTANT int := 1500;
-    terms text[] := CASE WHEN jsonb_typeof(leaf) = 'array' THEN _strings(leaf) END;
+    terms text[] := _strings(CASE WHEN jsonb_typeof(leaf) = 'array' THEN leaf ELSE leaf -> 'bins' END);
 BEGIN
     RETURN (SELECT sum(df) * (1 + ln(greatest(count(*), 1)::float8)) > 20000 + (SELECT sum(documents) FROM _totals) / 8
                    OR count(*) > most_lists
@@ -25,7 +25,7 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     operator text := CASE WHEN selection ? 'and' THEN 'and' ELSE 'or' END;
 BEGIN
-    IF jsonb_typeof(selection) = 'array' OR selection ? 'prefix' THEN
+    IF jsonb_typeof(selection) = 'array' OR selection ?| '{prefix, bins}' THEN
         RETURN CASE WHEN _is_too_wide(selection) THEN stand_in ELSE selection END;
     ELSIF selection ? 'not' THEN
         RETURN _complement(_without_wide_parts(selection -> 'not', _complement(stand_in)));
@@ -39,7 +39,7 @@ $$;
 
 -- What the attributes say of a filter, as by _filter_selection.
 CREATE OR REPLACE FUNCTION _filter_on_lists(
-    permit _permit, filter jsonb, for_top_k boolean, OUT possible jsonb, OUT certain jsonb, OUT needs_table boolean
+    permit _permit, filter jsonb, for_top_k boolean, OUT selection jsonb, OUT is_exact boolean
 )
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
@@ -50,10 +50,9 @@ DECLARE
 BEGIN
     -- Under a policy the lists are cut to the visible rows at once, and their whole size is not the
     -- reader's to learn.
-    possible := CASE WHEN for_top_k AND NOT _is_restricted(permit)
-                     THEN _without_wide_parts(compiled.possible, 'true') ELSE compiled.possible END;
-    certain := compiled.certain;
-    needs_table := compiled.needs_table OR possible <> compiled.possible;
+    selection := CASE WHEN for_top_k AND NOT _is_restricted(permit)
+                      THEN _without_wide_parts(compiled.selection, 'true') ELSE compiled.selection END;
+    is_exact := compiled.is_exact AND selection = compiled.selection;
 END
 $$;
 
@@ -67,10 +66,9 @@ BEGIN
         RETURN;
     END IF;
     compiled := @store@._filter_on_lists(permit, filter, for_top_k);
-    plan.rows := pgir._within(plan.rows, compiled.possible);
+    plan.rows := pgir._within(plan.rows, compiled.selection);
     plan.leader_scores := NULL;
-    IF compiled.needs_table THEN
-        plan.certain := pgir._both(plan.certain, compiled.certain);
+    IF NOT compiled.is_exact THEN
         plan.filter := CASE WHEN plan.filter IS NULL THEN filter
                             ELSE jsonb_build_object('and', jsonb_build_array(plan.filter, filter)) END;
     END IF;

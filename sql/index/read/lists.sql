@@ -115,8 +115,3 @@ BEGIN
         ORDER BY 1 LIMIT most);
 END
 $$;
-
--- All of them but the one for NULL.
-CREATE OR REPLACE FUNCTION _attribute_terms_in(scope _scope, prefix text, most int) RETURNS text[]
-LANGUAGE sql STABLE
-RETURN _attribute_terms_in(scope, prefix, ' ', '~', most);

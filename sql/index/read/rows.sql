@@ -74,19 +74,21 @@ SET work_mem = '64MB'
 AS $$
 DECLARE
     scope _scope;
-    selected _slot_set;
+    slots int[];
     ids _key[] := CASE WHEN _check_permit(permit, NULL, rows.selection) THEN '{}'::_key[] END;
 BEGIN
     FOREACH scope IN ARRAY _open_parts(permit) LOOP
-        selected := _slots_in(scope, rows);
-        ids := ids || CASE WHEN selected.is_complement
-                           THEN ARRAY(SELECT id FROM _current_documents
-                                      WHERE part = scope.part AND slot NOT IN (SELECT unnest(selected.slots)))
-                           ELSE ARRAY(SELECT id FROM _documents_at(scope.part, selected.slots)) END;
+        slots := _listed(scope, _slots_in(scope, rows));
+        ids := ids || ARRAY(SELECT id FROM _documents_at(scope.part, slots));
     END LOOP;
     RETURN ids;
 END
 $$;
+
+-- NULL for every row, which the table finds sooner by itself.
+CREATE OR REPLACE FUNCTION _keys_unless_all(permit _permit, rows _rows) RETURNS _key[]
+LANGUAGE sql STABLE
+RETURN CASE WHEN NOT rows IS NULL THEN _keys(permit, rows) END;
 
 -- The stored terms of the visible rows among some keys.
 CREATE OR REPLACE FUNCTION _stored_documents(permit _permit, ids _key[]) RETURNS _document[]

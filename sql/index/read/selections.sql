@@ -231,6 +231,8 @@ BEGIN
         within := _holding_set(scope, selection, within);
     ELSIF selection ? 'at_least' THEN
         within := (_levels(scope, _elements(selection -> 'of'), within))[(selection -> 'at_least')::int];
+    ELSIF selection ? 'bins' THEN
+        within := _in_bins_with(scope, _strings(selection -> 'bins'), (selection ->> 'numbers')::nummultirange, within);
     ELSIF selection ? 'keys' THEN
         within := _narrowed((_slots_of(scope.part, _strings(selection -> 'keys')::KEY_TYPE[]::_key[], NULL)).slots,
                             within);

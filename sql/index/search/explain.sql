@@ -51,9 +51,9 @@ BEGIN
     WITH words AS MATERIALIZED (SELECT * FROM @store@._explained(permit, plan, explain.id))
     SELECT * FROM words
     UNION ALL
-    SELECT '(boost)', boost, 0, 0, length, factor, total * (pgir._checked_boost(factor, boost, id::text) - 1)
+    SELECT '(boost)', boost, 0, 0, length, factor, total * (factor - 1)
     FROM (SELECT min(length) AS length, sum(score) AS total FROM words) AS unboosted,
-         @store@._row_values(ARRAY[explain.id], boost, NULL)
+         unnest((@store@._reordered(ARRAY[explain.id], '{1}', 1, boost, NULL, NULL)).best_scores) AS factor
     WHERE boost IS NOT NULL AND total IS NOT NULL;
 END
 $$;

@@ -1,148 +1,160 @@
--- Counting some rows by the values of a column: from an attribute's lists or its column, or else from the table.
--- A facet is [{"value", "count"}], the commonest first. With "collapse" it counts groups.
+-- Counting some rows by the values of a column: from the index if it is an attribute, and else from the table.
+-- A *tally* is a facet or a range. With "collapse" it counts groups, which only the table does.
+--
+--     a facet   [{"value", "count"}], the commonest first
+--     a range   {"min", "max", "counts"}, with a count for each interval between its edges
 
--- How many of some rows hold each of an attribute's keys, by merging their slots with every key's list: at least
--- the "most" commonest keys. NULL unless that is quicker than reading its column.
-CREATE OR REPLACE FUNCTION _counts_from_lists(
-    scopes _scope[], rows _rows, prefix text, most bigint, OUT entries text[], OUT counts bigint[]
-)
+-- How many of some documents have each entry of an attribute. An entry may come more than once, and its lines apart.
+CREATE OR REPLACE FUNCTION _entry_counts(scope _scope, selected _slot_set, prefix text)
+RETURNS TABLE (entry text, count bigint)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    scope _scope;
-    selected _slot_set;
-    size float8;
-    most_lists int;
-    terms text[];
-    pending _segment[];
-    all_terms text[];
-    all_counts bigint[];
-BEGIN
-    FOREACH scope IN ARRAY scopes LOOP
-        selected := _slots_in(scope, rows);
-        size := cardinality(selected.slots);
-        -- In nanoseconds, the column costs 150 for each row. The lists cost 1.5 for each document, and then each
-        -- costs 3,000, and 9 for each slot that it is merged with.
-        most_lists := (150 * CASE WHEN selected.is_complement THEN scope.documents - size ELSE size END
+    slots int[] := selected.slots;
+    size float8 := cardinality(slots);
+    -- In nanoseconds, the column costs 180 for each row. The lists cost 1.5 for each document, and then each
+    -- costs 3,000, and 9 for each slot that it is merged with.
+    most_lists int := (180 * CASE WHEN selected.is_complement THEN scope.documents - size ELSE size END
                        - 1.5 * scope.documents * sign(size)) / (3000 + 9 * size);
-        CONTINUE WHEN size = 0 AND NOT selected.is_complement;
-        terms := CASE WHEN most_lists > 1 THEN _attribute_terms_in(scope, prefix, most_lists + 1) END;
-        -- One JSON array could hold both 1 and "1", and would be counted twice.
-        IF terms IS NULL OR cardinality(terms) > most_lists OR array_to_string(terms, '') ~ (prefix || '@=[^"]') THEN
-            RETURN;
-        END IF;
-        pending := CASE WHEN scope.has_log THEN (_pending_segments(scope, terms)).segments END;
-        SELECT all_terms || array_agg(terms[number]), all_counts || array_agg(count) INTO all_terms, all_counts
-        FROM (SELECT number, CASE WHEN selected.is_complement THEN min(df) - sum(held) ELSE sum(held) END AS count
-              FROM (SELECT number, df, CASE WHEN size = 0 THEN 0 ELSE
-                               cardinality((slots & selected.slots) - coalesce(stale, '{}')) END AS held
-                    FROM _lists(scope.part, terms, pending)) AS lists
-              GROUP BY number) AS counted;
-    END LOOP;
-    SELECT coalesce(array_agg(substr(term, 3)), '{}'), array_agg(count) INTO entries, counts
-    FROM (SELECT term, sum(count) AS count FROM unnest(all_terms, all_counts) AS counted (term, count)
-          WHERE count > 0 GROUP BY term ORDER BY 2 DESC FETCH FIRST (most) ROWS WITH TIES) AS commonest
-    HAVING bool_or(_is_bin(substr(term, 3))) IS NOT TRUE;
-END
-$$;
-
--- The same for each entry, from the column. That tells entries apart, and one document of each says what it is.
-CREATE OR REPLACE FUNCTION _counts_from_column(
-    parts _part_slots[], prefix text, group_prefix text, most bigint, OUT entries text[], OUT counts bigint[]
-)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-#variable_conflict use_column
-DECLARE
-    examples bigint[];
-    of_prefix CONSTANT text := prefix;
+    terms text[] := CASE WHEN most_lists > 1 THEN _attribute_terms_in(scope, prefix, ' ', '~', most_lists + 1) END;
+    pending _segment[];
 BEGIN
-    IF group_prefix IS NULL THEN
-        SELECT array_agg(example), array_agg(count) INTO examples, counts
-        FROM (SELECT min(address) AS example, count(*) FROM _values_at(parts, of_prefix, 'text')
-              GROUP BY identity ORDER BY 2 DESC FETCH FIRST (most) ROWS WITH TIES) AS commonest;
+    -- A bin does not tell its values. One JSON array could hold both 1 and "1", and would be counted twice.
+    IF cardinality(terms) <= most_lists AND array_to_string(terms, chr(10)) !~ '(?n)^..(@=[^"]|[^=@].*[+]$)' THEN
+        pending := _newest_segments(scope, terms);
+        RETURN QUERY
+        SELECT substr(terms[number], 3), CASE WHEN selected.is_complement THEN min(df) - sum(held) ELSE sum(held) END
+        FROM (SELECT number, df, CASE WHEN size = 0 THEN 0 ELSE
+                         cardinality(_without(list.slots & selected.slots, stale)) END AS held
+              FROM _lists(scope.part, terms, pending) AS list) AS lists
+        GROUP BY number;
     ELSE
-        SELECT array_agg(example), array_agg(count) INTO examples, counts
-        FROM (SELECT min(address) AS example, count(DISTINCT group_identity)
-              FROM _grouped_values_at(parts, of_prefix, 'text', group_prefix)
-              GROUP BY identity ORDER BY 2 DESC FETCH FIRST (most) ROWS WITH TIES) AS commonest;
+        slots := _listed(scope, selected);
+        RETURN QUERY SELECT entry COLLATE "C", count(*) FROM _entries_at(scope.part, slots, prefix) GROUP BY 1;
     END IF;
-    entries := ARRAY(SELECT (SELECT _entry(attributes, of_prefix)
-                             FROM _documents_at(_part_at(example), ARRAY[_slot_at(example)]) LIMIT 1)
-                     FROM unnest(examples) AS example);
 END
 $$;
 
 -- NULL if the index cannot tell. It does not know how a long text, a fraction or a time is written.
-CREATE OR REPLACE FUNCTION _facet_from_index(permit _permit, rows _rows, name text, collapse text, k int)
+CREATE OR REPLACE FUNCTION _facet_from_index(scopes _scope[], selected _slot_set[], attribute jsonb, k int) RETURNS jsonb
+LANGUAGE plpgsql STABLE STRICT SET search_path FROM CURRENT AS $$
+DECLARE
+    kind text := attribute ->> 'kind';
+BEGIN
+    RETURN (SELECT coalesce(jsonb_agg(commonest.*), '[]')
+            FROM (SELECT value COLLATE "C", sum(count)::bigint AS count
+                  FROM generate_subscripts(scopes, 1) AS n, _entry_counts(scopes[n], selected[n], attribute ->> 'prefix'),
+                       LATERAL (SELECT _key_value(entry, kind) WHERE strpos(entry, chr(10)) = 0
+                                UNION ALL
+                                SELECT DISTINCT _key_value(line, kind) FROM string_to_table(entry, chr(10)) AS line
+                                WHERE strpos(entry, chr(10)) > 0) AS held (value)
+                  WHERE entry <> '' AND count > 0
+                  GROUP BY 1 ORDER BY value COLLATE "C" IS NULL DESC, 2 DESC, 1 LIMIT k) AS commonest
+            HAVING bool_or(value IS NULL) IS NOT TRUE);
+END
+$$;
+
+-- NULL if the index cannot tell: a row has several values, or a time is too far off for a float.
+CREATE OR REPLACE FUNCTION _range_from_index(scopes _scope[], selected _slot_set[], attribute jsonb, edges jsonb)
 RETURNS jsonb
+LANGUAGE plpgsql STABLE STRICT SET search_path FROM CURRENT AS $$
+DECLARE
+    kind text := attribute ->> 'kind';
+    thresholds numeric[];
+BEGIN
+    IF attribute -> 'is_array' = 'true' OR kind = 'jsonb' AND jsonb_typeof(edges -> 0) = 'string' THEN
+        RETURN NULL;
+    END IF;
+    thresholds := ARRAY(SELECT _parsed_number(edge, CASE WHEN kind IN ('int8', 'jsonb') THEN 'numeric' ELSE kind END)
+                        FROM jsonb_array_elements_text(edges) AS edge);
+    RETURN (SELECT jsonb_build_object('min', _number_as_json(min(lowest), kind), 'max', _number_as_json(max(highest), kind),
+                                      'counts', jsonb_agg(coalesce(count, 0) ORDER BY bucket) FILTER (WHERE bucket >= 0))
+            FROM generate_series(0, cardinality(thresholds)) AS bucket FULL JOIN (
+                SELECT width_bucket(number, thresholds) AS bucket, sum(count) AS count, min(number) AS lowest,
+                       max(number) AS highest, bool_or(left(entry, 1) IN ('@', '#')) AS is_nested
+                FROM (SELECT entry, count, _key_number(entry, kind) AS number
+                      FROM generate_subscripts(scopes, 1) AS n, _entry_counts(scopes[n], selected[n], attribute ->> 'prefix')
+                      WHERE count > 0 OFFSET 0) AS counted
+                GROUP BY 1) AS buckets USING (bucket)
+            HAVING bool_or(is_nested OR _is_time(kind) AND greatest(-lowest, highest) >= 4e9) IS NOT TRUE);
+END
+$$;
+
+-- The answer to each tally, or NULL.
+CREATE OR REPLACE FUNCTION _tallies_from_index(permit _permit, rows _rows, tallies _tally[], k int) RETURNS jsonb[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 SET work_mem = '64MB'
 AS $$
 DECLARE
     attributes jsonb := CASE WHEN _check_permit(permit, NULL, rows.selection) THEN _readable_attributes(permit) END;
-    attribute jsonb := attributes -> name;
-    kind text := attribute ->> 'kind';
-    -- One more, for the rows with no value.
-    most bigint := CASE WHEN _is_single_valued(attribute) THEN k + 1 ELSE _every_hit() END;
     scopes _scope[];
-    counted record;
+    selected _slot_set[] := '{}';
+    tally _tally;
+    answers jsonb[];
 BEGIN
-    IF (NOT _is_ordered(kind) OR kind IN ('int8', 'date')) IS NOT TRUE OR collapse IS NOT NULL
-       AND (_is_single_valued(attribute) AND _is_single_valued(attributes -> collapse)) IS NOT TRUE THEN
-        RETURN NULL;
-    END IF;
-    scopes := _open_parts(permit);
-    IF collapse IS NULL THEN
-        counted := _counts_from_lists(scopes, rows, attribute ->> 'prefix', most);
-    END IF;
-    IF collapse IS NOT NULL OR counted IS NULL THEN
-        counted := _counts_from_column(_slots_by_part(scopes, rows), attribute ->> 'prefix',
-                                       attributes -> collapse ->> 'prefix', most);
-    END IF;
-    RETURN _facet_of(counted.entries, counted.counts, kind, k);
+    FOREACH tally IN ARRAY tallies LOOP
+        IF scopes IS NULL AND attributes ? tally.name THEN
+            scopes := _open_parts(permit);
+            FOR n IN 1 .. cardinality(scopes) LOOP
+                selected[n] := _slots_in(scopes[n], rows);
+            END LOOP;
+        END IF;
+        answers := array_append(answers, CASE
+            WHEN tally.edges IS NULL THEN _facet_from_index(scopes, selected, attributes -> tally.name, k)
+            ELSE _range_from_index(scopes, selected, attributes -> tally.name, tally.edges) END);
+    END LOOP;
+    RETURN answers;
 END
 $$;
 
--- Values that are equal, as 1.0 and 1.00 are, count as one.
-CREATE OR REPLACE FUNCTION _facet_from_table(ids _key[], name text, collapse text, k int) RETURNS jsonb
+-- A row counts once for each value or interval that it has an element in. Equal values, as 1.0 and 1.00, are one.
+CREATE OR REPLACE FUNCTION _tally_from_table(ids _key[], tally _tally, collapse text, k int) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET jit = off SET work_mem = '64MB' SET extra_float_digits = 1 AS $$
 DECLARE
-    path record := pgir._row_operand(@store@._table(), name, 'facets');
-    facet jsonb;
+    path record := pgir._row_operand(@store@._table(), tally.name, 'facets');
+    is_json boolean := path.type = 'jsonb'::regtype;
+    compared regtype := pgir._range_type(path.type, tally.name, tally.edges);
+    elements text := pgir._elements_query(path.operand, path.type);
+    counted text := coalesce('DISTINCT ' || pgir._group_operand(@store@._table(), collapse, @store@._key_of('r')), CASE
+        WHEN is_json OR path.type::text LIKE '%[]' THEN 'DISTINCT ' || @store@._key_of('r') ELSE '*' END);
+    answer jsonb;
 BEGIN
-    EXECUTE format($sql$
+    IF is_json THEN
+        elements := CASE WHEN compared IS NULL THEN format('SELECT pgir._json_values(%s)', path.operand) ELSE format(
+            'SELECT (element #>> ''{}'')::%s FROM (%s) AS each (element) WHERE jsonb_typeof(element) = %L',
+            compared, elements, CASE WHEN compared = 'text'::regtype THEN 'string' ELSE 'number' END) END;
+    END IF;
+    EXECUTE format(CASE WHEN compared IS NULL THEN $sql$
         SELECT coalesce(jsonb_agg(commonest.*), '[]')
-        FROM (SELECT min(each.value::text COLLATE "C") AS value, %s AS count
+        FROM (SELECT min(each.value::text COLLATE "C") AS value, pg_catalog.count(%s) AS count
               FROM %s AS r, LATERAL (%s) AS each (value) WHERE %s AND each.value IS NOT NULL
               GROUP BY each.value ORDER BY 2 DESC, 1 LIMIT $2) AS commonest
-        $sql$, @store@._row_counter(path.type, collapse), @store@._table(),
-        CASE WHEN path.type = 'jsonb'::regtype THEN format('SELECT pgir._json_values(%s)', path.operand)
-             ELSE pgir._elements_query(path.operand, path.type) END,
-        @store@._among_keys(ids))
-    INTO facet USING ids::KEY_TYPE[], k;
-    RETURN facet;
+        $sql$ ELSE $sql$
+        SELECT jsonb_build_object('min', min(lowest), 'max', max(highest),
+                                  'counts', jsonb_agg(coalesce(count, 0) ORDER BY bucket))
+        FROM generate_series(0, cardinality(%6$L::text[])) AS bucket LEFT JOIN (
+            SELECT width_bucket(each.value::%5$s, %6$L::%5$s[]) AS bucket, pg_catalog.count(%1$s) AS count,
+                   min(each.value) AS lowest, max(each.value) AS highest
+            FROM %2$s AS r, LATERAL (%3$s) AS each (value) WHERE %4$s GROUP BY 1) AS buckets USING (bucket)
+        $sql$ END, counted, @store@._table(), elements, @store@._among_keys(ids), compared, pgir._strings(tally.edges))
+    INTO answer USING ids::KEY_TYPE[], k;
+    RETURN answer;
 END
 $$;
 
--- {name: facet}
-CREATE OR REPLACE FUNCTION _facets(permit _permit, rows _rows, names text[], collapse text, k int) RETURNS jsonb
+CREATE OR REPLACE FUNCTION _tallies(permit _permit, rows _rows, tallies _tally[], collapse text, k int) RETURNS jsonb[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    name text;
-    facet jsonb;
-    facets jsonb := '{}';
+    answers jsonb[] := CASE WHEN collapse IS NULL THEN @store@._tallies_from_index(permit, rows, tallies, k) END;
     ids @store@._key[];
 BEGIN
-    FOREACH name IN ARRAY names LOOP
-        facet := @store@._facet_from_index(permit, rows, name, collapse, k);
-        IF facet IS NULL THEN
-            ids := coalesce(ids, @store@._keys_unless_all(permit, rows));
-            facet := @store@._facet_from_table(ids, name, collapse, k);
-        END IF;
-        facets := facets || jsonb_build_object(name, facet);
+    FOR n IN 1 .. cardinality(tallies) LOOP
+        CONTINUE WHEN answers[n] IS NOT NULL;
+        ids := coalesce(ids, @store@._keys_unless_all(permit, rows));
+        answers[n] := @store@._tally_from_table(ids, tallies[n], collapse, k);
     END LOOP;
-    RETURN facets;
+    RETURN answers;
 END
 $$;
 
@@ -153,13 +165,13 @@ CREATE OR REPLACE FUNCTION facets(
 LANGUAGE plpgsql STABLE ROWS 20 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     permit @store@._permit := CASE WHEN pgir._check_search(query, pgir.bm25(), mode, k) THEN @store@._permit() END;
-    names text[] := pgir._distinct_names(coalesce(columns, '{NULL}'), 'columns');
+    tallies pgir._tally[] := pgir._asked_tallies(
+        @store@._table(), pgir._distinct_names(coalesce(columns, '{NULL}'), 'columns'), NULL);
     plan pgir._plan := @store@._plan(permit, query, mode, NULL, filter, pgir._given(among)::@store@._key[]);
-    counted jsonb := @store@._facets(permit, @store@._found(permit, @store@._matching(permit, plan)), names, NULL,
-                                     pgir._depth(k, 0));
+    answers jsonb[] := @store@._tallies(permit, @store@._matching(permit, plan), tallies, NULL, pgir._depth(k, 0));
 BEGIN
-    RETURN QUERY SELECT name, each.value, each.count
-                 FROM unnest(names) AS name, jsonb_to_recordset(counted -> name) AS each (value text, count bigint);
+    RETURN QUERY SELECT tallies[n].name, each.value, each.count
+                 FROM generate_subscripts(tallies, 1) AS n, jsonb_to_recordset(answers[n]) AS each (value text, count bigint);
 END
 $$;
 COMMENT ON FUNCTION facets IS

@@ -3,73 +3,45 @@
 -- For a sort, ties are whole, so every other row sorts after them. For a boost, no other row's boost lies beyond
 -- "bound". NULL counts as 1 there, and a negative boost as the most extreme of all, so that none goes unnoticed.
 
--- A part's slots, cut down to those in the attribute's first lists, if enough are there to lead. Where most rows
--- match, a few lists spare a pass over them all. Their sizes are not for a restricted reader to learn.
-CREATE OR REPLACE FUNCTION _in_leading_lists(
-    scope _scope, selected _slot_set, prefix text, descending boolean, wanted bigint
+-- The slots to seek a part's leaders among. Where many rows match, those in the attribute's first few lists are enough.
+CREATE OR REPLACE FUNCTION _contenders(
+    scope _scope, selected _slot_set, prefix text, descending boolean, wanted bigint, is_boost boolean
 ) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     size float8 := CASE WHEN selected.is_complement THEN scope.documents - cardinality(selected.slots)
                         ELSE cardinality(selected.slots) END;
-    needed float8 := (1.5 * wanted + 10) * scope.documents / greatest(size, 1);
-    most_lists int := size / 50;  -- a list costs about as much as so many rows of the column
-    last_term text;
+    most_lists int := size / 20;  -- a list costs about as much as so many rows of the column
+    last_key text;
     slots int[];
 BEGIN
-    IF scope.visible IS NOT NULL OR needed > 3 * size THEN
-        RETURN NULL;
-    END IF;
-    SELECT term INTO last_term
+    SELECT substr(term, 3) INTO last_key
     FROM (SELECT term, sum(df) OVER (ROWS UNBOUNDED PRECEDING) AS held
           FROM ((SELECT term, df FROM _segments WHERE descending AND term > prefix AND term < prefix || '~'
                    AND part = scope.part ORDER BY term DESC LIMIT most_lists)
                 UNION ALL
-                (SELECT term, df FROM _segments WHERE NOT descending AND term > prefix AND term < prefix || '~'
-                   AND part = scope.part ORDER BY term LIMIT most_lists)) AS lists) AS walked
-    WHERE held >= needed LIMIT 1;
-    IF last_term IS NULL THEN
-        RETURN NULL;
+                (SELECT term, df FROM _segments WHERE NOT (descending OR is_boost) AND term > prefix
+                   AND term < prefix || '~' AND part = scope.part ORDER BY term LIMIT most_lists)) AS lists) AS walked
+    WHERE held * size >= (1.5 * wanted + 10) * (SELECT documents FROM _totals WHERE part = scope.part) LIMIT 1;
+    IF last_key IS NOT NULL THEN
+        slots := (_in_both(selected, ROW(_holding_any(scope, _attribute_terms_in(
+            scope, prefix, CASE WHEN descending THEN last_key ELSE '-' END,
+            CASE WHEN descending THEN '~' ELSE last_key || '~' END, NULL), NULL), false))).slots;
     END IF;
-    slots := _holding_any(scope, CASE
-        WHEN descending THEN _attribute_terms_in(scope, prefix, substr(last_term, 3), '~', NULL)
-        ELSE _attribute_terms_in(scope, prefix, '-', substr(last_term, 3) || '~', NULL) END, NULL);
-    slots := (_in_both(ROW(slots, false), selected)).slots;
-    RETURN CASE WHEN cardinality(slots) >= wanted THEN slots END;
+    IF (cardinality(slots) >= wanted) IS NOT TRUE THEN
+        RETURN _listed(scope, selected);
+    ELSIF is_boost THEN
+        -- The rows with NULL, and those whose keys sort before zero's.
+        RETURN slots | (_in_both(selected, ROW(_holding_any(
+            scope, _attribute_terms_in(scope, prefix, '', 'A', NULL), NULL), false))).slots;
+    END IF;
+    RETURN slots;
 END
 $$;
 
--- The slots to seek the leaders among: in each part those of its first lists, or else all.
-CREATE OR REPLACE FUNCTION _contenders(
-    scopes _scope[], rows _rows, attribute jsonb, descending boolean, wanted bigint, is_boost boolean
-) RETURNS _part_slots[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    prefix text := attribute ->> 'prefix';
-    scope _scope;
-    selected _slot_set;
-    slots int[];
-    parts _part_slots[] := '{}';
-BEGIN
-    FOREACH scope IN ARRAY scopes LOOP
-        selected := _slots_in(scope, rows);
-        slots := CASE WHEN _is_ordered(attribute ->> 'kind') AND (descending OR NOT is_boost)
-                      THEN _in_leading_lists(scope, selected, prefix, descending, wanted) END;
-        IF slots IS NOT NULL AND is_boost THEN
-            -- The rows with NULL, and those whose keys sort before zero's.
-            slots := slots | (_in_both(selected, ROW(_holding_any(
-                scope, _attribute_terms_in(scope, prefix, '', 'A', NULL), NULL), false))).slots;
-        END IF;
-        parts := parts || CASE WHEN slots IS NULL THEN _slots_by_part(ARRAY[scope], rows)
-                               ELSE ARRAY[ROW(scope.part, slots, false)::_part_slots] END;
-    END LOOP;
-    RETURN parts;
-END
-$$;
-
--- "has_others" is NULL if the index cannot tell, as when a value to sort by is not a number.
+-- "has_others" is NULL unless the column is an attribute with one number for each row.
 CREATE OR REPLACE FUNCTION _leaders_from_index(
-    permit _permit, rows _rows, name text, descending boolean, wanted bigint, is_boost boolean,
+    permit _permit, rows _rows, key _sort_key, wanted bigint, is_boost boolean,
     OUT leaders _rows, OUT has_others boolean, OUT bound float8
 )
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
@@ -78,43 +50,28 @@ SET work_mem = '64MB'
 AS $$
 DECLARE
     attribute jsonb := CASE WHEN _check_permit(permit, NULL, rows.selection)
-                            THEN _readable_attributes(permit) -> name END;
+                            THEN _readable_attributes(permit) -> key.name END;
     prefix text := attribute ->> 'prefix';
     kind text := attribute ->> 'kind';
-    sign float8 := CASE WHEN descending THEN 1 ELSE -1 END;
+    sign int := CASE WHEN key.is_descending THEN 1 ELSE -1 END;
     parts _part_slots[];
-    taken bigint := CASE WHEN is_boost THEN wanted ELSE 4 * wanted END;
-    addresses bigint[];
-    extents float8[];  -- the higher, the sooner; NaN is the highest
-    cut float8;
 BEGIN
-    IF _has_numbers(attribute) IS NOT TRUE THEN
+    IF (_is_ordered(kind) AND attribute -> 'is_array' = 'false') IS NOT TRUE THEN
         RETURN;
     END IF;
-    parts := _contenders(_open_parts(permit), rows, attribute, descending, wanted, is_boost);
-    -- Keeping the first few is much quicker than sorting all, so more are taken only for a long tie.
-    LOOP
-        SELECT array_agg(address), array_agg(extent) INTO addresses, extents
-        FROM (SELECT address, CASE WHEN NOT is_boost THEN sign * number
-                                   WHEN number < 0 THEN 'NaN' ELSE sign * coalesce(number, 1) END AS extent
-              FROM _values_at(parts, prefix, kind) ORDER BY 2 DESC NULLS LAST LIMIT taken) AS first;
-        cut := extents[wanted];
-        IF extents[1] = 'NaN' AND NOT is_boost THEN
-            RETURN;
-        END IF;
-        EXIT WHEN is_boost OR (extents[taken] = cut) IS NOT TRUE;
-        taken := 30 * taken;
-    END LOOP;
-
-    has_others := cut IS NOT NULL;
-    bound := sign * cut;
-    leaders := rows;
-    IF has_others THEN
-        leaders := ROW(NULL, ARRAY(
-            SELECT ROW(_part_at(address), _sorted(array_agg(_slot_at(address))), false)::_part_slots
-            FROM unnest(addresses, extents) AS first (address, extent) WHERE extent >= cut
-            GROUP BY _part_at(address)));
-    END IF;
+    SELECT array_agg(ROW(part, slots, false)::_part_slots), coalesce(sum(cardinality(slots)), 0) >= wanted,
+           sign * CASE WHEN NOT is_boost THEN NULL WHEN kind = 'real' THEN min(last)::real ELSE min(last)::float8 END
+    INTO parts, has_others, bound
+    FROM (SELECT part, _sorted(array_agg(slot)) AS slots, min(extent) AS last
+          FROM (SELECT part, slot, sign * CASE WHEN NOT is_boost THEN least(number, 'Infinity')  -- NaN ties with that
+                                               WHEN number < 0 THEN 'NaN' ELSE coalesce(number, 1) END AS extent
+                FROM unnest(_open_parts(permit)) AS scope,
+                     _contenders(scope, _slots_in(scope, rows), prefix, key.is_descending, wanted, is_boost) AS contenders,
+                     LATERAL (SELECT slot, _key_number(entry, kind) AS number FROM _entries_at(part, contenders, prefix)
+                              WHERE is_boost OR entry <> '' OFFSET 0) AS numbers
+                ORDER BY extent DESC, CASE WHEN is_boost THEN slot END FETCH FIRST (wanted) ROWS WITH TIES) AS first
+          GROUP BY part) AS by_part;
+    leaders := CASE WHEN has_others THEN ROW(NULL, parts)::_rows ELSE rows END;
 END
 $$;
 
@@ -171,7 +128,7 @@ DECLARE
     found record;
 BEGIN
     wanted := least(wanted, pgir._every_hit());
-    found := @store@._leaders_from_index(permit, rows, key.name, key.is_descending, wanted, is_boost);
+    found := @store@._leaders_from_index(permit, rows, key, wanted, is_boost);
     IF found.has_others IS NULL THEN
         found := @store@._leaders_from_table(permit, rows, key, wanted, is_boost);
     END IF;

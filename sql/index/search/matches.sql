@@ -36,10 +36,10 @@ CREATE OR REPLACE FUNCTION count(
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     permit @store@._permit := CASE WHEN pgir._check_search(query, pgir.bm25(), mode) THEN @store@._permit() END;
-    sifted record := @store@._sifted(
-        permit, @store@._plan(permit, query, mode, NULL, filter, pgir._given(among)::@store@._key[]));
+    plan pgir._plan := @store@._plan(permit, query, mode, NULL, filter, pgir._given(among)::@store@._key[]);
 BEGIN
-    RETURN @store@._count(permit, sifted.sure) + cardinality(sifted.passed);
+    RETURN CASE WHEN plan.filter IS NULL THEN @store@._count(permit, pgir._candidate_rows(plan))
+                ELSE cardinality(@store@._matching_keys(permit, plan)) END;
 END
 $$;
 COMMENT ON FUNCTION @store@.count IS 'The exact number of matches. A NULL query matches every row.';

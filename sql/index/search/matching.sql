@@ -19,46 +19,19 @@ BEGIN
 END
 $$;
 
--- A plan's matches in two parts: the rows that the lists are sure of, and the keys that the table has passed.
-CREATE OR REPLACE FUNCTION _sifted(permit _permit, plan _plan, OUT sure _rows, OUT passed _key[])
+-- The keys that match a plan. If the lists rule nothing out, the table finds the rows for a filter itself.
+CREATE OR REPLACE FUNCTION _matching_keys(permit _permit, plan _plan) RETURNS _key[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     candidates pgir._rows := pgir._candidate_rows(plan);
 BEGIN
-    sure := candidates;
-    passed := '{}';
-    IF plan.filter IS NULL THEN
-        RETURN;
-    ELSIF plan.certain <> '[]' THEN
-        candidates := @store@._found(permit, candidates);
-    END IF;
-    sure := pgir._within(candidates, plan.certain);
-    candidates := pgir._within(candidates, pgir._complement(plan.certain));
-    -- If the lists rule nothing out, the table finds the rows itself.
-    passed := @store@._passing(plan.filter, CASE WHEN candidates IS NULL THEN NULL
-                                                 ELSE @store@._keys(permit, candidates) END);
+    RETURN CASE WHEN plan.filter IS NULL THEN @store@._keys(permit, candidates)
+                ELSE @store@._passing(plan.filter, @store@._keys_unless_all(permit, candidates)) END;
 END
 $$;
 
--- Exactly a plan's matches.
+-- The same as rows.
 CREATE OR REPLACE FUNCTION _matching(permit _permit, plan _plan) RETURNS _rows
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    sifted record := @store@._sifted(permit, plan);
-    rows pgir._rows := sifted.sure;
-BEGIN
-    IF cardinality(sifted.passed) > 0 THEN
-        rows.selection := pgir._joined('or', ARRAY[coalesce(rows.selection, 'true'), pgir._holding_keys(sifted.passed)]);
-    END IF;
-    RETURN rows;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _matching_keys(permit _permit, plan _plan) RETURNS _key[]
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    sifted record := @store@._sifted(permit, plan);
-BEGIN
-    RETURN @store@._keys(permit, sifted.sure) || sifted.passed;
-END
-$$;
+LANGUAGE sql STABLE
+RETURN CASE WHEN (plan).filter IS NULL THEN _candidate_rows(plan)
+            ELSE ROW(_holding_keys(_matching_keys(permit, plan)), NULL)::_rows END;

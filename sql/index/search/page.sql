@@ -14,65 +14,27 @@ BEGIN
 END
 $$;
 
--- NULL unless "collapse" is an attribute with one value for each row.
-CREATE OR REPLACE FUNCTION _groups_from_index(permit _permit, rows _rows, collapse text) RETURNS bigint
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
-DECLARE
-    attribute jsonb := CASE WHEN _check_permit(permit, NULL, rows.selection)
-                            THEN _readable_attributes(permit) -> collapse END;
-    parts _part_slots[];
-BEGIN
-    IF _is_single_valued(attribute) IS NOT TRUE THEN
-        RETURN NULL;
-    END IF;
-    parts := _slots_by_part(_open_parts(permit), rows);
-    RETURN (SELECT count(DISTINCT coalesce(identity, address)) FROM _values_at(parts, attribute ->> 'prefix', 'text'));
-END
-$$;
-
--- How many rows there are or, with "collapse", how many groups.
-CREATE OR REPLACE FUNCTION _total(permit _permit, rows _rows, collapse text) RETURNS bigint
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN CASE WHEN collapse IS NULL THEN @store@._count(permit, rows) ELSE coalesce(
-        @store@._groups_from_index(permit, rows, collapse),
-        (SELECT max(group_number) FROM @store@._row_values(@store@._keys(permit, rows), NULL, collapse)), 0) END;
-END
-$$;
-
 -- {"facets", "ranges"} for the matches that are "shown". A column that has ticks is counted without its own.
-CREATE OR REPLACE FUNCTION _tallies(
-    permit _permit, matches _rows, shown _rows, ticks jsonb, asked _tally_request
+CREATE OR REPLACE FUNCTION _page_tallies(
+    permit _permit, matches _rows, shown _rows, ticks jsonb, tallies _tally[], collapse text, k int
 ) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    name text;
-    other_ticks jsonb;
-    rows pgir._rows;
-    unticked text[] := '{}';
-    facets jsonb := '{}';
-    ranges jsonb := '{}';
+    alike record;
+    answers jsonb[];
+    counted jsonb := '{"facets": {}, "ranges": {}}';
 BEGIN
-    FOREACH name IN ARRAY pgir._distinct_names(asked.facets || ARRAY(SELECT jsonb_object_keys(asked.ranges)), 'facets')
-    LOOP
-        other_ticks := pgir._without_ticks(ticks, name);
-        rows := CASE WHEN other_ticks = ticks THEN shown ELSE @store@._passing_rows(permit, matches, other_ticks) END;
-        IF asked.ranges ? name THEN
-            ranges := ranges || jsonb_build_object(
-                name, @store@._range(permit, rows, name, asked.ranges -> name, asked.collapse));
-        END IF;
-        CONTINUE WHEN name <> ALL (asked.facets);
-        IF other_ticks = ticks THEN
-            unticked := array_append(unticked, name);
-        ELSE
-            facets := facets || @store@._facets(permit, rows, ARRAY[name], asked.collapse, asked.facet_k);
-        END IF;
+    FOR alike IN SELECT pgir._without_ticks(ticks, name) AS ticks, array_agg(tally) AS tallies
+                 FROM unnest(tallies) AS tally GROUP BY 1 LOOP
+        answers := @store@._tallies(
+            permit, CASE WHEN alike.ticks = ticks THEN shown ELSE @store@._passing_rows(permit, matches, alike.ticks) END,
+            alike.tallies, collapse, k);
+        FOR n IN 1 .. cardinality(answers) LOOP
+            counted[CASE WHEN (alike.tallies[n]).edges IS NULL THEN 'facets' ELSE 'ranges' END][(alike.tallies[n]).name]
+                := answers[n];
+        END LOOP;
     END LOOP;
-    RETURN jsonb_build_object(
-        'facets', facets || @store@._facets(permit, shown, unticked, asked.collapse, asked.facet_k), 'ranges', ranges);
+    RETURN counted;
 END
 $$;
 
@@ -115,6 +77,7 @@ DECLARE
     permit @store@._permit := CASE WHEN pgir._check_search(query, model, mode, k, skip)
                                     AND pgir._check_page(facet_k, ranges, selected, words) THEN @store@._permit() END;
     ticks jsonb := pgir._as_ticks(coalesce(selected, '{}'));
+    tallies pgir._tally[] := pgir._asked_tallies(@store@._table(), pgir._distinct_names(facets, 'facets'), ranges);
     plan pgir._plan := @store@._plan(permit, query, mode, model, filter, pgir._given(among)::@store@._key[]);
     matches pgir._rows := @store@._found(permit, @store@._matching(permit, plan));
     shown pgir._rows := @store@._passing_rows(permit, matches, ticks);
@@ -136,10 +99,10 @@ BEGIN
     rows := @store@._rows_as_json(ids, pgir._distinct_names(columns, 'columns'));
     snippets := @store@._snippets(permit, plan, ids, highlight, words);
 
-    RETURN @store@._tallies(permit, matches, shown, ticks, ROW(
-               coalesce(facets, '{}'), pgir._depth(facet_k, 0), coalesce(ranges, '{}'), collapse))
+    RETURN @store@._page_tallies(permit, matches, shown, ticks, tallies, collapse, pgir._depth(facet_k, 0))
         || jsonb_build_object(
-               'total', @store@._total(permit, shown, collapse),
+               'total', CASE WHEN collapse IS NULL THEN @store@._count(permit, shown)
+                             ELSE cardinality(@store@._first_of_each(@store@._keys(permit, shown), collapse)) END,
                'hits', ARRAY(SELECT jsonb_build_object('rank', skip + n, 'id', id::KEY_TYPE, 'score', score,
                                                        'row', held, 'snippets', marked)
                              FROM unnest(ids, scores, rows, snippets) WITH ORDINALITY AS hit (id, score, held, marked, n)),

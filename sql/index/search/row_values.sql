@@ -1,45 +1,23 @@
 -- Reading columns from the user's table, with the reader's rights.
 
--- NULL for every row, which the table finds sooner by itself.
-CREATE OR REPLACE FUNCTION _keys_unless_all(permit _permit, rows _rows) RETURNS _key[]
-LANGUAGE sql STABLE
-RETURN CASE WHEN NOT rows IS NULL THEN _keys(permit, rows) END;
-
--- The condition that row "r" has one of those keys, which a query takes as $1. The subquery keeps the planner from
--- weighing them one by one.
+-- The condition that row "r" has one of some keys, which a query takes as $1. NULL stands for all. The subquery keeps
+-- the planner from weighing them one by one.
 CREATE OR REPLACE FUNCTION _among_keys(ids _key[]) RETURNS text
 LANGUAGE sql
 RETURN CASE WHEN ids IS NULL THEN 'true' ELSE _key_among('r', '(SELECT $1)::KEY_TYPE[]') END;
 
--- The aggregate that counts groups or rows, in a query over the elements of a column of this type.
-CREATE OR REPLACE FUNCTION _row_counter(type regtype, collapse text) RETURNS text
-LANGUAGE sql
-RETURN 'pg_catalog.count(' || coalesce(
-    'DISTINCT ' || _group_operand(_table(), collapse, _key_of('r')),
-    CASE WHEN type = 'jsonb'::regtype OR type::text LIKE '%[]' THEN 'DISTINCT ' || _key_of('r') ELSE '*' END) || ')';
-
--- Each row's boost, and a number that the rows of a group share.
-CREATE OR REPLACE FUNCTION _row_values(ids _key[], boost text, collapse text)
-RETURNS TABLE (id _key, factor float8, group_number bigint)
-LANGUAGE plpgsql STABLE SET jit = off SET work_mem = '64MB' AS $$
-BEGIN
-    RETURN QUERY EXECUTE format(
-        'SELECT %1$s::@store@._key, coalesce(%2$s::float8, 1), dense_rank() OVER (ORDER BY %3$s)'
-        ' FROM %4$s AS r WHERE %5$s',
-        @store@._key_of('r'), coalesce(pgir._boost_operand(@store@._table(), boost), '1'),
-        coalesce(pgir._group_operand(@store@._table(), collapse, @store@._key_of('r')), @store@._key_of('r')),
-        @store@._table(), @store@._among_keys(coalesce(ids, '{}')))
-    USING ids::KEY_TYPE[];
-END
-$$;
-
 -- Where in a ranking each value of "collapse" first stands, in order.
 CREATE OR REPLACE FUNCTION _first_of_each(ranking _key[], collapse text) RETURNS int[]
-LANGUAGE plpgsql STABLE SET jit = off AS $$
+LANGUAGE plpgsql STABLE SET jit = off SET work_mem = '64MB' AS $$
+DECLARE
+    places int[];
 BEGIN
-    RETURN ARRAY(
-        SELECT min(place) FROM unnest(ranking) WITH ORDINALITY AS ranked (id, place)
-        JOIN @store@._row_values(ranking, NULL, collapse) USING (id) GROUP BY group_number ORDER BY 1);
+    EXECUTE format('SELECT ARRAY(SELECT min(given.place) FROM unnest($1) WITH ORDINALITY AS given (id, place),'
+                   ' LATERAL (SELECT %s AS grouped FROM %s AS r WHERE %s OFFSET 0) AS found GROUP BY grouped ORDER BY 1)',
+                   pgir._group_operand(@store@._table(), collapse, 'given.id'), @store@._table(),
+                   @store@._key_among('r', 'ARRAY[given.id]'))
+    INTO places USING ranking::KEY_TYPE[];
+    RETURN places;
 END
 $$;
 

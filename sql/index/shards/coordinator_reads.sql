@@ -238,7 +238,7 @@ BEGIN
     FROM unnest('{suggest, complete, top_terms, unembedded, store_embeddings,
                   documents, terms, postings, bm25, positions, field_postings}'::name[]) AS name;
     PERFORM _withdraw('@store@', name, what)
-    FROM (VALUES ('_row_values', 'boost or collapse'), ('_extreme_boosts', 'boost'), ('_parts', 'this'),
+    FROM (VALUES ('_reordered_by_columns', 'boost or collapse'), ('_extreme_boosts', 'boost'), ('_parts', 'this'),
                  ('_visible_texts', 'this'),
                  ('_pinned_analysis', 'searching before rebuild() after an upgrade of PostgreSQL'))
              AS v (name, what);

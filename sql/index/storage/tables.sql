@@ -64,19 +64,17 @@ CREATE TABLE _columns (
     first_slot int NOT NULL,
     last_slot  int NOT NULL,
     size       int NOT NULL,
-    is_rounded boolean NOT NULL,
     prefix     text COLLATE "C" NOT NULL,
     changed    int[] NOT NULL,
     starts     int[],
     shifts     int[],
     codes      int2[],
-    identities bigint[],
-    numbers    float8[],
+    entries    jsonb,
     PRIMARY KEY (part, prefix, first_slot)
 ) WITH (fillfactor = 50);
 ALTER TABLE _columns
     ALTER changed SET STORAGE EXTERNAL, ALTER starts SET STORAGE EXTERNAL, ALTER shifts SET STORAGE EXTERNAL,
-    ALTER codes SET STORAGE EXTERNAL, ALTER identities SET STORAGE EXTERNAL, ALTER numbers SET STORAGE EXTERNAL;
+    ALTER codes SET STORAGE EXTERNAL, ALTER entries SET STORAGE EXTERNAL;
 
 -- The vocabulary, by k-gram and size. See words.sql.
 CREATE TABLE _words (

@@ -21,7 +21,7 @@ BEGIN
     permit := CASE WHEN row_security_active(@store@._table())
                    THEN (SELECT p.permit FROM @store@._permit_for_audience AS p) ELSE @store@._permit() END;
     IF permit.seal IS NOT NULL THEN
-        possible := (@store@._filter_on_lists(permit, filter, true)).possible;
+        possible := (@store@._filter_on_lists(permit, filter, true)).selection;
     END IF;
     IF possible <> 'true' THEN
         rows := pgir._within(ROW(possible, NULL), pgir._holding_keys(among));

@@ -1,11 +1,11 @@
 -- A *column* has an attribute's values by slot, so that counting or sorting many matches reads no row for each.
 -- It is a copy of what _documents says, in *blocks* that each cover a range of slots.
 --
--- A block has a *code* for each document, in the order of their slots, which points into its dictionary of
--- entries. Code 0 is for no value. Slots come in runs, and a document's place is its slot less its run's shift.
--- For slots 40, 41, 42, 70 and 71 with the prices 9, 5, 9, NULL and 5:
+-- A block has a *code* for each document, in the order of their slots, which points into its distinct entries.
+-- Those are JSON, where finding the n-th takes no walk. Slots come in runs, and a document's place is its slot less its
+-- run's shift. For slots 40, 41, 42, 70 and 71 with the brands b, a, b, NULL and a:
 --
---     starts {40, 70}    shifts {39, 66}    codes {1, 2, 1, 0, 2}    numbers {9, 5}
+--     starts {40, 70}    shifts {39, 66}    codes {2, 1, 2, 0, 1}    entries ["", "=a", "=b"]
 --
 -- A fold leaves those arrays alone, and only lists the slots that have changed. Readers take these, and negative
 -- slots, from _documents. A block is written again once a tenth of it has changed.
@@ -16,11 +16,11 @@ RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off SET enable_seqscan = off SET work_mem = '64MB' AS $$
 DECLARE
     largest_block CONSTANT int := 32000;  -- so that a code fits in two bytes
-    attributes CONSTANT jsonb := jsonb_path_query_array(_attribute_list(), '$[*] ? (@.kind != null)');
+    prefixes CONSTANT text[] := _strings(jsonb_path_query_array(_attribute_list(), '$[*] ? (@.kind != null).prefix'));
     remaining int;
     block_size int;
 BEGIN
-    IF attributes = '[]' THEN
+    IF prefixes = '{}' THEN
         RETURN;
     END IF;
     DELETE FROM _columns WHERE part = of_part AND first_slot BETWEEN from_slot AND to_slot;
@@ -29,8 +29,8 @@ BEGIN
     LOOP
         remaining := remaining - block_size;
         WITH documents AS MATERIALIZED (
-            SELECT slot, (row_number() OVER (ORDER BY slot))::int AS place, d.attributes AS lines
-            FROM _documents AS d WHERE part = of_part AND slot BETWEEN from_slot AND to_slot
+            SELECT slot, (row_number() OVER (ORDER BY slot))::int AS place, attributes AS lines
+            FROM _documents WHERE part = of_part AND slot BETWEEN from_slot AND to_slot
             ORDER BY slot LIMIT block_size
         ),
         block AS MATERIALIZED (
@@ -40,24 +40,13 @@ BEGIN
                   FROM documents GROUP BY 1) AS runs
         ),
         written AS (
-            INSERT INTO _columns (part, prefix, first_slot, last_slot, size, changed, starts, shifts, codes,
-                                  identities, numbers, is_rounded)
-            SELECT of_part, attribute ->> 'prefix', from_slot, last_slot, size, '{}', starts, shifts, encoded.*
-            FROM block, jsonb_array_elements(attributes) AS attribute, LATERAL (
-                WITH dictionary AS MATERIALIZED (
-                    SELECT entry, places,
-                           CASE entry WHEN '' THEN 0 ELSE count(*) FILTER (WHERE entry <> '') OVER so_far END AS code
-                    FROM (SELECT _entry(lines, prefix) AS entry, array_agg(place) AS places
-                          FROM documents, (SELECT attribute ->> 'prefix' AS prefix OFFSET 0) AS wanted
-                          GROUP BY 1) AS entries
-                    WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)
-                )
-                SELECT ARRAY(SELECT code::int2 FROM (SELECT code, unnest(places) AS place FROM dictionary) AS coded
-                             ORDER BY place),
-                       array_agg(identity ORDER BY code),
-                       array_agg(number ORDER BY code) FILTER (WHERE _has_numbers(attribute)),
-                       bool_or(is_rounded) IS TRUE
-                FROM dictionary, _entry_values(entry, attribute ->> 'kind') WHERE code > 0) AS encoded
+            INSERT INTO _columns (part, prefix, first_slot, last_slot, size, changed, starts, shifts, codes, entries)
+            SELECT of_part, prefix, from_slot, last_slot, size, '{}', starts, shifts, encoded.*
+            FROM block, unnest(prefixes) AS prefix,
+                 LATERAL (SELECT array_agg(code::int2 ORDER BY place), jsonb_agg(DISTINCT entry ORDER BY entry)
+                          FROM (SELECT place, entry, dense_rank() OVER (ORDER BY entry) - 1 AS code
+                                FROM (SELECT place, _entry(lines, prefix) COLLATE "C" AS entry
+                                      FROM documents) AS entries) AS coded) AS encoded
         )
         SELECT least(last_slot, to_slot - 1) + 1 INTO from_slot FROM block;
         EXIT WHEN remaining <= 0;
