@@ -136,6 +136,8 @@ BEGIN
         EXIT WHEN k = 0 OR NOT extremes.has_others OR CASE
             WHEN sort IS NOT NULL THEN cardinality(best.best_ids) = k
             WHEN by_score.bound IS NULL THEN true
+            -- The bound leaves out the leaders' bonuses, and a filter on the table can push them past the depth.
+            WHEN plan.filter IS NOT NULL AND NOT plan.leaders <@ ids::text[] THEN false
             -- A row that only ties with a boosted bound could lose to an unseen one by its key.
             WHEN boost IS NOT NULL AND by_score.bound > '-Infinity' THEN best.best_scores[k] > by_score.bound * extremes.bound
             ELSE (best.best_scores[k], @store@._tie_order(by_score.last_id))
