@@ -1,5 +1,10 @@
--- The matcher: where a leaf stands among a document's tokens. It decides what posting lists cannot, and tells a
--- snippet what to mark.
+-- The matcher: where a leaf stands among a document's tokens. It decides what posting lists cannot, tells a
+-- search box the order of the words, and tells a snippet what to mark.
+
+-- A document's stored terms, with its key as text.
+SELECT _define_type('_document', $$
+    id text COLLATE "C", length int, terms text COLLATE "C", spellings text COLLATE "C", extras text COLLATE "C"
+$$);
 
 -- Whether a token can stand for a word.
 CREATE OR REPLACE FUNCTION _fills(word _word, term text, written text, analyzer _analyzer_settings)
@@ -18,6 +23,17 @@ RETURN CASE (word).kind
          OR _stems_with_accents(analyzer) AND NOT _is_ascii(written)
             AND _term(_folded(written), analyzer) COLLATE "C" = ANY ((word).terms)
 END;
+
+-- Whether only a token with one of a word's terms or starts can fill it, accents aside.
+CREATE OR REPLACE FUNCTION _is_told_by_terms(word _word) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (word).terms IS NOT NULL AND (word).kind <> 'character' AND (word).may_be_stopped IS NOT TRUE;
+
+-- A word that has a bigram as its synonym stands at both of its characters.
+CREATE OR REPLACE FUNCTION _width(word _word, written text, analyzer _analyzer_settings) RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN (analyzer).is_custom AND (word).written !~ ('[' || _unspaced() || ']')
+                 AND written ~ ('[' || _unspaced() || ']{2}') THEN 2 ELSE 1 END;
 
 -- A token's place among all of a document's. No distance reaches from one field into the next.
 CREATE OR REPLACE FUNCTION _position(field int, place int) RETURNS bigint
@@ -58,21 +74,45 @@ BEGIN
 END
 $$;
 
--- A document's tokens that fill the words of a leaf.
-CREATE OR REPLACE FUNCTION _hits(leaf _leaf, terms text, spellings text, extras text, analyzer _analyzer_settings)
-RETURNS TABLE (numbers int[], positions bigint[])
+CREATE OR REPLACE FUNCTION _token_count(terms text, field int) RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN cardinality(string_to_array(split_part(terms COLLATE "C", chr(10), field), ' ')) - 2;
+
+-- The tokens of some documents that fill word "number" of the "nth" leaf, and whether the whole leaf stands there.
+CREATE OR REPLACE FUNCTION _hits(documents _document[], leaves _leaf[], analyzer _analyzer_settings)
+RETURNS TABLE (document int, nth int, number int, field int, place int, spelling text, is_match boolean)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT array_agg(number), array_agg(position)
-    -- A word that has a bigram as its synonym stands at both of its characters.
-    FROM (SELECT number, _position(field, place) + generate_series(0, CASE
-                     WHEN (analyzer).is_custom AND (wanted).written !~ ('[' || _unspaced() || ']')
-                          AND token.word ~ ('[' || _unspaced() || ']{2}') THEN 1 ELSE 0 END) AS position
-          FROM (SELECT generate_series(1, cardinality((leaf).words)), unnest((leaf).words) OFFSET 0)
-                   AS words (number, wanted),
-               _tokens(terms, spellings, CASE WHEN _takes_extra_terms(leaf) THEN extras END) AS token
-          WHERE _fills(wanted, token.term, token.word, analyzer) AND ((leaf).field <> field) IS NOT TRUE) AS filled
-    HAVING count(*) >= cardinality((leaf).words);
+    WITH words AS MATERIALIZED (
+        SELECT nth, generate_series(1, cardinality((leaf).words)) AS number, unnest((leaf).words) AS wanted,
+               cardinality((leaf).words) AS size, (leaf).field AS only_field, (leaf).is_whole_field,
+               _takes_extra_terms(leaf) AS takes_extra_terms
+        FROM (SELECT generate_series(1, cardinality(leaves)), unnest(leaves) OFFSET 0) AS listed (nth, leaf)
+    ),
+    -- Most tokens fill no word. Where their terms can tell, they are passed over at little cost.
+    tokens AS MATERIALIZED (
+        SELECT ordinality::int AS document, field, place, term, word AS spelling
+        FROM unnest(documents) WITH ORDINALITY, _tokens(terms, spellings, extras)
+        WHERE (term COLLATE "C" IN (SELECT unnest((wanted).terms) FROM words)
+               OR term COLLATE "C" ^@ ANY (ARRAY(SELECT unnest((wanted).starts) FROM words))
+               OR _stems_with_accents(analyzer) AND extras <> ''
+               OR EXISTS (SELECT FROM words WHERE NOT _is_told_by_terms(wanted))) IS TRUE
+    ),
+    filled AS MATERIALIZED (
+        SELECT document, nth, number, size, field, place, spelling, _width(wanted, spelling, analyzer) AS width
+        FROM words
+        JOIN tokens ON (only_field <> field) IS NOT TRUE AND (place > 0 OR takes_extra_terms)
+                       AND _fills(wanted, term, spelling, analyzer)
+        WHERE is_whole_field IS NULL OR place = number AND _token_count(documents[document].terms, field) = size
+    )
+    SELECT document, nth, number, field, place, spelling, size = 1 OR (document, nth, _position(field, place)) IN (
+        SELECT document, nth, generate_series(first, last)
+        FROM (SELECT document, nth, array_agg(number) AS numbers, array_agg(position) AS positions
+              FROM (SELECT *, _position(field, place) + generate_series(0, width - 1) AS position
+                    FROM filled WHERE size > 1) AS placed
+              GROUP BY document, nth, size HAVING count(DISTINCT number) = size) AS complete,
+             _spans(leaves[nth], numbers, positions))
+    FROM filled;
 END;
 
 -- The short cut for a leaf whose words are plain terms: it stands wherever the stored terms have one of these

@@ -1,10 +1,5 @@
 -- Adding up a document's score, use by use.
 
--- A document's stored terms, with its key as text.
-SELECT _define_type('_document', $$
-    id text COLLATE "C", length int, terms text COLLATE "C", spellings text COLLATE "C", extras text COLLATE "C"
-$$);
-
 -- What one of a plan's uses gives a document. "member" is its term, or of a set the one that is there most often.
 SELECT _define_type('_share', $$
     id text COLLATE "C", length int, use int, member text COLLATE "C", tf int, adds boolean, score float8

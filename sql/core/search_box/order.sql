@@ -1,10 +1,6 @@
 -- What the order of its words adds to the score of a row in a search box. The *leaders*, the best rows by the
 -- model's score, are read for it.
 
-CREATE OR REPLACE FUNCTION _token_count(field_terms text) RETURNS int
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN cardinality(string_to_array(field_terms COLLATE "C", ' ')) - 2;
-
 -- Short rows are told apart by order alone, and are quick to read. So there are more leaders if rows are short.
 CREATE OR REPLACE FUNCTION _leader_count(statistics _statistics) RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -20,31 +16,15 @@ RETURNS TABLE (
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     WITH ways AS MATERIALIZED (
-        SELECT word, written, weight, leaf, (leaf).words[1].terms, (leaf).words[1].starts,
-               cardinality((leaf).words) AS size,
+        SELECT row_number() OVER () AS nth, word, written, weight, leaf,
                written IS NULL AND EXISTS (SELECT FROM unnest(uses) AS other
                                            WHERE other.word = use.word - 1 AND other.leaf = use.leaf) AS is_joined
         FROM unnest(uses) AS use WHERE (leaf).words IS NOT NULL
-    ),
-    numbered AS MATERIALIZED (
-        SELECT ordinality::int AS document, terms, spellings, extras FROM unnest(documents) WITH ORDINALITY
-    ),
-    -- Most tokens fill no word, and are passed over at little cost.
-    tokens AS MATERIALIZED (
-        SELECT document, field, place, term COLLATE "C", word COLLATE "C" AS spelling
-        FROM numbered, _tokens(terms, spellings, extras)
-        WHERE (term COLLATE "C" IN (SELECT unnest(terms) FROM ways WHERE size = 1)
-               OR term COLLATE "C" ^@ ANY (ARRAY(SELECT unnest(starts) FROM ways))) IS TRUE
     )
-    SELECT document, field, place, word, 0, weight, spelling, spelling = written, is_joined
-    FROM ways JOIN tokens ON term = ANY (terms) OR term ^@ ANY (starts) WHERE size = 1
-    UNION ALL
-    SELECT document, (first >> 32)::int, first::bit(32)::int + piece, word, piece, weight, NULL, false, is_joined
-    FROM (SELECT word, weight, leaf, is_joined, (_literals(leaf))[1] AS literal
-          FROM ways WHERE size > 1 OFFSET 0) AS phrases,
-         LATERAL (SELECT * FROM numbered WHERE strpos(terms, literal) > 0 OFFSET 0) AS holders,
-         _hits(leaf, terms, NULL, NULL, analyzer), _spans(leaf, numbers, positions),
-         generate_series(0, (last - first)::int) AS piece;
+    SELECT document, field, place, word, number, weight, spelling,
+           _plain(spelling, analyzer) = _plain(written, analyzer), is_joined
+    FROM (SELECT array_agg(leaf) AS leaves FROM ways) AS wanted, _hits(documents, leaves, analyzer) JOIN ways USING (nth)
+    WHERE is_match;
 END;
 
 -- The parts of each document's bonus. A document with no hit has no row.
@@ -72,7 +52,7 @@ BEGIN
     -- A word that the field repeats covers one place.
     by_field AS (
         SELECT document, least(count(DISTINCT place), count(DISTINCT word * 100 + piece))::float8
-               / greatest(_token_count(split_part(documents[document].terms, chr(10), field)), 1) AS share
+               / greatest(_token_count(documents[document].terms, field), 1) AS share
         FROM hits GROUP BY document, field
     )
     SELECT documents[document].id COLLATE "default", _rounded(sum(_rounded(credit))),

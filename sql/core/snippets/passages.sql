@@ -1,57 +1,56 @@
--- The passage of a result that shows why it matched.
+-- The passage of a result that shows why it matched. The matcher says which of the stored tokens match, and
+-- they are then found in the text by their spelling.
 
--- The places of a field's pieces that match, each with a number for the query word that it matches. A word of a
--- phrase counts only where the phrase stands whole, and near enough if it must be near another.
-CREATE OR REPLACE FUNCTION _matching_pieces(
-    gaps text[], pieces text[], leaves _leaf[], field int, analyzer _analyzer_settings,
-    OUT places int[], OUT numbers int[]
-)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+-- One spelling of a query's word in a field, and whether each of its tokens is a match, in order. A word of a
+-- phrase is one only where the phrase stands whole.
+SELECT _define_type('_spelt_hits', 'number int, spelling text COLLATE "C", is_extra boolean, matches boolean[]');
+
+CREATE OR REPLACE FUNCTION _hits_by_field(documents _document[], leaves _leaf[], analyzer _analyzer_settings)
+RETURNS TABLE (id text, field int, hits _spelt_hits[])
+LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 #variable_conflict use_column
 BEGIN
-    WITH cut AS (
-        -- Only a sign with no space beside it makes a piece part of a longer token.
-        SELECT place, piece COLLATE "C", (gap <> ' ' OR next_gap <> ' ')
-               AND (place > 1 AND gap !~ '[[:space:]]' OR right(gap, 1) IN ('.', '#', '$', '@')
-                    OR place < cardinality(pieces) - 1 AND next_gap !~ '[[:space:]]'
-                    OR left(next_gap, 1) IN ('+', '#', '%')) AS in_token
-        FROM (SELECT generate_series(1, cardinality(pieces)), unnest(gaps) COLLATE "C", unnest(pieces),
-                     unnest(gaps[2:]) COLLATE "C") AS listed (place, gap, piece, next_gap)
-        WHERE piece <> '' OFFSET 0
-    ),
-    tokens AS MATERIALIZED (
-        SELECT place, last, ltrim(written) AS written, _token_term(written, analyzer) AS term, _is_extra(written) AS is_extra
-        FROM (SELECT place, place AS last, lower(piece) AS written FROM cut WHERE NOT in_token AND _is_bare(piece, analyzer)
-              UNION ALL
-              SELECT place, last, written FROM cut, _piece_tokens(gaps, pieces, place, in_token, analyzer)
-              WHERE in_token OR NOT _is_bare(piece, analyzer)
-              OFFSET 0) AS words
-    ),
-    hits AS MATERIALIZED (
-        SELECT nth, number, place, last
-        FROM (SELECT nth, takes_extra_terms, generate_series(1, cardinality(words)) AS number, unnest(words) AS wanted
-              FROM (SELECT nth, (leaves[nth]).words, _takes_extra_terms(leaves[nth]) AS takes_extra_terms
-                    FROM generate_series(1, cardinality(leaves)) AS nth
-                    WHERE coalesce((leaves[nth]).field, _matching_pieces.field) = _matching_pieces.field
-                      AND ((leaves[nth]).is_whole_field IS NULL
-                           OR cardinality((leaves[nth]).words) = cardinality(pieces) - 1)) AS fitting
-              OFFSET 0) AS words
-        JOIN tokens ON (takes_extra_terms OR NOT is_extra) AND _fills(wanted, term, written, analyzer)
-    ),
-    positioned AS MATERIALIZED (
-        SELECT *, ((SELECT _piece_positions(gaps, pieces)))[place]::bigint AS position
-        FROM hits WHERE cardinality((leaves[nth]).words) > 1
-    )
-    SELECT array_agg(place), array_agg(number) INTO places, numbers
-    FROM (SELECT unnest(ARRAY[place, last]) AS place, nth * 1000 + number AS number
-          FROM (SELECT * FROM hits WHERE cardinality((leaves[nth]).words) = 1
-                UNION ALL
-                SELECT nth, number, place, last FROM positioned
-                WHERE (nth, position) IN (
-                    SELECT nth, generate_series(span.first, span.last)
-                    FROM (SELECT nth, array_agg(number) AS numbers, array_agg(position) AS positions
-                          FROM positioned GROUP BY nth) AS by_leaf,
-                         _spans(leaves[nth], numbers, positions) AS span) IS TRUE) AS kept) AS marked;
+    RETURN QUERY
+    SELECT documents[document].id COLLATE "default", field, array_agg(spelt)
+    FROM (SELECT document, field,
+                 ROW(nth * 1000 + number, spelling, place IS NULL, array_agg(is_match ORDER BY place))::_spelt_hits
+          FROM _hits(documents, leaves, analyzer)
+          GROUP BY document, field, nth, number, spelling, place IS NULL HAVING bool_or(is_match)
+         ) AS grouped (document, field, spelt)
+    GROUP BY document, field;
+END
+$$;
+
+-- The places of the pieces that match, each with the number of the query's word.
+CREATE OR REPLACE FUNCTION _matching_pieces(
+    gaps text[], pieces text[], hits _spelt_hits[], analyzer _analyzer_settings, OUT places int[], OUT numbers int[]
+)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    spellings text[] COLLATE "C" := string_to_array(_normalised(array_to_string(pieces, chr(10)), analyzer), chr(10));
+    hit _spelt_hits;
+    firsts int[];
+    lasts int[];
+BEGIN
+    FOREACH hit IN ARRAY hits LOOP
+        firsts := array_positions(spellings, hit.spelling);
+        lasts := firsts;
+        -- A token that is not simply a piece is in one, or has one in it.
+        IF hit.is_extra OR cardinality(firsts) <> cardinality(hit.matches) THEN
+            SELECT array_agg(place), array_agg(last) INTO firsts, lasts
+            FROM (SELECT place::int, _end_of_word(gaps, pieces, place::int, hit.spelling, hit.is_extra, analyzer) AS last
+                  FROM unnest(spellings) WITH ORDINALITY AS listed (spelling, place), _plain(spelling, analyzer) AS letters
+                  WHERE letters <> '' AND strpos(letters, _plain(hit.spelling, analyzer))
+                                          + strpos(_plain(hit.spelling, analyzer), letters) > 0
+                  OFFSET 0) AS tried
+            WHERE last IS NOT NULL;
+        END IF;
+        FOR n IN 1 .. _size_of(firsts) LOOP
+            CONTINUE WHEN NOT hit.matches[n];
+            places := places || ARRAY[firsts[n], lasts[n]];
+            numbers := numbers || ARRAY[hit.number, hit.number];
+        END LOOP;
+    END LOOP;
 END
 $$;
 
@@ -103,34 +102,20 @@ BEGIN
 END
 $$;
 
--- The best passage of some fields, or of only one.
+-- A field's best passage. Its merit is the number of distinct words in it, then of matches, then the field's length.
 CREATE OR REPLACE FUNCTION _best_passage(
-    fields text[], only_field int, leaves _leaf[], analyzer _analyzer_settings, words int, marks text[], html boolean
-) RETURNS text
+    field text, hits _spelt_hits[], analyzer _analyzer_settings, words int, marks text[], html boolean,
+    OUT passage text, OUT merit int[]
+)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    cut record;
-    hits record;
-    size int;
-    found_window record;
-    -- The most distinct words, then the most matches, then the longest field.
-    merit int[];
-    best_merit int[] := '{}';
-    passage text := '';
+    cut record := _cut_field(coalesce(field, ''), analyzer);
+    size int := cardinality(cut.pieces) - 1;
+    matching record := _matching_pieces(cut.gaps, cut.pieces, coalesce(hits, '{}'), analyzer);
+    best record;
 BEGIN
-    FOR number IN coalesce(only_field, 1) .. coalesce(only_field, cardinality(fields)) LOOP
-        CONTINUE WHEN fields[number] IS NULL;
-        cut := _cut_field(fields[number], analyzer);
-        size := cardinality(cut.pieces) - 1;
-        hits := _matching_pieces(cut.gaps, cut.pieces, leaves, number, analyzer);
-        SELECT * INTO found_window FROM _best_window(hits.places, hits.numbers, size, words);
-        merit := ARRAY[coalesce(found_window.distinct_words, 0), coalesce(found_window.matches, 0), size];
-        IF merit > best_merit THEN
-            best_merit := merit;
-            passage := _marked_passage(cut.gaps, cut.pieces, _sorted(hits.places),
-                                       coalesce(found_window.first, 1), words, marks, html);
-        END IF;
-    END LOOP;
-    RETURN passage;
+    SELECT * INTO best FROM _best_window(matching.places, matching.numbers, size, words);
+    merit := ARRAY[coalesce(best.distinct_words, 0), coalesce(best.matches, 0), size];
+    passage := _marked_passage(cut.gaps, cut.pieces, _sorted(matching.places), coalesce(best.first, 1), words, marks, html);
 END
 $$;

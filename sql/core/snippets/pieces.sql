@@ -57,48 +57,28 @@ BEGIN
 END
 $$;
 
--- Each piece's position among the words, as phrases count it.
-CREATE OR REPLACE FUNCTION _piece_positions(gaps text[], pieces text[]) RETURNS int[]
+-- Where a piece gives a word, or an extra word, by the rules for a document: the last piece that the word covers.
+CREATE OR REPLACE FUNCTION _end_of_word(
+    gaps text[], pieces text[], place int, word text, is_extra boolean, analyzer _analyzer_settings
+) RETURNS int
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN ARRAY(
-        SELECT sum((piece COLLATE "C" !~ ('^[' || _pictographs() || ']'))::int
-                   + CASE WHEN strpos(gap, _element_break()) > 0 THEN 100 ELSE 0 END)
-                   OVER (ROWS UNBOUNDED PRECEDING)
-        FROM (SELECT unnest(gaps), unnest(pieces)) AS cut (gap, piece));
-END
-$$;
-
--- The tokens that a piece gives, as its document's stored terms have them, and the last piece that each covers.
--- A piece "in_token" also gives the whole forms that it is a part of.
-CREATE OR REPLACE FUNCTION _piece_tokens(
-    gaps text[], pieces text[], place int, in_token boolean, analyzer _analyzer_settings
-) RETURNS TABLE (written text, last int)
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE ROWS 1 SET search_path FROM CURRENT AS $$
 DECLARE
     piece text COLLATE "C" := pieces[place];
-    lowered text := _lower(piece, analyzer);
-    words text[];
     next int := place + 1;
 BEGIN
-    last := place;
-    IF _makes_bigrams(analyzer) AND piece ~ ('^[' || _unspaced() || ']') THEN
+    IF is_extra THEN
+        piece := _token_at(gaps, pieces, place);
+    ELSIF _makes_bigrams(analyzer) AND piece ~ ('^[' || _unspaced() || ']') THEN
         -- han_bigram's bigrams reach across whatever stands between two characters.
         WHILE analyzer.han_bigram AND pieces[next] COLLATE "C" !~ ('[' || _han() || ']') LOOP
             next := next + 1;
         END LOOP;
         IF pieces[next] COLLATE "C" ~ ('^[' || _unspaced() || ']') AND (gaps[next] = '' OR analyzer.han_bigram) THEN
-            RETURN QUERY VALUES (_normalised(piece || pieces[next], analyzer), next), (' ' || lowered, place);
-            RETURN;
+            RETURN CASE WHEN _normalised(piece || pieces[next], analyzer) = word THEN next END;
         END IF;
     END IF;
-    words := _chunk_words(CASE WHEN analyzer.stemmer IS NULL THEN lowered ELSE piece END, analyzer);
-    IF in_token AND analyzer.stemmer IS NOT NULL THEN
-        words := words || ARRAY(
-            SELECT ' ' || form
-            FROM _whole_forms(_spaced(_lower(_token_at(gaps, pieces, place), analyzer)), analyzer.language, false) AS form
-            WHERE strpos(form, lowered) > 0);
-    END IF;
-    RETURN QUERY SELECT ltrim(word, '!'), place FROM unnest(words) AS word WHERE word <> '';
+    RETURN CASE WHEN CASE WHEN is_extra THEN ' ' ELSE '' END || word = ANY (
+                    _chunk_words(CASE WHEN analyzer.stemmer IS NULL THEN _lower(piece, analyzer) ELSE piece END, analyzer))
+                THEN place END;
 END
 $$;

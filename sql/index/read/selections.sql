@@ -59,24 +59,36 @@ $$;
 CREATE OR REPLACE FUNCTION _matching_slots(scope _scope, leaf _leaf, slots int[]) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
+    batch CONSTANT int := 100;
     literals text[] := _literals(leaf);
     literal text := literals[1];
     other_literals text[] := ARRAY(SELECT '%' || _like_literal(unnest(literals[2:])) || '%');
     extra_terms text[] := _extra_term_patterns(leaf, _analysis());
     field int := leaf.field;
     is_whole_field boolean := leaf.is_whole_field;
-    is_one_word boolean := cardinality(leaf.words) = 1;
+    matches int[];
+    doubtful int[];
 BEGIN
-    RETURN _sorted(ARRAY(
-        SELECT slot
-        FROM _documents_at(scope.part, slots),
-             LATERAL (SELECT CASE WHEN field IS NOT NULL THEN split_part(terms, chr(10), field)
-                                  WHEN is_whole_field THEN chr(10) || terms || chr(10)
-                                  ELSE terms END COLLATE "C" AS searched) AS narrowed
-        WHERE CASE WHEN strpos(searched, literal) > 0 OR searched LIKE ANY (other_literals) THEN true
-                   WHEN literal IS NOT NULL AND (extras = '' OR NOT extras LIKE ANY (extra_terms)) THEN false
-                   ELSE EXISTS (SELECT FROM _hits(leaf, terms, spellings, extras, _analysis())
-                                WHERE is_one_word OR EXISTS (SELECT FROM _spans(leaf, numbers, positions))) END));
+    SELECT array_agg(slot) FILTER (WHERE verdict), array_agg(slot) FILTER (WHERE verdict IS NULL)
+    INTO matches, doubtful
+    FROM (SELECT slot, CASE WHEN strpos(searched, literal) > 0 OR searched LIKE ANY (other_literals) THEN true
+                            WHEN literal IS NOT NULL AND (extras = '' OR NOT extras LIKE ANY (extra_terms)) THEN false
+                       END AS verdict
+          FROM _documents_at(scope.part, slots),
+               LATERAL (SELECT CASE WHEN field IS NOT NULL THEN split_part(terms, chr(10), field)
+                                    WHEN is_whole_field THEN chr(10) || terms || chr(10)
+                                    ELSE terms END COLLATE "C" AS searched) AS narrowed
+          OFFSET 0) AS judged;
+    doubtful := _sorted(doubtful);
+    FOR start IN 1 .. _size_of(doubtful) BY batch LOOP
+        matches := matches || ARRAY(
+            SELECT DISTINCT numbers[document]
+            FROM (SELECT array_agg(slot) AS numbers, array_agg(ROW(NULL, length, terms, spellings, extras)::_document)
+                  FROM _documents_at(scope.part, _slice(doubtful, start, batch))) AS stored (numbers, documents),
+                 _hits(documents, ARRAY[leaf], _analysis())
+            WHERE is_match);
+    END LOOP;
+    RETURN coalesce(_sorted(matches), '{}');
 END
 $$;
 

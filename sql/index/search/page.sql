@@ -43,25 +43,13 @@ CREATE OR REPLACE FUNCTION _snippets(permit _permit, plan _plan, ids _key[], hig
 RETURNS jsonb[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    names text[] := CASE WHEN highlight IS DISTINCT FROM '{}' THEN @store@._field_names() END;
-    name text;
-    texts text[];
-    snippets jsonb[] := array_fill('{}'::jsonb, ARRAY[cardinality(ids)]);
+    numbers jsonb := @store@._fields_named(highlight, 'highlight');
 BEGIN
-    highlight := coalesce(pgir._distinct_names(highlight, 'highlight'), names);
-    FOREACH name IN ARRAY highlight LOOP
-        IF name <> ALL (names) THEN
-            PERFORM pgir._refuse(format('highlight: %L is not one of the fields %s', name, names));
-        END IF;
-    END LOOP;
-    FOR n IN 1 .. CASE WHEN highlight = '{}' THEN 0 ELSE cardinality(ids) END LOOP
-        SELECT fields INTO texts FROM @store@._source_at(ids[n]::KEY_TYPE);
-        FOREACH name IN ARRAY highlight LOOP
-            snippets[n] := snippets[n] || jsonb_build_object(name, @store@._snippet(
-                permit, plan, texts, array_position(names, name), words, '{<mark>, </mark>}', html => true));
-        END LOOP;
-    END LOOP;
-    RETURN snippets;
+    RETURN ARRAY(
+        SELECT coalesce(jsonb_object_agg(name, passage) FILTER (WHERE name IS NOT NULL), '{}')
+        FROM unnest(ids) WITH ORDINALITY AS hits (id, rank)
+        LEFT JOIN @store@._passages(permit, plan, ids, numbers, words, '{<mark>, </mark>}', html => true) USING (id)
+        GROUP BY rank ORDER BY rank);
 END
 $$;
 
