@@ -51,7 +51,7 @@ def test_runs_are_fused(zoo):
         ("fuse(one)", "two models or more"),
         ("fuse(one, another)", "unknown model 'another'"),
         ("fuse(one, bm25, weights=1)", "one number for each ranking"),
-        ("fuse(one, bm25, weights=0:0)", "not all 0"),
+        ("fuse(one, bm25, weights=0:0)", "not both 0"),
     ]:
         with pytest.raises(pgir.Error, match=cause):
             zoo.evaluate(QUERIES, QRELS, [model], runs={"one": ONE})

@@ -99,3 +99,31 @@ def test_a_filter_acts_before_the_cut(db, pgvector, method):
                 (1, 101, 2 / 61, 1, 1),
                 (2, 102, 2 / 62, 2, 2),
             ]
+
+
+@pytest.mark.parametrize(
+    "mode, query",
+    [
+        ("web", "boots -wax"),
+        ("web", 'bots -"wax polish"'),
+        ("web", "-wax"),
+        ("query", "boots -wax"),
+        ("query", "boots AND NOT (wa* OR polish)"),
+        ("query", '(boots OR socks) -body:"wax polish"'),
+    ],
+)
+def test_the_neighbours_do_not_bring_back_what_the_query_excludes(db, pgvector, mode, query):
+    db.execute("""
+        CREATE TABLE docs (id int PRIMARY KEY, body text, embedding "Ext s".vector(1));
+        INSERT INTO docs SELECT n, CASE WHEN n <= 30 OR n % 2 = 1 THEN 'boot wax polish'
+                                        WHEN n = 40 THEN 'boots' ELSE 'laces' END, ARRAY[n]
+        FROM generate_series(1, 40) AS n;
+        SELECT pgir.create_index('docs', '{body}');
+        SELECT pgir.attach_vectors('docs', 'embedding', metric => 'l2')
+    """)
+    for effort in ({}, {"ef_search": 10}):
+        options = {"mode": mode, "depth": 2, **effort}
+        pages = [call(db, "docs.hybrid", query, "[0]", k=2, skip=n, **options) for n in (0, 2, 4)]
+        assert sorted(id for page in pages for id in ids(page)) == [32, 34, 36, 38, 40]
+        near = call(db, "docs.hybrid", query, "[0]", max_distance=35, **options)
+        assert {id: rank for _, id, _, _, rank in near if rank} == {32: 1, 34: 2}

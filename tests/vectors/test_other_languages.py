@@ -72,6 +72,9 @@ def test_every_function_gives_the_same_through_both(db, dsn, points, functions):
         address = conninfo_to_dict(dsn)
         address["database"] = address.pop("dbname")
         connection = await asyncpg.connect(**address)
+        await connection.set_type_codec(
+            "jsonb", schema="pg_catalog", encoder=str, decoder=json.loads
+        )
         try:
             for name, body in bodies.items():
                 passed = ", ".join(f"{each} => ${n}" for n, each in enumerate(body, 1))

@@ -112,7 +112,7 @@ DECLARE
     settings jsonb := jsonb_build_object('metric', metric, 'method', method);
     vector_index regclass;
 BEGIN
-    PERFORM _require_pgvector(), _check_vector_column(index.source, embedding, metric),
+    PERFORM require_vectors(), _check_vector_column(index.source, embedding, metric),
             _check_method(method, options);
     IF attached.embedding = embedding THEN
         settings := attached.settings || settings;

@@ -11,26 +11,34 @@ SELECT pronamespace AS schema, attrelid::regclass AS source, attnum, attname::te
        atttypid AS type, typname::text AS type_name, nullif(atttypmod, -1) AS dimensions,
        format_type(atttypid, atttypmod) AS declared_type,
        (SELECT extnamespace FROM pg_extension WHERE extname = 'vector')::regnamespace::text AS pgvector,
-       settings, settings ->> 'metric' AS metric, settings ->> 'method' AS method
+       settings, settings ->> 'metric' AS metric, settings ->> 'method' AS method,
+       operator, format('%s_%s_ops', typname, short_name)::name AS operator_class
 FROM pg_proc
 JOIN pg_depend ON classid = 'pg_proc'::regclass AND objid = pg_proc.oid AND refclassid = 'pg_class'::regclass
 JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
 JOIN pg_type ON pg_type.oid = atttypid,
 LATERAL (SELECT _ask(pronamespace, '_vector_settings') AS settings OFFSET 0) AS recorded
+LEFT JOIN _metrics ON metric = settings ->> 'metric'
 WHERE proname = '_attached_vectors';
 
-CREATE OR REPLACE FUNCTION _require_pgvector() RETURNS void
+CREATE OR REPLACE FUNCTION require_vectors(name text DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_extension WHERE extname = 'vector') THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = 'vector search needs the pgvector extension, which this database does not have',
-            HINT = CASE WHEN EXISTS (SELECT FROM pg_available_extensions WHERE name = 'vector')
+            HINT = CASE WHEN EXISTS (SELECT FROM pg_available_extensions AS e WHERE e.name = 'vector')
                         THEN 'As an administrator, run: CREATE EXTENSION vector'
                         ELSE 'Install pgvector on the server, then run: CREATE EXTENSION vector' END;
+    ELSIF name IS NOT NULL AND NOT EXISTS (SELECT FROM _attachments WHERE schema = quote_ident(name)::regnamespace) THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('index %L has no vector column', name),
+            HINT = 'Name one with pgir.attach_vectors, or make one with "pgir embed".';
     END IF;
 END
 $$;
+COMMENT ON FUNCTION require_vectors IS
+    'Raises an error unless the database has pgvector, and the named index a vector column.';
 
 CREATE OR REPLACE FUNCTION _attachment(name text) RETURNS _attachments
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
@@ -39,10 +47,7 @@ DECLARE
 BEGIN
     SELECT * INTO attached FROM _attachments WHERE schema = quote_ident(name)::regnamespace;
     IF attached.pgvector IS NULL THEN
-        PERFORM _require_pgvector();
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('index %L has no vector column', name),
-            HINT = 'Name one with pgir.attach_vectors, or make one with "pgir embed".';
+        PERFORM require_vectors(name);
     END IF;
     RETURN attached;
 END
@@ -50,27 +55,13 @@ $$;
 
 -- SQL for the distance from a row to another vector.
 CREATE OR REPLACE FUNCTION _distance(attached _attachments, other text) RETURNS text
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN (SELECT format('(%I OPERATOR(%s.%s) %s)', attached.embedding, attached.pgvector, operator, other)
-            FROM _metrics WHERE metric = attached.metric);
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _operator_class(attached _attachments) RETURNS name
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN (SELECT format('%s_%s_ops', attached.type_name, short_name)
-            FROM _metrics WHERE metric = attached.metric);
-END
-$$;
+LANGUAGE sql STABLE
+RETURN format('(%I OPERATOR(%s.%s) %s)', (attached).embedding, (attached).pgvector, (attached).operator, other);
 
 -- The table's indexes that can order all its rows by this metric, with pgvector's defaults filled in.
 CREATE OR REPLACE FUNCTION _fitting_indexes(attached _attachments)
 RETURNS TABLE (index regclass, method text, options jsonb)
 LANGUAGE plpgsql STABLE ROWS 1 SET search_path FROM CURRENT AS $$
-DECLARE
-    class name := _operator_class(attached);
 BEGIN
     RETURN QUERY
     SELECT indexrelid::regclass, (SELECT amname::text COLLATE "default" FROM pg_am WHERE oid = opcmethod),
@@ -80,7 +71,7 @@ BEGIN
                WHERE oid = indexrelid AND option_name IN ('m', 'ef_construction', 'lists'))
     FROM pg_index JOIN pg_opclass ON pg_opclass.oid = indclass[0]
     WHERE indrelid = attached.source AND indkey[0] = attached.attnum AND indisvalid AND indpred IS NULL
-      AND opcname = class
+      AND opcname = attached.operator_class
       -- Asking this also loads pgvector's library, without which its settings do not exist.
       AND pg_index_has_property(indexrelid, 'index_scan');
 END

@@ -32,15 +32,20 @@ BEGIN ATOMIC
           WHERE adrelid = index.source AND adnum = (field).attnum));
 END;
 
-CREATE OR REPLACE FUNCTION _create_clearing_trigger(index _index_schemas, embedding text) RETURNS void
+-- Makes the trigger if the settings ask for it, for the store and the fields that the index has now. Else drops it.
+CREATE OR REPLACE FUNCTION _follow_text_changes(index _index_schemas) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    attribute pg_attribute := _column(index.source, embedding);
+    attribute pg_attribute := (SELECT _column(index.source, embedding) FROM _attachments
+                               WHERE schema = index.schema AND (settings -> 'clear_on_change')::boolean);
     old_text text;
     new_text text;
 BEGIN
-    IF attribute.attnotnull OR attribute.attgenerated <> '' THEN
-        PERFORM _refuse(format('column %L cannot be cleared when its text changes: it is %s', embedding,
+    IF attribute.attname IS NULL THEN
+        PERFORM _drop_clearing_trigger(index);
+        RETURN;
+    ELSIF attribute.attnotnull OR attribute.attgenerated <> '' THEN
+        PERFORM _refuse(format('column %L cannot be cleared when its text changes: it is %s', attribute.attname,
                                CASE WHEN attribute.attnotnull THEN 'NOT NULL' ELSE 'generated' END),
                         'If you keep it up to date yourself, pass clear_on_change => false.');
     END IF;
@@ -53,18 +58,9 @@ BEGIN
                   AND record_image_eq(ROW(OLD.%3$I), ROW(NEW.%3$I)))
             EXECUTE FUNCTION %6$s._clear_embedding();
         ALTER TABLE %2$s ENABLE ALWAYS TRIGGER %1$I;
-        $sql$, _clearing_trigger(index), index.source, embedding, old_text, new_text,
-        index.store::regnamespace);
+        $sql$, _clearing_trigger(index), index.source, attribute.attname, old_text, new_text, index.store::regnamespace);
 END
 $$;
-
--- Makes that trigger again, for the store and the fields that the index has now.
-CREATE OR REPLACE FUNCTION _follow_text_changes(index _index_schemas) RETURNS void
-LANGUAGE sql
-BEGIN ATOMIC
-    SELECT _create_clearing_trigger(index, embedding) FROM _attachments
-    WHERE schema = (index).schema AND (settings -> 'clear_on_change')::boolean;
-END;
 
 CREATE OR REPLACE FUNCTION set_embedding_model(
     name text, model text, query_prefix text DEFAULT '', passage_prefix text DEFAULT '',
@@ -83,7 +79,7 @@ BEGIN
     END IF;
     IF model IS NOT NULL AND (attached.settings ->> 'model', attached.settings ->> 'passage_prefix')
                              <> (model, passage_prefix) THEN
-        IF _count_vectors(attached) > 0 THEN
+        IF count_embeddings(name) > 0 THEN
             RAISE object_not_in_prerequisite_state USING
                 MESSAGE = format('column %L holds embeddings made by model %L with passage prefix %L',
                                  attached.embedding, attached.settings ->> 'model',
@@ -96,31 +92,8 @@ BEGIN
     PERFORM _record_vector_settings(index, CASE
         WHEN model IS NULL THEN attached.settings - ARRAY(SELECT jsonb_object_keys(recorded))
         ELSE attached.settings || recorded END);
-    IF model IS NOT NULL AND clear_on_change THEN
-        PERFORM _create_clearing_trigger(index, attached.embedding);
-    ELSE
-        PERFORM _drop_clearing_trigger(index);
-    END IF;
+    PERFORM _follow_text_changes(index);
 END
 $$;
 COMMENT ON FUNCTION set_embedding_model IS
     'Records the model of an index''s vectors; NULL forgets it. A row whose text changes then loses its own.';
-
-CREATE OR REPLACE FUNCTION require_vectors(name text DEFAULT NULL) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    PERFORM _require_pgvector();
-    PERFORM _attachment(name) WHERE name IS NOT NULL;
-END
-$$;
-COMMENT ON FUNCTION require_vectors IS
-    'Raises an error unless the database has pgvector, and the named index a vector column.';
-
-CREATE OR REPLACE FUNCTION count_embeddings(name text) RETURNS bigint
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN _count_vectors(_attachment(name));
-END
-$$;
-COMMENT ON FUNCTION count_embeddings IS
-    'For the table''s owner: how many rows have an embedding, with those that a forced policy hides.';

@@ -1,17 +1,13 @@
 -- The formulas by which hybrid and fuse add up rankings.
 
-CREATE OR REPLACE FUNCTION _check_fusion(
-    fusion text, depth bigint, lexical_weight float8, dense_weight float8, rrf_k float8
-) RETURNS boolean
+CREATE OR REPLACE FUNCTION _check_fusion(fusion text, weights float8[], rrf_k float8) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE
     WHEN (fusion = 'rrf' OR fusion = 'weighted') IS NOT TRUE
         THEN _refuse(format('unknown fusion %L', fusion), 'Choose one of: rrf, weighted.')
-    WHEN (depth >= 1) IS NOT TRUE THEN _refuse(format('depth must be 1 or more, not %L', depth))
-    WHEN (lexical_weight BETWEEN 0 AND 1000000 AND dense_weight BETWEEN 0 AND 1000000
-          AND lexical_weight + dense_weight > 0) IS NOT TRUE
-        THEN _refuse(format('the weights must be between 0 and 1000000 and not both 0, but are %L and %L',
-                            lexical_weight, dense_weight))
+    WHEN weights IS NOT NULL AND (0 <= ALL (weights) AND 1000000 >= ALL (weights) AND 0 < ANY (weights)) IS NOT TRUE
+        THEN _refuse(format('the weights must be between 0 and 1000000 and not %s 0, but are %s',
+                            CASE cardinality(weights) WHEN 2 THEN 'both' ELSE 'all' END, weights))
     WHEN (rrf_k BETWEEN 0 AND 1000000) IS NOT TRUE
         THEN _refuse(format('rrf_k must be between 0 and 1000000, not %L', rrf_k))
     ELSE true
@@ -27,27 +23,16 @@ RETURN CASE WHEN fusion = 'rrf' THEN 1 / (rrf_k + rank)
             WHEN best = worst THEN 1
             ELSE abs((value - worst) / (best - worst)) END;
 
--- The least that one ranking gives a row, however far down. It falls with the rank, and is below every
--- weighted sum of shares, since those cannot be compared with it.
-CREATE OR REPLACE FUNCTION _score_beyond_depth(
-    fusion text, rrf_k float8, rank bigint, weight float8, both_weights float8
-) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN weight * (1 / (rrf_k + rank)) - CASE WHEN fusion = 'rrf' THEN 0 ELSE both_weights END;
-
 CREATE OR REPLACE FUNCTION fuse(
     rankings jsonb[], weights float8[] DEFAULT NULL, fusion text DEFAULT 'rrf', rrf_k float8 DEFAULT 60
 ) RETURNS TABLE (rank bigint, id text, score float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 BEGIN
-    PERFORM _check_fusion(fusion, 1, 1, 1, rrf_k);
+    PERFORM _check_fusion(fusion, weights, rrf_k);
     IF cardinality(weights) <> cardinality(rankings) THEN
         PERFORM _refuse(format('weights must have one number for each ranking: %s for %s',
                                cardinality(weights), cardinality(rankings)));
-    ELSIF weights IS NOT NULL
-          AND (0 <= ALL (weights) AND 1000000 >= ALL (weights) AND 0 < ANY (weights)) IS NOT TRUE THEN
-        PERFORM _refuse(format('the weights must be between 0 and 1000000 and not all 0, but are %s', weights));
     END IF;
     RETURN QUERY
     WITH hits AS (

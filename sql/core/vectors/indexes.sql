@@ -38,7 +38,7 @@ DECLARE
     hint text := 'method => ''none'' searches exactly, with no index.';
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_opclass JOIN pg_am ON pg_am.oid = opcmethod
-                   WHERE amname = attached.method AND opcname = _operator_class(attached)) THEN
+                   WHERE amname = attached.method AND opcname = attached.operator_class) THEN
         RAISE feature_not_supported USING
             MESSAGE = format('pgvector %s has no %s index for type %s with metric %s',
                              (SELECT extversion FROM pg_extension WHERE extname = 'vector'),
@@ -59,9 +59,10 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _count_vectors(attached _attachments) RETURNS bigint
+CREATE OR REPLACE FUNCTION count_embeddings(name text) RETURNS bigint
 LANGUAGE plpgsql SET search_path FROM CURRENT SET row_security = off AS $$
 DECLARE
+    attached _attachments := _attachment(name);
     forced boolean := _lift_forced_row_security(attached.source);
     vectors bigint;
 BEGIN
@@ -70,24 +71,8 @@ BEGIN
     RETURN vectors;
 END
 $$;
-
--- IVFFlat clusters the rows that it is built on, so it cannot have more lists than they can fill.
-CREATE OR REPLACE FUNCTION _default_options(attached _attachments, given jsonb) RETURNS jsonb
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    vectors bigint;
-BEGIN
-    IF attached.method = 'hnsw' THEN
-        RETURN jsonb_build_object('m', 16, 'ef_construction', greatest(128, 2 * (given -> 'm')::bigint));
-    END IF;
-    vectors := _count_vectors(attached);
-    IF (given -> 'lists')::int > greatest(vectors / 10, 1) THEN
-        PERFORM _refuse(format('%s vectors are too few for %s lists', vectors, given -> 'lists'),
-                        'Load the rows first, or leave "lists" out.');
-    END IF;
-    RETURN jsonb_build_object('lists', greatest(1, least(vectors / 100, 2 * sqrt(vectors), 32768))::int);
-END
-$$;
+COMMENT ON FUNCTION count_embeddings IS
+    'For the table''s owner: how many rows have an embedding, with those that a forced policy hides.';
 
 CREATE OR REPLACE FUNCTION _build_settings(attached _attachments, lists bigint) RETURNS jsonb
 LANGUAGE sql STABLE
@@ -108,15 +93,11 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     schema regnamespace := (SELECT relnamespace FROM pg_class WHERE oid = index.source);
     former jsonb := _swap_settings(_build_settings(attached, (options -> 'lists')::bigint));
-    name text;
+    name text := (SELECT free FROM generate_series(1, 1000) AS n, concat(_prefix_of(index.schema), 'vectors_', n) AS free
+                  WHERE to_regclass(format('%s.%I', schema, free)) IS NULL LIMIT 1);
 BEGIN
-    FOR number IN 1 .. 1000 LOOP
-        name := _prefix_of(index.schema) || 'vectors_' || number;
-        EXIT WHEN to_regclass(format('%s.%I', schema, name)) IS NULL;
-    END LOOP;
     EXECUTE format('CREATE INDEX %I ON %s USING %I (%I %s.%I) WITH (%s)',
-                   name, index.source, attached.method, attached.embedding, attached.pgvector,
-                   _operator_class(attached),
+                   name, index.source, attached.method, attached.embedding, attached.pgvector, attached.operator_class,
                    (SELECT string_agg(format('%I = %s', key, value), ', ') FROM jsonb_each(options)));
     PERFORM _swap_settings(former);
     IF options @> '{"lists": 1}' THEN
@@ -130,7 +111,7 @@ $$;
 -- An IVFFlat index made before its table was loaded has random lists, and the catalog does not show it.
 -- So some rows are looked up through the index, and again without it.
 CREATE OR REPLACE FUNCTION _warn_of_poor_lists(attached _attachments, reused regclass, lists int) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_sort = off SET jit = off AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     former jsonb := _swap_settings((_plan_vector_scan('ivfflat', lists, 0, 10, NULL, NULL, false)).settings);
     recall float8;
@@ -157,12 +138,19 @@ CREATE OR REPLACE FUNCTION _provide_vector_index(index _index_schemas, attached 
 RETURNS regclass
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    wanted jsonb;
+    vectors bigint := CASE WHEN attached.method = 'ivfflat' THEN count_embeddings(index.name) END;
+    wanted jsonb := CASE attached.method
+        WHEN 'hnsw' THEN jsonb_build_object('m', 16, 'ef_construction', greatest(128, 2 * (given -> 'm')::bigint))
+        ELSE jsonb_build_object('lists', greatest(1, least(vectors / 100, 2 * sqrt(vectors), 32768))::int) END || given;
     existing record;
     own regclass[] := ARRAY(SELECT * FROM _own_vector_indexes(index));
 BEGIN
     PERFORM _check_indexable(attached);
-    wanted := _default_options(attached, given) || given;
+    -- IVFFlat clusters the rows that it is built on, so it cannot have more lists than they can fill.
+    IF (given -> 'lists')::int > greatest(vectors / 10, 1) THEN
+        PERFORM _refuse(format('%s vectors are too few for %s lists', vectors, given -> 'lists'),
+                        'Load the rows first, or leave "lists" out.');
+    END IF;
     SELECT fitting.index, (options -> 'lists')::int AS lists INTO existing
     FROM _fitting_indexes(attached) AS fitting
     WHERE method = attached.method AND options @> given

@@ -1,23 +1,20 @@
 -- Reading a query vector, and deciding how much of a vector index to search.
 
-CREATE OR REPLACE FUNCTION _check_nearest(
-    k bigint, exact boolean, ef_search int, probes int, max_distance float8
-) RETURNS boolean
+-- What nearest and hybrid ask of the vectors, but for "among", whose type is the index's own.
+SELECT _define_type('_vector_query', $$
+    embedding text, filter jsonb, exact boolean, ef_search int, probes int, max_distance float8
+$$);
+
+CREATE OR REPLACE FUNCTION _check_vector_query(query _vector_query) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE
-    WHEN (k >= 0) IS NOT TRUE THEN _refuse(format('k must be 0 or more, not %L', k))
-    WHEN exact IS NULL THEN _refuse('exact must be true or false, not NULL')
-    WHEN ef_search NOT BETWEEN 1 AND 1000
-        THEN _refuse(format('ef_search must be between 1 and 1000, not %s', ef_search))
-    WHEN probes < 1 THEN _refuse(format('probes must be 1 or more, not %s', probes))
-    WHEN max_distance = 'NaN' THEN _refuse('max_distance must be a number, not NaN')
+    WHEN (query).exact IS NULL THEN _refuse('exact must be true or false, not NULL')
+    WHEN (query).ef_search NOT BETWEEN 1 AND 1000
+        THEN _refuse(format('ef_search must be between 1 and 1000, not %s', (query).ef_search))
+    WHEN (query).probes < 1 THEN _refuse(format('probes must be 1 or more, not %s', (query).probes))
+    WHEN (query).max_distance = 'NaN' THEN _refuse('max_distance must be a number, not NaN')
     ELSE true
 END;
-
--- With every digit, whatever the session's setting.
-CREATE OR REPLACE FUNCTION _exact_text(embedding anycompatible) RETURNS text
-LANGUAGE sql STABLE PARALLEL SAFE SET extra_float_digits = 1
-AS $$ SELECT embedding::pg_catalog.text $$;
 
 -- Text that the column's type can read, from the text of an array or of any vector type.
 CREATE OR REPLACE FUNCTION _vector_text(attached _attachments, given text) RETURNS text
@@ -46,21 +43,10 @@ BEGIN
 END
 $$;
 
--- Called only when a search finds nothing, which spares the others its cost.
-CREATE OR REPLACE FUNCTION _refuse_zero_vector(attached _attachments, vector text) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    to_itself float8;
-BEGIN
-    EXECUTE format('SELECT %s FROM (SELECT $1::%s AS %I OFFSET 0) AS query',
-                   _distance(attached, quote_ident(attached.embedding)),
-                   attached.declared_type, attached.embedding)
-    INTO to_itself USING vector;
-    IF to_itself = 'NaN' THEN
-        PERFORM _refuse('the query vector is zero, so it has no cosine distance to anything');
-    END IF;
-END
-$$;
+-- Of such a text, dense or sparse.
+CREATE OR REPLACE FUNCTION _is_zero_vector(vector text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN vector COLLATE "C" ~ '^ *(?:[[][-+0.eE, ]+[]] *$|[{](?: *[0-9]+:[-+0.eE ]+,?)*[}]/)';
 
 -- How to get a query's nearest "neighbours" from an index, with recall above 0.95 unless the caller
 -- sets ef_search or probes. docs/vectors.md has the measurements.
@@ -92,7 +78,8 @@ BEGIN
     -- an iterative scan would hand over whatever it has seen, so "candidates" ends it instead.
     settings := jsonb_build_object(
         'hnsw.ef_search', least(beam, 1000), 'ivfflat.probes', probed, 'ivfflat.iterative_scan', 'off',
-        'hnsw.iterative_scan', CASE WHEN iterates THEN 'relaxed_order' ELSE 'off' END);
+        'hnsw.iterative_scan', CASE WHEN iterates THEN 'relaxed_order' ELSE 'off' END,
+        'enable_sort', 'off', 'enable_indexscan', 'on', 'max_parallel_workers_per_gather', 0);
     IF iterates THEN
         settings := settings || '{"hnsw.max_scan_tuples": 2147483647, "hnsw.scan_mem_multiplier": 1000}';
     END IF;

@@ -169,31 +169,18 @@ BEGIN ATOMIC
     GROUP BY 1, 2;
 END;
 
--- As on one node, each deeper search only adds to the end, so that pages never overlap.
-CREATE OR REPLACE FUNCTION _neighbours(
-    embedding text, first bigint, wanted bigint, filter jsonb, among KEY_TYPE[],
-    exact boolean, ef_search int, probes int, OUT ids _key[], OUT distances float8[]
+CREATE OR REPLACE FUNCTION _nearest_rows(
+    query _vector_query, among _key[], k bigint, k_if_exact bigint,
+    OUT ids _key[], OUT distances float8[], OUT is_exact boolean
 )
 LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    attached pgir._attachments := pgir._attachment(@store@._name());
-    size bigint := CASE WHEN exact AND first > 0 THEN wanted ELSE first END;
 BEGIN
-    ids := '{}';
-    LOOP
-        SELECT ids || array_agg(id), distances || array_agg(distance) INTO ids, distances
-        FROM (SELECT id::@store@._key, distance::float8
-              FROM (SELECT jsonb_array_elements_text(answer -> 'ids') AS id,
-                           jsonb_array_elements_text(nullif(answer -> 'distances', 'null')) AS distance
-                    FROM @store@._gathered(
-                        '_neighbours($1[1], $1[2]::bigint, $1[2]::bigint, $1[3]::jsonb, $1[4]::KEY_TYPE[],'
-                        ' $1[5]::boolean, $1[6]::int, $1[7]::int)', embedding, size::text, filter::text,
-                        among::text, exact::text, ef_search::text, probes::text) AS answer) AS found
-              WHERE id::@store@._key NOT IN (SELECT unnest(ids))
-              ORDER BY 2, 1 LIMIT size - cardinality(ids)) AS added;
-        EXIT WHEN size >= wanted OR size = 0 OR cardinality(ids) < size;
-        size := 4 * size;
-    END LOOP;
+    SELECT array_agg(id::@store@._key), array_agg(distance::float8), query.exact INTO ids, distances, is_exact
+    FROM (SELECT jsonb_array_elements_text(nullif(answer -> 'ids', 'null')) AS id,
+                 jsonb_array_elements_text(nullif(answer -> 'distances', 'null')) AS distance
+          FROM @store@._gathered('_nearest_rows($1[1]::pgir._vector_query, $1[2]::KEY_TYPE[], $1[3]::int8, $1[3]::int8)',
+                                 query::text, among::text, CASE WHEN query.exact THEN k_if_exact ELSE k END::text)
+              AS answer) AS found;
 END
 $$;
 

@@ -17,46 +17,29 @@ SET plan_cache_mode = force_generic_plan SET jit = off
 AS $$
 #variable_conflict use_column
 DECLARE
-    last int;
-    reach bigint;  -- how far both rankings are read, and so how far the fused one is right
-    permit @store@._permit;
-    exclusion jsonb;  -- the rows that the query rules out, which the neighbours must not bring back
-    wanted bigint;
-    near record;
-    ruled_out @store@._key[] := '{}';
+    permit @store@._permit := CASE WHEN pgir._check_search(query, model, mode, k, skip)
+                                    AND pgir._check_fusion(fusion, ARRAY[lexical_weight, dense_weight], rrf_k)
+                                   THEN @store@._permit() END;
+    plan pgir._plan := @store@._plan(permit, coalesce(query, ''), mode, model, filter, pgir._given(among), true);
+    last int := CASE WHEN k = 0 THEN 0 ELSE pgir._depth(k, skip) END;
+    reach int;  -- how far both rankings are read, and so how far the fused one is right
+    -- Weighted shares cannot be compared with the scores beyond the depth, which are moved below them all.
+    handicap float8 := CASE WHEN fusion = 'rrf' THEN 0 ELSE lexical_weight + dense_weight END;
     fused record;
     places int[];
 BEGIN
-    PERFORM pgir._check_search(query, model, mode, k, skip),
-            pgir._check_nearest(k, exact, ef_search, probes, max_distance),
-            pgir._check_fusion(fusion, depth, lexical_weight, dense_weight, rrf_k);
-    last := CASE WHEN k = 0 THEN 0 ELSE pgir._depth(k, skip) END;
+    PERFORM pgir._refuse(format('depth must be 1 or more, not %L', depth)) WHERE (depth >= 1) IS NOT TRUE;
     depth := CASE WHEN k = 0 THEN 0 ELSE pgir._depth(greatest(depth, k), 0) END;
     reach := greatest(depth, last);
-    wanted := reach;
-    IF mode IN ('query', 'web') AND query ~ '-|NOT' THEN
-        permit := @store@._permit();
-        exclusion := (@store@._plan(permit, query, mode, NULL, NULL, '{}')).exclusion;
-    END IF;
     LOOP
-        near := @store@._neighbours(embedding, depth, wanted, filter, among, exact, ef_search, probes);
-        IF exclusion IS NOT NULL THEN
-            ruled_out := @store@._keys(permit, pgir._within(ROW(exclusion, NULL), pgir._holding_keys(near.ids)));
-        END IF;
-        IF cardinality(near.ids) - cardinality(ruled_out) < reach AND cardinality(near.ids) >= wanted THEN
-            wanted := 4 * wanted;
-            CONTINUE;
-        END IF;
-
         WITH hits AS (
-            SELECT true AS is_lexical, lexical_weight AS weight, rank, id::@store@._key, score AS value
-            FROM @store@.search(query, reach, model, mode, filter, among)
+            SELECT true AS is_lexical, lexical_weight AS weight, ordinality AS rank, id::@store@._key, score AS value
+            FROM @store@._top(permit, plan, reach, NULL, NULL, NULL) WITH ORDINALITY
             UNION ALL
+            -- The neighbours must not bring back what the query rules out.
             SELECT false, dense_weight, rank, id, -distance
-            FROM (SELECT id, distance, row_number() OVER (ORDER BY place) AS rank
-                  FROM unnest(near.ids, near.distances) WITH ORDINALITY AS found (id, distance, place)
-                  WHERE id NOT IN (SELECT unnest(ruled_out))) AS neighbours
-            WHERE rank <= reach AND (distance > max_distance) IS NOT TRUE
+            FROM @store@._neighbours(ROW(embedding, filter, exact, ef_search, probes, max_distance), pgir._given(among),
+                                     depth, reach, NULL, permit, plan.exclusion)
         ),
         shares AS (
             SELECT *, CASE WHEN rank <= depth THEN weight * pgir._fusion_share(
@@ -67,16 +50,14 @@ BEGIN
         )
         SELECT coalesce(array_agg(id), '{}') AS ids, array_agg(score) AS scores,
                array_agg(lexical_rank) AS lexical_ranks, array_agg(dense_rank) AS dense_ranks INTO fused
-        FROM (SELECT id, greatest(sum(share), max(pgir._score_beyond_depth(
-                         fusion, rrf_k, rank, weight, lexical_weight + dense_weight))) AS score,
+        FROM (SELECT id, greatest(sum(share), max(weight * (1 / (rrf_k + rank)) - handicap)) AS score,
                      min(rank) FILTER (WHERE is_lexical) AS lexical_rank,
                      min(rank) FILTER (WHERE NOT is_lexical) AS dense_rank
               FROM shares GROUP BY id ORDER BY 2 DESC, @store@._tie_order(id) LIMIT reach) AS best;
         EXIT WHEN collapse IS NULL;
         places := @store@._first_of_each(fused.ids, collapse);
         EXIT WHEN cardinality(places) >= last OR cardinality(fused.ids) < reach;
-        reach := 4 * reach;
-        wanted := greatest(wanted, reach);
+        reach := pgir._depth(4::bigint * reach, 0);
     END LOOP;
     RETURN QUERY
     SELECT number, fused.ids[place]::KEY_TYPE, fused.scores[place], fused.lexical_ranks[place],

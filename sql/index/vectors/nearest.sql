@@ -1,95 +1,45 @@
 -- The rows nearest to a vector, a page at a time.
 
--- What the attributes say of a filter: how many rows can pass, and their keys where reading those costs less
--- than scanning the table. NULL if they cannot help.
-CREATE OR REPLACE FUNCTION _narrowed_by_attributes(
-    filter jsonb, among _key[], OUT counted bigint, OUT ids _key[]
-)
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    permit @store@._permit;
-    possible jsonb;
-    rows pgir._rows;
-BEGIN
-    -- A permit needs the right to read the text, which nearest does not. A B-tree is quicker anyway.
-    IF NOT has_table_privilege(@store@._table(), 'SELECT') OR EXISTS (
-        SELECT FROM jsonb_object_keys(filter) AS name WHERE pgir._has_btree(@store@._table(), name)
-    ) THEN
-        RETURN;
-    END IF;
-    -- Other policies would have every visible row listed.
-    permit := CASE WHEN row_security_active(@store@._table())
-                   THEN (SELECT p.permit FROM @store@._permit_for_audience AS p) ELSE @store@._permit() END;
-    IF permit.seal IS NOT NULL THEN
-        possible := (@store@._filter_on_lists(permit, filter, true)).selection;
-    END IF;
-    IF possible <> 'true' THEN
-        rows := pgir._within(ROW(possible, NULL), pgir._holding_keys(among));
-        counted := @store@._count(permit, rows);
-        IF counted <= @store@._count(permit, NULL) / 25 THEN
-            ids := @store@._keys(permit, rows);
-        END IF;
-    END IF;
-END
-$$;
-
--- At least "wanted" rows if there are so many, in an order that does not depend on "wanted".
+-- The first "wanted" rows that are near enough, are not in "exclusion" and are the first of their groups, in an order
+-- that does not depend on "wanted".
 --
 -- A deeper search of a vector index can find a row that a shallower one missed. In its true place it would
--- push a row that was already shown onto the next page. So the index is searched for "first" rows, then for
+-- push a row that was already shown onto the next page. So the index is searched for "size" rows, then for
 -- four times as many, and so on, and each search only adds to the end.
 CREATE OR REPLACE FUNCTION _neighbours(
-    embedding text, first bigint, wanted bigint, filter jsonb, among KEY_TYPE[],
-    exact boolean, ef_search int, probes int, OUT ids _key[], OUT distances float8[]
-)
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+    query _vector_query, among _key[], size bigint, wanted bigint, collapse text, permit _permit, exclusion jsonb
+) RETURNS TABLE (rank bigint, id _key, distance float8)
+LANGUAGE plpgsql STABLE ROWS 10 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+#variable_conflict use_column
 DECLARE
-    attached pgir._attachments := pgir._attachment(@store@._name());
-    vector text := pgir._vector_text(attached, embedding);
-    to_query text := pgir._distance(attached, '$1::' || attached.declared_type);
-    condition text := CASE WHEN pgir._check_filter_size(filter) THEN pgir._condition(@store@._table(), filter)
-                           ELSE 'true' END;
-    counted bigint;
-    listed @store@._key[];
-    found_ids KEY_TYPE[];
-    found_distances float8[];
-    size bigint := CASE WHEN vector IS NULL THEN 0 ELSE first END;
-    is_exact boolean := exact OR size = 0 OR attached.method = 'none';
+    scanned record;
+    seen @store@._key[] := '{}';
+    seen_distances float8[];
+    ruled_out @store@._key[];
+    kept @store@._key[];
 BEGIN
-    -- Naming the table has the check made again when the table changes.
-    PERFORM @store@._check_usable(), row_security_active(@store@._table());
-    IF filter IS NOT NULL AND @store@._has_attributes() THEN
-        SELECT * INTO counted, listed FROM @store@._narrowed_by_attributes(filter, pgir._given(among));
-        among := coalesce(listed::KEY_TYPE[], among);
-    END IF;
-    IF listed IS NOT NULL OR pgir._given(among) IS NOT NULL THEN
-        condition := @store@._key_among('r', '$2') || ' AND ' || condition;
-    END IF;
-
-    ids := '{}';
+    PERFORM pgir._check_vector_query(query);
     LOOP
-        IF NOT is_exact THEN
-            SELECT * INTO found_ids, found_distances FROM @store@._nearest_approximately(
-                attached, to_query, condition, vector, CASE WHEN listed IS NULL THEN filter END, among,
-                counted, size, ef_search, probes);
-            is_exact := found_ids IS NULL;
+        scanned := @store@._nearest_rows(query, among, size, greatest(size, wanted));
+        query.exact := scanned.is_exact;
+        size := CASE WHEN query.exact THEN greatest(size, wanted) ELSE size END;
+        SELECT seen || array_agg(id), seen_distances || array_agg(distance) INTO seen, seen_distances
+        FROM (SELECT * FROM unnest(scanned.ids, scanned.distances) AS near (id, distance)
+              WHERE id NOT IN (SELECT unnest(seen))
+              ORDER BY distance, @store@._tie_order(id) LIMIT size - cardinality(seen)) AS added;
+        IF exclusion IS NOT NULL THEN
+            ruled_out := @store@._keys(permit, pgir._within(ROW(exclusion, NULL), pgir._holding_keys(seen)));
         END IF;
-        IF is_exact THEN
-            size := CASE WHEN size > 0 THEN wanted ELSE 0 END;
-            SELECT * INTO found_ids, found_distances
-            FROM @store@._nearest_exactly(to_query, condition, vector, among, size);
-            IF found_ids IS NULL THEN
-                PERFORM pgir._refuse_zero_vector(attached, vector);
-            END IF;
+        kept := ARRAY(SELECT id FROM unnest(seen, seen_distances) AS near (id, distance)
+                      WHERE (distance > query.max_distance) IS NOT TRUE AND id NOT IN (SELECT unnest(ruled_out)));
+        IF collapse IS NOT NULL THEN
+            kept := ARRAY(SELECT kept[place] FROM unnest(@store@._first_of_each(kept, collapse)) AS place);
         END IF;
-        SELECT ids || array_agg(id), distances || array_agg(distance) INTO ids, distances
-        FROM (SELECT id, distance
-              FROM unnest(found_ids::@store@._key[], found_distances) AS found (id, distance)
-              WHERE id NOT IN (SELECT unnest(ids))
-              ORDER BY distance, @store@._tie_order(id) LIMIT size - cardinality(ids)) AS added;
-        EXIT WHEN is_exact OR size >= wanted;
+        EXIT WHEN cardinality(kept) >= wanted OR cardinality(seen) < size OR seen_distances[size] > query.max_distance;
         size := 4 * size;
     END LOOP;
+    RETURN QUERY SELECT row_number() OVER (), id, distance FROM unnest(seen, seen_distances) AS near (id, distance)
+                 WHERE (id IN (SELECT unnest(kept))) IS TRUE LIMIT wanted;
 END
 $$;
 
@@ -101,30 +51,16 @@ CREATE OR REPLACE FUNCTION nearest(
 ) RETURNS TABLE (rank bigint, id KEY_TYPE, distance float8)
 LANGUAGE plpgsql STABLE ROWS 10 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    last int := CASE WHEN pgir._check_search(NULL, pgir.bm25(), 'any', k, skip)
-                          AND pgir._check_nearest(k, exact, ef_search, probes, max_distance)
-                     THEN pgir._depth(k, skip) END;
+    last int := CASE WHEN pgir._check_search(NULL, pgir.bm25(), 'any', k, skip) AND k > 0
+                     THEN pgir._depth(k, skip) ELSE 0 END;
     -- Rows that share a value tend to lie together, so collapsing starts deeper.
     first bigint := least(k, last) * CASE WHEN collapse IS NULL THEN 1 ELSE 4 END;
-    wanted bigint := greatest(first, last);
-    found record;
-    places int[];
 BEGIN
-    LOOP
-        SELECT coalesce(array_agg(near.id), '{}') AS ids, array_agg(near.distance) AS distances INTO found
-        FROM @store@._neighbours(embedding, first, wanted, filter, among, exact, ef_search, probes),
-             unnest(ids, distances) AS near (id, distance)
-        WHERE (near.distance > max_distance) IS NOT TRUE;
-        EXIT WHEN collapse IS NULL;
-        places := @store@._first_of_each(found.ids, collapse);
-        EXIT WHEN cardinality(places) >= last OR cardinality(found.ids) < wanted;
-        wanted := 4::bigint * cardinality(found.ids);
-    END LOOP;
     RETURN QUERY
-    SELECT number, found.ids[coalesce(places[number], number)]::KEY_TYPE,
-           found.distances[coalesce(places[number], number)]
-    FROM generate_series(least(skip, last) + 1,
-                         least(last, coalesce(cardinality(places), cardinality(found.ids)))) AS number;
+    SELECT near.rank, near.id::KEY_TYPE, near.distance
+    FROM @store@._neighbours(ROW(embedding, filter, exact, ef_search, probes, max_distance), pgir._given(among),
+                             first, last, collapse, NULL, NULL) AS near
+    WHERE near.rank > skip;
 END
 $$;
 COMMENT ON FUNCTION nearest(text, bigint, jsonb, KEY_TYPE[], boolean, int, int, bigint, text, float8) IS

@@ -12,7 +12,7 @@ CREATE OR REPLACE FUNCTION nearest(
 ) RETURNS SETOF record
 LANGUAGE sql STABLE ROWS 10 AS $$
     SELECT * FROM @store@.nearest(
-        pgir._exact_text(embedding), k, filter, among, exact, ef_search, probes, skip, collapse, max_distance)
+        pgir._as_text(embedding), k, filter, among, exact, ef_search, probes, skip, collapse, max_distance)
 $$;
 COMMENT ON FUNCTION nearest(anycompatible, bigint, jsonb, KEY_TYPE[], boolean, int, int, bigint, text,
                             float8) IS
@@ -30,7 +30,7 @@ CREATE OR REPLACE FUNCTION hybrid(
 ) RETURNS SETOF record
 LANGUAGE sql STABLE ROWS 10 AS $$
     SELECT * FROM @store@.hybrid(
-        query, pgir._exact_text(embedding), k, model, mode, filter, among, fusion, depth,
+        query, pgir._as_text(embedding), k, model, mode, filter, among, fusion, depth,
         lexical_weight, dense_weight, rrf_k, exact, ef_search, probes, skip, collapse, max_distance)
 $$;
 COMMENT ON FUNCTION hybrid(text, anycompatible, bigint, ranking, text, jsonb, KEY_TYPE[], text, bigint,
