@@ -151,7 +151,7 @@ def test_filters_counts_and_facets_equal_the_oracle(db, seed):
     shop = Shop(db, seed)
     if seed == 2:
         # As on a large table, where lists are narrowed and wide filters go to the table.
-        rewrite(db, "docs._is_too_wide", "20000", "100")
+        rewrite(db, "docs._without_wide_parts", "20000", "100")
         rewrite(
             db,
             "docs._best_in_part",

@@ -325,7 +325,8 @@ def test_a_missing_safeguard_is_caught(db, trial):
     assert_caught(trial.try_each_condition, [c for c in CONDITIONS if "= ALL" in c])
 
     # A column's text is taken for its value.
-    rewrite(db, "pgir._holding_values", "_text_key(value)", "_value_key(value, attribute)")
+    rewrite(db, "pgir._audience_by_name", "attribute ->> 'kind' = 'text'", "true")
+    rewrite(db, "pgir._audience_by_name", "= attribute ->> 'kind' THEN", "IS NOT NULL THEN")
     assert_caught(trial.try_each_condition, [c for c in CONDITIONS if "org::text" in c] * 3)
 
     # The views take any policy to hide something.

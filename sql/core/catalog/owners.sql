@@ -112,59 +112,38 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _logged_tables(store oid) RETURNS SETOF regclass
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT oid FROM pg_class WHERE oid = ANY (_members(store, 'pg_class')) AND relkind = 'r' AND relpersistence = 'p';
-END;
-
 -- Gives a store's tables a policy that refuses everyone but their owner. Showing no rows instead would let a dump
--- hold an empty index.
-CREATE OR REPLACE FUNCTION _close_tables(store oid) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+-- hold an empty index. With "binds_owner", it refuses an owner who may not read the user's table too.
+CREATE OR REPLACE FUNCTION _close_tables(store oid, binds_owner boolean) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
 DECLARE
-    unguarded regclass;
+    closed regclass;
 BEGIN
-    FOR unguarded IN SELECT * FROM _logged_tables(store) EXCEPT SELECT polrelid FROM pg_policy LOOP
-        EXECUTE format('ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY;
-                        CREATE POLICY only_for_owner ON %1$s USING (%2$s._refuse_reader())',
-                       unguarded, store::regnamespace);
+    FOR closed IN SELECT oid FROM pg_class
+                  WHERE oid = ANY (_members(store, 'pg_class')) AND relkind = 'r' AND relpersistence = 'p'
+                    AND (relforcerowsecurity <> binds_owner OR NOT relrowsecurity) LOOP
+        EXECUTE format('ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY, %2$s FORCE ROW LEVEL SECURITY;
+                        DROP POLICY IF EXISTS only_for_owner ON %1$s; CREATE POLICY only_for_owner ON %1$s USING ('
+                       || CASE WHEN binds_owner
+                               THEN '(SELECT _admits_session(%3$L::regnamespace) AND %3$s._check_direct_reader()))'
+                               ELSE '%3$s._refuse_reader())' END,
+                       closed, CASE WHEN NOT binds_owner THEN 'NO' END, store::regnamespace);
     END LOOP;
 END
 $$;
 
 -- ALTER TABLE ... OWNER TO leaves the store with the former owner, whose rights its triggers still need.
 -- So the policy comes to bind that role too. If the tables are in use, a later write tries again.
-CREATE OR REPLACE FUNCTION _bind_former_owner(store oid) RETURNS void
+CREATE OR REPLACE FUNCTION _close_to_former_owner(store oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET lock_timeout = '100ms' AS $$
 DECLARE
-    command text;
+    definer regprocedure;
 BEGIN
-    FOR command IN
-        SELECT format('ALTER TABLE %1$s FORCE ROW LEVEL SECURITY;
-                       ALTER POLICY only_for_owner ON %1$s
-                           USING ((SELECT _admits_session(%2$L::regnamespace) AND %2$s._check_direct_reader()))',
-                      closed, store::regnamespace)
-        FROM _logged_tables(store) AS closed
-        UNION ALL
-        SELECT format('ALTER FUNCTION %s SET row_security = on', oid::regprocedure)
-        FROM pg_proc WHERE oid = ANY (_members(store, 'pg_proc')) AND prosecdef
-    LOOP
-        EXECUTE command;
+    PERFORM _close_tables(store, binds_owner => true);
+    FOR definer IN SELECT oid FROM pg_proc WHERE oid = ANY (_members(store, 'pg_proc')) AND prosecdef LOOP
+        EXECUTE format('ALTER FUNCTION %s SET row_security = on', definer);
     END LOOP;
 EXCEPTION WHEN lock_not_available OR deadlock_detected OR object_in_use THEN
     RETURN;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _unbind_owner(store oid) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    forced regclass;
-BEGIN
-    FOR forced IN SELECT oid FROM pg_class WHERE oid = ANY (_members(store, 'pg_class')) AND relforcerowsecurity LOOP
-        EXECUTE format('ALTER TABLE %1$s NO FORCE ROW LEVEL SECURITY; DROP POLICY only_for_owner ON %1$s', forced);
-    END LOOP;
-    PERFORM _close_tables(store);
 END
 $$;

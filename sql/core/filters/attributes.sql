@@ -148,7 +148,9 @@ RETURN format(CASE
     WHEN attribute ->> 'kind' IS NULL THEN 'CASE WHEN %1$s IS NULL THEN NULL::text END'
     WHEN (attribute -> 'is_array')::boolean THEN '_array_attribute(_as_text(%1$s)::text[], %2$L)'
     WHEN attribute ->> 'kind' = 'jsonb' THEN '_json_attribute(%1$s, %3$L)'
-    WHEN _is_ordered(attribute ->> 'kind')
-        THEN '%3$L || coalesce(_number_key(_number(%1$s::%4$s), %4$L, %5$s, true), '''')'
+    WHEN _is_ordered(attribute ->> 'kind') THEN '%3$L || coalesce(_number_key(' || CASE
+        WHEN _is_time(attribute ->> 'kind') THEN 'extract(epoch FROM %1$s::%4$s)'
+        WHEN attribute ->> 'kind' IN ('int8', 'numeric') THEN '%1$s'
+        ELSE '_as_text(%1$s::%4$s)' END || '::numeric, %4$L, %5$s, true), '''')'
     ELSE '%3$L || coalesce(_text_key(%1$s::text COLLATE "C"), '''')' END,
     operand, attribute, attribute ->> 'prefix', attribute ->> 'kind', attribute ->> 'is_binned');

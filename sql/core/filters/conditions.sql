@@ -26,7 +26,7 @@ END;
 -- Whether this is a string that a facet could give for a JSON number, boolean, array or object.
 CREATE OR REPLACE FUNCTION _may_be_json_text(value jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN value::text COLLATE "C" ~ '^"(-?[0-9.]+|true|false|[[{].*)"$';
+RETURN value::text COLLATE "C" ~ '^"(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)[.][0-9]*[1-9]|true|false|[[{].*)"$';
 
 -- A type from an extension, such as citext, has its operators off our search path.
 CREATE OR REPLACE FUNCTION _operator(name text, type regtype) RETURNS text

@@ -114,7 +114,7 @@ BEGIN
     FOR edge IN SELECT jsonb_array_elements(edges) LOOP
         BEGIN
             place := CASE WHEN _is_numeric(compared) THEN (edge #>> '{}')::numeric
-                          WHEN jsonb_typeof(edge) = 'string' THEN _number((edge #>> '{}')::timestamptz) END;
+                          WHEN jsonb_typeof(edge) = 'string' THEN _parsed_number(edge #>> '{}', 'timestamptz') END;
         EXCEPTION WHEN data_exception THEN
             place := NULL;
         END;

@@ -67,34 +67,13 @@ EXCEPTION WHEN syntax_error_or_access_rule_violation THEN
 END
 $$;
 
--- The selection of some values of an attribute, or an error if one shares its list with others.
-CREATE OR REPLACE FUNCTION _holding_values(attribute jsonb, listed text[]) RETURNS jsonb
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    value text;
-    key text;
-    terms text[] := '{}';
-BEGIN
-    FOREACH value IN ARRAY listed LOOP
-        -- A column that is compared as text equals only the text that it is written as.
-        key := CASE WHEN attribute ->> 'kind' <> 'int8' THEN _text_key(value)
-                    WHEN value COLLATE "C" ~ '^(0|-?[1-9][0-9]*)$' THEN _value_key(value, attribute) END;
-        CONTINUE WHEN key IS NULL;
-        IF _is_bin(key) THEN
-            PERFORM _refuse('a value has no list of its own');
-        END IF;
-        terms := array_append(terms, (attribute ->> 'prefix') || key);
-    END LOOP;
-    RETURN to_jsonb(terms);
-END
-$$;
-
 -- SQL for the audience of a condition that names the values it wants, as "tenant = ANY (...)" does. That spares
 -- trying every value. NULL for any other condition.
 CREATE OR REPLACE FUNCTION _audience_by_name(condition text, name text, attribute jsonb, path text) RETURNS text
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    written text[] := ARRAY[quote_ident(name), format('(%I)::text', name)];
+    -- A varchar is compared as text. Another type's text is not its value: 01 is not 1.
+    written text[] := ARRAY[quote_ident(name), CASE WHEN attribute ->> 'kind' = 'text' THEN format('(%I)::text', name) END];
     equal text[] := _operands(condition, '=');
     within text[] := _operands(condition, 'IN');
     overlap text[] := _operands(condition, '&&');
@@ -122,9 +101,9 @@ BEGIN
                    ' AS collation_id FROM (SELECT (SELECT * FROM (%s) AS listed LIMIT 0)) AS named (value)', listing)
     INTO found;
     IF pgir._attribute_kind(CASE found.type WHEN 'name'::regtype THEN 'text' ELSE found.type END, found.collation_id)
-       IN (attribute ->> 'kind', 'text') THEN
-        RETURN format('pgir._holding_values(%L, ARRAY(SELECT value::text FROM (%s) AS named (value)))',
-                      attribute, listing);
+       = attribute ->> 'kind' THEN
+        RETURN format('pgir._holding_one_of(%L, to_jsonb(ARRAY(SELECT value::text FROM (%s) AS named (value)'
+                      ' WHERE value IS NOT NULL)))', attribute, listing);
     END IF;
     RETURN NULL;
 END

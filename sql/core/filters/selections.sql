@@ -17,14 +17,15 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE selection WHEN 'true' THEN '[]' WHEN '[]' THEN 'true'
                       ELSE jsonb_build_object('not', selection) END;
 
--- "operator" is 'and' or 'or'.
+-- "operator" is 'and' or 'or'. NULL if a part is.
 CREATE OR REPLACE FUNCTION _connected(operator text, selections jsonb[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     neutral jsonb := CASE operator WHEN 'and' THEN 'true' ELSE '[]' END;
 BEGIN
     selections := array_remove(selections, neutral);
-    RETURN CASE WHEN _complement(neutral) = ANY (selections) THEN _complement(neutral)
+    RETURN CASE WHEN num_nulls(VARIADIC selections) > 0 THEN NULL
+                WHEN _complement(neutral) = ANY (selections) THEN _complement(neutral)
                 WHEN cardinality(selections) > 1 THEN jsonb_build_object(operator, selections)
                 ELSE coalesce(selections[1], neutral) END;
 END
@@ -45,37 +46,33 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN bins IS NULL THEN '[]'
             WHEN attribute -> 'is_array' = 'false' THEN jsonb_build_object('bins', bins, 'numbers', numbers) END;
 
--- Those that have one of some values, with one of some marks before its key. With "as_facets", a string also stands
--- for the JSON that a facet gives as that text. NULL if the lists do not know one of the values.
-CREATE OR REPLACE FUNCTION _holding_one_of(attribute jsonb, listed jsonb, marks text[], as_facets boolean)
-RETURNS jsonb
+-- Those that have one of some values. "marks" are what may stand before its key: @ for an element of a JSON array.
+-- NULL if the lists do not know one of the values.
+CREATE OR REPLACE FUNCTION _holding_one_of(attribute jsonb, listed jsonb, marks text[] DEFAULT '{""}') RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     kind text := attribute ->> 'kind';
     value jsonb;
     key text;
-    keys text[] := '{}';
+    terms text[] := '{}';
     bins text[];
     numbers numrange[] := '{}';
 BEGIN
     FOREACH value IN ARRAY _elements(listed) LOOP
-        key := CASE WHEN jsonb_typeof(value) IN ('object', 'array') OR as_facets AND value::text ~ '^"[[{]' THEN NULL
-                    WHEN value = 'null' THEN ''
-                    WHEN kind = 'jsonb' THEN _json_key(value)
-                    ELSE _value_key(value #>> '{}', attribute) END;
+        key := CASE WHEN jsonb_typeof(value) IN ('object', 'array') THEN NULL WHEN value = 'null' THEN ''
+                    WHEN kind = 'jsonb' THEN _json_key(value) ELSE _value_key(value #>> '{}', attribute) END;
         IF key IS NULL THEN
             RETURN NULL;
         ELSIF _is_bin(key) THEN
-            bins := bins || ((attribute ->> 'prefix') || key);
-            numbers := numbers || _bounded_by('>=', value, kind) * _bounded_by('<=', value, kind);
-        ELSE
-            keys := keys || key || CASE WHEN as_facets AND _may_be_json_text(value) THEN _text_key(value #>> '{}') END;
+            bins := array_append(bins, (attribute ->> 'prefix') || key);
+            numbers := array_append(numbers, _bounded_by('>=', value, kind) * _bounded_by('<=', value, kind));
+            CONTINUE;
         END IF;
+        FOR n IN 1 .. cardinality(marks) LOOP
+            terms := array_append(terms, (attribute ->> 'prefix') || marks[n] || key);
+        END LOOP;
     END LOOP;
-    RETURN (SELECT _connected('or', ARRAY[to_jsonb(ARRAY(
-                SELECT (attribute ->> 'prefix') || mark || each
-                FROM unnest(keys) AS each, unnest(marks) AS mark WHERE each IS NOT NULL)), binned])
-            FROM _in_bins(attribute, bins, nummultirange(VARIADIC numbers)) AS binned WHERE binned IS NOT NULL);
+    RETURN _connected('or', ARRAY[to_jsonb(terms), _in_bins(attribute, bins, nummultirange(VARIADIC numbers))]);
 END
 $$;
 
@@ -92,7 +89,7 @@ DECLARE
                                          FROM unnest(ARRAY[first, last]) AS key WHERE _is_bin(key)), multirange(wanted));
 BEGIN
     -- A key with ~ after it comes just after that key.
-    RETURN CASE WHEN isempty(wanted) THEN '[]' WHEN num_nulls(wanted, binned) = 0 THEN _connected('or', ARRAY[
+    RETURN CASE WHEN isempty(wanted) THEN '[]' WHEN wanted IS NOT NULL THEN _connected('or', ARRAY[
         binned, jsonb_build_object(
             'prefix', attribute -> 'prefix',
             'from', coalesce(first || CASE WHEN _is_bin(first) OR NOT lower_inc(wanted) THEN '~' ELSE '' END, '-'),
@@ -111,24 +108,27 @@ DECLARE
 BEGIN
     IF operator = 'BOUNDS' THEN
         RETURN _within_bounds(attribute, value);
+    ELSIF operator = 'LIST' AND is_json THEN
+        -- "5" also stands for the number. Only the table knows which arrays and objects a text stands for.
+        RETURN _holding_one_of(attribute, listed || to_jsonb(ARRAY(
+            SELECT CASE WHEN item #>> '{}' ~ '^[[{]' THEN '{}' ELSE (item #>> '{}')::jsonb END
+            FROM jsonb_array_elements(listed) AS item WHERE _may_be_json_text(item))), marks);
     ELSIF operator IN ('in', 'LIST') OR operator = '=' AND NOT is_list THEN
-        RETURN _holding_one_of(attribute, listed, marks, is_json AND operator = 'LIST');
+        RETURN _holding_one_of(attribute, listed, marks);
     ELSIF operator NOT IN ('contains', 'overlaps') OR NOT is_json AND attribute -> 'is_array' = 'false'
           OR listed = '[]' OR listed @> '[null]' THEN
         RETURN NULL;
     ELSIF is_json AND (is_list OR operator = 'overlaps') THEN
         marks := '{@}';  -- a JSON scalar contains only itself
     END IF;
-    RETURN (SELECT _connected(CASE operator WHEN 'contains' THEN 'and' ELSE 'or' END, array_agg(holding))
-            FROM jsonb_array_elements(listed) AS item,
-                 _holding_one_of(attribute, jsonb_build_array(item), marks, false) AS holding
-            HAVING every(holding IS NOT NULL));
+    RETURN CASE WHEN operator = 'overlaps' THEN _holding_one_of(attribute, listed, marks) ELSE _connected('and', ARRAY(
+        SELECT _holding_one_of(attribute, jsonb_build_array(item), marks) FROM jsonb_array_elements(listed) AS item)) END;
 END
 $$;
 
 -- A selection that holds every row that passes a filter, and no other if it "is_exact". Otherwise the table must
 -- see the filter, if only to report a mistake in it. "attributes" is {name: attribute}.
-CREATE OR REPLACE FUNCTION _filter_selection(filter jsonb, attributes jsonb, OUT selection jsonb, OUT is_exact boolean)
+CREATE OR REPLACE FUNCTION _selection_for(filter jsonb, attributes jsonb, OUT selection jsonb, OUT is_exact boolean)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     name text := jsonb_path_query_first(filter, 'strict $.keyvalue().key', silent => true) #>> '{}';
@@ -148,11 +148,11 @@ BEGIN
     END IF;
     FOR name, given IN SELECT * FROM jsonb_each(filter) LOOP
         IF name = 'not' AND jsonb_typeof(given) = 'object' THEN
-            part := _filter_selection(given, attributes);
+            part := _selection_for(given, attributes);
             part.selection := CASE WHEN part.is_exact THEN _complement(part.selection) END;
         ELSIF name IN ('and', 'or') AND jsonb_typeof(given) = 'array' THEN
             SELECT _connected(name, array_agg(each.selection)) AS selection, every(each.is_exact) AS is_exact INTO part
-            FROM jsonb_array_elements(given) AS item, _filter_selection(item, attributes) AS each;
+            FROM jsonb_array_elements(given) AS item, _selection_for(item, attributes) AS each;
         ELSE
             SELECT _connected('and', array_agg(CASE WHEN is_negated THEN _complement(each) ELSE each END)
                                          FILTER (WHERE each IS NOT NULL)) AS selection,

@@ -31,28 +31,16 @@ SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off 
 AS $$
 DECLARE
     most_values CONSTANT int := 20000;
-    attribute record;
-    terms text[];
-    of_attribute jsonb;
-    found jsonb := '{}';
 BEGIN
     PERFORM _check_secret(secret);
-    FOR attribute IN SELECT value ->> 'prefix' AS prefix, value ->> 'kind' AS kind FROM jsonb_each(attributes) LOOP
-        terms := CASE attribute.kind WHEN 'bool' THEN ARRAY[attribute.prefix || '=true', attribute.prefix || '=false',
-                                                            attribute.prefix] END;
-        IF terms IS NULL THEN
-            terms := ARRAY(SELECT DISTINCT unnest(_attribute_terms_in(scope, attribute.prefix, '', '~', most_values))
-                           FROM unnest(_open_parts(NULL)) AS scope);
-        END IF;
-        SELECT coalesce(jsonb_object_agg(term, value), '{}') INTO of_attribute
-        FROM unnest(terms) AS term, _key_value(nullif(substr(term, 3), ''), attribute.kind) AS value
-        HAVING count(*) < most_values AND every(value IS NOT NULL OR term = attribute.prefix) IS NOT FALSE;
-        IF of_attribute IS NULL THEN
-            RETURN NULL;
-        END IF;
-        found := found || jsonb_build_object(attribute.prefix, of_attribute);
-    END LOOP;
-    RETURN found;
+    RETURN (SELECT jsonb_object_agg(prefix, coalesce(known, '{}'))
+            FROM jsonb_each(attributes), jsonb_to_record(value) AS attribute (prefix text, kind text),
+                 LATERAL (SELECT jsonb_object_agg(term, held) AS known,
+                                 count(*) >= most_values OR bool_or(held IS NULL AND term <> prefix) AS is_unknown
+                          FROM (SELECT DISTINCT unnest(_attribute_terms_in(scope, prefix, '', '~', most_values)) AS term
+                                FROM unnest(_open_parts(NULL)) AS scope) AS terms,
+                               _key_value(nullif(substr(term, 3), ''), kind) AS held) AS listed
+            HAVING bool_or(is_unknown) IS NOT TRUE);
 END
 $$;
 

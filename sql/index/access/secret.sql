@@ -35,4 +35,5 @@ LANGUAGE sql STABLE
 RETURN NOT has_table_privilege('_secret'::regclass, 'SELECT') OR NOT row_security_active('_secret'::regclass)
        OR _is_readable(_table()) OR _owns('_secret') OR _refuse_reader();
 
-SELECT _close_tables('@store@'::regnamespace), _make_synonym_table(_index());
+SELECT _close_tables(relnamespace, binds_owner => relforcerowsecurity), _make_synonym_table(_index())
+FROM pg_class WHERE oid = '_log'::regclass;

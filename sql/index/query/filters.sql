@@ -1,43 +1,32 @@
 -- Restricting a plan by a filter.
 
--- Whether uniting some terms' lists is more work than a ranking should do for a filter. Past that, so many
--- rows pass that checking the best hits on the table is quicker.
-CREATE OR REPLACE FUNCTION _is_too_wide(leaf jsonb) RETURNS boolean
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    most_lists CONSTANT int := 1500;
-    terms text[] := _strings(CASE WHEN jsonb_typeof(leaf) = 'array' THEN leaf ELSE leaf -> 'bins' END);
-BEGIN
-    RETURN (SELECT sum(df) * (1 + ln(greatest(count(*), 1)::float8)) > 20000 + (SELECT sum(documents) FROM _totals) / 8
-                   OR count(*) > most_lists
-            FROM (SELECT df FROM _segments WHERE term = ANY (terms)
-                  UNION ALL
-                  SELECT df FROM _segments
-                  WHERE term >= (leaf ->> 'prefix') || (leaf ->> 'from')
-                    AND term < (leaf ->> 'prefix') || (leaf ->> 'below')
-                  LIMIT most_lists + 1) AS lists) IS TRUE;
-END
-$$;
-
--- A selection with "stand_in" in the place of each part that is too wide.
+-- A selection with "stand_in" in the place of each part whose lists are more work to unite than a ranking should do
+-- for a filter. So many rows pass such a part that checking the best hits on the table is quicker.
 CREATE OR REPLACE FUNCTION _without_wide_parts(selection jsonb, stand_in jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
+    most_lists CONSTANT int := 1500;
     operator text := CASE WHEN selection ? 'and' THEN 'and' ELSE 'or' END;
+    terms text[] := _strings(CASE WHEN jsonb_typeof(selection) = 'array' THEN selection ELSE selection -> 'bins' END);
 BEGIN
-    IF jsonb_typeof(selection) = 'array' OR selection ?| '{prefix, bins}' THEN
-        RETURN CASE WHEN _is_too_wide(selection) THEN stand_in ELSE selection END;
-    ELSIF selection ? 'not' THEN
+    IF selection ? 'not' THEN
         RETURN _complement(_without_wide_parts(selection -> 'not', _complement(stand_in)));
     ELSIF selection ? operator THEN
         RETURN _connected(operator, ARRAY(SELECT _without_wide_parts(value, stand_in)
                                           FROM jsonb_array_elements(selection -> operator)));
     END IF;
-    RETURN selection;
+    RETURN (SELECT CASE WHEN sum(df) * (1 + ln(greatest(count(*), 1)::float8)) > 20000 + (SELECT sum(documents) FROM _totals) / 8
+                             OR count(*) > most_lists THEN stand_in ELSE selection END
+            FROM (SELECT df FROM _segments WHERE term = ANY (terms)
+                  UNION ALL
+                  SELECT df FROM _segments
+                  WHERE term >= (selection ->> 'prefix') || (selection ->> 'from')
+                    AND term < (selection ->> 'prefix') || (selection ->> 'below')
+                  LIMIT most_lists + 1) AS lists);
 END
 $$;
 
--- What the attributes say of a filter, as by _filter_selection.
+-- What the attributes say of a filter, as by _selection_for.
 CREATE OR REPLACE FUNCTION _filter_on_lists(
     permit _permit, filter jsonb, for_top_k boolean, OUT selection jsonb, OUT is_exact boolean
 )
@@ -46,7 +35,7 @@ SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off 
 AS $$
 DECLARE
     compiled record := CASE WHEN _check_permit(permit, NULL, NULL) AND _check_filter_size(filter)
-                            THEN _filter_selection(filter, _readable_attributes(permit)) END;
+                            THEN _selection_for(filter, _readable_attributes(permit)) END;
 BEGIN
     -- Under a policy the lists are cut to the visible rows at once, and their whole size is not the
     -- reader's to learn.

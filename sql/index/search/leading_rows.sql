@@ -39,11 +39,9 @@ BEGIN
 END
 $$;
 
--- "has_others" is NULL unless the column is an attribute with one number for each row.
-CREATE OR REPLACE FUNCTION _leaders_from_index(
-    permit _permit, rows _rows, key _sort_key, wanted bigint, is_boost boolean,
-    OUT leaders _rows, OUT has_others boolean, OUT bound float8
-)
+-- NULL unless the column is an attribute with one number for each row.
+CREATE OR REPLACE FUNCTION _leaders_from_index(permit _permit, rows _rows, key _sort_key, wanted bigint, is_boost boolean)
+RETURNS _leaders
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 SET work_mem = '64MB'
@@ -55,13 +53,14 @@ DECLARE
     kind text := attribute ->> 'kind';
     sign int := CASE WHEN key.is_descending THEN 1 ELSE -1 END;
     parts _part_slots[];
+    first_rows _leaders;
 BEGIN
     IF (_is_ordered(kind) AND attribute -> 'is_array' = 'false') IS NOT TRUE THEN
-        RETURN;
+        RETURN NULL;
     END IF;
     SELECT array_agg(ROW(part, slots, false)::_part_slots), coalesce(sum(cardinality(slots)), 0) >= wanted,
            sign * CASE WHEN NOT is_boost THEN NULL WHEN kind = 'real' THEN min(last)::real ELSE min(last)::float8 END
-    INTO parts, has_others, bound
+    INTO parts, first_rows.has_others, first_rows.bound
     FROM (SELECT part, _sorted(array_agg(slot)) AS slots, min(extent) AS last
           FROM (SELECT part, slot, sign * CASE WHEN NOT is_boost THEN least(number, 'Infinity')  -- NaN ties with that
                                                WHEN number < 0 THEN 'NaN' ELSE coalesce(number, 1) END AS extent
@@ -71,15 +70,14 @@ BEGIN
                               WHERE is_boost OR entry <> '' OFFSET 0) AS numbers
                 ORDER BY extent DESC, CASE WHEN is_boost THEN slot END FETCH FIRST (wanted) ROWS WITH TIES) AS first
           GROUP BY part) AS by_part;
-    leaders := CASE WHEN has_others THEN ROW(NULL, parts)::_rows ELSE rows END;
+    first_rows.leaders := CASE WHEN first_rows.has_others THEN ROW(NULL, parts)::_rows ELSE rows END;
+    RETURN first_rows;
 END
 $$;
 
 -- The table can find its own leaders by a B-tree or a scan, of which only some match. Or it can read each match.
-CREATE OR REPLACE FUNCTION _leaders_from_table(
-    permit _permit, rows _rows, key _sort_key, wanted bigint, is_boost boolean,
-    OUT leaders _rows, OUT has_others boolean, OUT bound float8
-)
+CREATE OR REPLACE FUNCTION _leaders_from_table(permit _permit, rows _rows, key _sort_key, wanted bigint, is_boost boolean)
+RETURNS _leaders
 LANGUAGE plpgsql STABLE SET jit = off SET work_mem = '64MB' AS $$
 DECLARE
     rows_per_lookup CONSTANT int := 30;  -- a scan passes so many in the time that it takes to look one up
@@ -90,6 +88,7 @@ DECLARE
     direction text := CASE WHEN key.is_descending THEN 'DESC' END;
     among @store@._key[];
     ids @store@._key[];
+    bound float8;
 BEGIN
     IF matches < needed + (CASE WHEN has_btree THEN 0 ELSE documents / rows_per_lookup END) THEN
         among := @store@._keys(permit, rows);
@@ -113,27 +112,14 @@ BEGIN
                      FETCH FIRST $2 ROWS WITH TIES) AS first
                $sql$, direction) END
     INTO ids, bound USING among::KEY_TYPE[], needed, CASE WHEN key.is_descending THEN 1 ELSE -1 END::float8;
-    has_others := (cardinality(ids) >= needed) IS TRUE;
-    leaders := CASE WHEN has_others THEN pgir._within(rows, pgir._holding_keys(ids)) ELSE rows END;
+    RETURN CASE WHEN cardinality(ids) >= needed THEN ROW(pgir._within(rows, pgir._holding_keys(ids)), true, bound)
+                ELSE ROW(rows, false, bound) END;
 END
 $$;
 
--- About "wanted" of some rows. Without "has_others", they are all of them.
-CREATE OR REPLACE FUNCTION _leading_rows(
-    permit _permit, rows _rows, key _sort_key, wanted bigint, is_boost boolean,
-    OUT leaders _rows, OUT has_others boolean, OUT bound float8
-)
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    found record;
-BEGIN
-    wanted := least(wanted, pgir._every_hit());
-    found := @store@._leaders_from_index(permit, rows, key, wanted, is_boost);
-    IF found.has_others IS NULL THEN
-        found := @store@._leaders_from_table(permit, rows, key, wanted, is_boost);
-    END IF;
-    leaders := found.leaders;
-    has_others := found.has_others;
-    bound := found.bound;
-END
-$$;
+-- About "wanted" of some rows.
+CREATE OR REPLACE FUNCTION _leading_rows(permit _permit, rows _rows, key _sort_key, wanted bigint, is_boost boolean)
+RETURNS _leaders
+LANGUAGE sql STABLE
+RETURN coalesce(_leaders_from_index(permit, rows, key, least(wanted, _every_hit()), is_boost),
+                _leaders_from_table(permit, rows, key, least(wanted, _every_hit()), is_boost));

@@ -93,7 +93,7 @@ BEGIN
         PERFORM _tend_leaves();
     END IF;
     IF is_requested AND _has_former_owner() THEN
-        PERFORM _bind_former_owner('@store@'::regnamespace);
+        PERFORM _close_to_former_owner('@store@'::regnamespace);
     END IF;
     RETURN NULL;
 END
