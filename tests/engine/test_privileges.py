@@ -88,7 +88,8 @@ def test_reading_follows_grants_on_the_key_and_fields(db, guest):
     db.execute(f"GRANT SELECT (body) ON docs TO {guest.info.user}")
     assert_exact(guest, "cat")
     assert found(guest, "cat", filter={"id": 1}, mode="all") == [1]
-    assert one(guest, "SELECT tf FROM docs.explain('cat', 3)") == 2
+    for mode in ["any", "web", "instant"]:
+        assert one(guest, "SELECT tf FROM docs.explain('cat', 3, mode => %s)", [mode]) == 2
     for view in VIEWS:
         everything = f"SELECT * FROM docs.{view} AS v ORDER BY v"
         assert guest.execute(everything).fetchall() == db.execute(everything).fetchall()
