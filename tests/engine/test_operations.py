@@ -82,7 +82,7 @@ def test_dump_and_restore_with_extensions_elsewhere(make_database, pg_bin):
     with psycopg.connect(target, autocommit=True) as db:
         assert search(db, "a b c") == before
         db.execute("SET default_transaction_isolation = 'repeatable read'")
-        db.execute("INSERT INTO docs SELECT n, 'a c' FROM generate_series(5, 600) AS n")
+        db.execute("INSERT INTO docs SELECT n, 'a c' FROM generate_series(5, 1200) AS n")
         assert db.execute("SELECT fields, pending FROM pgir.indexes").fetchall() == [(["body"], 0)]
         assert_exact(db, "a b c")
         db.execute("SELECT pgir.drop_index('docs')")

@@ -65,7 +65,7 @@ def test_a_stranger_learns_nothing_whatever_the_default_privileges(db, guest):
         "docs._all_pending(1)",
         "docs._lists(0, '{secret}', NULL)",
         "docs._fold()",
-        "docs._log_arrival(0, 3, '{x}', '')",
+        "docs._log_version(0, 1, 3, 0, '', '{x}')",
         "docs.maintain()",
         "docs.rebuild()",
         "docs.verify()",

@@ -46,19 +46,3 @@ RETURN CASE WHEN (analyzer).han_bigram THEN _han_bigram_words(chunk, in_query =>
             WHEN _is_bare(chunk, analyzer) THEN ARRAY[lower(chunk COLLATE "C")]
             ELSE _snowball_words(chunk, (analyzer).stemmer, (analyzer).language, (analyzer).folds,
                                  (analyzer).custom, in_query => false) END;
-
--- The words and extra words of some chunks in order, each with its token. See postings/stored_terms.sql.
-CREATE OR REPLACE FUNCTION _analysed_words(chunks text[], analyzer _analyzer_settings)
-RETURNS TABLE (word text, is_extra boolean, term text)
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT * FROM (
-        SELECT CASE WHEN _is_extra(word) THEN substr(word, 2) ELSE word END, _is_extra(word),
-               CASE WHEN ascii(word) IN (ascii('!'), 31) THEN word  -- a filler, or a break
-                    ELSE coalesce(_term(word, analyzer), CASE WHEN NOT _is_extra(word) THEN _stop_term(word) END)
-               END AS term
-        FROM (SELECT unnest(_chunk_words(chunk, analyzer)) COLLATE "C" AS word
-              FROM (SELECT unnest(chunks) AS chunk) AS cut) AS words
-        WHERE word <> '' OFFSET 0) AS analysed
-    WHERE term IS NOT NULL;
-END;

@@ -38,20 +38,17 @@ BEGIN ATOMIC
     WHERE next IS NOT NULL OR cardinality(characters) = 1 OR NOT in_query;
 END;
 
--- Matches a run of an unspaced script as group 1, or any other word as group 2.
-CREATE OR REPLACE FUNCTION _run_or_word() RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN '([' || _unspaced() || ']+)|([^' || _punctuation() || _unspaced() || ']+)';
-
 -- The words of a text that _spaced has prepared.
 CREATE OR REPLACE FUNCTION _spaced_words(spaced text, in_query boolean) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    run_or_word CONSTANT text := '([' || _unspaced() || ']+)|([^' || _punctuation() || _unspaced() || ']+)';
 BEGIN
     IF spaced COLLATE "C" !~ ('[' || _unspaced() || ']') THEN
         RETURN regexp_split_to_array(spaced COLLATE "C", '[' || _punctuation() || ']+');
     END IF;
     RETURN ARRAY(SELECT word
-                 FROM regexp_matches(spaced COLLATE "C", _run_or_word(), 'g') AS groups,
+                 FROM regexp_matches(spaced COLLATE "C", run_or_word, 'g') AS groups,
                       _bigrams(coalesce(string_to_array(groups[1], NULL), ARRAY[groups[2]]), in_query) AS word);
 END
 $$;

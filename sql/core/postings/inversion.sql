@@ -20,17 +20,23 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN string_to_array(CASE WHEN strpos(lines COLLATE "C", chr(9)) = 0 THEN lines
                             ELSE regexp_replace(lines COLLATE "C", chr(9) || '.*', '', 'gn') END COLLATE "C", chr(10));
 
--- Where one token stands, as one word and with one weight: a slot for every occurrence. The weight is
--- negative where the documents go.
-SELECT _define_type('_token_slots', $$
-    term text COLLATE "C", entry text COLLATE "C", is_extra boolean, weight int, slots int[]
-$$);
-
--- A segment for each term of some tokens.
-CREATE OR REPLACE FUNCTION _token_segments(tokens _token_slots[]) RETURNS SETOF _segment
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    WITH terms AS (
+-- A segment for each term of some documents, or for each one that is "wanted". The small cost is for the views:
+-- see index/views/current.sql.
+CREATE OR REPLACE FUNCTION _inverted(changes _change[], weights int[], wanted text[]) RETURNS SETOF _segment
+LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1 ROWS 100 SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+BEGIN
+    RETURN QUERY
+    -- A slot for every occurrence of a token, by its word and weight. The weight is negative where documents go.
+    WITH tokens AS (
+        SELECT term, entry, is_extra, weight, array_agg(slot) AS slots
+        FROM (SELECT slot, sign * weights[field] AS weight, is_extra, unnest(tokens) COLLATE "C" AS term,
+                     unnest(entries) COLLATE "C" AS entry
+              FROM (SELECT (unnest(changes)).*) AS change, _stored_lines(terms, spellings, extras)) AS occurrences
+        WHERE term > ' ' AND (wanted IS NULL OR term IN (SELECT unnest(wanted)))
+        GROUP BY term, entry, is_extra, weight OFFSET 0
+    ),
+    terms AS (
         -- ORDER BY rules out hashing, which would hold every term's arrays at once.
         SELECT term, sum(weight::bigint * cardinality(slots) ORDER BY term)::bigint AS cf,
                _sorted(_concatenation(slots) FILTER (WHERE weight > 0)) AS occurrences,
@@ -39,7 +45,7 @@ BEGIN ATOMIC
                array_agg(weight) FILTER (WHERE weight > 1) AS heavy_weights,
                string_agg(_entry_label(term, entry, is_extra) || weight::bigint * cardinality(slots), '')
                    AS spellings
-        FROM (SELECT (unnest(tokens)).*) AS token GROUP BY term
+        FROM tokens GROUP BY term
     )
     SELECT term, _size_of(added) - _size_of(removed), cf, removed, _edited(added, repeated, NULL),
            twice, more, tfs, max_tf, spellings
@@ -59,36 +65,24 @@ BEGIN ATOMIC
               GROUP BY slot ORDER BY slot) AS counted
         HAVING (cardinality(occurrences) > cardinality(added) OR heavy_weights IS NOT NULL)
            AND _is_text_term(term)
-    ) AS repeats ON true;
-END;
-
--- A segment for each attribute's term. Its cf counts its documents' tokens, so that a tenant's totals are
--- that term's df and cf.
-CREATE OR REPLACE FUNCTION _attribute_segments(changes _change[]) RETURNS SETOF _segment
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-BEGIN ATOMIC
+    ) AS repeats ON true
+    UNION ALL
+    -- An attribute's cf counts its documents' tokens, so that a tenant's totals are its term's df and cf.
     SELECT term, sum(sign)::int, sum(sign * length), _sorted(array_agg(slot) FILTER (WHERE sign < 0)),
-           _sorted(array_agg(slot) FILTER (WHERE sign > 0)), NULL::int[], NULL::int[], NULL::int[], NULL::int,
-           NULL::text
+           _sorted(array_agg(slot) FILTER (WHERE sign > 0)), NULL, NULL, NULL, NULL, NULL
     FROM (SELECT slot, sign, length, unnest(_attribute_terms(attributes)) AS term
           FROM (SELECT (unnest(changes)).*) AS change) AS held
+    WHERE wanted IS NULL OR term IN (SELECT unnest(wanted))
     GROUP BY term;
-END;
+END
+$$;
 
--- A segment for each term of some documents, or for each one that is "wanted".
-CREATE OR REPLACE FUNCTION _inverted(changes _change[], weights int[], wanted text[]) RETURNS SETOF _segment
+-- The same as _squared_norm for each document that some segments add, unless that is 0. It is far quicker.
+CREATE OR REPLACE FUNCTION _squared_norms(segments _segment[]) RETURNS TABLE (slot int, squared_norm float8)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT segment.*
-    FROM (SELECT ARRAY(
-              SELECT ROW(term, entry, is_extra, weight, array_agg(slot))::_token_slots
-              FROM (SELECT slot, sign * weights[field] AS weight, is_extra, unnest(tokens) COLLATE "C" AS term,
-                           unnest(entries) COLLATE "C" AS entry
-                    FROM (SELECT (unnest(changes)).*) AS change,
-                         _stored_lines(terms, spellings, extras)) AS occurrences
-              WHERE term > ' ' AND (wanted IS NULL OR term IN (SELECT unnest(wanted)))
-              GROUP BY term, entry, is_extra, weight) AS tokens OFFSET 0) AS grouped,
-         _token_segments(tokens) AS segment
-    UNION ALL
-    SELECT * FROM _attribute_segments(changes) WHERE wanted IS NULL OR term IN (SELECT unnest(wanted));
+    SELECT slot, sum(_lnc_square(coalesce(tf, 1)))
+    FROM (SELECT unnest(more || twice || once), unnest(tfs || array_fill(2, ARRAY[_size_of(twice)]))
+          FROM (SELECT (unnest(segments)).*) AS segment WHERE _is_text_term(term)) AS postings (slot, tf)
+    GROUP BY slot;
 END;

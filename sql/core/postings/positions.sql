@@ -1,38 +1,18 @@
 -- Where terms stand, and how often in each field, as users see them: with no stop words or fillers.
 
--- Each term's position among its field's words: of all terms, or only of one.
-CREATE OR REPLACE FUNCTION _positions(terms text, spellings text, only_term text)
-RETURNS TABLE (term text, field int, "position" int)
+-- Each term's tf and positions in each field, and that field's length, with no weights: of all terms, or only of one.
+CREATE OR REPLACE FUNCTION _field_postings(terms text, spellings text, extras text, only_term text)
+RETURNS TABLE (term text, field int, tf int, length int, positions int[])
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 1 ROWS 1 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan AS $$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY
-    SELECT term COLLATE "default", field, number + 99 * width_bucket(number, breaks) - width_bucket(number, fillers)
-    FROM (SELECT field, breaks, fillers, generate_series(0, cardinality(tokens) - 1) AS number,
-                 unnest(tokens) AS term
-          FROM (SELECT *, array_positions(tokens[2:], chr(31)) AS breaks,
-                       coalesce(array_positions(entries[2:], '!'), '{}') AS fillers
-                FROM (SELECT * FROM _stored_lines(terms, spellings, NULL) OFFSET 0) AS lines
-                OFFSET 0) AS measured) AS numbered
-    WHERE term = coalesce(only_term, term) AND _is_text_term(term);
-END
-$$;
-
--- Each term's tf in each field, and that field's length, with no weights: of all terms, or only of one.
-CREATE OR REPLACE FUNCTION _field_postings(terms text, extras text, only_term text)
-RETURNS TABLE (term text, field int, tf int, length int)
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 1 ROWS 1 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan AS $$
-#variable_conflict use_column
-BEGIN
-    RETURN QUERY
-    SELECT term COLLATE "default", field, tf, length
-    FROM (SELECT CASE WHEN term = coalesce(only_term, term) THEN term END AS term, field, count(*)::int AS tf,
-                 (sum(count(*) FILTER (WHERE NOT is_extra)) OVER (PARTITION BY field))::int AS length
-          FROM (SELECT field, is_extra, unnest(tokens) COLLATE "C" AS term
-                FROM _stored_lines(terms, NULL, extras)) AS occurrences
-          WHERE _is_text_term(term) GROUP BY 1, 2) AS counted
+    SELECT term COLLATE "default", field, tf, length, positions
+    FROM (SELECT CASE WHEN term = coalesce(only_term, term) THEN term END COLLATE "C" AS term, field,
+                 count(*)::int AS tf, (sum(count(place)) OVER (PARTITION BY field))::int AS length,
+                 array_agg("position") FILTER (WHERE place IS NOT NULL) AS positions
+          FROM _tokens(terms, spellings, extras) WHERE _is_text_term(term) GROUP BY 1, 2) AS counted
     WHERE term IS NOT NULL;
 END
 $$;
@@ -43,8 +23,9 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     settings _analyzer_settings := _analyzer_from(_definition_of(analyzer), NULL);
 BEGIN
-    RETURN QUERY SELECT found."position", found.term
-                 FROM _stored_terms(ARRAY[text], '{1}', settings), _positions(terms, spellings, NULL) AS found;
+    RETURN QUERY SELECT found."position", found.term COLLATE "default"
+                 FROM _stored_terms(ARRAY[text], '{1}', settings), _tokens(terms, spellings, NULL) AS found
+                 WHERE _is_text_term(found.term);
 END
 $$;
 COMMENT ON FUNCTION tokenize IS
@@ -56,7 +37,7 @@ DECLARE
     settings _analyzer_settings := _analyzer_from(_definition_of(analyzer), NULL);
 BEGIN
     RETURN QUERY SELECT found.term COLLATE "default"
-                 FROM _analysed_words(_chunks(text, settings), settings) AS found WHERE is_extra;
+                 FROM _stored_terms(ARRAY[text], '{1}', settings), _tokens(extras, NULL, NULL) AS found;
 END
 $$;
 COMMENT ON FUNCTION extra_terms IS

@@ -51,14 +51,3 @@ RETURN ROW(
          ELSE _merged_tfs((older).more, (older).tfs, (newer).removed, (newer).more, (newer).tfs) END,
     greatest((older).max_tf, (newer).max_tf),
     _summed_spellings((older).spellings, (newer).spellings));
-
--- An aggregate cannot inline its step, and would plan a SQL function again in every query.
-CREATE OR REPLACE FUNCTION _merge_step(older _segment, newer _segment) RETURNS _segment
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN _merged(older, newer);
-END
-$$;
-
--- Takes a term's segments from the oldest to the newest.
-CREATE OR REPLACE AGGREGATE _merge_all(_segment) (SFUNC = _merge_step, STYPE = _segment);

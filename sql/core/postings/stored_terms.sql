@@ -44,10 +44,6 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN replace(replace(replace(rtrim(entries COLLATE "C" || chr(10) || extra_entries, E' \n'),
                                '    ', chr(4)), '   ', chr(3)), '  ', chr(2));
 
-CREATE OR REPLACE FUNCTION _unpacked_spellings(packed text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN replace(replace(replace(packed COLLATE "C", chr(4), '    '), chr(3), '   '), chr(2), '  ');
-
 -- What some chunks add to a field's stored terms. Each token and entry comes after a space, and NULL is none.
 -- "words" are those that a reader could complete or correct to.
 CREATE OR REPLACE FUNCTION _stored_chunks(chunks text[], analyzer _analyzer_settings)
@@ -61,7 +57,14 @@ BEGIN ATOMIC
            ' ' || string_agg(entry, ' ') FILTER (WHERE is_extra),
            string_agg(word, ' ') FILTER (WHERE ascii(word) > ascii('!') AND (NOT is_extra OR length(word) = 1))
     FROM (SELECT word, is_extra, term, _spelling_entry(word, term) AS entry
-          FROM _analysed_words(chunks, analyzer) OFFSET 0) AS spelt;
+          FROM (SELECT CASE WHEN _is_extra(word) THEN substr(word, 2) ELSE word END AS word, _is_extra(word) AS is_extra,
+                       CASE WHEN _is_filler(word) OR word = chr(31) THEN word
+                            ELSE coalesce(_term(word, analyzer), CASE WHEN NOT _is_extra(word) THEN _stop_term(word) END)
+                       END AS term
+                FROM (SELECT unnest(_chunk_words(chunk, analyzer)) COLLATE "C" AS word
+                      FROM (SELECT unnest(chunks) AS chunk) AS cut) AS words
+                WHERE word <> '' OFFSET 0) AS analysed
+          WHERE term IS NOT NULL OFFSET 0) AS spelt;
 END;
 
 -- Analyses one document. A field's weight multiplies its length.
@@ -86,32 +89,28 @@ BEGIN ATOMIC
     SELECT (number - 1) % fields + 1, number > fields, string_to_array(line, ' '), string_to_array(spelt, ' ')
     FROM (SELECT cardinality(lines) AS fields, generate_series(1, 2 * cardinality(lines)) AS number,
                  unnest(lines || string_to_array(extras COLLATE "C", chr(10))) AS line,
-                 string_to_table(_unpacked_spellings(spellings), chr(10)) AS spelt
+                 string_to_table(replace(replace(replace(spellings COLLATE "C", chr(4), '    '), chr(3), '   '),
+                                         chr(2), '  '), chr(10)) AS spelt
           FROM (SELECT string_to_array(terms COLLATE "C", chr(10)) AS lines OFFSET 0) AS cut) AS numbered
     WHERE line <> ' ';
 END;
 
--- Each token with its entry. After an element, 100 places stay empty, so that neither a phrase nor nearby
--- words reach into the next. An extra term has no place.
-CREATE OR REPLACE FUNCTION _token_entries(terms text, spellings text, extras text)
-RETURNS TABLE (field int, place int, term text, entry text)
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT field, CASE WHEN NOT is_extra THEN number + 99 * width_bucket(number, breaks) END, term, entry
-    FROM (SELECT field, is_extra, breaks, generate_series(0, cardinality(tokens) - 1) AS number,
-                 unnest(tokens) AS term, unnest(entries) AS entry
-          FROM (SELECT *, array_positions(tokens[2:], chr(31)) AS breaks
-                FROM (SELECT * FROM _stored_lines(terms, spellings, extras) OFFSET 0) AS lines
-                OFFSET 0) AS measured) AS numbered
-    WHERE term COLLATE "C" > ' ';
-END;
-
--- Each token with its word as written, in lower case. Pass NULL for the spellings or the extras to skip them.
+-- Each token with its word as written, in lower case. After an element, 100 places stay empty, so that neither a
+-- phrase nor nearby words reach into the next. "position" is the place as users see it, which skips fillers. An
+-- extra term has neither. Pass NULL for the spellings or the extras to skip them.
 CREATE OR REPLACE FUNCTION _tokens(terms text, spellings text, extras text)
-RETURNS TABLE (field int, place int, term text, word text)
+RETURNS TABLE (field int, place int, term text, word text, "position" int)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT field, place, term, _spelt(term, entry) FROM _token_entries(terms, spellings, extras);
+    SELECT field, place, term, _spelt(term, entry), place - width_bucket(number, fillers)
+    FROM (SELECT *, CASE WHEN NOT is_extra THEN number + 99 * width_bucket(number, breaks) END AS place
+          FROM (SELECT field, is_extra, breaks, fillers, generate_series(0, cardinality(tokens) - 1) AS number,
+                       unnest(tokens) AS term, unnest(entries) AS entry
+                FROM (SELECT *, array_positions(tokens[2:], chr(31)) AS breaks,
+                             coalesce(array_positions(entries[2:], '!'), '{}') AS fillers
+                      FROM (SELECT * FROM _stored_lines(terms, spellings, extras) OFFSET 0) AS lines
+                      OFFSET 0) AS measured) AS numbered) AS placed
+    WHERE term COLLATE "C" > ' ';
 END;
 
 -- The tokens of a query's phrase, by the rules for a document.

@@ -1,5 +1,5 @@
 -- The index's secret: a random number that its owner's views and functions know, and its readers do not.
--- It comes with the first document. First writers do not wait for each other, so each may add one; the least counts.
+-- It comes with the build, or else with the first document. If several first writers add one, the least counts.
 
 CREATE OR REPLACE FUNCTION _choose_secret() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

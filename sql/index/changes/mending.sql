@@ -28,7 +28,6 @@ LANGUAGE plpgsql SET search_path FROM CURRENT SET row_security = off SET jit = o
 DECLARE
     each record;
 BEGIN
-    PERFORM _choose_secret();
     IF _is_partitioned() AND NOT EXISTS (SELECT FROM _totals WHERE part = of_part) THEN
         PERFORM _build_part(of_part, leaf);  -- every row differs, and this is quicker
         PERFORM _list_words_of(ARRAY[of_part]);
@@ -45,8 +44,8 @@ BEGIN
         FROM differing AS d LEFT JOIN (%s) AS held USING (place)
         $sql$, _differences_query(leaf), _rows_query(leaf)) USING of_part
     LOOP
-        PERFORM _log_arrival(of_part, each.id, each.fields, each.attributes) FROM generate_series(1, each.lacking);
-        PERFORM _log_removal(of_part, each.id, each.fingerprint, each.attributes) WHERE each.lacking < 0;
+        PERFORM _log_version(of_part, sign(each.lacking)::int, each.id, each.fingerprint, each.attributes, each.fields)
+        FROM generate_series(1, abs(each.lacking));
     END LOOP;
     PERFORM _fold();
 END

@@ -3,7 +3,7 @@
 -- The terms of some visible documents. Their df costs more than the rest, and is NULL unless wanted.
 CREATE OR REPLACE FUNCTION _document_terms(permit _permit, ids _key[], with_df boolean)
 RETURNS TABLE (id _key, term text, tf int, length int, df bigint)
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+LANGUAGE plpgsql STABLE COST 1 ROWS 10 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY

@@ -12,7 +12,7 @@ BEGIN
                   WHERE term = of_term AND part = of_part AND level < below ORDER BY level DESC)
                  UNION ALL
                  SELECT pending.* WHERE pending.df IS NOT NULL LOOP
-        merged := CASE WHEN merged.df IS NULL THEN newer ELSE _merge_step(merged, newer) END;
+        merged := CASE WHEN merged.df IS NULL THEN newer ELSE _merged(merged, newer) END;
     END LOOP;
     RETURN merged;
 END

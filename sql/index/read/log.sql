@@ -22,7 +22,7 @@ BEGIN ATOMIC
           FROM _log
           WHERE part = of_part
             -- With many terms, most entries hold one.
-            AND (wanted IS NULL OR cardinality(wanted) > 32 OR terms IS NULL OR EXISTS (
+            AND (wanted IS NULL OR cardinality(wanted) > 32 OR EXISTS (
                 SELECT FROM (SELECT unnest(wanted) AS term) AS each
                 WHERE CASE WHEN _is_attribute_term(term) THEN strpos(attributes, term)
                            ELSE strpos(terms, ' ' || term || ' ') + strpos(extras, term) END > 0))
@@ -90,18 +90,6 @@ BEGIN ATOMIC
                             WHERE _is_log_slot(slot)));
 END;
 
--- The tokens of the versions that went with no length noted: they are in the log, or were stored later.
-CREATE OR REPLACE FUNCTION _unnoted_tokens(of_part int) RETURNS bigint
-LANGUAGE plpgsql STABLE COST 1 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
-BEGIN
-    RETURN (SELECT coalesce(sum(unnoted * coalesce(noted, (
-                       SELECT length FROM _stored_version(of_part, id, fingerprint, attributes)))), 0)
-            FROM (SELECT id, fingerprint, attributes, count(*) - count(length) AS unnoted, max(length) AS noted
-                  FROM _log WHERE part = of_part GROUP BY id, fingerprint, attributes) AS versions
-            WHERE unnoted > 0);
-END
-$$;
-
 -- Always one row: a part's stored totals plus its log's.
 CREATE OR REPLACE FUNCTION _part_totals(of_part int)
 RETURNS TABLE (documents bigint, tokens bigint, entries bigint, has_overflow boolean)
@@ -109,9 +97,7 @@ LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT coalesce(stored.documents, 0) + logged.documents, coalesce(stored.tokens, 0) + logged.tokens,
            entries, has_overflow IS TRUE
-    FROM (SELECT count(*) AS entries, coalesce(sum(sign), 0) AS documents,
-                 coalesce(sum(sign * length), 0)
-                 - CASE WHEN count(length) < count(*) THEN _unnoted_tokens(of_part) ELSE 0 END AS tokens
+    FROM (SELECT count(*) AS entries, coalesce(sum(sign), 0) AS documents, coalesce(sum(sign * length), 0) AS tokens
           FROM _log WHERE part = of_part) AS logged
     LEFT JOIN _totals AS stored ON part = of_part;
 END;
@@ -127,8 +113,9 @@ DECLARE
     changes _change[] := ARRAY(SELECT ROW(slot, sign, length, terms, NULL, extras, attributes)::_change
                                FROM _pending(scope.part, wanted));
 BEGIN
-    segments := CASE WHEN cardinality(changes) = 0 THEN array_fill(NULL::_segment, ARRAY[coalesce(cardinality(wanted), 0)]) END;
-    IF segments IS NULL THEN
+    IF cardinality(changes) = 0 THEN
+        segments := array_fill(NULL::_segment, ARRAY[coalesce(cardinality(wanted), 0)]);
+    ELSE
         segments := ARRAY(
             SELECT segment FROM unnest(wanted) WITH ORDINALITY AS asked (term, place)
             FULL JOIN _inverted(changes, _weights(), wanted) AS segment ON segment.term = asked.term

@@ -48,10 +48,15 @@ CREATE OR REPLACE FUNCTION _analysis(pinned _analyzer_settings) RETURNS _analyze
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN _needs_pins() THEN coalesce(pinned, _analysis()) ELSE _analysis() END;
 
--- True, or an error. Analysing a document takes about 25 times its size in memory.
+-- Analysing a document takes about 25 times its size in memory.
+CREATE OR REPLACE FUNCTION _fits(fields text[]) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN pg_column_size(fields) <= 32 << 20;
+
+-- True, or an error.
 CREATE OR REPLACE FUNCTION _check_size(id _key, fields text[]) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN pg_column_size(fields) <= 32 << 20 OR _refuse_as_too_large(
+RETURN _fits(fields) OR _refuse_as_too_large(
     format('the document with key %s has %s MB of text; the limit is 32 MB', id,
            pg_column_size(fields) >> 20),
     'Split it into passages, a row for each.');

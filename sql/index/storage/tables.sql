@@ -88,8 +88,8 @@ CREATE TABLE _words (
 CREATE INDEX ON _words (gram, size);
 
 -- Versions of rows that came (+1) and went (-1). Triggers do not always fire in the order of the writes,
--- so only the sum of a version's signs has a meaning. One that goes has a copy of its stored length, terms
--- and extras, which spares searches a lookup; they are NULL if it was not yet stored.
+-- so only the sum of a version's signs has a meaning. One that goes has its length, terms and extras too,
+-- which spares searches a lookup.
 CREATE TABLE _log (
     fingerprint     bigint NOT NULL,
     part            int NOT NULL,
@@ -161,11 +161,5 @@ CREATE TYPE _spelt_word AS (word text, term text);
 
 -- What a build reads of one row, and what it makes of a batch of rows: a term's segment, or a
 -- document.
-CREATE TYPE _row AS (number int, id _key, fields text[], attributes text);
+CREATE TYPE _row AS (id _key, fields text[], attributes text);
 CREATE TYPE _run AS (segment _segment, document _documents);
-
--- A distinct chunk of a batch: what it adds to the stored terms, and its places among all the batch's chunks,
--- with the number of the row for each.
-CREATE TYPE _chunk AS (
-    weight int, length int, terms text, entries text, extras text, extra_entries text, places int[], numbers int[]
-);

@@ -10,28 +10,7 @@ CREATE OR REPLACE FUNCTION _seldom(fact boolean) RETURNS boolean
 LANGUAGE sql IMMUTABLE
 RETURN nullif(fact, true) IS NULL;
 
-CREATE OR REPLACE VIEW _stored_postings AS
-SELECT term, part, slot, coalesce(tf, min_tf) AS tf
-FROM (SELECT term, part, min_tf, stale,
-             unnest(CASE min_tf WHEN 1 THEN once WHEN 2 THEN twice ELSE more END) AS slot,
-             unnest(CASE min_tf WHEN 3 THEN tfs END) AS tf
-      FROM (SELECT term, part, once, twice, more, tfs, generate_series(1, 3) AS min_tf,
-                   CASE WHEN level > 0 THEN (
-                       SELECT _sorted(_concatenation(removed)) FROM _segments AS newer
-                       WHERE (newer.term, newer.part) = (older.term, older.part) AND newer.level < older.level)
-                   END AS stale
-            FROM _segments AS older WHERE _seldom(term IS NOT NULL)) AS lists) AS postings
-WHERE _check_direct_reader() AND _holds(stale, slot) IS NOT TRUE;
-
--- The log's versions as segments, behind a call whose cost the planner does not see.
-CREATE OR REPLACE FUNCTION _segments_of(changes _change[]) RETURNS SETOF _segment
-LANGUAGE plpgsql STABLE COST 1 ROWS 100 SET search_path FROM CURRENT SET jit = off AS $$
-BEGIN
-    RETURN QUERY SELECT * FROM _inverted(changes, _weights(), NULL);
-END
-$$;
-
--- One document's postings, likewise.
+-- One document's postings.
 CREATE OR REPLACE FUNCTION _postings_of(terms text, extras text, attributes text)
 RETURNS TABLE (term text, tf int)
 LANGUAGE plpgsql STABLE COST 1 ROWS 10 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
@@ -45,9 +24,17 @@ END
 $$;
 
 CREATE OR REPLACE VIEW _current_postings AS
-SELECT term, part, slot, id, tf, length, terms, spellings, extras
-FROM _stored_postings JOIN _documents USING (part, slot)
-WHERE part + 0 = ANY ((SELECT _parts())::int[])
+SELECT term, part, slot, id, coalesce(tf, min_tf) AS tf, length, terms, spellings, extras
+FROM (SELECT term, part, min_tf, stale, unnest(CASE min_tf WHEN 1 THEN once WHEN 2 THEN twice ELSE more END) AS slot,
+             unnest(CASE min_tf WHEN 3 THEN tfs END) AS tf
+      FROM (SELECT term, part, once, twice, more, tfs, generate_series(1, 3) AS min_tf,
+                   CASE WHEN level > 0 THEN (
+                       SELECT _sorted(_concatenation(removed)) FROM _segments AS newer
+                       WHERE (newer.term, newer.part) = (older.term, older.part) AND newer.level < older.level)
+                   END AS stale
+            FROM _segments AS older WHERE _seldom(term IS NOT NULL)) AS lists) AS postings
+JOIN _documents USING (part, slot)
+WHERE _check_direct_reader() AND _holds(stale, slot) IS NOT TRUE AND part + 0 = ANY ((SELECT _parts())::int[])
   AND (part, slot) NOT IN (SELECT part, slot FROM _pending_documents WHERE sign < 0)
 UNION ALL
 SELECT term COLLATE "C", part, slot, id, tf, length, terms, spellings, extras
@@ -60,8 +47,8 @@ SELECT term, sum(df)::bigint AS df, sum(cf)::bigint AS cf,
 FROM (SELECT term, df, cf, spellings FROM _segments WHERE _mostly(part = ANY ((SELECT _parts())::int[]))
       UNION ALL
       SELECT term, df, cf, spellings
-      FROM _segments_of(ARRAY(SELECT ROW(slot, sign, length, terms, spellings, extras, attributes)::_change
-                              FROM _pending_documents))) AS changes
+      FROM _inverted(ARRAY(SELECT ROW(slot, sign, length, terms, spellings, extras, attributes)::_change
+                           FROM _pending_documents), _weights(), NULL)) AS changes
 WHERE _check_direct_reader()
 GROUP BY term
 HAVING sum(df) > 0;

@@ -41,30 +41,16 @@ FROM _reader, (
 COMMENT ON VIEW terms IS
     'Each term: in how many documents (df), how often in all (cf), and its commonest spelling.';
 
-CREATE OR REPLACE FUNCTION _postings_in(permit _permit, terms text, extras text)
-RETURNS TABLE (term text, tf int, df bigint)
-LANGUAGE plpgsql STABLE COST 1 ROWS 1 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan
-AS $$
-#variable_conflict use_column
-BEGIN
-    RETURN QUERY
-    SELECT unnest(held) COLLATE "default", unnest(tfs), unnest(dfs)
-    FROM (SELECT array_agg(term) AS held, array_agg(tf) AS tfs FROM _term_frequencies(terms, extras, _weights())
-          WHERE _is_text_term(term)) AS counted,
-         _term_statistics(permit, held);
-END
-$$;
-
 CREATE OR REPLACE VIEW _postings_by_document WITH (security_barrier) AS
-SELECT term COLLATE "C", id, tf, length, df
-FROM _visible_documents, _postings_in((SELECT _permit()), terms, extras)
-WHERE _seldom(id IS NOT NULL);
+SELECT term COLLATE "C", _source.id, tf, length, df
+FROM _reader, _source, _document_terms((SELECT _permit()), ARRAY[_source.id::_key], with_df => true)
+WHERE _seldom(_source.id IS NOT NULL);
 
 -- Some views have two *routes* to the same rows, and should go by document if the query restricts id and not
 -- term. A view cannot see its caller's WHERE, but the planner drops a branch whose column is NULL if that
 -- column is restricted. So empty branches go first, and each one that remains leaves this note.
 CREATE OR REPLACE FUNCTION _prefer(route text)
-RETURNS TABLE (term text, id KEY_TYPE, tf int, length int, df bigint, field int, "position" int)
+RETURNS TABLE (term text, id KEY_TYPE, tf int, length int, df bigint)
 LANGUAGE plpgsql ROWS 1 SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM set_config('pgir.route', route, true);

@@ -1,24 +1,7 @@
 -- Filling an empty store. Workers invert ranges of the table, slots and all, so that what is left for
 -- the one process that may write is little more than the writing.
 
--- Inverts one of several equal ranges of the pages of the table, or of one partition.
-CREATE OR REPLACE FUNCTION _worker_runs(leaf regclass, worker int, workers int, pages bigint)
-RETURNS SETOF _run
-LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1000000 SET search_path FROM CURRENT AS $$
-DECLARE
-    source refcursor;
-BEGIN
-    IF worker <= workers THEN
-        OPEN source NO SCROLL FOR EXECUTE format(
-            'SELECT id, fields, attributes FROM (%s) AS held'
-            ' WHERE place >= ''(%s,0)'' AND place < ''(%s,0)''',
-            _rows_query(leaf), pages * (worker - 1) / workers, pages * worker / workers);
-        RETURN QUERY SELECT * FROM _runs(source, worker, workers);
-    END IF;
-END
-$$;
-
--- Inverts all of its pages, with as many workers as CREATE INDEX may use, up to eight. STABLE, so that it
+-- Inverts a table or a partition, with as many workers as CREATE INDEX may use, up to eight. STABLE, so that it
 -- shares its caller's snapshot.
 CREATE OR REPLACE FUNCTION _table_runs(leaf regclass) RETURNS SETOF _run
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
@@ -32,10 +15,10 @@ DECLARE
 BEGIN
     PERFORM set_config('max_parallel_workers_per_gather', CASE WHEN workers > 1 THEN workers ELSE 0 END::text,
                        true);
-    -- The planner deals a UNION ALL's branches out to workers, and grants one more for each doubling.
+    -- The planner deals a UNION ALL's branches out to workers, and grants one more for each doubling. The
+    -- branches beyond the last worker have no pages.
     RETURN QUERY EXECUTE (
-        SELECT string_agg(format('SELECT * FROM _worker_runs(%s, %s, %s, %s)',
-                                 leaf::oid, worker, workers, pages),
+        SELECT string_agg(format('SELECT * FROM _runs(%s, %s, %s, %s)', leaf::oid, worker, workers, pages),
                           ' UNION ALL ')
         FROM generate_series(1, 1 << workers - 1) AS worker);
 END
@@ -112,13 +95,9 @@ DECLARE
     has_others boolean := EXISTS (SELECT FROM _totals WHERE part <> ALL (parts));
 BEGIN
     -- Two million words at a time, so that no array outgrows memory.
-    WITH entries AS NOT MATERIALIZED (
-        SELECT word, term FROM _segments, _spelling_entries(spellings, term) WHERE part = ANY (parts)
-    ),
-    spelt AS (
-        SELECT * FROM entries WHERE NOT _is_partitioned()
-        UNION ALL
-        SELECT * FROM (SELECT DISTINCT * FROM entries WHERE _is_partitioned() OFFSET 0) AS used
+    WITH spelt AS (
+        SELECT * FROM (SELECT DISTINCT word, term FROM _segments, _spelling_entries(spellings, term)
+                       WHERE part = ANY (parts) OFFSET 0) AS used
         WHERE NOT has_others OR NOT EXISTS (SELECT FROM _listed_term(word))
     )
     INSERT INTO _words
@@ -133,14 +112,10 @@ $$;
 CREATE OR REPLACE FUNCTION _build() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM _lock_folding(), _choose_secret();
-    IF _is_partitioned() THEN
-        EXECUTE format('LOCK ONLY %s IN ACCESS SHARE MODE', _table());
-        PERFORM _list_partitions();
-        PERFORM _build_part(part, leaf) FROM _leaves;
-    ELSE
-        PERFORM _build_part(0, _table());
-    END IF;
+    PERFORM _lock_folding();
+    EXECUTE format('LOCK ONLY %s IN ACCESS SHARE MODE', _table());
+    PERFORM _list_partitions() WHERE _is_partitioned();
+    PERFORM _build_part(part, leaf) FROM _leaves;
     PERFORM _list_words_of(ARRAY(SELECT part FROM _totals));
     DELETE FROM _state WHERE true;
     INSERT INTO _state VALUES (true, _stemmer_version());

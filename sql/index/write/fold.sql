@@ -76,15 +76,15 @@ BEGIN
                  FROM listed WHERE kept_slot IS NOT NULL)
     INTO coming, changes;
 
-    WITH stored AS (
-        INSERT INTO _documents (part, slot, id, fingerprint, attributes, length, squared_norm, terms, spellings,
-                                extras)
-        SELECT part, slot, id, fingerprint, attributes, length, _squared_norm(terms, extras, _weights()), terms,
-               spellings, extras
-        FROM _new_slots(to_part, coming) JOIN _log ON ctid = entry
-        RETURNING ROW(slot, 1, length, terms, spellings, extras, attributes)::_change AS change
-    )
-    SELECT changes || array_agg(change) INTO changes FROM stored;
+    SELECT array_agg(entry), array_agg(slot),
+           changes || array_agg(ROW(slot, 1, length, terms, spellings, extras, attributes)::_change)
+    INTO coming, slots, changes FROM _new_slots(to_part, coming) JOIN _log ON ctid = entry;
+    segments := ARRAY(SELECT segment FROM _inverted(changes, _weights(), NULL) AS segment);
+
+    INSERT INTO _documents (part, slot, id, fingerprint, attributes, length, squared_norm, terms, spellings, extras)
+    SELECT part, slot, id, fingerprint, attributes, length, coalesce(squared_norm, 0), terms, spellings, extras
+    FROM unnest(coming, slots) AS placed (entry, slot) JOIN _log ON ctid = entry
+    FULL JOIN _squared_norms(segments) USING (slot);
 
     INSERT INTO _totals AS old (part, documents, tokens, has_overflow, has_removals)
     SELECT to_part, sum(sign), sum(sign * length), bool_or(slot < 0), bool_or(sign < 0) FROM unnest(changes)
@@ -93,7 +93,6 @@ BEGIN
         has_overflow = old.has_overflow OR excluded.has_overflow,
         has_removals = old.has_removals OR excluded.has_removals;
 
-    segments := ARRAY(SELECT segment FROM _inverted(changes, _weights(), NULL) AS segment);
     PERFORM _add_segments(to_part, segments);
     PERFORM _update_columns(to_part, ARRAY(SELECT slot FROM unnest(changes))) WHERE _has_attributes();
 END

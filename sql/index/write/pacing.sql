@@ -11,7 +11,7 @@ RETURN 1024;
 -- A long document counts as an entry for every two kilobytes, which bounds the log's size and a fold's work.
 CREATE OR REPLACE FUNCTION _entry_weight(terms text) RETURNS int
 LANGUAGE sql IMMUTABLE
-RETURN 1 + coalesce(octet_length(terms), 0) / 2048;
+RETURN 1 + octet_length(terms) / 2048;
 
 CREATE OR REPLACE FUNCTION _backlog() RETURNS bigint
 LANGUAGE sql
@@ -52,6 +52,7 @@ BEGIN
     PERFORM setval('_folding_transaction', pg_current_xact_id()::text::bigint),
             setval('_folding_since', _milliseconds_now()), setval('_folded_position', last_value)
     FROM _log_position;
+    PERFORM _choose_secret();
 END
 $$;
 
@@ -64,13 +65,12 @@ DECLARE
     last_to_fold xid8;
 BEGIN
     -- Folding reads the log that other writers add to, and SERIALIZABLE counts that as a conflict.
-    -- So it is the last resort, for when no writer at a lower level has come by.
-    IF isolation = 'serializable' AND _backlog() < 2 * _entries_per_fold() THEN
+    -- So it is the last resort, and even then a writer at a lower level gets a moment to come by.
+    IF isolation = 'serializable' AND _backlog() < 2 * _entries_per_fold()
+       OR EXISTS (SELECT FROM _state WHERE NOT is_built) THEN
         RETURN NULL;
     END IF;
-    IF EXISTS (SELECT FROM _state WHERE NOT is_built) THEN
-        RETURN NULL;
-    END IF;
+    PERFORM pg_sleep(0.2) WHERE isolation = 'serializable';
     LOCK _state IN SHARE UPDATE EXCLUSIVE MODE NOWAIT;
     IF isolation IN ('repeatable read', 'serializable') THEN
         last_to_fold := (SELECT last_value::text FROM _folding_transaction);

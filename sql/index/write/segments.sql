@@ -1,10 +1,5 @@
 -- Storing changes to the posting lists, by logarithmic merging.
 
-CREATE OR REPLACE FUNCTION _as_segment(stored _segments) RETURNS _segment
-LANGUAGE sql IMMUTABLE
-RETURN ROW((stored).term, (stored).df, (stored).cf, (stored).removed, (stored).once, (stored).twice,
-           (stored).more, (stored).tfs, (stored).max_tf, (stored).spellings);
-
 -- Merges each change into its term's segment at level 0. What no longer fits there moves up, and so on.
 -- Words that no segment had go into the vocabulary.
 CREATE OR REPLACE FUNCTION _add_segments(to_part int, changes _segment[]) RETURNS void
@@ -63,16 +58,15 @@ BEGIN
         SELECT term, part FROM _segments
         GROUP BY term, part HAVING count(*) > 1 OR bool_or(spellings LIKE '%=-%')
     ),
-    taken AS (DELETE FROM _segments USING scattered AS s WHERE (_segments.term, _segments.part) = (s.term, s.part)
-              RETURNING _segments.part, level, _as_segment(_segments) AS segment),
-    merged AS (
-        SELECT part, (segment).*
-        FROM (SELECT part, _merge_all(segment ORDER BY level DESC) AS segment FROM taken
-              GROUP BY part, (segment).term OFFSET 0) AS whole
+    taken AS (DELETE FROM _segments WHERE (term, part) IN (TABLE scattered) RETURNING term, part, level, spellings),
+    -- A STABLE function still sees the rows that this statement deletes.
+    merged AS MATERIALIZED (
+        SELECT part, string_agg(spellings, '') AS packed, _newer_segments(part, term, max(level) + 1, NULL) AS segment
+        FROM taken GROUP BY term, part
     )
     INSERT INTO _segments (part, level, term, df, cf, once, twice, more, tfs, max_tf, spellings)
     SELECT part, _level_for(df), term, df, cf, once, twice, more, tfs, (_sorted(tfs))[cardinality(tfs)],
-           _repacked(spellings)
-    FROM merged WHERE df > 0;
+           _repacked(packed)
+    FROM (SELECT part, packed, (segment).* FROM merged) AS whole WHERE df > 0;
 END
 $$;

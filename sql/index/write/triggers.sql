@@ -1,10 +1,6 @@
 -- Following the table's writes. A writer analyses its rows and appends them to the log, which takes no lock
 -- that another writer wants. Now and then one also folds the log, as it commits: see pacing.sql.
 
-CREATE OR REPLACE FUNCTION _folds_requested() RETURNS int
-LANGUAGE sql STABLE
-RETURN _own('requested');
-
 CREATE OR REPLACE FUNCTION _request_fold() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off AS $$
 DECLARE
@@ -18,36 +14,34 @@ BEGIN
 END
 $$;
 
--- Logs a version that comes. Returns whether a fold is due.
-CREATE OR REPLACE FUNCTION _log_arrival(part int, id _key, fields text[], attributes text) RETURNS boolean
-LANGUAGE plpgsql SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
-DECLARE
-    pinned _analyzer_settings := CASE WHEN _needs_pins() THEN _pinned_analysis(fields) END;
-    weight int;
-BEGIN
-    INSERT INTO _log AS entry (part, sign, id, fingerprint, attributes, stemmer_version, length, terms, spellings,
-                               extras, words, letters)
-    SELECT part, 1, id, _fingerprint(fields), attributes, _stemmer_version(), length, terms, spellings, extras,
-           words, nullif(_letters(words), words)
-    FROM _stored_terms(fields, _weights(), _analysis(pinned))
-    RETURNING _entry_weight(entry.terms) INTO weight;
-    RETURN _count_entry(weight);
-END
-$$;
-
--- Logs a version that goes. Its terms come from the index, so this is right whatever has happened to the
--- text or the stemmer since. Returns whether a fold is due.
-CREATE OR REPLACE FUNCTION _log_removal(part int, id _key, fingerprint bigint, attributes text) RETURNS boolean
+-- Logs a version that comes (sign 1) or goes (sign -1), and returns whether a fold is due. If the index has stored
+-- one that goes, its terms come from there, whatever has happened to the text or the stemmer since.
+CREATE OR REPLACE FUNCTION _log_version(
+    part int, sign int, id _key, fingerprint bigint, attributes text, fields text[]
+) RETURNS boolean
 LANGUAGE plpgsql SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
 AS $$
 DECLARE
+    pinned _analyzer_settings;
     weight int;
 BEGIN
-    INSERT INTO _log AS entry (part, sign, id, fingerprint, attributes, length, terms, extras)
-    SELECT part, -1, id, fingerprint, attributes, length, terms, extras
-    FROM (SELECT) AS always LEFT JOIN _stored_version(part, id, fingerprint, attributes) ON true
-    RETURNING _entry_weight(entry.terms) INTO weight;
-    RETURN _count_entry(weight);
+    IF sign < 0 THEN
+        INSERT INTO _log AS entry (part, sign, id, fingerprint, attributes, length, terms, extras)
+        SELECT part, sign, id, fingerprint, attributes, length, terms, extras
+        FROM _stored_version(part, id, fingerprint, attributes)
+        RETURNING _entry_weight(entry.terms) INTO weight;
+    END IF;
+    -- A version that is too large cannot have come, so it goes without a trace.
+    IF NOT FOUND AND (_fits(fields) OR sign > 0 AND _check_size(id, fields)) THEN
+        pinned := CASE WHEN _needs_pins() THEN _pinned_analysis(fields) END;
+        INSERT INTO _log AS entry (part, sign, id, fingerprint, attributes, stemmer_version, length, terms,
+                                   spellings, extras, words, letters)
+        SELECT part, sign, id, fingerprint, attributes, _stemmer_version(), length, terms, spellings, extras,
+               words, nullif(_letters(words), words)
+        FROM _stored_terms(fields, _weights(), _analysis(pinned))
+        RETURNING _entry_weight(entry.terms) INTO weight;
+    END IF;
+    RETURN _count_entry(coalesce(weight, 0));
 END
 $$;
 
@@ -55,24 +49,25 @@ CREATE OR REPLACE FUNCTION _after_row() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     part int := CASE WHEN _is_partitioned() THEN _part_for_writer(TG_RELID) ELSE 0 END;
-    went _row := CASE WHEN TG_OP <> 'INSERT' THEN ROW(0, _id(OLD), _fields(OLD), _attributes(OLD))::_row END;
-    came _row := CASE WHEN TG_OP <> 'DELETE' THEN ROW(0, _id(NEW), _fields(NEW), _attributes(NEW))::_row END;
+    went _row := CASE WHEN TG_OP <> 'INSERT' THEN ROW(_id(OLD), _fields(OLD), _attributes(OLD))::_row END;
+    came _row := CASE WHEN TG_OP <> 'DELETE' THEN ROW(_id(NEW), _fields(NEW), _attributes(NEW))::_row END;
     is_fold_due boolean := false;
 BEGIN
     IF record_image_eq(went, came) THEN
         RETURN NULL;  -- such as a change to another key of a JSON column
     ELSIF current_setting('check_function_bodies') = 'off' AND _is_being_restored() THEN
         RETURN NULL;
-    ELSIF _the_secret() IS NULL THEN
-        PERFORM _choose_secret();
+    ELSIF pg_sequence_last_value('_folding_since') IS NULL THEN
+        PERFORM _choose_secret();  -- the store came from a dump with no data
     END IF;
-    IF came.id IS NOT NULL AND _check_size(came.id, came.fields) THEN
-        is_fold_due := _log_arrival(part, came.id, came.fields, came.attributes);
+    IF came.id IS NOT NULL THEN
+        is_fold_due := _log_version(part, 1, came.id, _fingerprint(came.fields), came.attributes, came.fields);
     END IF;
     IF went.id IS NOT NULL THEN
-        is_fold_due := _log_removal(part, went.id, _fingerprint(went.fields), went.attributes) OR is_fold_due;
+        is_fold_due := _log_version(part, -1, went.id, _fingerprint(went.fields), went.attributes, went.fields)
+                       OR is_fold_due;
     END IF;
-    IF _folds_requested() = 0 AND (is_fold_due OR _has_former_owner() OR _awaits_stamp(TG_RELID)) THEN
+    IF _own('requested') = 0 AND (is_fold_due OR _has_former_owner() OR _awaits_stamp(TG_RELID)) THEN
         PERFORM _request_fold();
     END IF;
     RETURN NULL;
@@ -84,7 +79,7 @@ $$;
 CREATE OR REPLACE FUNCTION _at_commit() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET debug_print_plan = off AS $$
 DECLARE
-    is_requested boolean := _folds_requested() > 0;
+    is_requested boolean := _own('requested') > 0;
     entries int := _own('entries');
 BEGIN
     PERFORM _set_own('requested', 0), _set_own('entries', 0);
