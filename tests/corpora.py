@@ -115,7 +115,8 @@ def replace_the_template(db):
     """Do to every index what a release with new functions, but the same tables, does."""
     db.execute("""CREATE OR REPLACE FUNCTION pgir._template_checksum() RETURNS text
                   LANGUAGE sql STABLE AS $$ SELECT 'another' $$""")
-    db.execute("CALL pgir._upgrade_batch(0)")
+    for (schema,) in db.execute("SELECT schema FROM pgir._outdated").fetchall():
+        db.execute("CALL pgir._upgrade_index(%s::oid)", [schema])
 
 
 def rewrite(db, function, old, new):

@@ -88,9 +88,12 @@ _PREPARE_SCHEMA = """\
 # The files of the functions that run the other files.
 _INSTALLERS_OWN = ("locks", "forwarders", "types", "replace_core")
 
-_BATCH = "CALL pgir._upgrade_batch(after => {after})"
-_LEFT_BEHIND = """SELECT ARRAY(SELECT name FROM pgir._index_schemas AS index
-  WHERE pgir._upgrade_due(index) IS NOT NULL ORDER BY 1)"""
+# A session keeps the plans of each index that it has built, and every change to the catalog goes
+# through them all. So a client that can takes a new session now and then.
+INDEXES_PER_SESSION = 10
+
+_OUTDATED = "ARRAY(SELECT schema FROM pgir._outdated ORDER BY 1)"
+_LEFT_BEHIND = "SELECT ARRAY(SELECT name FROM pgir._outdated ORDER BY 1)"
 _FAIL_IF_LEFT_BEHIND = f"""\
 DO $$
 BEGIN
@@ -123,10 +126,12 @@ def _install_in_steps(session: Session) -> None:
         session.run(["ROLLBACK"])
         raise
     session.run(["COMMIT"])
-    after, more = session.execute(_BATCH.format(after=0)).fetchone()
-    while more:
+    (schemas,) = session.execute(f"SELECT {_OUTDATED}").fetchone()
+    calls = [f"CALL pgir._upgrade_index({schema})" for schema in schemas]
+    session.run(calls[:INDEXES_PER_SESSION])
+    for first in range(INDEXES_PER_SESSION, len(calls), INDEXES_PER_SESSION):
         with another_session(session) as fresh:
-            after, more = fresh.execute(_BATCH.format(after=after)).fetchone()
+            fresh.run(calls[first : first + INDEXES_PER_SESSION])
     session.run(_last_statements(blocking=False))
 
 
@@ -178,8 +183,8 @@ def statements() -> list[str]:
 
 def _every_index(*, blocking: bool) -> str:
     return (
-        "DO $$ DECLARE after oid := 0; more boolean; BEGIN\n"
-        f"  CALL pgir._upgrade_batch(after, more, most => NULL, blocking => {blocking});\nEND $$"
+        f"DO $$ DECLARE outdated oid; BEGIN FOREACH outdated IN ARRAY {_OUTDATED} LOOP\n"
+        f"  CALL pgir._upgrade_index(outdated, blocking => {blocking});\nEND LOOP; END $$"
     )
 
 

@@ -68,8 +68,8 @@ def random_tree(rng, depth):
     )
 
 
-@pytest.mark.parametrize(("seed", "key_type", "phrases"), [(1, "int", False), (2, "text", True)])
-def test_random_trees_match_what_a_reader_would(db, seed, key_type, phrases):
+@pytest.mark.parametrize(("seed", "key_type"), [(1, "int"), (2, "text")])
+def test_random_trees_match_what_a_reader_would(db, seed, key_type):
     rng, documents = random.Random(seed), {}
 
     def write(count):
@@ -83,7 +83,7 @@ def test_random_trees_match_what_a_reader_would(db, seed, key_type, phrases):
 
     db.execute(f"CREATE TABLE docs (id {key_type} PRIMARY KEY, title text, body text)")
     write(60)
-    db.execute("SELECT pgir.create_index('docs', '{title,body}', phrases => %s)", [phrases])
+    db.execute("SELECT pgir.create_index('docs', '{title,body}')")
     for writes in [0, 20, 90, 90]:
         write(writes)
         for _ in range(30):

@@ -128,12 +128,11 @@ def test_boosted_fields_and_phrases(db):
     assert found(db, 'new york "new york"^10', mode="query") == [4, 3]
 
 
-@pytest.mark.parametrize("phrases", [False, True])
-def test_a_phrase_stays_within_one_element(db, phrases):
+def test_a_phrase_stays_within_one_element(db):
     db.execute("""CREATE TABLE docs (id int PRIMARY KEY, tags text[], extra jsonb);
         INSERT INTO docs VALUES (1, '{red wine, glass bottle}', '["red wine", "glass bottle"]'),
             (2, '{tall wine glass}', NULL), (3, NULL, '{"a": "wine glasses"}')""")
-    db.execute("SELECT pgir.create_index('docs', '{tags,extra}', phrases => %s)", [phrases])
+    db.execute("SELECT pgir.create_index('docs', '{tags,extra}')")
     for mode in ["query", "web"]:
         assert matches(db, '"wine glass"', mode=mode) == [2, 3]
 
@@ -148,7 +147,7 @@ def test_a_wildcard_in_a_phrase_may_be_any_word(db):
 
 
 @pytest.mark.parametrize("analyzer", ["english", "spanish", "simple", "han_bigram"])
-def test_word_pairs_change_no_result(db, analyzer):
+def test_phrases_in_the_log_match_as_in_a_new_index(db, analyzer):
     rng = random.Random(6)
     words = ["the", "de", "will", "willing", "Books", "book", "día", "dia", "leía", "上海", "a_b"]
 
@@ -156,16 +155,13 @@ def test_word_pairs_change_no_result(db, analyzer):
         return "".join(w + rng.choice([" ", " ", ", ", "—"]) for w in rng.choices(words, k=size))
 
     make_docs(db, [text(6) for _ in range(60)], analyzer)
-    db.execute(
-        "SELECT pgir.create_index('docs', '{body}', name => 'paired',"
-        " analyzer => %s, phrases => true)",
-        [analyzer],
-    )
     db.execute("UPDATE docs SET body = %s || body WHERE id %% 9 = 0", [text(2)])
+    create = "SELECT pgir.create_index('docs', '{body}', name => 'built', analyzer => %s)"
+    db.execute(create, [analyzer])
     for _ in range(25):
         query = '"' + text(rng.randint(2, 3)).strip() + '"'
-        assert search(db, query, "paired", mode="query") == search(db, query, mode="query"), query
-    assert db.execute("SELECT * FROM paired.verify()").fetchall() == []
+        assert search(db, query, "built", mode="query") == search(db, query, mode="query"), query
+    assert db.execute("SELECT * FROM docs.verify()").fetchall() == []
 
 
 def test_a_document_scores_by_its_best_synonym(db):

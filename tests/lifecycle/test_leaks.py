@@ -77,8 +77,7 @@ def test_nothing_shows_what_the_table_would_not(db, dsn, admin, connect, make_ro
     db.execute("""CREATE TABLE docs (id int PRIMARY KEY, body text, tenant text);
                   ALTER TABLE docs ENABLE ROW LEVEL SECURITY;
                   CREATE POLICY theirs ON docs USING (tenant = 'mine');
-                  SELECT pgir.create_index('docs', '{body}', analyzer => 'simple',
-                                           phrases => true)""")
+                  SELECT pgir.create_index('docs', '{body}', analyzer => 'simple')""")
     guest = connect(dsn, role_dsn)
     if who == "former owner":
         admin.execute(f"ALTER TABLE docs OWNER TO {role}")

@@ -36,15 +36,19 @@ APPLICATION = """
     ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
     CREATE POLICY theirs ON notes USING (tenant = current_user);
     INSERT INTO notes VALUES ('c', 'Birds', 'fear the cat', '{tenant}', '[1,1]');
-
-    CREATE VIEW cats WITH (security_invoker) AS
-        SELECT id FROM notes.search('cat', 5, pgir.bm25(1.2, b => 0.5));
-    CREATE VIEW both_ways AS SELECT id FROM notes.hybrid('sleeps', '[1,0]'::vector, k => 1);
     CREATE VIEW common AS SELECT term FROM notes.terms WHERE df = 3;
-    CREATE FUNCTION best(query text) RETURNS text RETURN (SELECT id FROM notes.search(query, 1));
-    GRANT SELECT ON notes, cats TO {tenant};
+    GRANT SELECT ON notes TO {tenant};
     GRANT EXECUTE ON FUNCTION notes.maintain TO {tenant};
     REVOKE EXECUTE ON FUNCTION notes.complete, pgir.create_index FROM PUBLIC;
+"""
+CALLERS = """
+    CREATE OR REPLACE VIEW cats WITH (security_invoker) AS
+        SELECT id FROM notes.search('cat', 5, pgir.bm25(1.2, b => 0.5));
+    CREATE OR REPLACE VIEW both_ways AS
+        SELECT id FROM notes.hybrid('sleeps', '[1,0]'::vector, k => 1);
+    CREATE OR REPLACE FUNCTION best(query text) RETURNS text
+        RETURN (SELECT id FROM notes.search(query, 1));
+    GRANT SELECT ON cats TO {tenant};
 """
 CALLS_SINCE_0002 = [
     *["search('w1 w2 w', mode => 'instant')", "search('\"w1 w2\" -w3 w17x', mode => 'web')"],
@@ -59,7 +63,7 @@ def make_application(connect, dsn, tenant):
     if not one(admin, "SELECT EXISTS (SELECT FROM pg_available_extensions WHERE name = 'vector')"):
         pytest.skip("the server has no pgvector")
     admin.execute("CREATE EXTENSION vector")
-    connect(dsn).execute(APPLICATION.format(tenant=tenant))
+    connect(dsn).execute((APPLICATION + CALLERS).format(tenant=tenant))
 
 
 def check_application(db, tenant):
@@ -106,6 +110,8 @@ def test_everything_survives_and_equals_a_fresh_install(
     check_application(db, tenant)
     with db.transaction(force_rollback=True):
         db.execute("ALTER TABLE notes ADD chance float DEFAULT random()")
+    db.execute(CALLERS.format(tenant=role))  # which lets the forwarders go
+    pgir.install(db)
     make_application(connect, dsn, role)
     assert schema_of(pg_bin, released) == schema_of(pg_bin, dsn)
 
@@ -178,14 +184,11 @@ def test_loaded_tables_and_evaluation_runs_survive(released, connect, run_releas
 
 
 @from_the_first_release
-def test_more_indexes_than_one_session_takes(released, connect):
+def test_more_indexes_than_one_session_takes(released, connect, monkeypatch):
     db = connect(released)
     for number in range(3):
         make_docs(db, ["a"], name=f"docs{number}")
-    with db.transaction():
-        run_statements(db, core_statements())
-    batch = one(db, "SELECT pg_get_functiondef('pgir._upgrade_batch'::regproc)")
-    db.execute(batch.replace("DEFAULT 10", "DEFAULT 1"))
+    monkeypatch.setattr(sys.modules["pgir.install"], "INDEXES_PER_SESSION", 1)
     assert pgir.install(db) == []
     assert db.execute("SELECT format FROM pgir.indexes").fetchall() == [("0003",)] * 3
 
@@ -262,7 +265,7 @@ def test_an_interrupted_upgrade_goes_on_where_it_stopped(released, connect):
 
 
 @from_the_first_release
-def test_what_cannot_be_bound_again_keeps_working(released, connect, make_role):
+def test_forwarders_stay_for_as_long_as_something_calls_them(released, connect, make_role):
     role, role_dsn = make_role()
     db, guest = connect(released), connect(released, role_dsn)
     make_docs(db, ["a b", "b"])
@@ -277,6 +280,7 @@ def test_what_cannot_be_bound_again_keeps_working(released, connect, make_role):
     assert guest.execute("TABLE theirs").fetchall() == [(3,), (1,)]
 
     db.execute("DROP MATERIALIZED VIEW kept")
+    guest.execute("CREATE OR REPLACE VIEW theirs AS SELECT id FROM docs.search('a')")
     pgir.install(guest)
     pgir.install(db)
     assert one(db, "SELECT count(*) FROM pg_proc WHERE proname ^@ '_former_'") == 0

@@ -47,16 +47,19 @@ BEGIN
 END
 $$;
 
--- The same expression once planned. Naming _index() makes DROP SCHEMA ... CASCADE on the index take along
--- what is bound to the table, so that nothing is left to stand in the way of a change to it.
-CREATE OR REPLACE FUNCTION _tied_to_index(expression text) RETURNS text
-LANGUAGE sql IMMUTABLE
-RETURN 'CASE WHEN _index() IS NOT NULL THEN ' || expression || ' END';
-
--- SQL for the values of some expressions, one on each line.
-CREATE OR REPLACE FUNCTION _as_lines(expressions text[]) RETURNS text
-LANGUAGE sql STABLE
-RETURN coalesce('concat_ws(chr(10), ' || array_to_string(expressions, ', ') || ')', $$''::text$$);
+-- Writes a function for each column, such as _field_2, which is there only to depend on it. Naming _index()
+-- makes DROP SCHEMA ... CASCADE on the index take along what is bound to the table, so that nothing is left to
+-- stand in the way of a change to it.
+CREATE OR REPLACE FUNCTION _mark_columns(store name, source regclass, role text, columns text[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    FOR number IN 1 .. coalesce(cardinality(columns), 0) LOOP
+        EXECUTE format('CREATE OR REPLACE FUNCTION %1$I._%s_%s() RETURNS boolean LANGUAGE sql
+                        RETURN EXISTS (SELECT r.%I FROM %s AS r WHERE %1$I._index() IS NULL)',
+                       store, role, number, columns[number], source);
+    END LOOP;
+END
+$$;
 
 -- Writes the only per-index code that names the user's columns. These bodies are bound when created, so
 -- they follow renames, and PostgreSQL refuses a change of type that would go unnoticed. Returns the
@@ -65,59 +68,48 @@ CREATE OR REPLACE FUNCTION _bind_columns(store name, definition _index_definitio
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     source regclass := definition.source;
+    a_row text := store || '._no_row()';  -- see row_readers.sql
     chosen record := _choose_key(source, definition.key);
-    bound_key record;
-    each record;
-    field_calls text[];
-    field_columns text[];
-    attribute_calls text[];
-    attribute_columns text[];
-    described jsonb := '[]';
+    key record := _bind_key(store, source, chosen.columns, a_row);
+    fields text := (
+        SELECT format('ARRAY[%s]', string_agg(
+            format(_field_reader(source, name), format('(%s).%I', a_row, name)) || ' COLLATE "C"', ', '))
+        FROM unnest(definition.fields) AS name);
+    attributes record;
 BEGIN
     PERFORM _enter_schema(store);
-    bound_key := _bind_key(store, source, chosen.columns, chosen.type);
-    FOR each IN SELECT number, name, _field_reader(source, name) || ' COLLATE "C"' AS reader
-                FROM unnest(definition.fields) WITH ORDINALITY AS listed (name, number) LOOP
-        EXECUTE format('CREATE OR REPLACE FUNCTION _field_%s() RETURNS text LANGUAGE sql STABLE RETURN %s',
-                       each.number, format(each.reader, _bound_column(source, each.name)));
-        field_calls := field_calls || format('_field_%s()', each.number);
-        field_columns := field_columns || format(each.reader, quote_ident(each.name));
-    END LOOP;
-    FOR each IN SELECT * FROM _choose_attributes(source, definition.attributes,
-                                                  _key_text(chosen.columns), definition.fields)
-                WITH ORDINALITY LOOP
-        EXECUTE format('CREATE OR REPLACE FUNCTION _attribute_%s() RETURNS text LANGUAGE sql STABLE RETURN %s',
-                       each.ordinality, _attribute_reader(
-                           format(each.operand, _bound_column(source, each.column_name)), each.attribute));
-        attribute_calls := attribute_calls || format('_attribute_%s()', each.ordinality);
-        attribute_columns := attribute_columns || format(
-            '(%s) COLLATE "C"',
-            _attribute_reader(format(each.operand, quote_ident(each.column_name)), each.attribute));
-        described := described || each.attribute;
-    END LOOP;
-    EXECUTE format($sql$
-        CREATE OR REPLACE FUNCTION _id() RETURNS _key LANGUAGE sql STABLE RETURN %s;
-        CREATE OR REPLACE FUNCTION _fields() RETURNS text[] LANGUAGE sql STABLE RETURN ARRAY[%s];
-        CREATE OR REPLACE FUNCTION _attributes() RETURNS text LANGUAGE sql STABLE RETURN %s;
-        $sql$, bound_key.of_row, array_to_string(field_calls, ', '), _as_lines(attribute_calls));
-    EXECUTE format($sql$
+    SELECT array_agg(column_name) AS columns, coalesce(jsonb_agg(attribute), '[]') AS described,
+           coalesce('concat_ws(chr(10), ' || string_agg(format('(%s) COLLATE "C"', _attribute_reader(
+               format(operand, format('(%s).%I', a_row, column_name)), attribute)), ', ') || ')',
+               $sql$''::text$sql$) AS reader
+    INTO attributes
+    FROM _choose_attributes(source, definition.attributes, _key_text(chosen.columns), definition.fields);
+    PERFORM _mark_columns(store, source, 'key', chosen.columns),
+            _mark_columns(store, source, 'field', definition.fields),
+            _mark_columns(store, source, 'attribute', attributes.columns);
+    EXECUTE replace(format($sql$
         CREATE OR REPLACE VIEW _source WITH (security_invoker) AS
-            SELECT %2$s AS id, ARRAY[%3$s] AS fields %5$s
-            FROM %1$s WHERE _index() IS NOT NULL AND _check_schema_usage(_table())
-                        AND (_is_plan_current(_table()) OR _refuse_old_plan());
+            SELECT %2$s AS id, %3$s AS fields %5$s
+            FROM %1$s AS r WHERE _index() IS NOT NULL AND _check_schema_usage(_table());
         CREATE OR REPLACE VIEW _source_rows WITH (security_invoker) AS
-            SELECT ctid AS place, %2$s AS id, ARRAY[%3$s] AS fields, %4$s AS attributes
-            FROM %1$s WHERE _index() IS NOT NULL AND _check_schema_usage(_table());
-        $sql$, source, bound_key.of_columns, array_to_string(field_columns, ', '), _as_lines(attribute_columns),
-        bound_key.more_columns);
-    EXECUTE format($sql$
-        CREATE OR REPLACE FUNCTION _source_at(wanted %1$s) RETURNS TABLE (id %1$s, fields text[])
-            LANGUAGE sql STABLE BEGIN ATOMIC %2$s; END;
-        CREATE OR REPLACE FUNCTION _source_among(wanted %1$s[]) RETURNS TABLE (id %1$s, fields text[])
-            LANGUAGE sql STABLE BEGIN ATOMIC %3$s; END;
-        $sql$, chosen.type, bound_key.one_row, bound_key.many_rows);
-    PERFORM _write_row_readers(store);
-    RETURN described;
+            SELECT ctid AS place, %2$s AS id, %3$s AS fields, %4$s AS attributes
+            FROM %1$s AS r WHERE _index() IS NOT NULL AND _check_schema_usage(_table());
+        CREATE OR REPLACE FUNCTION _source_at(wanted %6$s) RETURNS TABLE (id %6$s, fields text[])
+            LANGUAGE sql STABLE BEGIN ATOMIC %7$s; END;
+        CREATE OR REPLACE FUNCTION _source_among(wanted %6$s[]) RETURNS TABLE (id %6$s, fields text[])
+            LANGUAGE sql STABLE BEGIN ATOMIC %8$s; END;
+        $sql$, source, key.reader, fields, attributes.reader, key.more_columns, chosen.type, key.one_row,
+        key.many_rows), format('(%s)', a_row), 'r');
+    -- Citus would take these for a circle of dependencies. Its coordinator is never given a row.
+    IF NOT _is_distributed(source) THEN
+        EXECUTE format($sql$
+            CREATE OR REPLACE FUNCTION _id() RETURNS _key LANGUAGE sql STABLE RETURN %s;
+            CREATE OR REPLACE FUNCTION _fields() RETURNS text[] LANGUAGE sql STABLE RETURN %s;
+            CREATE OR REPLACE FUNCTION _attributes() RETURNS text LANGUAGE sql STABLE RETURN %s;
+            $sql$, key.reader, fields, attributes.reader);
+        PERFORM _define_row_readers(store);
+    END IF;
+    RETURN attributes.described;
 END
 $$;
 
@@ -130,14 +122,14 @@ DECLARE
     key_type regtype := (_choose_key(definition.source, definition.key)).type;
 BEGIN
     PERFORM _enter_schema(store);
-    -- For _no_row, see row_readers.sql. Its argument ties it to the index.
+    -- The calls to _index() tie these to the index.
     EXECUTE format($sql$
         CREATE DOMAIN _key AS %s %s;
         CREATE FUNCTION _no_row(index regnamespace DEFAULT _index()) RETURNS %s
             LANGUAGE plpgsql STABLE AS 'BEGIN RETURN NULL; END';
-        CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE RETURN %s;
-        $sql$, key_type, CASE WHEN key_type = 'text'::regtype THEN 'COLLATE "C"' END,
-        table_name, _tied_to_index(format('%L::regclass', table_name)));
+        CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE
+            RETURN CASE WHEN _index() IS NOT NULL THEN %3$L::regclass END;
+        $sql$, key_type, CASE WHEN key_type = 'text'::regtype THEN 'COLLATE "C"' END, table_name);
     EXECUTE format($sql$
         CREATE FUNCTION _is_partitioned() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN %L::boolean;
         CREATE FUNCTION _weights() RETURNS int[] LANGUAGE sql IMMUTABLE RETURN %L::int[];

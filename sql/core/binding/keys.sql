@@ -23,20 +23,17 @@ RETURN CASE WHEN cardinality(columns) = 1 THEN columns[1] ELSE (
     SELECT string_agg(CASE WHEN name ~ '[,"\s]' THEN quote_ident(name) ELSE name END, ', ')
     FROM unnest(columns) AS name) END;
 
--- The present names of a store's key columns; NULL if one has been dropped.
+-- The present names of a store's key columns; NULL if one has been dropped. In the older formats, _id marks a
+-- key of one column.
 CREATE OR REPLACE FUNCTION _key_columns_of(store oid) RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    name text := _column_read_by(store, '_id');
+    size int := (SELECT pronargs FROM pg_proc WHERE proname = 'make_key' AND pronamespace = store);
 BEGIN
-    IF name IS NOT NULL THEN
-        RETURN ARRAY[name];
-    END IF;
-    RETURN (SELECT array_agg(_column_read_by(store, '_key_' || number) ORDER BY number)
-            FROM pg_proc, generate_series(1, pronargs) AS number
-            WHERE proname = 'make_key' AND pronamespace = store
-              AND EXISTS (SELECT FROM pg_proc
-                          WHERE proname = '_id' AND pronargs = 0 AND pronamespace = store));
+    RETURN (SELECT CASE WHEN every(name IS NOT NULL) THEN array_agg(name ORDER BY number) END
+            FROM generate_series(1, coalesce(size, 1)) AS number,
+                 coalesce(_column_read_by(store, '_key_' || number),
+                          CASE WHEN size IS NULL THEN _column_read_by(store, '_id') END) AS name);
 END
 $$;
 
@@ -109,61 +106,47 @@ CREATE OR REPLACE FUNCTION _json_in_utc(moment timestamptz) RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET TimeZone = 'UTC'
 RETURN to_jsonb(moment);
 
--- Writes the functions that put a composite key together and take it apart.
-CREATE OR REPLACE FUNCTION _bind_composite_key(store name, source regclass, columns text[]) RETURNS void
+-- The SQL for the key of a row, and for the two queries that find rows by key, with what else the view _source
+-- must show so that they can use the table's own index. A composite key also gets the functions that put it
+-- together and take it apart.
+CREATE OR REPLACE FUNCTION _bind_key(
+    store name, source regclass, columns text[], a_row text,
+    OUT reader text, OUT more_columns text, OUT one_row text, OUT many_rows text
+)
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     code record;
 BEGIN
     PERFORM _enter_schema(store);
-    SELECT string_agg(format('CREATE OR REPLACE FUNCTION _key_%s() RETURNS %2$s LANGUAGE sql STABLE
-                              RETURN %3$s::%2$s;', number, type, _bound_column(source, name)), ' ') AS readers,
+    SELECT string_agg(format('(%s).%I::%s', a_row, name, type), ', ') AS cast_columns,
            string_agg(format('%I %s', name, type), ', ') AS declared,
-           string_agg(format(CASE type WHEN 'timestamptz' THEN '_json_in_utc($%s)'
-                                       WHEN 'bpchar' THEN '$%s::text' ELSE '$%s' END, number), ', ') AS joined,
-           string_agg(format('($1 ->> %s)::%s', number - 1, type), ', ') AS split
+           string_agg(format(CASE oid WHEN 'timestamptz'::regtype THEN '_json_in_utc($%s)'
+                                      WHEN 'bpchar'::regtype THEN '$%s::text' ELSE '$%s' END, number), ', ') AS joined,
+           string_agg(format('($1 ->> %s)::%s', number - 1, type), ', ') AS split,
+           string_agg(format(', %I%s AS key_%s', name, CASE type WHEN 'text' THEN '::text' END, number), '') AS shown,
+           string_agg('key_' || number, ', ') AS numbered
     INTO code
-    FROM unnest(columns) WITH ORDINALITY AS listed (name, number),
-         LATERAL (SELECT CASE oid WHEN 'timestamptz'::regtype THEN 'timestamptz' ELSE format_type(oid, -1) END
-                  FROM _key_column_type(source, name) AS oid) AS named (type);
-    EXECUTE format($sql$
-        %1$s
-        CREATE OR REPLACE FUNCTION make_key(%2$s) RETURNS jsonb LANGUAGE sql STABLE PARALLEL SAFE
-            RETURN jsonb_build_array(%3$s);
-        CREATE OR REPLACE FUNCTION split_key(id jsonb) RETURNS TABLE (%2$s)
-            LANGUAGE sql STABLE PARALLEL SAFE ROWS 1 BEGIN ATOMIC SELECT %4$s; END;
-        COMMENT ON FUNCTION make_key IS 'The id of the row that has these values in its key''s columns.';
-        COMMENT ON FUNCTION split_key IS 'An id as the key''s columns: for joining results to the table.';
-        $sql$, code.readers, code.declared, code.joined, code.split);
-END
-$$;
-
--- The SQL for a key: from a row $1, from the table's columns, and what else the view _source must show for
--- the two queries that find rows by key, so that they can use the table's own index.
-CREATE OR REPLACE FUNCTION _bind_key(
-    store name, source regclass, columns text[], type regtype,
-    OUT of_row text, OUT of_columns text, OUT more_columns text, OUT one_row text, OUT many_rows text
-)
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
+    FROM unnest(columns) WITH ORDINALITY AS listed (name, number), _key_column_type(source, name) AS oid,
+         format_type(oid, -1) AS type;
     IF cardinality(columns) = 1 THEN
-        of_row := _bound_column(source, columns[1]);
-        of_columns := format('%I::%s', columns[1], type);
+        reader := code.cast_columns;
         one_row := 'SELECT id, fields FROM _source WHERE id = $1';
         many_rows := 'SELECT id, fields FROM _source WHERE id = ANY ($1)';
         RETURN;
     END IF;
-    PERFORM _bind_composite_key(store, source, columns);
+    EXECUTE format($sql$
+        CREATE OR REPLACE FUNCTION make_key(%1$s) RETURNS jsonb LANGUAGE sql STABLE PARALLEL SAFE
+            RETURN jsonb_build_array(%2$s);
+        CREATE OR REPLACE FUNCTION split_key(id jsonb) RETURNS TABLE (%1$s)
+            LANGUAGE sql STABLE PARALLEL SAFE ROWS 1 BEGIN ATOMIC SELECT %3$s; END;
+        COMMENT ON FUNCTION make_key IS 'The id of the row that has these values in its key''s columns.';
+        COMMENT ON FUNCTION split_key IS 'An id as the key''s columns: for joining results to the table.';
+        $sql$, code.declared, code.joined, code.split);
+    reader := format('make_key(%s)', code.cast_columns);
+    more_columns := code.shown;
     -- Casts are not leakproof, so under a policy they must be done before the lookup.
-    SELECT format('make_key(%s)', string_agg(format('_key_%s()', number), ', ')),
-           format('make_key(%s)', string_agg(format('%I::%s', name, column_type), ', ')),
-           string_agg(format(', %I%s AS key_%s', name, CASE column_type WHEN 'text' THEN '::text' END, number), ''),
-           format('SELECT id, fields FROM (SELECT * FROM split_key($1) OFFSET 0) AS split (%1$s)'
-                  ' JOIN _source ON %2$s WHERE id = $1', string_agg('key_' || number, ', '),
-                  string_agg(format('_source.key_%1$s = split.key_%1$s', number), ' AND '))
-    INTO of_row, of_columns, more_columns, one_row
-    FROM unnest(columns) WITH ORDINALITY AS listed (name, number),
-         format_type(_key_column_type(source, name), -1) AS column_type;
+    one_row := format('SELECT id, fields FROM (SELECT * FROM split_key($1) OFFSET 0) AS split (%1$s)
+                       JOIN _source USING (%1$s) WHERE id = $1', code.numbered);
     many_rows := 'SELECT id, fields FROM (SELECT DISTINCT unnest($1)) AS given (key), _source_at(key)';
 END
 $$;

@@ -1,68 +1,68 @@
 -- The triggers that tell a store of its table's writes.
 
--- Has a store's triggers on some tables fire for replicas too, such as logical replication.
-CREATE OR REPLACE FUNCTION _fire_always(store name, tables regclass[]) RETURNS void
+-- The commands that would give some tables a store's triggers, where they are missing, and have them all fire for
+-- replicas too. A partition inherits the row triggers, but needs its own for TRUNCATE.
+CREATE OR REPLACE FUNCTION _trigger_repairs(store name, tables regclass[])
+RETURNS TABLE (relation regclass, command text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT relation,
+           -- The first condition is always true. It makes DROP COLUMN ... CASCADE and DROP SCHEMA ... CASCADE take
+           -- the triggers along, rather than leave them to fail. It also has a restore bring the stamps first.
+           format('CREATE TRIGGER %1$s_%s AFTER %s ON %s FOR EACH %s
+                       WHEN (''%1$s._source_rows''::regclass <> ''%1$s._stamps''::regclass %6$s)
+                       EXECUTE FUNCTION %1$s.%7$s();
+                   ALTER TABLE %4$s ENABLE ALWAYS TRIGGER %1$s_%2$s',
+                  store, suffix, events, relation, unit, condition, function)
+    FROM unnest(tables) AS relation, _named_by(store::regnamespace, '_table') AS source,
+         -- UPDATE OF would miss what a BEFORE trigger changes. Comparing bytes works for every type.
+         (SELECT format('AND record_image_ne(ROW(%s), ROW(%s))', string_agg(format('OLD.%I', name), ', '),
+                        string_agg(format('NEW.%I', name), ', '))
+          FROM unnest(_columns_read_by(store::regnamespace)) AS name) AS comparison (has_changed),
+         LATERAL (VALUES ('update', 'UPDATE', 'ROW', has_changed, '_after_row'),
+                         ('write', 'INSERT OR DELETE', 'ROW', NULL, '_after_row'),
+                         ('truncate', 'TRUNCATE', 'STATEMENT', NULL,
+                          CASE relation WHEN source THEN '_after_truncate' ELSE '_after_partition_truncate' END)
+                 ) AS wanted (suffix, events, unit, condition, function)
+    WHERE (relation = source OR unit = 'STATEMENT' AND source IN (SELECT pg_partition_ancestors(relation)))
+      AND NOT _is_distributed(source)  -- its shards get them
+      AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = relation AND tgname = store || '_' || suffix)
+    UNION ALL
+    SELECT tgrelid, format('ALTER TABLE %s ENABLE %s TRIGGER %I', tgrelid::regclass, mode, tgname)
+    FROM pg_trigger, LATERAL (SELECT CASE tgname WHEN 'guard_changes' THEN 'REPLICA' ELSE 'ALWAYS' END) AS wanted (mode)
+    WHERE tgrelid = ANY (tables) AND tgenabled::text <> left(mode, 1)
+      AND (SELECT pronamespace FROM pg_proc WHERE oid = tgfoid) = store::regnamespace;
+END;
+
+-- Makes those repairs: by default on the table, its partitions and the store's own tables. Writers of the tables
+-- that need any wait until the commit.
+CREATE OR REPLACE FUNCTION _watch(store name, tables regclass[] DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    command text;
+    source regclass := _named_by(store::regnamespace, '_table');
 BEGIN
-    FOR command IN
-        SELECT format('ALTER TABLE %s ENABLE %s TRIGGER %I', tgrelid::regclass,
-                      CASE tgname WHEN 'guard_changes' THEN 'REPLICA' ELSE 'ALWAYS' END, tgname)
-        FROM pg_trigger
-        WHERE tgrelid = ANY (tables) AND tgenabled <> CASE tgname WHEN 'guard_changes' THEN 'R' ELSE 'A' END
-          AND (SELECT pronamespace FROM pg_proc WHERE oid = tgfoid) = store::regnamespace
-    LOOP
-        EXECUTE command;
-    END LOOP;
+    tables := coalesce(tables, ARRAY(
+        SELECT source UNION SELECT relid FROM pg_partition_tree(source) WHERE isleaf AND _owns(relid)
+        UNION SELECT unnest(_members(store::regnamespace, 'pg_class'))));
+    PERFORM _lock_gently(ARRAY(SELECT DISTINCT relation FROM _trigger_repairs(store, tables)), 'SHARE ROW EXCLUSIVE');
+    EXECUTE concat((SELECT string_agg(command, ';') FROM _trigger_repairs(store, tables)));
 EXCEPTION WHEN OTHERS THEN
     RAISE;  -- the handler makes a subtransaction, whose xmin no later change by the caller can share
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _create_triggers(store name, source regclass) RETURNS void
+-- Takes a store's triggers off all of the user's tables but some.
+CREATE OR REPLACE FUNCTION _unwatch(store oid, kept regclass[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    -- Always true. Naming these two makes DROP COLUMN ... CASCADE and DROP SCHEMA ... CASCADE take the
-    -- triggers along, rather than leave them to fail. It also has a restore bring the stamps first.
-    intact text := format('%L::regclass <> %L::regclass', store || '._source_rows', store || '._stamps');
-    old_values text;
-    new_values text;
+    triggers record;
 BEGIN
-    IF _is_distributed(source) THEN
-        RETURN;  -- its shards get them
-    END IF;
-    SELECT string_agg(format('OLD.%I', name), ', '), string_agg(format('NEW.%I', name), ', ')
-    INTO old_values, new_values FROM unnest(_columns_read_by(store::regnamespace)) AS name;
-    -- UPDATE OF would miss what a BEFORE trigger changes. Comparing bytes works for every type.
-    EXECUTE format($sql$
-        CREATE OR REPLACE TRIGGER %1$s_update AFTER UPDATE ON %2$s FOR EACH ROW
-            WHEN (%3$s AND record_image_ne(ROW(%4$s), ROW(%5$s)))
-            EXECUTE FUNCTION %1$I._after_row();
-        CREATE OR REPLACE TRIGGER %1$s_write AFTER INSERT OR DELETE ON %2$s FOR EACH ROW
-            WHEN (%3$s) EXECUTE FUNCTION %1$I._after_row();
-        CREATE OR REPLACE TRIGGER %1$s_truncate AFTER TRUNCATE ON %2$s
-            WHEN (%3$s) EXECUTE FUNCTION %1$I._after_truncate();
-        $sql$, store, source, intact, old_values, new_values);
-    PERFORM _fire_always(store, ARRAY[source]);
-    EXECUTE format('SELECT %1$I._watch_partitions() WHERE %1$I._is_partitioned()', store);
-END
-$$;
-
--- Puts back the triggers that have been dropped or disabled, on the table and on the store's own. If there
--- are any, writers wait until the commit.
-CREATE OR REPLACE FUNCTION _restore_triggers(store name) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    source regclass := _named_by(store::regnamespace, '_table');
-    tables regclass[] := ARRAY(SELECT source UNION SELECT relid FROM pg_partition_tree(source) WHERE _owns(relid));
-BEGIN
-    IF (SELECT count(*) FROM pg_trigger WHERE tgrelid = source AND starts_with(tgname, store)) < 3 THEN
-        PERFORM _create_triggers(store, source);
-    END IF;
-    PERFORM _lock_gently(ARRAY(SELECT DISTINCT tgrelid::regclass FROM pg_trigger
-                               WHERE tgrelid = ANY (tables) AND starts_with(tgname, store) AND tgenabled <> 'A'),
-                         'SHARE ROW EXCLUSIVE');
-    PERFORM _fire_always(store, tables || _members(store::regnamespace, 'pg_class')::regclass[]);
+    SELECT coalesce(array_agg(DISTINCT tgrelid::regclass), '{}') AS tables,
+           concat(string_agg(format('DROP TRIGGER %I ON %s', tgname, tgrelid::regclass), ';')) AS commands
+    INTO triggers FROM pg_trigger
+    WHERE tgfoid = ANY (_members(store, 'pg_proc')) AND tgparentid = 0 AND _owns(tgrelid)
+      AND tgrelid <> ALL (kept || _members(store, 'pg_class')::regclass[]);
+    PERFORM _lock_gently(triggers.tables);
+    EXECUTE triggers.commands;
 END
 $$;

@@ -105,18 +105,17 @@ DECLARE
     former jsonb := _stay_on_this_node();
     store name := _create_store(schema, definition);
 BEGIN
-    PERFORM _create_triggers(store, definition.source);
+    PERFORM _watch(store);
     PERFORM _fill_store(store, has_new_text => true);
     PERFORM _serve_from(schema, store);
     former := _swap_settings(former);
 END
 $$;
 
--- Here and in its kin, "phrases" has no effect. Users' migration files pass it, and run again on each new database.
 CREATE OR REPLACE FUNCTION create_index(
     source regclass, fields text[], key text DEFAULT NULL, name text DEFAULT NULL,
     analyzer text DEFAULT 'english', weights int[] DEFAULT NULL, if_not_exists boolean DEFAULT false,
-    attributes text[] DEFAULT NULL, phrases boolean DEFAULT false
+    attributes text[] DEFAULT NULL
 ) RETURNS text
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE

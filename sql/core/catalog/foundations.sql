@@ -10,7 +10,7 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN ARRAY(SELECT DISTINCT name FROM pg_proc, _column_read_by(store, proname) AS name
                  WHERE pg_proc.oid = ANY (_members(store, 'pg_proc')) AND name IS NOT NULL
-                   AND proname ~ '^_(id|(key|field|attribute)_[0-9]+)$' ORDER BY 1);
+                   AND proname ~ '^_(key|field|attribute)_[0-9]+$' ORDER BY 1);
 END
 $$;
 

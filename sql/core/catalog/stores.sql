@@ -125,18 +125,6 @@ BEGIN
 END
 $$;
 
--- An index's public functions that a store has too, but with other arguments or results.
-CREATE OR REPLACE FUNCTION _superseded_by(index_schema oid, store oid) RETURNS oid[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN ARRAY(
-        SELECT old.oid FROM pg_proc AS old JOIN pg_proc AS new USING (proname)
-        WHERE old.oid = ANY (_members(index_schema, 'pg_proc')) AND new.oid = ANY (_members(store, 'pg_proc'))
-          AND NOT proname ^@ '_'
-        GROUP BY old.oid HAVING every(_call_signature(old.oid) <> _call_signature(new.oid)));
-END
-$$;
-
 -- Points an index's public functions and views at those of a store.
 CREATE OR REPLACE FUNCTION _serve_from(index_schema oid, store name) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -144,7 +132,12 @@ DECLARE
     index text := index_schema::regnamespace;
     settled oid[] := _objects_in(index_schema);
     public record;
-    formers oid[] := _superseded_by(index_schema, store::regnamespace);
+    -- The public functions that the store has too, but with other arguments or results.
+    formers oid[] := ARRAY(
+        SELECT old.oid FROM pg_proc AS old JOIN pg_proc AS new USING (proname)
+        WHERE old.oid = ANY (_members(index_schema, 'pg_proc')) AND NOT proname ^@ '_'
+          AND new.oid = ANY (_members(store::regnamespace, 'pg_proc'))
+        GROUP BY old.oid HAVING every(_call_signature(old.oid) <> _call_signature(new.oid)));
     -- Nothing of the user's is then bound to the index: see _begin_rebuild.
     has_new_key boolean := _key_shape((_index_at(index_schema)).store) <> _key_shape(store::regnamespace);
 BEGIN
@@ -154,14 +147,11 @@ BEGIN
     PERFORM _set_aside(former) FROM unnest(formers) AS former;
     FOR public IN SELECT oid, proname AS name, obj_description(oid, 'pg_proc') AS comment FROM pg_proc
                   WHERE oid = ANY (_members(store::regnamespace, 'pg_proc')) AND NOT proname ^@ '_' LOOP
-        PERFORM _write_forwarder(format('%s.%I', index, public.name), public.oid,
-                                 format('%I.%I', store, public.name));
+        PERFORM _write_forwarder(format('%s.%I', index, public.name), public.oid, public.oid);
         EXECUTE format('COMMENT ON FUNCTION %s.%I(%s) IS %L', index, public.name,
                        pg_get_function_identity_arguments(public.oid), public.comment);
     END LOOP;
-    PERFORM _copy_grants(former, unnest(_successors(former))) FROM unnest(formers) AS former;
-    PERFORM _forward_to_successor(former) FROM unnest(formers) AS former WHERE has_new_key IS NOT TRUE;
-    settled := settled || ARRAY(SELECT unnest(_successors(former)) FROM unnest(formers) AS former);
+    settled := settled || ARRAY(SELECT unnest(_hand_down(unnest(formers), forwards => has_new_key IS NOT TRUE)));
     -- The views come last, since their readers wait from here on.
     PERFORM _lock_gently(ARRAY(SELECT view FROM unnest(_views_in(index_schema)) AS view
                                JOIN pg_class ON oid = view WHERE NOT relname ^@ '_'));

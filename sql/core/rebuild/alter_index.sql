@@ -1,55 +1,47 @@
 -- Creating and changing an index while its table's readers and writers carry on.
 
-CREATE OR REPLACE PROCEDURE _clear_up(index_schema oid, blocking boolean)
-LANGUAGE plpgsql AS $$
-BEGIN
-    WHILE pgir._spare_store(index_schema) IS NOT NULL LOOP
-        IF pgir._stage_of_rebuild(index_schema) = 'retired' THEN
-            CALL pgir._await_next_step(index_schema, blocking);
-        END IF;
-        PERFORM pgir._abandon_rebuild(index_schema) WHERE pgir._spare_store(index_schema) IS NOT NULL;
-        CALL pgir._next_transaction(blocking);
-        PERFORM pg_catalog.pg_advisory_xact_lock(pgir._lock_class(), index_schema::int);
-    END LOOP;
-END
-$$;
-
--- Takes a rebuild from its beginning to its end. A build that fails leaves nothing behind.
-CREATE OR REPLACE PROCEDURE _rebuild(index_schema oid, definition pgir._index_definition, blocking boolean)
+-- Takes the steps that a rebuild has left. A build that fails leaves nothing behind.
+CREATE OR REPLACE PROCEDURE _finish_rebuild(index_schema oid, blocking boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
     name text := (pgir._index_at(index_schema)).name;
-    store oid;
-    failure text;
-    cause text;
-    hint text;
+    failure jsonb;
 BEGIN
-    CALL pgir._clear_up(index_schema, blocking);
-    PERFORM pgir._begin_rebuild(index_schema, definition);
-    store := pgir._spare_store(index_schema);
-    WHILE failure IS NULL AND pgir._spare_store(index_schema) IS NOT NULL LOOP
+    WHILE pgir._spare_store(index_schema) IS NOT NULL LOOP
         RAISE NOTICE 'index "%": %', name, pgir._phase(pgir._stage_of_rebuild(index_schema));
         CALL pgir._await_next_step(index_schema, blocking);
-        EXIT WHEN pgir._spare_store(index_schema) IS NULL;
-        BEGIN
-            PERFORM pgir._advance_rebuild(index_schema);
-        EXCEPTION WHEN lock_not_available THEN
-            RAISE;  -- clearing up would wait for the same lock
-        WHEN OTHERS THEN
-            GET STACKED DIAGNOSTICS failure = RETURNED_SQLSTATE, cause = MESSAGE_TEXT,
-                                    hint = PG_EXCEPTION_HINT;
-        END;
+        failure := coalesce(pgir._advance_rebuild(index_schema), failure);
     END LOOP;
     IF failure IS NOT NULL THEN
-        CALL pgir._clear_up(index_schema, blocking);
-        PERFORM pgir.drop_index(name)
-        WHERE NOT EXISTS (SELECT FROM pgir._stores WHERE schema = index_schema);
+        PERFORM pgir.drop_index(name) WHERE NOT EXISTS (SELECT FROM pgir._stores WHERE schema = index_schema);
         CALL pgir._next_transaction(blocking);
-        RAISE USING ERRCODE = failure, MESSAGE = cause,
-                    HINT = coalesce(nullif(hint, ''), 'Nothing has been changed.');
-    ELSIF (pgir._index_at(index_schema)).store IS DISTINCT FROM store THEN
-        RAISE object_in_use USING
-            MESSAGE = pg_catalog.format('another session changed index %L while it was being built', name);
+        RAISE USING MESSAGE = failure ->> 0, ERRCODE = failure ->> 1,
+                    HINT = coalesce(failure ->> 2, 'Nothing has been changed.');
+    END IF;
+END
+$$;
+
+CREATE OR REPLACE PROCEDURE _clear_up(index_schema oid, blocking boolean)
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pgir._claim_index(index_schema), pgir._give_up_rebuild(index_schema);
+    CALL pgir._finish_rebuild(index_schema, blocking);
+    CALL pgir._await_next_step(index_schema, blocking);
+END
+$$;
+
+-- Takes a rebuild from its beginning to its end.
+CREATE OR REPLACE PROCEDURE _rebuild(index_schema oid, definition pgir._index_definition, blocking boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    store oid;
+BEGIN
+    PERFORM pgir._begin_rebuild(index_schema, definition);
+    store := pgir._spare_store(index_schema);
+    CALL pgir._finish_rebuild(index_schema, blocking);
+    IF (pgir._index_at(index_schema)).store IS DISTINCT FROM store THEN
+        RAISE object_in_use USING MESSAGE = pg_catalog.format(
+            'another session changed index %s while it was being built', index_schema::regnamespace);
     END IF;
 END
 $$;
@@ -57,7 +49,7 @@ $$;
 CREATE OR REPLACE PROCEDURE create_index_concurrently(
     source regclass, fields text[], key text DEFAULT NULL, INOUT name text DEFAULT NULL,
     analyzer text DEFAULT 'english', weights int[] DEFAULT NULL, if_not_exists boolean DEFAULT false,
-    attributes text[] DEFAULT NULL, phrases boolean DEFAULT false
+    attributes text[] DEFAULT NULL
 ) LANGUAGE plpgsql AS $$
 DECLARE
     definition pgir._index_definition;
@@ -65,6 +57,7 @@ DECLARE
 BEGIN
     CALL pgir._next_transaction(blocking => false);
     definition := pgir._new_definition(source, key, fields, weights, analyzer, attributes);
+    PERFORM pgir._refuse_on_shards('building beside writers') WHERE pgir._is_distributed(source);
     name := coalesce(name, pgir._default_name(source));
     existing := pgir._index_named(name);
     IF if_not_exists AND existing.source = source THEN
@@ -73,7 +66,6 @@ BEGIN
     ELSIF existing.schema IS NOT NULL AND existing.source IS NULL
           AND pg_catalog.pg_has_role(existing.owner, 'USAGE') THEN
         -- Dropping the index outright would shut the table's users out for longer.
-        PERFORM pgir._claim_index(existing.schema);
         CALL pgir._clear_up(existing.schema, blocking => false);
     END IF;
     CALL pgir._rebuild(pgir._create_index_schema(name), definition, blocking => false);
@@ -97,7 +89,8 @@ BEGIN
         RAISE insufficient_privilege USING
             MESSAGE = format('table %s must belong to the owner of index %L', new.source, index.name);
     END IF;
-    PERFORM _refuse_on_shards('building beside writers') WHERE _is_distributed(old.source);
+    PERFORM _refuse_on_shards('building beside writers')
+    WHERE _is_distributed(old.source) OR _is_distributed(new.source);
     PERFORM _check_vector_column(new.source, embedding, metric) FROM _attachments
     WHERE schema = index.schema AND source <> new.source;
     new.weights := coalesce(given.weights, ARRAY(
@@ -111,8 +104,8 @@ $$;
 
 CREATE OR REPLACE PROCEDURE alter_index(
     name text, fields text[] DEFAULT NULL, weights int[] DEFAULT NULL, analyzer text DEFAULT NULL,
-    attributes text[] DEFAULT NULL, phrases boolean DEFAULT NULL, blocking boolean DEFAULT false,
-    source regclass DEFAULT NULL, key text DEFAULT NULL
+    attributes text[] DEFAULT NULL, source regclass DEFAULT NULL, key text DEFAULT NULL,
+    blocking boolean DEFAULT false
 ) LANGUAGE plpgsql AS $$
 DECLARE
     given pgir._index_definition := ROW(source, key, fields, weights, analyzer, NULL, attributes);
@@ -123,7 +116,9 @@ BEGIN
     PERFORM pgir._require_read_committed('alter_index');
     index := pgir._own_index(name, 'alter');
     PERFORM pgir._claim_index(index.schema), pgir._follow_table_owner(index);
-    CALL pgir._rebuild(index.schema, pgir._altered(pgir._index_at(index.schema), given), blocking);
+    given := pgir._altered(pgir._index_at(index.schema), given);
+    CALL pgir._clear_up(index.schema, blocking);
+    CALL pgir._rebuild(index.schema, given, blocking);
 END
 $$;
 COMMENT ON PROCEDURE alter_index IS

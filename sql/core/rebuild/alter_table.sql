@@ -51,7 +51,7 @@ BEGIN
     EXCEPTION WHEN syntax_error_or_access_rule_violation THEN
         RETURN false;
     END;
-    PERFORM _create_triggers(store, index.source), _follow_text_changes(index);
+    PERFORM _watch(store), _follow_text_changes(index);
     EXECUTE format(CASE WHEN is_same THEN 'SELECT %I._stamp_every_leaf()' ELSE 'SELECT %I._catch_up()' END, store);
     RETURN true;
 END

@@ -5,6 +5,7 @@
 --   built     It holds the table's rows. Once no snapshot is older than that, the forwarders turn to it.
 --   retired   The old store is kept exact until the searches that were under way have ended.
 --   detached  Its triggers are gone, and it is dropped.
+--   given up  A new store that will not be finished goes the way of a retired one, without the wait.
 
 -- The store of an index that does not serve it, if there is one.
 CREATE OR REPLACE FUNCTION _spare_store(index_schema oid) RETURNS oid
@@ -50,34 +51,13 @@ DECLARE
     former jsonb := _stay_on_this_node();
 BEGIN
     PERFORM _check_source(definition.source), _check_fields(definition.fields, definition.weights);
-    PERFORM _refuse_on_shards('building beside writers') WHERE _is_distributed(definition.source);
     PERFORM _furnish_index_schema(index_schema);
     store := _create_store(index_schema, definition);
     PERFORM _refuse_dependents(index, store::regnamespace);
     PERFORM _hand_over(store::regnamespace, index.owner);
     -- Last, so that writers wait only for the commit. Every write after it fires the new triggers.
-    PERFORM _lock_gently(ARRAY[definition.source], 'SHARE ROW EXCLUSIVE');
-    PERFORM _create_triggers(store, definition.source);
+    PERFORM _watch(store);
     former := _swap_settings(former);
-END
-$$;
-
--- Drops a store's triggers. The one that clears embeddings moves on to the store that now serves.
-CREATE OR REPLACE FUNCTION _detach_store(index _index_schemas, store oid) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    source regclass := _named_by(store, '_table');
-    trigger record;
-BEGIN
-    PERFORM _lock_gently(array_remove(ARRAY[source], NULL));
-    FOR trigger IN SELECT tgname, tgrelid FROM pg_trigger
-                   WHERE tgrelid IN (SELECT source UNION SELECT relid FROM pg_partition_tree(source)
-                                                         WHERE _owns(relid))
-                     AND tgfoid = ANY (_members(store, 'pg_proc')) AND tgparentid = 0 LOOP
-        EXECUTE format('DROP TRIGGER %I ON %s', trigger.tgname, trigger.tgrelid::regclass);
-    END LOOP;
-    PERFORM _follow_text_changes(index) WHERE index.source IS NOT NULL;
-    PERFORM _note(store, '_stage', 'detached');
 END
 $$;
 
@@ -91,53 +71,59 @@ EXCEPTION WHEN invalid_parameter_value THEN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _advance_rebuild(index_schema oid) RETURNS void
+CREATE OR REPLACE FUNCTION _give_up_rebuild(index_schema oid) RETURNS void
+LANGUAGE sql
+BEGIN ATOMIC
+    SELECT _note(_spare_store(index_schema), '_stage', 'given up')
+    WHERE _stage_of_rebuild(index_schema) IN ('logging', 'built');
+END;
+
+-- Takes the next step, if there is one. A rebuild that fails is given up, and its error is returned.
+CREATE OR REPLACE FUNCTION _advance_rebuild(index_schema oid) RETURNS jsonb
 LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
 DECLARE
     index _index_schemas := _index_at(index_schema);
     spare regnamespace := _spare_store(index_schema);
+    stage text := _noted(spare, '_stage');
     old _index_definition;
     new _index_definition;
-    former jsonb := _stay_on_this_node();
+    former jsonb;
+    hint text;
 BEGIN
-    CASE _noted(spare, '_stage')
-    WHEN 'logging' THEN
+    former := _stay_on_this_node();
+    IF stage = 'logging' THEN
         old := _definition_of_store(index.store);
         new := _definition_of_store(spare);
         PERFORM _fill_store_beside_traffic(
             spare::name, has_new_text => (new.source, new.fields) IS DISTINCT FROM (old.source, old.fields));
         PERFORM _note(spare, '_stage', 'built');
-    WHEN 'built' THEN
+    ELSIF stage = 'built' THEN
         -- It may have missed a change that maintain() has since mended in the old store alone.
         PERFORM _lock_gently(ARRAY[_named_by(spare, '_table')::regclass], 'SHARE UPDATE EXCLUSIVE');
         EXECUTE format('SELECT %1$s._lock_folding(), %1$s._catch_up()', spare);
         PERFORM _note(index.store, '_stage', 'retired') FROM _stores WHERE store = index.store;
         PERFORM _serve_from(index_schema, spare::name);
         PERFORM _move_attachment(_index_at(index_schema));
-    WHEN 'retired' THEN
-        PERFORM _detach_store(index, spare);
-    WHEN 'detached' THEN
-        IF spare = index_schema THEN
-            PERFORM _drop_first_format(index_schema);
-        ELSE
-            PERFORM _drop_schemas(ARRAY[spare]);
-        END IF;
+    ELSIF stage IN ('retired', 'given up') THEN
+        -- The trigger that clears embeddings moves on to the store that now serves.
+        PERFORM _unwatch(spare, kept => '{}');
+        PERFORM _follow_text_changes(index) WHERE index.source IS NOT NULL;
+        PERFORM _note(spare, '_stage', 'detached');
+    ELSIF stage = 'detached' THEN
+        PERFORM CASE spare WHEN index_schema THEN _drop_first_format(spare) ELSE _drop_schemas(ARRAY[spare]) END;
         PERFORM _drop_leftovers(index_schema);
         PERFORM _renew_synonyms(index.name) WHERE index.source IS NOT NULL;
-    END CASE;
+    END IF;
     PERFORM _hand_over(index_schema, index.owner);
     former := _swap_settings(former);
-END
-$$;
-
--- Takes one step towards being rid of a rebuild that will not be finished.
-CREATE OR REPLACE FUNCTION _abandon_rebuild(index_schema oid) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    IF _stage_of_rebuild(index_schema) IN ('logging', 'built') THEN
-        PERFORM _detach_store(_index_at(index_schema), _spare_store(index_schema));
-    ELSE
-        PERFORM _advance_rebuild(index_schema);
+    RETURN NULL;
+EXCEPTION WHEN OTHERS THEN
+    -- Clearing up would wait for the same lock, or fail in the same way.
+    IF SQLSTATE = '55P03' /* lock_not_available */ OR stage NOT IN ('logging', 'built') THEN
+        RAISE;
     END IF;
+    GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+    PERFORM _give_up_rebuild(index_schema);
+    RETURN jsonb_build_array(SQLERRM, SQLSTATE, nullif(hint, ''));
 END
 $$;

@@ -82,7 +82,8 @@ LANGUAGE sql IMMUTABLE
 RETURN CASE stage WHEN 'logging' THEN 'indexing the table'
                   WHEN 'built' THEN 'waiting for older transactions, then switching over'
                   WHEN 'retired' THEN 'waiting for the last users of the old index'
-                  WHEN 'detached' THEN 'dropping the old index' END;
+                  WHEN 'detached' THEN 'dropping the old index'
+                  WHEN 'given up' THEN 'dropping the unfinished index' END;
 
 CREATE OR REPLACE VIEW progress AS
 SELECT name, CASE WHEN pid IS NULL THEN 'interrupted' ELSE _phase(_noted(spare, '_stage')) END AS phase,

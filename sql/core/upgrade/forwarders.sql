@@ -1,27 +1,20 @@
 -- Forwarders: functions and views that only pass a call on. The planner inlines them, so they cost nothing.
 
--- Makes a function with the arguments and result of "model" that calls "target" with them.
-CREATE OR REPLACE FUNCTION _write_forwarder(name text, model oid, target text) RETURNS void
+-- Makes a function with the arguments and result of "model" that calls "target" with as many of them as that
+-- takes. Arguments and columns go by their places, since a function gains or loses them only at the end.
+CREATE OR REPLACE FUNCTION _write_forwarder(name text, model oid, target oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET array_nulls = on SET standard_conforming_strings = on
 AS $$
 DECLARE
     routine pg_proc := (SELECT p FROM pg_proc AS p WHERE oid = model);
-    -- A composite key's functions bear the names of its columns, which may have been renamed.
-    by_place boolean := target ~ '[.](make|split)_key$';
-    arguments text;
-    columns text;
-    query text;
+    call text := (
+        SELECT format('%s.%I(%s)', pronamespace::regnamespace, proname,
+                      (SELECT string_agg('$' || n, ', ') FROM generate_series(1, least(pronargs, routine.pronargs)) AS n))
+        FROM pg_proc WHERE oid = target);
+    columns text := (SELECT string_agg('column_' || place, ', ')
+                     FROM unnest(routine.proargmodes) WITH ORDINALITY AS listed (mode, place) WHERE mode IN ('o', 't'));
+    query text := coalesce('SELECT ' || columns || format(' FROM %s AS forwarded (%s)', call, columns), 'SELECT ' || call);
 BEGIN
-    SELECT string_agg(format(CASE WHEN by_place THEN '$%2$s' ELSE '%I => $%s' END, argument, place), ', '
-                      ORDER BY place) FILTER (WHERE is_input),
-           string_agg(format('forwarded.%I', argument), ', ' ORDER BY place) FILTER (WHERE NOT is_input)
-    INTO arguments, columns
-    FROM (SELECT argument, is_input, row_number() OVER (PARTITION BY is_input ORDER BY ordinality) AS place
-          FROM unnest(routine.proargnames, routine.proargmodes) WITH ORDINALITY AS named (argument, mode),
-               coalesce(mode NOT IN ('o', 't'), true) AS is_input) AS numbered;
-    query := CASE WHEN columns IS NULL THEN format('SELECT %s(%s)', target, arguments)
-                  ELSE format('SELECT %s FROM %s(%s) AS forwarded',
-                              CASE WHEN by_place THEN '*' ELSE columns END, target, arguments) END;
     EXECUTE format(
         'CREATE OR REPLACE FUNCTION %s(%s) RETURNS %s LANGUAGE sql %s PARALLEL %s %s %s',
         name, pg_get_function_arguments(model), pg_get_function_result(model),
@@ -49,44 +42,29 @@ BEGIN
 END
 $$;
 
--- The name that a function had before it was set aside, and that its successor has now. NULL for any other.
-CREATE OR REPLACE FUNCTION _name_before(former name) RETURNS name
-LANGUAGE sql IMMUTABLE
-RETURN substring(former FROM '^_former_[0-9]+_(.*)');
-
--- More than one, if that name is overloaded.
-CREATE OR REPLACE FUNCTION _successors(former oid) RETURNS oid[]
-LANGUAGE sql STABLE
-RETURN ARRAY(SELECT new.oid FROM pg_proc AS old JOIN pg_proc AS new USING (pronamespace)
-             WHERE old.oid = former AND new.proname = _name_before(old.proname));
-
-CREATE OR REPLACE FUNCTION _copy_grants(former oid, successor oid) RETURNS void
+-- Gives the grants of a function that was set aside to those that have its name now, which it returns. If
+-- "forwards", it also passes its calls on, and leaves it to them to check the caller.
+CREATE OR REPLACE FUNCTION _hand_down(former oid, forwards boolean) RETURNS oid[]
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    command text;
+    old pg_proc := (SELECT p FROM pg_proc AS p WHERE oid = former);
+    successors oid[] := ARRAY(SELECT oid FROM pg_proc
+                              WHERE proname = substring(old.proname FROM '^_former_[0-9]+_(.*)')::name
+                                AND pronamespace = old.pronamespace ORDER BY pronargs DESC);
 BEGIN
-    FOR command IN
-        SELECT format(CASE WHEN oid = successor THEN 'REVOKE ALL ON ROUTINE %s FROM %s'
-                           ELSE 'GRANT EXECUTE ON ROUTINE %s TO %s %s' END,
-                      successor::regprocedure,
-                      CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
-                      CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END)
-        FROM pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner)))
-        WHERE oid IN (former, successor) AND grantee <> proowner
-        ORDER BY oid = former
-    LOOP
-        EXECUTE command;
-    END LOOP;
-END
-$$;
-
--- Has a function that was set aside pass its calls on. Nothing can be bound to a procedure.
-CREATE OR REPLACE FUNCTION _forward_to_successor(former oid) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    PERFORM _write_forwarder(format('%s.%I', pronamespace::regnamespace, proname), former,
-                             format('%s.%I', pronamespace::regnamespace, _name_before(proname)))
-    FROM pg_proc WHERE oid = former AND prokind = 'f';
+    EXECUTE concat((
+        SELECT string_agg(format(CASE oid WHEN former THEN 'GRANT EXECUTE ON ROUTINE %s TO %s %s'
+                                          ELSE 'REVOKE ALL ON ROUTINE %s FROM %s' END, successor::regprocedure,
+                                 CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+                                 CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END), ';' ORDER BY oid = former)
+        FROM unnest(successors) AS successor, pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner)))
+        WHERE oid IN (former, successor) AND grantee <> proowner));
+    -- Nothing can be bound to a procedure.
+    IF forwards AND old.prokind = 'f' THEN
+        PERFORM _write_forwarder(format('%s.%I', old.pronamespace::regnamespace, old.proname), former, successors[1]);
+        EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', former::regprocedure);
+    END IF;
+    RETURN successors;
 END
 $$;
 

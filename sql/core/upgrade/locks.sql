@@ -29,7 +29,8 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     callers_timeout text := current_setting('lock_timeout');
     give_up_at timestamptz := clock_timestamp() + nullif(callers_timeout::interval, '0');
-    moment interval := least('200 ms', current_setting('deadlock_timeout')::interval / 2);
+    moment interval := least('200 ms', current_setting('deadlock_timeout')::interval / 2,
+                             give_up_at - clock_timestamp());
     attempt_ends timestamptz;
     relation regclass;
     in_the_way text[];

@@ -71,7 +71,6 @@ BEGIN
     FOR old IN SELECT unnest(withheld)::regprocedure AS routine LOOP
         EXECUTE format('REVOKE EXECUTE ON ROUTINE %s FROM PUBLIC', old.routine);
     END LOOP;
-    PERFORM _copy_grants(former, unnest(_successors(former))) FROM unnest(superseded) AS former;
-    PERFORM _forward_to_successor(unnest(superseded));
+    PERFORM _hand_down(unnest(superseded), forwards => true);
 END
 $$;

@@ -4,8 +4,6 @@ CREATE OR REPLACE FUNCTION _name() RETURNS text
 LANGUAGE sql STABLE
 RETURN (SELECT nspname FROM pg_namespace WHERE oid = _index());
 
-CREATE OR REPLACE FUNCTION _has_phrases() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN false;
-
 -- Takes the lock that must come before any on our own tables, without planning the table's policies.
 CREATE OR REPLACE FUNCTION _lock_source() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

@@ -27,8 +27,8 @@ BEGIN
     PERFORM _require_read_committed('rebuild');
     forced := _lift_forced_row_security(_table());
     EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', _table());
-    PERFORM _check_table(this), _restore_triggers('@store@'), _close_tables(this, binds_owner => false);
-    PERFORM _write_row_readers('@store@');
+    PERFORM _check_table(this), _watch('@store@'), _close_tables(this, binds_owner => false);
+    PERFORM _define_row_readers('@store@');
     PERFORM _lock_folding();
 
     -- Unlike TRUNCATE, these leave the old index readable to the searches that are under way.

@@ -1,25 +1,25 @@
 -- Bringing the leaves that are in doubt (see noticing.sql) back into agreement, by indexing only the rows that
 -- differ. The caller must have the right to fold.
 
--- "versions" must have been read before the leaf's rows, so that no change falls between the two.
-CREATE OR REPLACE FUNCTION _stamp(of_leaf regclass, versions text[], doubt text) RETURNS void
+-- The state must have been read before the leaf's rows, so that no change falls between the two.
+CREATE OR REPLACE FUNCTION _stamp(state _leaf_states, agrees boolean) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     IF NOT _has_restore_hook() THEN
         REFRESH MATERIALIZED VIEW _restore_hook;  -- a schema-only dump left it out
     END IF;
-    DELETE FROM _stamps WHERE leaf = of_leaf;
-    INSERT INTO _stamps VALUES (of_leaf, of_leaf, _stemmer_version(), versions, doubt);
+    DELETE FROM _stamps WHERE leaf = state.leaf;
+    INSERT INTO _stamps VALUES (state.leaf, state.leaf, _stemmer_version(), state.versions,
+                                CASE WHEN NOT (agrees AND state.is_watched) THEN state.doubt END);
 END
 $$;
 
 -- For a caller who knows that the index holds every leaf's rows, or is about to build it.
 CREATE OR REPLACE FUNCTION _stamp_every_leaf() RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    PERFORM _stamp(leaf, versions, CASE WHEN NOT is_watched THEN doubt END) FROM _leaf_states;
-END
-$$;
+LANGUAGE sql
+BEGIN ATOMIC
+    SELECT _stamp(state, agrees => true) FROM _leaf_states AS state;
+END;
 
 -- Logs what a part lacks of its leaf, and what it has too much. Writers may go on meanwhile: this reads the
 -- table and the log in one snapshot, and their entries add to ours in any order.
@@ -64,35 +64,21 @@ BEGIN
         agrees := may_mend OR _holds_rows_of(state.part, state.leaf);
         PERFORM _force_row_security(state.leaf) WHERE forced;
     END IF;
-    PERFORM _stamp(state.leaf, state.versions, CASE WHEN NOT (agrees AND state.is_watched) THEN state.doubt END);
+    PERFORM _stamp(state, agrees);
 END
 $$;
 
--- Gives a partition its TRUNCATE trigger, which keeps it out of doubt. Its writers wait until the commit.
-CREATE OR REPLACE FUNCTION _watch_truncate(leaf regclass) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    doubt_before text;
-BEGIN
-    EXECUTE format('LOCK %s IN SHARE ROW EXCLUSIVE MODE', leaf);
-    doubt_before := (SELECT doubt FROM _state_of(leaf));
-    PERFORM _create_truncate_trigger(leaf);
-    PERFORM _stamp(leaf, versions, NULL) FROM _state_of(leaf) WHERE doubt_before IS NULL;
-END
-$$;
-
--- All of the work, for maintain(). New partitions are locked last, so that their writers wait least.
+-- All of the work, for maintain(). New partitions get their triggers last, so that their writers wait least.
 CREATE OR REPLACE FUNCTION _catch_up() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    blind regclass[];
 BEGIN
-    PERFORM _restore_triggers('@store@');
-    PERFORM _list_partitions(), _sweep_parts(NULL), _release_detached() WHERE _is_partitioned();
+    IF EXISTS (SELECT FROM _leaf_states WHERE NOT is_watched) THEN
+        PERFORM _watch('@store@');
+    END IF;
+    PERFORM _list_partitions(), _sweep_parts(NULL) WHERE _is_partitioned();
     PERFORM _settle(state, may_mend => true) FROM _leaf_states AS state WHERE doubt IS NOT NULL OR NOT is_stamped;
-    blind := ARRAY(SELECT leaf FROM _leaf_states WHERE NOT sees_truncate AND _owns(leaf));
-    PERFORM _lock_gently(blind, 'SHARE ROW EXCLUSIVE');
-    PERFORM _watch_truncate(unnest(blind));
+    PERFORM _watch('@store@'), _unwatch('@store@'::regnamespace, _table() || ARRAY(SELECT leaf FROM _leaves));
+    PERFORM _settle(state, may_mend => true) FROM _leaf_states AS state WHERE NOT is_stamped;
 END
 $$;
 
@@ -101,20 +87,6 @@ CREATE OR REPLACE FUNCTION _is_behind() RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN to_jsonb(_owns(_table()) AND EXISTS (SELECT FROM _leaf_states WHERE NOT is_stamped));
-END
-$$;
-
--- Gives a leaf the triggers that it lacks, if that takes only a moment and nobody has disabled one.
-CREATE OR REPLACE FUNCTION _try_to_watch(state _leaf_states) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    IF _owns(state.leaf) AND NOT _holds_others_up()
-       AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = state.leaf AND tgenabled = 'D') THEN
-        PERFORM _watch_truncate(state.leaf) WHERE _is_partitioned() AND NOT state.sees_truncate;
-        PERFORM _fire_always('@store@', ARRAY[state.leaf]);
-    END IF;
-EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-    RETURN;
 END
 $$;
 
@@ -136,7 +108,13 @@ BEGIN
             CONTINUE WHEN _is_partitioned() AND _part_for_writer(state.leaf) <> state.part;
             PERFORM _settle(state, is_fresh AND state.is_watched AND pg_table_size(state.leaf) < small)
             WHERE NOT state.is_stamped;
-            PERFORM _try_to_watch(state);
+            BEGIN
+                -- Whoever has disabled a trigger wants it so.
+                PERFORM _watch('@store@', ARRAY[state.leaf]) WHERE _owns(state.leaf)
+                    AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = state.leaf AND tgenabled = 'D');
+            EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+                NULL;
+            END;
         EXCEPTION WHEN OTHERS THEN
             RAISE DEBUG 'table % is still in doubt: %', state.leaf, SQLERRM;
         END;

@@ -23,17 +23,17 @@ BEGIN ATOMIC
            CASE WHEN NOT is_logged THEN 'it is unlogged'
                 WHEN NOT is_watched THEN _doubt_about('trigger')
                 WHEN stamp.versions IS NULL THEN 'it came with rows'
-                WHEN stamp.versions <@ present.versions THEN stamp.doubt
+                WHEN stamp.versions <@ (present.versions || file) THEN stamp.doubt
                 -- pg_upgrade keeps tables as they are, and writes the catalog anew, with the grants last.
                 WHEN stamp.server_version <> _stemmer_version() AND stamp.leaf_oid = of_leaf
                      AND youngest >= (SELECT age(xmin) FROM pg_namespace WHERE nspname = '@store@')
                     THEN stamp.doubt
                 ELSE (SELECT _doubt_about(min(gone)) FROM unnest(stamp.versions) AS gone
-                      WHERE gone <> ALL (present.versions)) END
-    FROM (SELECT CASE WHEN sees_truncate THEN versions
-                      ELSE versions || ('file ' || pg_relation_filenode(of_leaf)) END AS versions,
+                      WHERE gone <> ALL (present.versions || file)) END
+    FROM (SELECT CASE WHEN sees_truncate THEN versions ELSE versions || file END AS versions, file,
                  is_logged AND row_triggers = 2 AS is_watched, is_logged, sees_truncate, youngest
           FROM (SELECT array_agg(version) AS versions, min(age) AS youngest,
+                       'file ' || pg_relation_filenode(of_leaf) AS file,
                        count(*) FILTER (WHERE kind IN ('write', 'update')) AS row_triggers,
                        bool_or(kind = 'truncate') IS TRUE AS sees_truncate,
                        NOT EXISTS (SELECT FROM pg_class WHERE oid = of_leaf AND relpersistence = 'u') AS is_logged
@@ -136,34 +136,28 @@ EXCEPTION WHEN insufficient_privilege THEN
 END
 $$;
 
--- Whether a plain table is beyond doubt until the next change to it, which makes every plan that names it
--- anew. Renaming an enum value makes no plan anew, and nor does rolling back this transaction's own stamp.
--- VOLATILE, so that it reads the catalog as it is now.
-CREATE OR REPLACE FUNCTION _is_beyond_doubt() RETURNS boolean
+-- Whether the table is fit and, if it is a plain one, beyond doubt, until the next change to it, which makes every
+-- plan that names it anew. Renaming an enum value makes no plan anew, and nor does rolling back this transaction's
+-- own stamp. VOLATILE, so that it reads the catalog as it is now.
+CREATE OR REPLACE FUNCTION _is_sound() RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 BEGIN
-    IF _is_partitioned() OR _key_enums() <> '{}'
-       OR current_setting('transaction_isolation') <> 'read committed' THEN
+    IF current_setting('transaction_isolation') <> 'read committed'
+       OR EXISTS (SELECT FROM _fault_of('@store@'::regnamespace)) THEN
         RETURN false;
     END IF;
     PERFORM _lock_source();
-    RETURN (SELECT is_stamped AND doubt IS NULL FROM _state_of(_table()))
-           AND NOT EXISTS (SELECT FROM _stamps WHERE age(xmin) BETWEEN -1000000 AND 0);
+    RETURN _is_partitioned()
+           OR _key_enums() = '{}' AND (SELECT is_stamped AND doubt IS NULL FROM _state_of(_table()))
+              AND NOT EXISTS (SELECT FROM _stamps WHERE age(xmin) BETWEEN -1000000 AND 0);
 END
 $$;
 
--- As IMMUTABLE, these two are worked out once for each plan. The caller must name the table.
-CREATE OR REPLACE FUNCTION _beyond_doubt_when_planned() RETURNS boolean
+-- As IMMUTABLE, this is worked out once for each plan. The caller must name the table.
+CREATE OR REPLACE FUNCTION _sound_when_planned() RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN _is_beyond_doubt();
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _fit_when_planned() RETURNS boolean
-LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN current_setting('transaction_isolation') = 'read committed' AND _check_table('@store@'::regnamespace);
+    RETURN _is_sound();
 END
 $$;
 
@@ -177,8 +171,7 @@ $$;
 -- True, or an error that says why the index does not agree with its table. The caller must name the table too.
 CREATE OR REPLACE FUNCTION _check_usable() RETURNS boolean
 LANGUAGE sql STABLE
-RETURN (_fit_when_planned() OR _fit_now())
-       AND (_is_partitioned() OR _beyond_doubt_when_planned() OR _checked_parts() IS NOT NULL);
+RETURN _sound_when_planned() OR _fit_now() AND (_is_partitioned() OR _checked_parts() IS NOT NULL);
 
 CREATE OR REPLACE FUNCTION _is_stamped(leaf oid) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET enable_seqscan = off SET enable_bitmapscan = off AS $$
@@ -190,4 +183,4 @@ $$;
 -- Whether a writer of this leaf should see to it as it commits. The caller must name the table.
 CREATE OR REPLACE FUNCTION _awaits_stamp(leaf oid) RETURNS boolean
 LANGUAGE sql STABLE
-RETURN NOT _beyond_doubt_when_planned() AND NOT _is_stamped(leaf);
+RETURN (_is_partitioned() OR NOT _sound_when_planned()) AND NOT _is_stamped(leaf);

@@ -9,26 +9,11 @@ BEGIN
 END
 $$;
 
--- A partition inherits the table's row triggers, but not this one.
-CREATE OR REPLACE FUNCTION _create_truncate_trigger(leaf regclass) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DO $$
 BEGIN
-    -- The condition ties the trigger to our table, so that the two are dropped together.
-    EXECUTE format($sql$
-        CREATE OR REPLACE TRIGGER @store@_truncate AFTER TRUNCATE ON %s
-            WHEN ('_partitions'::regclass IS NOT NULL) EXECUTE FUNCTION _after_partition_truncate()
-        $sql$, leaf);
-    PERFORM _fire_always('@store@', ARRAY[leaf]);
-END
-$$;
-
--- For a store whose triggers have just been put on the table.
-CREATE OR REPLACE FUNCTION _watch_partitions() RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
-BEGIN
-    CREATE INDEX IF NOT EXISTS _segments_part_idx ON _segments (part);
-    PERFORM _list_partitions();
-    PERFORM _create_truncate_trigger(leaf) FROM _leaves WHERE _owns(leaf);
+    IF _is_partitioned() AND to_regclass('_segments_part_idx') IS NULL THEN
+        CREATE INDEX _segments_part_idx ON _segments (part);
+    END IF;
 END
 $$;
 
@@ -56,19 +41,5 @@ BEGIN
     WHERE part = ANY (gone) AND NOT EXISTS (SELECT FROM _segments WHERE part = _totals.part)
       AND NOT EXISTS (SELECT FROM _documents WHERE part = _totals.part);
     UPDATE _totals SET has_removals = true WHERE NOT has_removals;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _release_detached() RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    detached regclass;
-BEGIN
-    FOR detached IN SELECT tgrelid FROM pg_trigger
-                    WHERE tgfoid = '_after_partition_truncate'::regproc AND _owns(tgrelid)
-                      AND tgrelid NOT IN (SELECT leaf FROM _leaves) LOOP
-        PERFORM _lock_gently(ARRAY[detached]);
-        EXECUTE format('DROP TRIGGER @store@_truncate ON %s', detached);
-    END LOOP;
 END
 $$;

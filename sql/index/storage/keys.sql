@@ -1,27 +1,12 @@
 -- The key in dynamic SQL on the table, where its columns must have the names that they have now.
 
--- VOLATILE, so that it reads the catalog as it is now.
-CREATE OR REPLACE FUNCTION _key_columns_now(alias text) RETURNS text
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+CREATE OR REPLACE FUNCTION _key_columns(alias text) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN (SELECT string_agg(format('%s.%I', alias, name), ', ')
             FROM unnest(_key_columns_of('@store@'::regnamespace)) AS name);
 END
 $$;
-
--- Worked out once for each plan that names the table, as in attributes.sql.
-CREATE OR REPLACE FUNCTION _key_columns_when_planned(alias text) RETURNS text
-LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN CASE WHEN current_setting('transaction_isolation') = 'read committed'
-                THEN _key_columns_now(alias) END;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION _key_columns(alias text) RETURNS text
-LANGUAGE sql
-RETURN CASE WHEN row_security_active(_table()) IS NOT NULL  -- always true; it makes the plan name the table
-            THEN coalesce(_key_columns_when_planned(alias), _key_columns_now(alias)) END;
 
 CREATE OR REPLACE FUNCTION _has_composite_key() RETURNS boolean
 LANGUAGE sql IMMUTABLE
