@@ -5,7 +5,7 @@ Words are runs of letters that the analyzer leaves as they are, with some stop w
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oracle import Collection, edit_distance, ranking
 
@@ -173,8 +173,10 @@ class Box:
         far = set().union(*map(shelf.starting, starts)) - shelf.stop_words
         scoring = shelf.commonest(near, shelf.vocabulary.get)
         yield Way(GUESSED, any_of(near | far), scoring, is_guess=True)
-        if is_bold and (len(typed) <= 2 if is_unfinished else len(typed) >= 4):
-            yield shelf.completions(GUESSED, typed)
+        if is_bold and not (is_unfinished and len(typed) > 2):
+            way = shelf.completions(GUESSED, typed)
+            is_bounded = len(typed) <= 2 and not is_unfinished
+            yield replace(way, phrases=any_of(way.terms)) if is_bounded else way
 
     def having(self, ways, needed):
         def has(key, n):
@@ -198,8 +200,8 @@ class Box:
         return total
 
     def bonus(self, key):
-        """Points for each word, for words in their typed order, for the start and for coverage."""
-        credits, in_order, is_at_start, coverage = Counter(), set(), False, 0
+        """Points for each word, for words in their typed order, and for the best field."""
+        credits, in_order, best_field = Counter(), set(), 0
         for field in self.shelf.rows[key]:
             hits = [
                 (n, way, place, piece)
@@ -210,13 +212,17 @@ class Box:
             standing = {(n, place) for n, _, place, _ in hits}
             for n, way, place, _ in hits:
                 is_typed = way is self.ways[n][0]
+                is_as_written = is_typed or way.credit == AS_TYPED
                 is_joined = n and not (is_typed or way.is_guess) and way in self.ways[n - 1]
-                credits[n] = max(credits[n], POINTS * way.credit + FOR_THE_SPELLING * is_typed)
-                is_at_start |= n == place == 0
+                credit = POINTS * way.credit + FOR_THE_SPELLING * is_as_written
+                credits[n] = max(credits[n], credit)
                 if is_joined or standing & {(n - 1, place - 1), (n - 2, place - 2)}:
                     in_order.add(n)
             if hits:
                 pieces = {(n, piece) for n, _, _, piece in hits}
-                covered = min(len({place for _, place in standing}), len(pieces))
-                coverage = max(coverage, covered / len(field))
-        return credits.total() + POINTS * (len(in_order) + is_at_start + coverage)
+                share = min(len({place for _, place in standing}), len(pieces)) / len(field)
+                starts = (0, 0) in standing
+                has_whole_word = any(way.credit != UNFINISHED for _, way, _, _ in hits)
+                is_exact = starts and share == 1 and has_whole_word
+                best_field = max(best_field, starts + share + is_exact)
+        return credits.total() + POINTS * (len(in_order) + best_field)

@@ -8,28 +8,33 @@ RETURN greatest(20, least(100, floor(1000 * (statistics).documents / greatest((s
 
 -- Where some documents have a box's words, and what that way of having each counts for. A word that a row has as
 -- several has a hit for each "piece". "is_joined" says that the row has it and the word before it as one.
+--
+-- A row has a word *as written* if it has the same letters, and *another form* if only the stemmer ties the two, as
+-- it does boot to boots.
 CREATE OR REPLACE FUNCTION _box_hits(documents _document[], uses _use[], analyzer _analyzer_settings)
 RETURNS TABLE (
     document int, field int, place int, word int, piece int, weight float8, spelling text, is_as_written boolean,
-    is_joined boolean
+    is_other_form boolean, is_joined boolean
 )
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     WITH ways AS MATERIALIZED (
-        SELECT row_number() OVER () AS nth, word, written, weight, leaf,
+        SELECT row_number() OVER () AS nth, word, weight, leaf,
                written IS NULL AND EXISTS (SELECT FROM unnest(uses) AS other
                                            WHERE other.word = use.word - 1 AND other.leaf = use.leaf) AS is_joined
         FROM unnest(uses) AS use WHERE (leaf).words IS NOT NULL
     )
-    SELECT document, field, place, word, number, weight, spelling,
-           _plain(spelling, analyzer) = _plain(written, analyzer), is_joined
-    FROM (SELECT array_agg(leaf) AS leaves FROM ways) AS wanted, _hits(documents, leaves, analyzer) JOIN ways USING (nth)
-    WHERE is_match;
+    SELECT document, field, place, word, number, weight, spelling, (letters = typed) IS TRUE,
+           weight <> _credit('guessed') AND (letters ^@ typed) IS FALSE, is_joined
+    FROM (SELECT *, _plain(spelling, analyzer) AS letters, _plain((leaf).words[number].written, analyzer) AS typed
+          FROM (SELECT array_agg(leaf) AS leaves FROM ways) AS wanted,
+               _hits(documents, leaves, analyzer) JOIN ways USING (nth)
+          WHERE is_match OFFSET 0) AS compared;
 END;
 
 -- The parts of each document's bonus. A document with no hit has no row.
 CREATE OR REPLACE FUNCTION _bonuses(documents _document[], uses _use[], analyzer _analyzer_settings)
-RETURNS TABLE (id text, words float8, pairs float8, start float8, coverage float8)
+RETURNS TABLE (id text, words float8, pairs float8, best_field float8)
 LANGUAGE plpgsql STABLE ROWS 100 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
@@ -46,21 +51,23 @@ BEGIN
     ),
     by_word AS (
         SELECT document, max(points * weight + CASE WHEN is_as_written THEN for_the_spelling ELSE 0 END) AS credit,
-               bool_or(word = 1 AND place = 1) AS is_at_start, bool_or(follows) AS follows
+               bool_or(follows) AS follows
         FROM aligned GROUP BY document, word
     ),
-    -- A word that the field repeats covers one place.
+    -- A field gains if it starts with the first word, by the share that the words cover, and again if it is just
+    -- those. A word that it repeats covers one place.
     by_field AS (
-        SELECT document, least(count(DISTINCT place), count(DISTINCT word * 100 + piece))::float8
+        SELECT document, bool_or(word = 1 AND place = 1)::int AS starts,
+               bool_or(weight <> _credit('unfinished')) AS has_whole_word,
+               least(count(DISTINCT place), count(DISTINCT word * 100 + piece))::float8
                / greatest(_token_count(documents[document].terms, field), 1) AS share
-        FROM hits GROUP BY document, field
+        FROM hits WHERE NOT is_other_form GROUP BY document, field
     )
-    SELECT documents[document].id COLLATE "default", _rounded(sum(_rounded(credit))),
-           points * count(*) FILTER (WHERE follows), points * count(*) FILTER (WHERE is_at_start),
-           _rounded(points * max(share))
-    FROM (SELECT document, credit, is_at_start, follows, NULL::float8 AS share FROM by_word
+    SELECT documents[document].id COLLATE "default", sum(_rounded(credit)), points * count(*) FILTER (WHERE follows),
+           _rounded(points * coalesce(max(fit), 0))
+    FROM (SELECT document, credit, follows, NULL::float8 AS fit FROM by_word
           UNION ALL
-          SELECT document, NULL, NULL, NULL, share FROM by_field) AS parts
+          SELECT document, NULL, NULL, starts + share + (starts = 1 AND share = 1 AND has_whole_word)::int FROM by_field) AS parts
     GROUP BY document;
 END
 $$;

@@ -28,21 +28,22 @@ CREATE OR REPLACE FUNCTION _box_use(number int, leaf _leaf, term text, weight fl
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ROW(number, NULL, NULL, term, weight, NULL, leaf IS NULL, NULL, leaf, NULL)::_use;
 
--- The same for some terms in a row, which score by the longest.
-CREATE OR REPLACE FUNCTION _stand_in(number int, terms text[], weight float8) RETURNS _use
+-- The same for some terms in a row, which score by the longest. "spellings" are how they were typed, if they were.
+CREATE OR REPLACE FUNCTION _stand_in(number int, terms text[], weight float8, spellings text[] DEFAULT NULL)
+RETURNS _use
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 DECLARE
     term text;
     longest text;
-    words _word[];
+    words _word[] := '{}';
 BEGIN
     FOREACH term IN ARRAY terms LOOP
-        words := words || _word_of(NULL, ARRAY[term]);
+        words := words || _word_of(spellings[cardinality(words) + 1], ARRAY[term]);
         IF longest IS NULL OR _is_stop_term(longest) OR length(term) > length(longest) AND NOT _is_stop_term(term) THEN
             longest := term;
         END IF;
     END LOOP;
-    RETURN _box_use(number, _phrase_of(words), longest, weight);
+    RETURN _box_use(number, _phrase_of(nullif(words, '{}')), longest, weight);
 END
 $$;
 
@@ -171,7 +172,8 @@ BEGIN
         box.words := box.words || word;
 
         -- Stop words are required only where there are no others, and a repeated word counts once.
-        use := _stand_in(n, word.terms, CASE WHEN keys[place] = '' THEN _credit('stop word') ELSE _credit('as typed') END);
+        use := _stand_in(n, word.terms, _credit(CASE WHEN keys[place] = '' THEN 'stop word' ELSE 'as typed' END),
+                         ARRAY[word.written]);
         use.written := word.written;
         IF use.term = ANY (seen) AND n IS DISTINCT FROM box.unfinished THEN
             use.term := NULL;

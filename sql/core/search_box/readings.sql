@@ -2,7 +2,7 @@
 
 -- Some terms in a row that may stand for a word. A cut that leaves under three letters is far-fetched, and is
 -- tried only for a word that no row has.
-SELECT _define_type('_candidate', 'number int, terms text[] COLLATE "C", is_far_fetched boolean');
+SELECT _define_type('_candidate', 'number int, spellings text[], terms text[] COLLATE "C", is_far_fetched boolean');
 
 -- Each two neighbouring words as one, which stands in for both, and each required word cut in two. "boot s" is left
 -- out, since it finds nothing that "boots" does not.
@@ -11,22 +11,25 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     longest_to_split CONSTANT int := 40;
     word _word;
+    spellings text[];
     terms text[];
     candidates _candidate[] := '{}';
 BEGIN
     FOR number IN 1 .. cardinality(box.words) LOOP
         word := box.words[number];
         CONTINUE WHEN word.written ~ ('[' || _unspaced() || ']');
-        terms := ARRAY[_term(word.written || box.words[number + 1].written, analyzer)];
+        spellings := ARRAY[word.written || box.words[number + 1].written];
+        terms := ARRAY[_term(spellings[1], analyzer)];
         IF terms[1] NOT IN (word.terms[1], box.words[number + 1].terms[1]) THEN
-            candidates := candidates || ROW(number, terms, false)::_candidate || ROW(number + 1, terms, false)::_candidate;
+            candidates := candidates || ROW(number, spellings, terms, false)::_candidate
+                                     || ROW(number + 1, spellings, terms, false)::_candidate;
         END IF;
         CONTINUE WHEN number <> ALL (box.required) OR length(word.written) > longest_to_split OR word.written !~ '[^0-9]';
         FOR cut IN 1 .. length(word.written) - 1 LOOP
-            terms := ARRAY[_token_term(left(word.written, cut), analyzer),
-                           _token_term(substr(word.written, cut + 1), analyzer)];
+            spellings := ARRAY[left(word.written, cut), substr(word.written, cut + 1)];
+            terms := ARRAY[_token_term(spellings[1], analyzer), _token_term(spellings[2], analyzer)];
             CONTINUE WHEN word.terms && terms;
-            candidates := candidates || ROW(number, terms, least(cut, length(word.written) - cut) < 3)::_candidate;
+            candidates := candidates || ROW(number, spellings, terms, least(cut, length(word.written) - cut) < 3)::_candidate;
         END LOOP;
     END LOOP;
     RETURN candidates;

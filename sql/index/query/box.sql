@@ -42,7 +42,7 @@ DECLARE
 BEGIN
     SELECT array_agg(id), array_agg(bonus), array_agg(score) INTO plan.leaders, plan.bonuses, plan.leader_scores
     FROM (SELECT id, bonus, score + bonus AS score
-          FROM (SELECT id, score, coalesce(words + pairs + start + coverage, 0) AS bonus
+          FROM (SELECT id, score, coalesce(words + pairs + best_field, 0) AS bonus
                 FROM unnest(plan.leaders, plan.leader_scores) AS leaders (id, score)
                 FULL JOIN pgir._bonuses(documents, box.uses, analyzer) USING (id)) AS rewarded
           ORDER BY 3 DESC, @store@._tie_order(id::KEY_TYPE)) AS ranked;

@@ -30,7 +30,7 @@ BEGIN
     END LOOP;
     FOREACH candidate IN ARRAY candidates LOOP
         IF candidate.terms <@ known AND (NOT candidate.is_far_fetched OR candidate.number = ANY (unknown)) THEN
-            uses := uses || pgir._stand_in(candidate.number, candidate.terms, pgir._credit('as typed'));
+            uses := uses || pgir._stand_in(candidate.number, candidate.terms, pgir._credit('as typed'), candidate.spellings);
         END IF;
     END LOOP;
 END
@@ -130,8 +130,8 @@ DECLARE
         WHEN is_bold AND typos > 0 AND length(typed) > 6 THEN pgir._with_a_letter_less(typed)
     END), terms, weight);
 BEGIN
-    IF is_bold AND (CASE WHEN is_unfinished THEN length(typed) <= 2 ELSE length(typed) >= 4 END) THEN
-        uses := uses || @store@._completions(permit, box, number, weight, false, analyzer);
+    IF is_bold AND (CASE WHEN is_unfinished THEN length(typed) <= 2 ELSE length(typed) >= 4 OR is_spelt END) THEN
+        uses := uses || @store@._completions(permit, box, number, weight, NOT is_unfinished AND length(typed) <= 2, analyzer);
     END IF;
     IF @store@._synonym_rules() IS NOT NULL AND typos > 0 THEN
         uses := uses || pgir._synonym_uses(number, typed, typos, is_unfinished, weight, @store@._synonym_rules(), analyzer);

@@ -30,8 +30,8 @@ BEGIN
         SELECT reason, NULL, 0, 0::bigint, documents[1].length, NULL::float8, bonus
         FROM (SELECT @store@._stored_documents(permit, ids) AS documents) AS stored,
              pgir._bonuses(documents, plan.uses, @store@._analysis()),
-             LATERAL (VALUES ('(words)', words), ('(in order)', pairs), ('(at the start)', start),
-                             ('(share of the field)', coverage)) AS parts (reason, bonus)
+             LATERAL (VALUES ('(words)', words), ('(in order)', pairs), ('(best field)', best_field))
+                 AS parts (reason, bonus)
         WHERE bonus > 0;
     END IF;
 END

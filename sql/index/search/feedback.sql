@@ -12,7 +12,7 @@ SET jit = off AS $$
 DECLARE
     permit @store@._permit := @store@._permit();
     size float8 := (@store@._term_statistics(permit, NULL)).documents;
-    scoring pgir._scoring := (@store@._terms_plan(permit, ROW(query, NULL, NULL, 'any'), model)).scoring;
+    scoring pgir._scoring := (@store@._plan(permit, query, 'any', model, NULL, NULL, for_top_k => true)).scoring;
     beliefs float8[];  -- how likely each document is to be relevant, up to a constant
 BEGIN
     PERFORM pgir._check_search(query, model, 'any'),
@@ -33,7 +33,10 @@ BEGIN
           GROUP BY id) AS visible;
 
     RETURN QUERY
-    WITH asked AS MATERIALIZED (SELECT unnest(scoring.terms) AS term, unnest(scoring.weights) AS weight),
+    WITH asked AS MATERIALIZED (
+        SELECT term, max(weight) AS weight FROM unnest(scoring.terms, scoring.weights) AS listed (term, weight)
+        WHERE pgir._is_text_term(term) GROUP BY term
+    ),
     entries AS (
         SELECT term COLLATE "C", id, tf, length, df, belief,
                pgir._smart_tf('l', tf, NULL, NULL)
@@ -75,7 +78,7 @@ BEGIN
         SELECT term, share * value / nullif(greatest(pgir._idf(model, df, size), 0), 0)
         FROM (SELECT term, counts.df, 1 AS share,
                      coalesce(value, pgir._rsj(0, coalesce(cardinality(relevant), 0), counts.df, size)) AS value
-              FROM (SELECT term, df FROM @store@._term_counts(permit, scoring.terms) WHERE df > 0) AS counts
+              FROM (SELECT term, df FROM @store@._term_counts(permit, ARRAY(SELECT term FROM asked)) WHERE df > 0) AS counts
               LEFT JOIN valued USING (term)
               UNION ALL
               SELECT term, df, 1 - query_weight, value FROM taken) AS reweighed
