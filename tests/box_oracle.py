@@ -173,7 +173,8 @@ class Box:
         far = set().union(*map(shelf.starting, starts)) - shelf.stop_words
         scoring = shelf.commonest(near, shelf.vocabulary.get)
         yield Way(GUESSED, any_of(near | far), scoring, is_guess=True)
-        if is_bold and not (is_unfinished and len(typed) > 2):
+        may_be_cut_short = len(typed) >= 4 or n < len(self.words) - 1
+        if is_bold and (len(typed) <= 2 if is_unfinished else may_be_cut_short):
             way = shelf.completions(GUESSED, typed)
             is_bounded = len(typed) <= 2 and not is_unfinished
             yield replace(way, phrases=any_of(way.terms)) if is_bounded else way

@@ -130,7 +130,8 @@ DECLARE
         WHEN is_bold AND typos > 0 AND length(typed) > 6 THEN pgir._with_a_letter_less(typed)
     END), terms, weight);
 BEGIN
-    IF is_bold AND (CASE WHEN is_unfinished THEN length(typed) <= 2 ELSE length(typed) >= 4 OR is_spelt END) THEN
+    IF is_bold AND (CASE WHEN is_unfinished THEN length(typed) <= 2
+                         ELSE length(typed) >= 4 OR is_spelt AND number < cardinality(box.words) END) THEN
         uses := uses || @store@._completions(permit, box, number, weight, NOT is_unfinished AND length(typed) <= 2, analyzer);
     END IF;
     IF @store@._synonym_rules() IS NOT NULL AND typos > 0 THEN
