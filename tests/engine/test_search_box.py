@@ -66,7 +66,7 @@ def test_phrases_and_exclusions_are_never_corrected_or_dropped(db):
 def test_a_field_that_is_the_query_comes_first(db, mode):
     plugins = [(f"django-django{n}", "django django for django") for n in range(30)]
     others = [("Django", "web framework " * 40), ("The Who", "band"), ("Café Noir!", "x " * 99)]
-    make_titled(db, [*plugins, *others, ("noir cafe", "cafe noir cafe")], ", weights => '{3,1}'")
+    make_titled(db, [*plugins, *others, ("noir cafe", "a cafe noir")], ", weights => '{3,1}'")
     for query, key in {"django": 31, "the who": 32, "CAFÉ-noir": 33}.items():
         hits = search(db, query, mode=mode, k=50)
         assert hits[0][0] == key, query
