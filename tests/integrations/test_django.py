@@ -253,6 +253,18 @@ def test_the_operations_can_be_reversed(Article, client, atomic):
     assert definition(client) == before
 
 
+def test_a_removed_field_comes_back_into_the_index(Article, client):
+    previous = {"fields": ["title", "body"], "weights": [2, 1]}
+    before = definition(client)
+    _, undo = migrate(
+        AlterSearchIndex("Article", fields=["title"], previous=previous),
+        migrations.AlterField("article", "body", models.TextField(default="")),
+        migrations.RemoveField("article", "body"),
+    )
+    undo()
+    assert definition(client) == before
+
+
 def test_the_management_commands(Article, client, db):
     call_command("makemigrations", check=True, dry_run=True, verbosity=0)
     assert "Create search index on Article" in call_command(
