@@ -90,7 +90,8 @@ BEGIN
     EXECUTE replace(format($sql$
         CREATE OR REPLACE VIEW _source WITH (security_invoker) AS
             SELECT %2$s AS id, %3$s AS fields %5$s
-            FROM %1$s AS r WHERE _index() IS NOT NULL AND _check_schema_usage(_table());
+            FROM %1$s AS r WHERE _index() IS NOT NULL AND _check_schema_usage(_table())
+                             AND (_is_plan_current(_table()) OR _refuse_old_plan());
         CREATE OR REPLACE VIEW _source_rows WITH (security_invoker) AS
             SELECT ctid AS place, %2$s AS id, %3$s AS fields, %4$s AS attributes
             FROM %1$s AS r WHERE _index() IS NOT NULL AND _check_schema_usage(_table());
