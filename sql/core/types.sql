@@ -11,10 +11,11 @@ SELECT _define_type('_analyzer_settings', $$
     html       boolean   -- documents are HTML
 $$);
 
--- What an index is made of. "analysis" is its copy of the analyzer's definition.
+-- What an index is made of. "analysis" is its copy of the analyzer's definition. "described" is set for a shard's
+-- index, whose attributes must be listed as the coordinator's are.
 SELECT _define_type('_index_definition', $$
     source regclass, key text, fields text[], weights int[], analyzer text, analysis jsonb,
-    attributes text[]
+    attributes text[], described jsonb
 $$);
 
 -- A part of one term's postings. See core/postings/segments.sql.

@@ -31,6 +31,12 @@ CALLS = [
             "'w150~1', mode => 'query'",
             "'\"w1 w2\" -w3', mode => 'web'",
             "'w2 w1', mode => 'instant'",
+            "'w2 w1x0 nothing w', mode => 'instant'",
+            "'w150 w151 w152 w9', mode => 'web', k => 30",
+            "'w1 w3', boost => 'n', collapse => 'shelf'",
+            "'w1 w3', boost => 'shelf'",
+            "'w1 w3', sort => 'shelf desc, n'",
+            "NULL, sort => 'n desc', skip => 3",
             "'w1 w3', filter => '{{\"shelf\": 2}}'",
             "'w1 w3', filter => '{{\"n\": {{\"<\": 99}}}}'",
             "'w1 w3', among => ARRAY(SELECT id FROM plain.keys('{{\"shelf\": 1}}'))",
@@ -46,6 +52,16 @@ CALLS = [
     "* FROM {}.more_like_this(plain.make_key(2, 7))",
     "* FROM {}.feedback('w5')",
     "* FROM {}.stats",
+    "* FROM {}.top_terms(filter => '{{\"shelf\": 1}}')",
+    *(
+        f"page::text FROM {{}}.page({arguments}, facets => '{{{{shelf,tenant}}}}', facet_k => 2,"
+        " ranges => '{{\"shelf\": [1], \"n\": [50, 200]}}')"
+        for arguments in [
+            "'w4 w1', mode => 'instant', selected => '{{\"shelf\": [1]}}'",
+            "'w4', collapse => 'tenant', sort => 'n', columns => '{{n}}'",
+            "NULL",
+        ]
+    ),
 ]
 VECTOR_CALLS = [
     "* FROM {}.nearest('[1,2,3]', exact => true, skip => 3, filter => '{{\"shelf\": 1}}')",
@@ -136,7 +152,6 @@ def test_a_transaction_sees_its_own_rows_and_the_rest_is_refused(citus, docs):
         "SELECT * FROM docs.terms",
         "SELECT * FROM docs.postings WHERE id = 1",
         "SELECT * FROM docs.suggest('w1')",
-        "SELECT * FROM docs.search('w1', boost => 'id')",
         "CALL pgir.alter_index('docs')",
         "CALL pgir.create_index_concurrently('docs', '{body}', name => 'other')",
     ]:
@@ -179,6 +194,34 @@ def test_every_function_with_a_composite_key_and_a_policy(citus):
                 for index in ["plain", "spread"]
             )
             assert found == expected != [], call
+
+
+def test_no_shard_is_asked_with_the_owners_rights(citus, docs):
+    """Only these run as the owner on the coordinator, and none of them asks a shard."""
+    definers = """SELECT array_agg(proname::text ORDER BY proname) FROM pg_proc, pgir.indexes
+                  WHERE name = 'docs' AND pronamespace = store::regnamespace AND prosecdef
+                    AND proargtypes[0] = (store || '._permit')::regtype"""
+    assert one(citus.owner, definers) == [
+        *["_completions_of", "_filter_on_lists", "_pins_for_reader"],
+        *["_suggestions", "_visible_slots"],
+    ]
+
+
+def test_a_shard_moves_after_a_policy_is_added(citus, docs):
+    db = citus.owner
+    db.execute("SELECT pgir.drop_index('docs')")
+    db.execute("ALTER TABLE docs ADD tenant int, ADD other int")
+    db.execute("UPDATE docs SET tenant = 100000 + id % 3")
+    create = "create_index('docs', '{body}', analyzer => 'simple', attributes => '{tenant}')"
+    db.execute(f"SELECT pgir.{create}")
+    db.execute("ALTER TABLE docs ENABLE ROW LEVEL SECURITY")
+    db.execute("CREATE POLICY some_rows ON docs USING (tenant > 100000 AND other IS NULL)")
+    move_a_shard(citus)
+    for mend in ["maintain", "rebuild"]:
+        db.execute(f"SELECT docs.{mend}()")
+        assert_exact(citus.reader, *QUERIES)
+        listed = one(citus.reader, """SELECT docs.count(NULL, filter => '{"tenant": 100001}')""")
+        assert listed == one(db, "SELECT count(*) FROM docs WHERE tenant = 100001") > 0
 
 
 def test_a_search_fails_while_a_worker_is_down(citus, docs):

@@ -83,25 +83,26 @@ BEGIN
                format(operand, format('(%s).%I', a_row, column_name)), attribute)), ', ') || ')',
                $sql$''::text$sql$) AS reader
     INTO attributes
-    FROM _choose_attributes(source, definition.attributes, _key_text(chosen.columns), definition.fields);
+    FROM _choose_attributes(source, definition.attributes, _key_text(chosen.columns), definition.fields)
+             WITH ORDINALITY AS listed (column_name, operand, own, number),
+         coalesce(definition.described -> number::int - 1, own) AS attribute;
     PERFORM _mark_columns(store, source, 'key', chosen.columns),
             _mark_columns(store, source, 'field', definition.fields),
             _mark_columns(store, source, 'attribute', attributes.columns);
+    -- Citus takes a call to _table() or _no_row() here for a circle of dependencies, and refuses to alter the table.
     EXECUTE replace(format($sql$
         CREATE OR REPLACE VIEW _source WITH (security_invoker) AS
             SELECT %2$s AS id, %3$s AS fields %5$s
-            FROM %1$s AS r WHERE _index() IS NOT NULL AND _check_schema_usage(_table())
-                             AND (_is_plan_current(_table()) OR _refuse_old_plan());
+            FROM %1$s AS r WHERE _index() IS NOT NULL AND _check_schema_usage(%1$L)
+                             AND (_is_plan_current(%1$L) OR _refuse_old_plan());
         CREATE OR REPLACE VIEW _source_rows WITH (security_invoker) AS
             SELECT ctid AS place, %2$s AS id, %3$s AS fields, %4$s AS attributes
-            FROM %1$s AS r WHERE _index() IS NOT NULL AND _check_schema_usage(_table());
-        CREATE OR REPLACE FUNCTION _source_at(wanted %6$s) RETURNS TABLE (id %6$s, fields text[])
-            LANGUAGE sql STABLE BEGIN ATOMIC %7$s; END;
+            FROM %1$s AS r WHERE _index() IS NOT NULL AND _check_schema_usage(%1$L);
         CREATE OR REPLACE FUNCTION _source_among(wanted %6$s[]) RETURNS TABLE (id %6$s, fields text[])
-            LANGUAGE sql STABLE BEGIN ATOMIC %8$s; END;
-        $sql$, source, key.reader, fields, attributes.reader, key.more_columns, chosen.type, key.one_row,
-        key.many_rows), format('(%s)', a_row), 'r');
-    -- Citus would take these for a circle of dependencies. Its coordinator is never given a row.
+            LANGUAGE sql STABLE BEGIN ATOMIC %7$s; END;
+        $sql$, source, key.reader, fields, attributes.reader, key.more_columns, chosen.type, key.lookup),
+        format('(%s)', a_row), 'r');
+    -- Its coordinator is never given a row.
     IF NOT _is_distributed(source) THEN
         EXECUTE format($sql$
             CREATE OR REPLACE FUNCTION _id() RETURNS _key LANGUAGE sql STABLE RETURN %s;

@@ -106,12 +106,11 @@ CREATE OR REPLACE FUNCTION _json_in_utc(moment timestamptz) RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET TimeZone = 'UTC'
 RETURN to_jsonb(moment);
 
--- The SQL for the key of a row, and for the two queries that find rows by key, with what else the view _source
--- must show so that they can use the table's own index. A composite key also gets the functions that put it
+-- The SQL for the key of a row, and for the query that finds rows by their keys, with what else the view _source
+-- must show so that it can use the table's own index. A composite key also gets the functions that put it
 -- together and take it apart.
 CREATE OR REPLACE FUNCTION _bind_key(
-    store name, source regclass, columns text[], a_row text,
-    OUT reader text, OUT more_columns text, OUT one_row text, OUT many_rows text
+    store name, source regclass, columns text[], a_row text, OUT reader text, OUT more_columns text, OUT lookup text
 )
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -130,8 +129,7 @@ BEGIN
          format_type(oid, -1) AS type;
     IF cardinality(columns) = 1 THEN
         reader := code.cast_columns;
-        one_row := 'SELECT id, fields FROM _source WHERE id = $1';
-        many_rows := 'SELECT id, fields FROM _source WHERE id = ANY ($1)';
+        lookup := 'SELECT id, fields FROM _source WHERE id = ANY ($1)';
         RETURN;
     END IF;
     EXECUTE format($sql$
@@ -145,8 +143,7 @@ BEGIN
     reader := format('make_key(%s)', code.cast_columns);
     more_columns := code.shown;
     -- Casts are not leakproof, so under a policy they must be done before the lookup.
-    one_row := format('SELECT id, fields FROM (SELECT * FROM split_key($1) OFFSET 0) AS split (%1$s)
-                       JOIN _source USING (%1$s) WHERE id = $1', code.numbered);
-    many_rows := 'SELECT id, fields FROM (SELECT DISTINCT unnest($1)) AS given (key), _source_at(key)';
+    lookup := format('SELECT id, fields FROM (SELECT DISTINCT * FROM unnest($1) AS key, split_key(key)) AS split (key, %1$s)
+                      JOIN _source USING (%1$s) WHERE id = key', code.numbered);
 END
 $$;

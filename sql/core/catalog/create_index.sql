@@ -48,7 +48,8 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     weights := coalesce(weights, array_fill(1, ARRAY[coalesce(cardinality(fields), 0)]));
     PERFORM _check_source(source), _check_fields(fields, weights);
-    RETURN ROW(source, key, fields, weights, analyzer, _definition_of(analyzer), coalesce(attributes, '{}'));
+    RETURN ROW(source, key, fields, weights, analyzer, _definition_of(analyzer), coalesce(attributes, '{}'),
+               NULL::jsonb);
 END
 $$;
 
@@ -97,7 +98,7 @@ BEGIN
 END
 $$;
 
--- The caller must have locked the table's writers out.
+-- Writers wait from its first trigger on, so no row can slip between that and the scan.
 CREATE OR REPLACE FUNCTION _build_index(name text, definition _index_definition) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE

@@ -108,7 +108,7 @@ CREATE OR REPLACE PROCEDURE alter_index(
     blocking boolean DEFAULT false
 ) LANGUAGE plpgsql AS $$
 DECLARE
-    given pgir._index_definition := ROW(source, key, fields, weights, analyzer, NULL, attributes);
+    given pgir._index_definition := ROW(source, key, fields, weights, analyzer, NULL, attributes, NULL);
     index pgir._index_schemas;
 BEGIN
     blocking := coalesce(blocking, false);

@@ -35,7 +35,9 @@ BEGIN
 END
 $$;
 
--- Citus would copy our functions and views to the other nodes, but not the tables that they read.
+-- Citus would copy our functions and views to the other nodes, but not the tables that they read. It would also
+-- hide this node's shards from a client's session, and refuse changes to them.
 CREATE OR REPLACE FUNCTION _stay_on_this_node() RETURNS jsonb
 LANGUAGE sql
-RETURN _swap_settings('{"citus.enable_ddl_propagation": "off"}');
+RETURN _swap_settings('{"citus.enable_ddl_propagation": "off", "citus.show_shards_for_app_name_prefixes": "*",
+                        "citus.enable_manual_changes_to_shards": "on"}');

@@ -8,9 +8,7 @@
 CREATE OR REPLACE FUNCTION _ask_shard(prefix text, shard bigint, query text, arguments text[]) RETURNS jsonb
 LANGUAGE plpgsql SET extra_float_digits = 1 AS $$
 DECLARE
-    -- Citus hides shards from a client's own session, which is where it runs those of the coordinator.
-    former jsonb := pgir._swap_settings('{"citus.show_shards_for_app_name_prefixes": "*",
-        "citus.enable_ddl_propagation": "off", "citus.enable_manual_changes_to_shards": "on"}');
+    former jsonb := pgir._stay_on_this_node();
     store text := pgir._named_by(to_regnamespace(prefix || shard), '_store')::regnamespace;
     answer jsonb;
 BEGIN
@@ -157,32 +155,27 @@ END
 $$;
 
 -- On a shard's node: gives it an index like the coordinator's, unless it has one.
-CREATE OR REPLACE FUNCTION _index_shard(name text, shard regclass, definition jsonb,
-                                        attributes jsonb, vectors jsonb)
+CREATE OR REPLACE FUNCTION _index_shard(name text, shard regclass, definition _index_definition, vectors jsonb)
 RETURNS jsonb
 LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning AS $$
 DECLARE
+    index _index_schemas := _index_named(name);
     is_alike boolean;
-    attached _attachments;
 BEGIN
-    IF (_index_named(name)).source IS DISTINCT FROM shard THEN
+    IF index.source = shard THEN
+        EXECUTE format('SELECT %s._attribute_list() @> $1', index.store::regnamespace)
+        INTO is_alike USING definition.described;
+    END IF;
+    IF is_alike IS NOT TRUE THEN
+        definition.source := shard;
         PERFORM drop_index(name, if_exists => true);
-        EXECUTE format('LOCK %s IN SHARE ROW EXCLUSIVE MODE', shard);
-        PERFORM _build_index(name, jsonb_populate_record(NULL::_index_definition,
-                                                         definition || jsonb_build_object('source', shard)));
-        PERFORM _hand_over(owned, (SELECT relowner FROM pg_class WHERE oid = shard))
-        FROM _index_named(_index_shard.name) AS index, unnest(ARRAY[index.schema, index.store]) AS owned;
-        EXECUTE format('SELECT %s._attribute_list() @> $1', (_index_named(name)).store::regnamespace)
-        INTO is_alike USING attributes;
-        IF NOT is_alike THEN
-            PERFORM _refuse('the table''s policies read other columns than when its index was made',
-                            'Drop the index, and create it again.');
-        END IF;
+        PERFORM _build_index(name, definition);
+        index := _index_named(name);
+        PERFORM _hand_over(unnest(ARRAY[index.schema, index.store]), _table_owner(index));
     END IF;
-    SELECT * INTO attached FROM _attachments WHERE schema = (_index_named(name)).schema;
-    IF vectors IS NOT NULL AND NOT vectors <@ to_jsonb(attached) THEN
-        PERFORM attach_vectors(name, vectors ->> 'embedding', vectors ->> 'metric', vectors ->> 'method');
-    END IF;
+    PERFORM attach_vectors(name, vectors ->> 'embedding', vectors ->> 'metric', vectors ->> 'method')
+    WHERE vectors IS NOT NULL
+      AND NOT EXISTS (SELECT FROM _attachments AS attached WHERE schema = index.schema AND vectors <@ to_jsonb(attached));
     RETURN 'true';
 END
 $$;
@@ -216,3 +209,64 @@ BEGIN
     END LOOP;
 END
 $$;
+
+-- Replaces a function of the coordinator's store by one that calls it on every shard, with the caller's rights and
+-- the shard's own permit. "merge" is a query over what they return, which is the table "found"; a result that has
+-- no name is "answer" there. "changed" has expressions to send in place of some arguments. Values travel as text.
+CREATE OR REPLACE FUNCTION _ask_every_shard(store name, name name, merge text, changed jsonb DEFAULT '{}') RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    routine pg_proc := (SELECT p FROM pg_proc AS p WHERE proname = name AND pronamespace = store::regnamespace);
+    code record;
+    call text;
+BEGIN
+    PERFORM _enter_schema(store);
+    SELECT string_agg(CASE type WHEN 'SHARD._permit' THEN 'SHARD._permit()' ELSE format('$1[%s]::%s', place, type) END,
+                      ', ') FILTER (WHERE is_input) AS passed,
+           string_agg(format('(%s)::text', coalesce(changed ->> argument, quote_ident(argument))), ', ')
+               FILTER (WHERE is_input) AS sent,
+           string_agg(format('%I::text', argument), ', ') FILTER (WHERE NOT is_input) AS returned,
+           string_agg(format('(reply ->> %s)::%s AS %I', place - routine.pronargs - 1, declared::regtype, argument), ', ')
+               FILTER (WHERE NOT is_input) AS received
+    INTO code
+    FROM unnest(routine.proargnames || CASE WHEN routine.proallargtypes IS NULL THEN ARRAY['answer'] END,
+                coalesce(routine.proallargtypes, routine.proargtypes::oid[] || routine.prorettype))
+             WITH ORDINALITY AS listed (argument, declared, place),
+         LATERAL (SELECT place <= routine.pronargs AS is_input, replace(identity, store || '.', 'SHARD.') AS type
+                  FROM pg_identify_object('pg_type'::regclass, declared, 0)) AS named;
+    call := format(CASE WHEN routine.proallargtypes IS NULL THEN '(SELECT SHARD.%I(%s) AS answer OFFSET 0)'
+                        ELSE 'SHARD.%I(%s)' END, name, code.passed);
+    EXECUTE format('CREATE OR REPLACE FUNCTION %I(%s) RETURNS %s LANGUAGE sql STABLE SET extra_float_digits = 1
+                    BEGIN ATOMIC
+                        WITH found AS (SELECT %s FROM unnest(_answers(%L, VARIADIC ARRAY[%s]::text[])) AS replies,
+                                                      jsonb_array_elements(nullif(replies, ''null'')) AS reply) %s;
+                    END', name, pg_get_function_arguments(routine.oid), pg_get_function_result(routine.oid), code.received,
+                   format('SELECT jsonb_agg(ARRAY[%s]) FROM %s AS found', code.returned, call), code.sent, merge);
+END
+$$;
+
+-- The sum of the shards' statistics.
+CREATE OR REPLACE FUNCTION _summed_statistics(shares _statistics[]) RETURNS _statistics
+LANGUAGE sql IMMUTABLE
+RETURN (SELECT ROW((SELECT sum(documents) FROM unnest(shares)), (SELECT sum(tokens) FROM unnest(shares)),
+                   array_agg(df ORDER BY number), array_agg(cf ORDER BY number))::_statistics
+        FROM (SELECT number, sum(df)::bigint AS df, sum(cf)::bigint AS cf
+              FROM unnest(shares), unnest(dfs, cfs) WITH ORDINALITY AS counts (df, cf, number) GROUP BY 1) AS terms);
+
+-- The sum of the shards' answers to a facet, with its k commonest values, or to a range. NULL if one could not tell.
+CREATE OR REPLACE FUNCTION _summed_tally(shares jsonb[], k int) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN CASE
+    WHEN num_nulls(VARIADIC shares) > 0 THEN NULL
+    WHEN jsonb_typeof(shares[1]) = 'array' THEN (
+        SELECT coalesce(jsonb_agg(commonest), '[]')
+        FROM (SELECT value COLLATE "C", sum(count) AS count
+              FROM unnest(shares) AS share, jsonb_to_recordset(share) AS counted (value text, count bigint)
+              GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT k) AS commonest)
+    ELSE jsonb_build_object(
+        'min', (SELECT nullif(share -> 'min', 'null') FROM unnest(shares) AS share ORDER BY 1 LIMIT 1),
+        'max', (SELECT nullif(share -> 'max', 'null') FROM unnest(shares) AS share ORDER BY 1 DESC NULLS LAST LIMIT 1),
+        'counts', ARRAY(SELECT sum(count::bigint) FROM unnest(shares) AS share,
+                            jsonb_array_elements(share -> 'counts') WITH ORDINALITY AS counted (count, bucket)
+                        GROUP BY bucket ORDER BY bucket))
+END;

@@ -137,7 +137,8 @@ BEGIN
             SELECT width_bucket(each.value::%5$s, %6$L::%5$s[]) AS bucket, pg_catalog.count(%1$s) AS count,
                    min(each.value) AS lowest, max(each.value) AS highest
             FROM %2$s AS r, LATERAL (%3$s) AS each (value) WHERE %4$s GROUP BY 1) AS buckets USING (bucket)
-        $sql$ END, counted, @store@._table(), elements, @store@._among_keys(ids), compared, pgir._strings(tally.edges))
+        $sql$ END, counted, @store@._table_for('$1', tally.name, collapse), elements, @store@._among_keys(ids),
+        compared, pgir._strings(tally.edges))
     INTO answer USING ids::KEY_TYPE[], k;
     RETURN answer;
 END

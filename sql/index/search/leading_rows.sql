@@ -97,7 +97,7 @@ BEGIN
     END IF;
     EXECUTE format('WITH held AS NOT MATERIALIZED (SELECT %s AS id, %s AS value FROM %s AS r WHERE %s) ',
                    @store@._key_of('r'), coalesce(key.operand, pgir._boost_operand(@store@._table(), key.name)),
-                   @store@._table(), @store@._among_keys(among))
+                   @store@._table_for('$1', key.name), @store@._among_keys(among))
         || CASE WHEN is_boost THEN format($sql$
                SELECT array_agg(id), $3 * min(extent)
                FROM (SELECT id, CASE WHEN value < 0 THEN 'NaN' ELSE $3 * coalesce(value::float8, 1) END AS extent

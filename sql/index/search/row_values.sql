@@ -14,8 +14,8 @@ DECLARE
 BEGIN
     EXECUTE format('SELECT ARRAY(SELECT min(given.place) FROM unnest($1) WITH ORDINALITY AS given (id, place),'
                    ' LATERAL (SELECT %s AS grouped FROM %s AS r WHERE %s OFFSET 0) AS found GROUP BY grouped ORDER BY 1)',
-                   pgir._group_operand(@store@._table(), collapse, 'given.id'), @store@._table(),
-                   @store@._key_among('r', 'ARRAY[given.id]'))
+                   pgir._group_operand(@store@._table(), collapse, 'given.id'),
+                   @store@._table_for('ARRAY[given.id]', collapse), @store@._key_among('r', 'ARRAY[given.id]'))
     INTO places USING ranking::KEY_TYPE[];
     RETURN places;
 END
@@ -50,7 +50,9 @@ BEGIN
             ' * pgir._checked_boost(coalesce(%s::float8, 1), $4, given.id::text) + 0, ''-Infinity'')',
             pgir._boost_operand(@store@._table(), boost)) END,
         coalesce(pgir._group_operand(@store@._table(), collapse, 'given.id'), 'given.id'),
-        sort_values, @store@._table(), @store@._key_among('r', 'ARRAY[given.id]'), sort_order)
+        sort_values,
+        @store@._table_for('ARRAY[given.id]', VARIADIC ARRAY[boost, collapse] || ARRAY(SELECT name FROM unnest(sort))),
+        @store@._key_among('r', 'ARRAY[given.id]'), sort_order)
     INTO best_ids, best_scores USING ids::KEY_TYPE[], scores, k, boost;
 END
 $$;
@@ -95,13 +97,14 @@ BEGIN
     IF columns = '{}' THEN
         RETURN array_fill('{}'::jsonb, ARRAY[cardinality(ids)]);
     END IF;
-    FOREACH name IN ARRAY coalesce(columns, @store@._default_columns()) LOOP
+    columns := coalesce(columns, @store@._default_columns());
+    FOREACH name IN ARRAY columns LOOP
         path := pgir._column_path(@store@._table(), name, 'columns');
         object := object || format(' || jsonb_build_object(%L, %s)', name,
                                    format(path.operand, format('r.%I', path.column_name)));
     END LOOP;
     EXECUTE format('SELECT ARRAY(SELECT (SELECT %s FROM %s AS r WHERE %s LIMIT 1) FROM unnest($1) AS given (id))',
-                   object, @store@._table(), @store@._key_among('r', 'ARRAY[given.id]'))
+                   object, @store@._table_for('ARRAY[given.id]', VARIADIC columns), @store@._key_among('r', 'ARRAY[given.id]'))
     INTO objects USING ids::KEY_TYPE[];
     RETURN objects;
 END

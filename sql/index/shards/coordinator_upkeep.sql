@@ -2,16 +2,20 @@
 
 CREATE OR REPLACE FUNCTION _index_shards() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    definition _index_definition := _definition_of_store('@store@'::regnamespace);
 BEGIN
+    definition.source := NULL;
+    definition.described := _attribute_list();
     PERFORM _reach_shards(_index(), _table());
     PERFORM _answers(
         'SELECT pgir._index_shard($2 || $3, ($1[1]::jsonb ->> $3::text)::regclass,'
-        ' $1[2]::jsonb, $1[3]::jsonb, $1[4]::jsonb)',
+        ' $1[2]::pgir._index_definition, $1[3]::jsonb)',
         (SELECT jsonb_object_agg(shardid,
                                  format('%s.%I', relnamespace::regnamespace, name[cardinality(name)]))::text
          FROM pg_dist_shard JOIN pg_class ON oid = logicalrelid, parse_ident(shard_name(oid, shardid)) AS name
          WHERE logicalrelid = _table()),
-        to_jsonb(_definition_of_store('@store@'::regnamespace))::text, _attribute_list()::text,
+        definition::text,
         (SELECT jsonb_build_object('embedding', embedding, 'metric', metric, 'method', method)::text
          FROM _attachments WHERE schema = _index()));
 END
@@ -33,6 +37,11 @@ $$;
 
 -- Each shard's index watches its own rows.
 CREATE OR REPLACE VIEW _leaves AS SELECT NULL::regclass AS leaf, NULL::int AS part WHERE false;
+
+-- Citus would take the lock on every node.
+CREATE OR REPLACE FUNCTION _lock_source() RETURNS void
+LANGUAGE sql
+BEGIN ATOMIC END;
 
 -- Each shard checks its own.
 CREATE OR REPLACE FUNCTION _check_documents() RETURNS void
@@ -69,8 +78,9 @@ $$;
 CREATE OR REPLACE FUNCTION verify() RETURNS TABLE (problem text, id KEY_TYPE, term text, detail text)
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN QUERY SELECT each ->> 'problem', (each ->> 'id')::KEY_TYPE, each ->> 'term', each ->> 'detail'
-                 FROM _gathered('verify()', NULL) AS each;
+    RETURN QUERY SELECT each.*
+                 FROM unnest(_answers('SELECT jsonb_agg(found) FROM SHARD.verify() AS found', NULL)) AS answer,
+                      jsonb_to_recordset(nullif(answer, 'null')) AS each (problem text, id KEY_TYPE, term text, detail text);
 EXCEPTION WHEN object_not_in_prerequisite_state THEN
     RETURN QUERY SELECT 'shard', NULL::KEY_TYPE, NULL, SQLERRM;
 END

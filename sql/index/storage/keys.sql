@@ -56,3 +56,9 @@ LANGUAGE sql
 RETURN format(CASE WHEN _has_composite_key()
                    THEN '(%s) IN (SELECT split.* FROM unnest(%s) AS given, @store@.split_key(given) AS split)'
                    ELSE '%s::KEY_TYPE = ANY (%s)' END, _key_columns(alias), keys);
+
+-- What to select from to read some columns or paths in the rows with an array of keys, where NULL stands for all.
+-- It may have other rows too.
+CREATE OR REPLACE FUNCTION _table_for(keys text, VARIADIC names text[]) RETURNS text
+LANGUAGE sql STABLE
+RETURN _table()::text;
