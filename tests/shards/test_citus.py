@@ -55,7 +55,7 @@ CALLS = [
     "* FROM {}.top_terms(filter => '{{\"shelf\": 1}}')",
     *(
         f"page::text FROM {{}}.page({arguments}, facets => '{{{{shelf,tenant}}}}', facet_k => 2,"
-        " ranges => '{{\"shelf\": [1], \"n\": [50, 200]}}')"
+        ' ranges => \'{{"shelf": [1], "n": [50, 200]}}\')'
         for arguments in [
             "'w4 w1', mode => 'instant', selected => '{{\"shelf\": [1]}}'",
             "'w4', collapse => 'tenant', sort => 'n', columns => '{{n}}'",

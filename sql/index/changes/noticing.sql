@@ -136,20 +136,26 @@ EXCEPTION WHEN insufficient_privilege THEN
 END
 $$;
 
--- Whether the table is fit and, if it is a plain one, beyond doubt, until the next change to it, which makes every
--- plan that names it anew. Renaming an enum value makes no plan anew, and nor does rolling back this transaction's
--- own stamp. VOLATILE, so that it reads the catalog as it is now.
+-- Whether nothing can be wrong with the table, but for its partitions' rows, until the next change to it, which makes
+-- every plan that names it anew. Renaming an enum value makes no plan anew, and nor does rolling back this
+-- transaction's own stamp. VOLATILE, so that it reads the catalog as it is now. Each connection's first search
+-- plans this, so for a plain table it has no joins.
 CREATE OR REPLACE FUNCTION _is_sound() RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 BEGIN
-    IF current_setting('transaction_isolation') <> 'read committed'
-       OR EXISTS (SELECT FROM _fault_of('@store@'::regnamespace)) THEN
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
         RETURN false;
+    ELSIF _is_partitioned() THEN
+        RETURN NOT EXISTS (SELECT FROM _fault_of('@store@'::regnamespace));
     END IF;
     PERFORM _lock_source();
-    RETURN _is_partitioned()
-           OR _key_enums() = '{}' AND (SELECT is_stamped AND doubt IS NULL FROM _state_of(_table()))
-              AND NOT EXISTS (SELECT FROM _stamps WHERE age(xmin) BETWEEN -1000000 AND 0);
+    RETURN _citus_method(_table()) IS NULL AND _identifies_rows(_table(), _key_names())
+       AND EXISTS (SELECT FROM pg_class WHERE oid = _table() AND relpersistence = 'p' AND NOT relhassubclass)
+       AND EXISTS (SELECT FROM _stamps
+                   WHERE doubt IS NULL AND age(xmin) NOT BETWEEN -1000000 AND 0 AND versions <@ ARRAY(
+                       SELECT concat_ws(' ', split_part(tgname, '_', -1), oid, xmin) FROM pg_trigger WHERE tgrelid = _table()
+                       UNION ALL
+                       SELECT concat_ws(' ', 'expression', oid, xmin) FROM pg_attrdef WHERE adrelid = _table()));
 END
 $$;
 

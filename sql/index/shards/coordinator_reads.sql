@@ -69,7 +69,7 @@ BEGIN
         _table(),
         (SELECT coalesce(string_agg(format('%I = ANY (%L)', name, ARRAY(
                     SELECT DISTINCT to_jsonb(id) ->> number::int - 1 FROM unnest(ids) AS id)), ' AND '), 'true')
-         FROM unnest(_key_columns_of('@store@'::regnamespace)) WITH ORDINALITY AS listed (name, number)
+         FROM unnest(_key_names()) WITH ORDINALITY AS listed (name, number)
          WHERE ids IS NOT NULL));
 END
 $$;
@@ -89,7 +89,7 @@ COMMENT ON FUNCTION source_row IS 'The row with this id. If "columns" is given, 
 
 CREATE OR REPLACE FUNCTION _table_for(keys text, VARIADIC names text[]) RETURNS text
 LANGUAGE sql STABLE
-RETURN format('@store@._fetch(%s, %L)', keys, _key_columns_of('@store@'::regnamespace) || ARRAY(
+RETURN format('@store@._fetch(%s, %L)', keys, _key_names() || ARRAY(
     SELECT column_name FROM unnest(array_remove(names, NULL)) AS name, _column_path(_table(), name, 'columns')));
 
 CREATE OR REPLACE VIEW stats WITH (security_barrier) AS

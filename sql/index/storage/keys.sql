@@ -1,12 +1,23 @@
 -- The key in dynamic SQL on the table, where its columns must have the names that they have now.
 
-CREATE OR REPLACE FUNCTION _key_columns(alias text) RETURNS text
+-- In order. Only the dependency is read from a table, so the names are those of now even under an older snapshot.
+CREATE OR REPLACE FUNCTION _key_names() RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    names text[] := '{}';
 BEGIN
-    RETURN (SELECT string_agg(format('%s.%I', alias, name), ', ')
-            FROM unnest(_key_columns_of('@store@'::regnamespace)) AS name);
+    WHILE to_regproc('@store@._key_' || cardinality(names) + 1) IS NOT NULL LOOP
+        names := names || (SELECT (pg_identify_object_as_address(refclassid, refobjid, refobjsubid)).object_names[3]
+                           FROM pg_depend WHERE classid = 'pg_proc'::regclass AND refobjsubid > 0
+                             AND objid = to_regproc('@store@._key_' || cardinality(names) + 1));
+    END LOOP;
+    RETURN names;
 END
 $$;
+
+CREATE OR REPLACE FUNCTION _key_columns(alias text) RETURNS text
+LANGUAGE sql STABLE
+RETURN (SELECT string_agg(format('%s.%I', alias, name), ', ') FROM unnest(_key_names()) AS name);
 
 CREATE OR REPLACE FUNCTION _has_composite_key() RETURNS boolean
 LANGUAGE sql IMMUTABLE
