@@ -27,19 +27,6 @@ BEGIN ATOMIC
     WHERE to_look_up <> '{}';
 END;
 
--- The slots of a selection, even if it is a complement.
-CREATE OR REPLACE FUNCTION _listed(scope _scope, selected _slot_set) RETURNS int[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    IF NOT selected.is_complement THEN
-        RETURN selected.slots;
-    END IF;
-    RETURN (SELECT _edited(ARRAY(SELECT slot FROM _documents WHERE part = scope.part ORDER BY slot),
-                           array_agg(slot) FILTER (WHERE sign < 0), array_agg(slot) FILTER (WHERE sign > 0))
-            FROM _pending(scope.part, NULL)) - selected.slots;
-END
-$$;
-
 -- The documents in some bins of one attribute whose own number is among some numbers.
 CREATE OR REPLACE FUNCTION _in_bins_with(scope _scope, bins text[], numbers nummultirange, within int[]) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$

@@ -1,24 +1,61 @@
 -- What a permit's holder can ask of a set of rows.
 
+-- The visible ones in each part. This is where the owner's functions that take rows check the permit.
+CREATE OR REPLACE FUNCTION _choose_rows(permit _permit, rows _rows) RETURNS _chosen_rows[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    scope _scope;
+    selected _slot_set;
+    chosen _chosen_rows[] := CASE WHEN _check_permit(permit, NULL, rows.selection) THEN '{}'::_chosen_rows[] END;
+BEGIN
+    FOREACH scope IN ARRAY _open_parts(permit) LOOP
+        selected := _slots_in(scope, rows);
+        scope.visible := NULL;
+        chosen := array_append(chosen, ROW(scope, selected.slots, selected.is_complement)::_chosen_rows);
+    END LOOP;
+    RETURN chosen;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION _row_count(chosen _chosen_rows[]) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    each _chosen_rows;
+    total bigint := 0;
+BEGIN
+    FOREACH each IN ARRAY coalesce(chosen, '{}') LOOP
+        total := total + CASE WHEN each.is_complement THEN (each.scope).documents - cardinality(each.slots)
+                              ELSE cardinality(each.slots) END;
+    END LOOP;
+    RETURN total;
+END
+$$;
+
+-- Their slots in one part, even if they are a complement.
+CREATE OR REPLACE FUNCTION _listed(chosen _chosen_rows) RETURNS int[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NOT chosen.is_complement THEN
+        RETURN chosen.slots;
+    END IF;
+    RETURN (SELECT _edited(ARRAY(SELECT slot FROM _documents WHERE part = (chosen.scope).part ORDER BY slot),
+                           array_agg(slot) FILTER (WHERE sign < 0), array_agg(slot) FILTER (WHERE sign > 0))
+            FROM _pending((chosen.scope).part, NULL)) - chosen.slots;
+END
+$$;
+
 -- The same rows, worked out once.
 CREATE OR REPLACE FUNCTION _found(permit _permit, rows _rows) RETURNS _rows
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 SET work_mem = '64MB'
 AS $$
-DECLARE
-    scope _scope;
-    selected _slot_set;
-    parts _part_slots[] := CASE WHEN _check_permit(permit, NULL, rows.selection) THEN '{}'::_part_slots[] END;
 BEGIN
     IF rows.selection IS NULL THEN
         RETURN rows;
     END IF;
-    FOREACH scope IN ARRAY _open_parts(permit) LOOP
-        selected := _slots_in(scope, rows);
-        parts := array_append(parts, ROW(scope.part, selected.slots, selected.is_complement)::_part_slots);
-    END LOOP;
-    RETURN ROW(NULL, parts)::_rows;
+    RETURN ROW(NULL, ARRAY(SELECT ROW((scope).part, slots, is_complement)::_part_slots
+                           FROM unnest(_choose_rows(permit, rows))))::_rows;
 END
 $$;
 
@@ -28,17 +65,8 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 SET work_mem = '64MB'
 AS $$
-DECLARE
-    scope _scope;
-    selected _slot_set;
-    total bigint := CASE WHEN _check_permit(permit, NULL, rows.selection) THEN 0 END;
 BEGIN
-    FOREACH scope IN ARRAY _open_parts(permit) LOOP
-        selected := _slots_in(scope, rows);
-        total := total + CASE WHEN selected.is_complement THEN scope.documents - cardinality(selected.slots)
-                              ELSE cardinality(selected.slots) END;
-    END LOOP;
-    RETURN total;
+    RETURN _row_count(_choose_rows(permit, rows));
 END
 $$;
 
@@ -72,16 +100,9 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 SET work_mem = '64MB'
 AS $$
-DECLARE
-    scope _scope;
-    slots int[];
-    ids _key[] := CASE WHEN _check_permit(permit, NULL, rows.selection) THEN '{}'::_key[] END;
 BEGIN
-    FOREACH scope IN ARRAY _open_parts(permit) LOOP
-        slots := _listed(scope, _slots_in(scope, rows));
-        ids := ids || ARRAY(SELECT id FROM _documents_at(scope.part, slots));
-    END LOOP;
-    RETURN ids;
+    RETURN ARRAY(SELECT id FROM unnest(_choose_rows(permit, rows)) AS chosen, _listed(chosen) AS slots_here,
+                                LATERAL (SELECT id FROM _documents_at((scope).part, slots_here) OFFSET 0) AS documents);
 END
 $$;
 

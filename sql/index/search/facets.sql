@@ -4,17 +4,19 @@
 --     a facet   [{"value", "count"}], the commonest first
 --     a range   {"min", "max", "counts"}, with a count for each interval between its edges
 
--- How many of some documents have each entry of an attribute. An entry may come more than once, and its lines apart.
-CREATE OR REPLACE FUNCTION _entry_counts(scope _scope, selected _slot_set, prefix text)
+-- How many of some documents have each entry of an attribute. Its lines may be counted apart. Beyond the "most"
+-- commonest, entries may be left out.
+CREATE OR REPLACE FUNCTION _entry_counts(chosen _chosen_rows, prefix text, most bigint)
 RETURNS TABLE (entry text, count bigint)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    slots int[] := selected.slots;
+    scope _scope := chosen.scope;
+    slots int[] := chosen.slots;
     size float8 := cardinality(slots);
     -- In nanoseconds, the column costs 180 for each row. The lists cost 1.5 for each document, and then each
     -- costs 3,000, and 9 for each slot that it is merged with.
-    most_lists int := (180 * CASE WHEN selected.is_complement THEN scope.documents - size ELSE size END
+    most_lists int := (180 * CASE WHEN chosen.is_complement THEN scope.documents - size ELSE size END
                        - 1.5 * scope.documents * sign(size)) / (3000 + 9 * size);
     terms text[] := CASE WHEN most_lists > 1 THEN _attribute_terms_in(scope, prefix, ' ', '~', most_lists + 1) END;
     pending _segment[];
@@ -23,27 +25,31 @@ BEGIN
     IF cardinality(terms) <= most_lists AND array_to_string(terms, chr(10)) !~ '(?n)^..(@=[^"]|[^=@].*[+]$)' THEN
         pending := _newest_segments(scope, terms);
         RETURN QUERY
-        SELECT substr(terms[number], 3), CASE WHEN selected.is_complement THEN min(df) - sum(held) ELSE sum(held) END
+        SELECT substr(terms[number], 3), CASE WHEN chosen.is_complement THEN min(df) - sum(held) ELSE sum(held) END
         FROM (SELECT number, df, CASE WHEN size = 0 THEN 0 ELSE
-                         cardinality(_without(list.slots & selected.slots, stale)) END AS held
+                         cardinality(_without(list.slots & chosen.slots, stale)) END AS held
               FROM _lists(scope.part, terms, pending) AS list) AS lists
         GROUP BY number;
     ELSE
-        slots := _listed(scope, selected);
-        RETURN QUERY SELECT entry COLLATE "C", count(*) FROM _entries_at(scope.part, slots, prefix) GROUP BY 1;
+        slots := _listed(chosen);
+        RETURN QUERY SELECT entry COLLATE "C", count(*) FROM _entries_at(scope.part, slots, prefix) GROUP BY 1
+                     ORDER BY 2 DESC FETCH FIRST (most) ROWS WITH TIES;
     END IF;
 END
 $$;
 
 -- NULL if the index cannot tell. It does not know how a long text, a fraction or a time is written.
-CREATE OR REPLACE FUNCTION _facet_from_index(scopes _scope[], selected _slot_set[], attribute jsonb, k int) RETURNS jsonb
+CREATE OR REPLACE FUNCTION _facet_from_index(chosen _chosen_rows[], attribute jsonb, k int) RETURNS jsonb
 LANGUAGE plpgsql STABLE STRICT SET search_path FROM CURRENT AS $$
 DECLARE
     kind text := attribute ->> 'kind';
+    -- Where no counts are added up, the first k are enough, and one for the rows with no value.
+    most bigint := CASE WHEN cardinality(chosen) = 1 AND attribute -> 'is_array' = 'false' AND kind <> 'jsonb'
+                        THEN k + 1::bigint ELSE _every_hit() END;
 BEGIN
     RETURN (SELECT coalesce(jsonb_agg(commonest.*), '[]')
             FROM (SELECT value COLLATE "C", sum(count)::bigint AS count
-                  FROM generate_subscripts(scopes, 1) AS n, _entry_counts(scopes[n], selected[n], attribute ->> 'prefix'),
+                  FROM (SELECT unnest(chosen) AS each) AS parts, _entry_counts(each, attribute ->> 'prefix', most),
                        LATERAL (SELECT _key_value(entry, kind) WHERE strpos(entry, chr(10)) = 0
                                 UNION ALL
                                 SELECT DISTINCT _key_value(line, kind) FROM string_to_table(entry, chr(10)) AS line
@@ -55,8 +61,7 @@ END
 $$;
 
 -- NULL if the index cannot tell: a row has several values, or a time is too far off for a float.
-CREATE OR REPLACE FUNCTION _range_from_index(scopes _scope[], selected _slot_set[], attribute jsonb, edges jsonb)
-RETURNS jsonb
+CREATE OR REPLACE FUNCTION _range_from_index(chosen _chosen_rows[], attribute jsonb, edges jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE STRICT SET search_path FROM CURRENT AS $$
 DECLARE
     kind text := attribute ->> 'kind';
@@ -73,7 +78,7 @@ BEGIN
                 SELECT width_bucket(number, thresholds) AS bucket, sum(count) AS count, min(number) AS lowest,
                        max(number) AS highest, bool_or(left(entry, 1) IN ('@', '#')) AS is_nested
                 FROM (SELECT entry, count, _key_number(entry, kind) AS number
-                      FROM generate_subscripts(scopes, 1) AS n, _entry_counts(scopes[n], selected[n], attribute ->> 'prefix')
+                      FROM unnest(chosen) AS each, _entry_counts(each, attribute ->> 'prefix', _every_hit())
                       WHERE count > 0 OFFSET 0) AS counted
                 GROUP BY 1) AS buckets USING (bucket)
             HAVING bool_or(is_nested OR _is_time(kind) AND greatest(-lowest, highest) >= 4e9) IS NOT TRUE);
@@ -87,22 +92,18 @@ SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off 
 SET work_mem = '64MB'
 AS $$
 DECLARE
-    attributes jsonb := CASE WHEN _check_permit(permit, NULL, rows.selection) THEN _readable_attributes(permit) END;
-    scopes _scope[];
-    selected _slot_set[] := '{}';
+    attributes jsonb := CASE WHEN _check_permit(permit, NULL, NULL) THEN _readable_attributes(permit) END;
+    chosen _chosen_rows[];
     tally _tally;
     answers jsonb[];
 BEGIN
     FOREACH tally IN ARRAY tallies LOOP
-        IF scopes IS NULL AND attributes ? tally.name THEN
-            scopes := _open_parts(permit);
-            FOR n IN 1 .. cardinality(scopes) LOOP
-                selected[n] := _slots_in(scopes[n], rows);
-            END LOOP;
+        IF chosen IS NULL AND attributes ? tally.name THEN
+            chosen := _choose_rows(permit, rows);
         END IF;
         answers := array_append(answers, CASE
-            WHEN tally.edges IS NULL THEN _facet_from_index(scopes, selected, attributes -> tally.name, k)
-            ELSE _range_from_index(scopes, selected, attributes -> tally.name, tally.edges) END);
+            WHEN tally.edges IS NULL THEN _facet_from_index(chosen, attributes -> tally.name, k)
+            ELSE _range_from_index(chosen, attributes -> tally.name, tally.edges) END);
     END LOOP;
     RETURN answers;
 END

@@ -4,13 +4,13 @@
 -- "bound". NULL counts as 1 there, and a negative boost as the most extreme of all, so that none goes unnoticed.
 
 -- The slots to seek a part's leaders among. Where many rows match, those in the attribute's first few lists are enough.
-CREATE OR REPLACE FUNCTION _contenders(
-    scope _scope, selected _slot_set, prefix text, descending boolean, wanted bigint, is_boost boolean
-) RETURNS int[]
+CREATE OR REPLACE FUNCTION _contenders(chosen _chosen_rows, prefix text, descending boolean, wanted bigint, is_boost boolean)
+RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    size float8 := CASE WHEN selected.is_complement THEN scope.documents - cardinality(selected.slots)
-                        ELSE cardinality(selected.slots) END;
+    scope _scope := chosen.scope;
+    selected _slot_set := ROW(chosen.slots, chosen.is_complement);
+    size float8 := _row_count(ARRAY[chosen]);
     most_lists int := size / 20;  -- a list costs about as much as so many rows of the column
     last_key text;
     slots int[];
@@ -29,7 +29,7 @@ BEGIN
             CASE WHEN descending THEN '~' ELSE last_key || '~' END, NULL), NULL), false))).slots;
     END IF;
     IF (cardinality(slots) >= wanted) IS NOT TRUE THEN
-        RETURN _listed(scope, selected);
+        RETURN _listed(chosen);
     ELSIF is_boost THEN
         -- The rows with NULL, and those whose keys sort before zero's.
         RETURN slots | (_in_both(selected, ROW(_holding_any(
@@ -47,8 +47,7 @@ SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off 
 SET work_mem = '64MB'
 AS $$
 DECLARE
-    attribute jsonb := CASE WHEN _check_permit(permit, NULL, rows.selection)
-                            THEN _readable_attributes(permit) -> key.name END;
+    attribute jsonb := CASE WHEN _check_permit(permit, NULL, NULL) THEN _readable_attributes(permit) -> key.name END;
     prefix text := attribute ->> 'prefix';
     kind text := attribute ->> 'kind';
     sign int := CASE WHEN key.is_descending THEN 1 ELSE -1 END;
@@ -64,8 +63,9 @@ BEGIN
     FROM (SELECT part, _sorted(array_agg(slot)) AS slots, min(extent) AS last
           FROM (SELECT part, slot, sign * CASE WHEN NOT is_boost THEN least(number, 'Infinity')  -- NaN ties with that
                                                WHEN number < 0 THEN 'NaN' ELSE coalesce(number, 1) END AS extent
-                FROM unnest(_open_parts(permit)) AS scope,
-                     _contenders(scope, _slots_in(scope, rows), prefix, key.is_descending, wanted, is_boost) AS contenders,
+                FROM (SELECT unnest(_choose_rows(permit, rows)) AS chosen) AS parts,
+                     LATERAL (SELECT (chosen).scope.part) AS numbered,
+                     _contenders(chosen, prefix, key.is_descending, wanted, is_boost) AS contenders,
                      LATERAL (SELECT slot, _key_number(entry, kind) AS number FROM _entries_at(part, contenders, prefix)
                               WHERE is_boost OR entry <> '' OFFSET 0) AS numbers
                 ORDER BY extent DESC, CASE WHEN is_boost THEN slot END FETCH FIRST (wanted) ROWS WITH TIES) AS first

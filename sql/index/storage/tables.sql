@@ -151,7 +151,7 @@ CREATE TYPE _scope AS (
     set_terms text[], set_segments _segment[]  -- term sets that have been merged already
 );
 
--- The rows of one part whose words are wanted: these slots, or if "is_complement" all the others.
+-- Some rows of one part: these slots, or if "is_complement" all the others.
 CREATE TYPE _chosen_rows AS (scope _scope, slots int[], is_complement boolean);
 
 -- A word, and how often it is written.

@@ -1,23 +1,6 @@
 -- The *chosen rows* are those whose words are wanted: what a policy shows, and a filter keeps. Whatever is
 -- said of them is what an index of only those rows would say.
 
--- One for each part. This is where the owner's functions in this folder check the permit.
-CREATE OR REPLACE FUNCTION _choose_rows(permit _permit, rows _rows) RETURNS _chosen_rows[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    scope _scope;
-    selected _slot_set;
-    chosen _chosen_rows[] := CASE WHEN _check_permit(permit, NULL, rows.selection) THEN '{}'::_chosen_rows[] END;
-BEGIN
-    FOREACH scope IN ARRAY _open_parts(permit) LOOP
-        selected := _slots_in(scope, rows);
-        scope.visible := NULL;
-        chosen := array_append(chosen, ROW(scope, selected.slots, selected.is_complement)::_chosen_rows);
-    END LOOP;
-    RETURN chosen;
-END
-$$;
-
 CREATE OR REPLACE FUNCTION _is_every_row(chosen _chosen_rows) RETURNS boolean
 LANGUAGE sql IMMUTABLE
 RETURN (chosen).is_complement AND cardinality((chosen).slots) = 0;
@@ -35,14 +18,6 @@ BEGIN
         each.is_complement := false;
         chosen[number] := each;
     END LOOP;
-END
-$$;
-
--- How many rows such a result has.
-CREATE OR REPLACE FUNCTION _row_count(chosen _chosen_rows[]) RETURNS bigint
-LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN (SELECT coalesce(sum(cardinality(slots)), 0) FROM unnest(chosen));
 END
 $$;
 
