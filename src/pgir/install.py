@@ -220,7 +220,7 @@ def preparation() -> list[str]:
             f"  IF {_is_other_sql()} THEN",
             prepare_schema,
             *(
-                _execute(SQL_FOLDER / "core" / "upgrade" / f"{name}.sql")
+                _execute(SQL_FOLDER / "core" / "installer" / f"{name}.sql")
                 for name in _INSTALLERS_OWN
             ),
             "  PERFORM _lock_gently(_views_in('pgir'::regnamespace));",

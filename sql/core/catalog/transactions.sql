@@ -41,3 +41,19 @@ BEGIN
     EXECUTE format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', source);
 END
 $$;
+
+-- The first key of the advisory lock that each step of a build holds: "pgir" in ASCII. The second is the index's schema.
+CREATE OR REPLACE FUNCTION _lock_class() RETURNS int
+LANGUAGE sql IMMUTABLE
+RETURN x'70676972'::int;
+
+CREATE OR REPLACE FUNCTION _claim_index(index_schema oid) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NOT pg_try_advisory_xact_lock(_lock_class(), index_schema::int) THEN
+        RAISE object_in_use USING
+            MESSAGE = format('index %s is being built by another session', index_schema::regnamespace),
+            HINT = 'pgir.progress shows which. Wait for it, or cancel it.';
+    END IF;
+END
+$$;

@@ -135,6 +135,13 @@ BEGIN ATOMIC
     GROUP BY 1;
 END;
 
+-- A term's part in the squared length of a document's vector under "lnc", which the index stores.
+-- Rounded, so that the sum is exact in any order.
+CREATE OR REPLACE FUNCTION _lnc_square(tf float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN tf = 1 THEN 1
+            ELSE round((1 + log(tf)) ^ 2 * 2::float8 ^ 34) / 2::float8 ^ 34 END;
+
 -- The squared length of a document's vector under tf-idf's default, "lnc".
 CREATE OR REPLACE FUNCTION _squared_norm(terms text, extras text, weights int[]) RETURNS float8
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 1 SET search_path FROM CURRENT

@@ -11,13 +11,6 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE letter WHEN 'n' THEN 1 WHEN 't' THEN log(documents / df)
                    WHEN 'p' THEN log(greatest(1, (documents - df) / df)) END;
 
--- A term's part in the squared length of a document's vector under "lnc", which the index stores.
--- Rounded, so that the sum is exact in any order.
-CREATE OR REPLACE FUNCTION _lnc_square(tf float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN tf = 1 THEN 1
-            ELSE round(_smart_tf('l', tf, NULL, NULL) ^ 2 * 2::float8 ^ 34) / 2::float8 ^ 34 END;
-
 -- A whole vector, for a query or a document. Where "given" has a weight, it stands for the tf's.
 CREATE OR REPLACE FUNCTION _smart_vector(
     letters text, terms text[], tfs int[], dfs bigint[], documents float8, given float8[] DEFAULT NULL

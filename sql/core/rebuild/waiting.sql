@@ -1,27 +1,11 @@
 -- What a rebuild does between its steps. A procedure that commits cannot set a search path of its own, so
 -- these write their names in full. If "blocking", they stay in the caller's transaction and wait for nothing.
 
--- The first key of the advisory lock that each step holds: "pgir" in ASCII. The second is the index's schema.
-CREATE OR REPLACE FUNCTION _lock_class() RETURNS int
-LANGUAGE sql IMMUTABLE
-RETURN x'70676972'::int;
-
 -- The sessions that are in a step of a rebuild.
 CREATE OR REPLACE VIEW _builders AS
 SELECT objid AS schema, pid FROM pg_locks
 WHERE locktype = 'advisory' AND classid = _lock_class() AND objsubid = 2 AND granted
   AND database = (SELECT oid FROM pg_database WHERE datname = current_database());
-
-CREATE OR REPLACE FUNCTION _claim_index(index_schema oid) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-BEGIN
-    IF NOT pg_try_advisory_xact_lock(_lock_class(), index_schema::int) THEN
-        RAISE object_in_use USING
-            MESSAGE = format('index %s is being built by another session', index_schema::regnamespace),
-            HINT = 'pgir.progress shows which. Wait for it, or cancel it.';
-    END IF;
-END
-$$;
 
 CREATE OR REPLACE PROCEDURE _next_transaction(blocking boolean)
 LANGUAGE plpgsql AS $$

@@ -180,14 +180,6 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _refuse_on_shards(what text) RETURNS boolean
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RAISE feature_not_supported USING
-        MESSAGE = format('%s is not available on a table that Citus distributes', what);
-END
-$$;
-
 -- Makes a function or a view of a store refuse every use.
 CREATE OR REPLACE FUNCTION _withdraw(store regnamespace, name name, what text) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

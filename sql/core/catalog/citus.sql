@@ -41,3 +41,11 @@ CREATE OR REPLACE FUNCTION _stay_on_this_node() RETURNS jsonb
 LANGUAGE sql
 RETURN _swap_settings('{"citus.enable_ddl_propagation": "off", "citus.show_shards_for_app_name_prefixes": "*",
                         "citus.enable_manual_changes_to_shards": "on"}');
+
+CREATE OR REPLACE FUNCTION _refuse_on_shards(what text) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RAISE feature_not_supported USING
+        MESSAGE = format('%s is not available on a table that Citus distributes', what);
+END
+$$;

@@ -1,25 +1,5 @@
 -- Making a store, and letting it serve an index.
 
--- What marks an index's stores, and the objects that it has put on its table. It is chosen with the
--- first store, and stays when the index is renamed.
-CREATE OR REPLACE FUNCTION _prefix_of(index_schema oid) RETURNS text
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    seed text := (SELECT nspname FROM pg_namespace WHERE oid = index_schema);
-    prefix text := (SELECT min(substring(store::regnamespace::text FROM '^pgir_[0-9a-f]+_'))
-                    FROM _stores WHERE schema = index_schema AND store <> schema);
-BEGIN
-    WHILE prefix IS NULL LOOP
-        prefix := 'pgir_' || left(to_hex(_digest(seed)), 8) || '_';
-        IF EXISTS (SELECT FROM pg_namespace WHERE nspname ^@ prefix) THEN
-            seed := prefix;
-            prefix := NULL;
-        END IF;
-    END LOOP;
-    RETURN prefix;
-END
-$$;
-
 -- What every index's own schema holds besides its forwarders.
 CREATE OR REPLACE FUNCTION _furnish_index_schema(schema oid) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
