@@ -177,3 +177,46 @@ def test_a_suggestion_is_not_half_corrected(db):
     make_docs(db, ["vitamin deficiency", "bone"], "english")
     assert rows(db, "suggest('vitamn deficeincy')") == [("vitamin deficiency", 2, 1)]
     assert rows(db, "suggest('vitamn bonne')") == [("vitamin bone", 2, 0)]
+
+
+def calls_about(rng, texts):
+    """Every way to ask for words, with pieces and slips of words that stand together."""
+    for text in rng.sample(texts, 14):
+        before, word = text.split()[:2]
+        start, typo = word[: rng.randint(1, 5)], slipped(rng, word)
+        yield from [("complete(%s, 3)", each) for each in (start, f"{before} {start}", f"{word} ")]
+        yield from [("suggest(%s)", each) for each in (typo, f"{before} {typo}")]
+        yield "search(%s, mode => 'query')", f"{start}* {typo}~ *{word[-3:]}"
+        yield "search(%s, mode => 'instant')", rng.choice([start, f"{before} {start}", typo])
+        yield "search(%s, mode => 'web')", f"{typo} {before}"
+
+
+@pytest.mark.parametrize("policy", ["tenant = 0", "tenant > 0", "id < 20"])
+def test_under_a_policy_words_are_those_of_a_table_of_the_visible_rows(db, make_role, policy):
+    rng = random.Random(6)
+    stems = ["run", "runn", "dy", "di", "happ", "hap", "stud", "star", "café", "cafe", "the", "th"]
+    words = [stem + end for stem in stems for end in ["", "s", "y", "ing", "ed", "ies", "iness"]]
+    rng.shuffle(words)
+    zipf = [1 / rank for rank in range(1, len(words) + 1)]
+    texts = [" ".join(rng.choices(words, zipf, k=rng.randint(2, 7))) for _ in range(700)]
+    role, dsn = make_role()
+    add = """INSERT INTO docs SELECT id, body, id %% 5
+             FROM unnest(%s::text[]) WITH ORDINALITY AS given (body, id) WHERE id %% 9 = ANY (%s)"""
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text, tenant int)")
+    db.execute(add, [texts, list(range(1, 9))])
+    db.execute(f"""ALTER TABLE docs ENABLE ROW LEVEL SECURITY; GRANT SELECT ON docs TO {role};
+                   CREATE POLICY some_rows ON docs USING ({policy});
+                   SELECT pgir.create_index('docs', '{{body}}')""")
+    db.execute(add, [texts, [0]])
+    db.execute(f"""DELETE FROM docs WHERE id % 13 = 0;
+                   CREATE TABLE alone AS SELECT * FROM docs WHERE {policy};
+                   ALTER TABLE alone ADD PRIMARY KEY (id);
+                   SELECT pgir.create_index('alone', '{{body}}')""")
+    answered = 0
+    with psycopg.connect(dsn) as guest:
+        for call, text in calls_about(rng, texts):
+            expected = db.execute(f"SELECT * FROM alone.{call}", [text]).fetchall()
+            found = guest.execute(f"SELECT * FROM docs.{call}", [text]).fetchall()
+            assert found == expected, (call, text)
+            answered += bool(expected)
+    assert answered > 60

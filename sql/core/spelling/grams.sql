@@ -31,23 +31,6 @@ CREATE OR REPLACE FUNCTION _strays_from(term text, start text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN NOT ltrim(term COLLATE "C", '!') ^@ start;
 
--- A bit for each letter among a word's first ten, and five bits that count its letters past the fifth. An
--- edit changes at most two bits, so this rules out most words at far less cost than a distance.
-CREATE OR REPLACE FUNCTION _letter_set(word text) RETURNS int
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN ((1 << _letter_code(word, 1)) | (1 << _letter_code(word, 2)) | (1 << _letter_code(word, 3))
-        | (1 << _letter_code(word, 4)) | (1 << _letter_code(word, 5)) | (1 << _letter_code(word, 6))
-        | (1 << _letter_code(word, 7)) | (1 << _letter_code(word, 8)) | (1 << _letter_code(word, 9))
-        | (1 << _letter_code(word, 10))) & ((1 << 27) - 2)
-       | (((1 << least(length(word), 10)) - 1) >> 5 << 27);
-
--- Where "typed" is only a start, all that shows is how many of its letters the word lacks.
-CREATE OR REPLACE FUNCTION _letter_sets_allow(typed int, word int, edits int, is_prefix boolean)
-RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN is_prefix THEN bit_count((typed & ~word & ((1 << 27) - 1))::bit(32)) <= edits
-            ELSE bit_count((typed # word)::bit(32)) <= 2 * edits END;
-
 -- The grams of the words that start in one of some ways, with ? for any letter. A start of under three
 -- letters is a whole word.
 CREATE OR REPLACE FUNCTION _start_grams(starts text[]) RETURNS int[]
@@ -61,10 +44,6 @@ BEGIN
                     FROM unnest(starts) AS start) AS first_letter) AS second_letter)));
 END
 $$;
-
-CREATE OR REPLACE FUNCTION _prefix_grams(prefix text) RETURNS int[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN _start_grams(ARRAY[rpad(prefix, 3, '?')]);
 
 CREATE OR REPLACE FUNCTION _suffix_grams(suffix text) RETURNS int[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -86,6 +65,9 @@ DECLARE
                 ELSE ' ???' END;
     letters text := CASE WHEN is_prefix THEN rpad(typed, 5, '?') ELSE left(typed, 5) END;
 BEGIN
+    IF edits = 1 AND length(typed) > 6 AND NOT is_prefix THEN
+        RETURN ARRAY[_first_gram(typed), _last_gram(typed)];  -- one edit cannot spoil both
+    END IF;
     RETURN _start_grams(string_to_array(translate(starts, '12345', letters), ' '))
            || CASE WHEN edits = 2 AND length(typed) > 5 THEN ARRAY[_last_gram(typed)] END;
 END

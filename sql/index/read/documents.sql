@@ -32,13 +32,9 @@ AS $$
 DECLARE
     batch_bytes CONSTANT int := 16 << 20;
 BEGIN
-    PERFORM _check_permit(permit, NULL, rows.selection);
     RETURN QUERY
     WITH chosen AS MATERIALIZED (
-        SELECT scope.part, CASE WHEN is_complement
-                   THEN _sorted(ARRAY(SELECT slot FROM _current_documents WHERE part = scope.part)) - slots
-                   ELSE slots END AS slots
-        FROM unnest(_open_parts(permit)) AS scope, _slots_in(scope, rows)
+        SELECT (scope).part, _listed(each) AS slots FROM unnest(_choose_rows(permit, rows)) AS each
     ),
     batches AS (
         SELECT array_agg(ROW(slot, 1, length, terms, spellings, extras, NULL)::_change) AS changes

@@ -78,12 +78,11 @@ ALTER TABLE _columns
 
 -- The vocabulary, by k-gram and size. See words.sql.
 CREATE TABLE _words (
-    size        int NOT NULL,
-    gram        int NOT NULL,
-    letter_sets int[] NOT NULL,
-    words       text COLLATE "C" NOT NULL,  -- with a space between each two
-    letters     text COLLATE "C",           -- the same without accents; NULL in a row of words that have none
-    terms       text COLLATE "C" NOT NULL   -- empty where the term is the word
+    size    int NOT NULL,
+    gram    int NOT NULL,
+    words   text COLLATE "C" NOT NULL,  -- with a space between each two
+    letters text COLLATE "C",           -- the same without accents; NULL in a row of words that have none
+    terms   text COLLATE "C" NOT NULL   -- empty where the term is the word
 ) WITH (toast_tuple_target = 8160);
 CREATE INDEX ON _words (gram, size);
 
@@ -123,7 +122,7 @@ CREATE TABLE _secret (secret bigint PRIMARY KEY);
 ALTER TABLE _segments
     ALTER removed SET STORAGE EXTERNAL, ALTER once SET STORAGE EXTERNAL, ALTER twice SET STORAGE EXTERNAL,
     ALTER more SET STORAGE EXTERNAL, ALTER tfs SET STORAGE EXTERNAL, ALTER spellings SET STORAGE EXTERNAL;
-ALTER TABLE _words ALTER letter_sets SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
+ALTER TABLE _words ALTER words SET STORAGE EXTERNAL;
 ALTER TABLE _log
     ALTER terms SET STORAGE EXTERNAL, ALTER spellings SET STORAGE EXTERNAL, ALTER extras SET STORAGE EXTERNAL,
     ALTER words SET STORAGE EXTERNAL;
@@ -153,9 +152,6 @@ CREATE TYPE _scope AS (
 
 -- Some rows of one part: these slots, or if "is_complement" all the others.
 CREATE TYPE _chosen_rows AS (scope _scope, slots int[], is_complement boolean);
-
--- A word, and how often it is written.
-CREATE TYPE _spelling AS (word text COLLATE "C", term text COLLATE "C", occurrences bigint);
 
 CREATE TYPE _spelt_word AS (word text, term text);
 

@@ -23,30 +23,19 @@ RETURN CASE WHEN _was_written(spelling) THEN _first_gram(letters) ELSE -1 - _fir
 CREATE OR REPLACE FUNCTION _word_rows(words text[], terms text[]) RETURNS SETOF _words
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT size, gram, array_agg(letter_set), string_agg(word, ' '), string_agg(nullif(letters, word), ' '),
-           string_agg(term, ' ')
+    SELECT size, gram, string_agg(word, ' '), string_agg(nullif(letters, word), ' '), string_agg(term, ' ')
     FROM (SELECT *, unnest(ARRAY[home_gram, last_gram, stray_gram]) AS gram
           FROM (SELECT word, letters, CASE WHEN term = word THEN '' ELSE term END AS term,
                        _size_class(length(letters)) AS size, _home_gram(word, letters) AS home_gram,
                        CASE WHEN _was_written(word) THEN _last_gram(letters) END AS last_gram,
                        CASE WHEN _was_written(word) AND _strays_from(term, left(letters, 3))
-                            THEN _stray_gram(letters) END AS stray_gram,
-                       CASE WHEN _was_written(word) THEN _letter_set(letters) ELSE 0 END AS letter_set
+                            THEN _stray_gram(letters) END AS stray_gram
                 FROM (SELECT word, term, _letters(word) AS letters
                       FROM (SELECT unnest(words) COLLATE "C", unnest(terms) COLLATE "C") AS given (word, term)
                       OFFSET 0) AS plainly
                 OFFSET 0) AS described) AS entries
     WHERE gram IS NOT NULL
     GROUP BY gram, size, letters = word;
-END;
-
-CREATE OR REPLACE FUNCTION _words_in(words text, letters text, terms text)
-RETURNS TABLE (word text, letters text, term text)
-LANGUAGE sql IMMUTABLE
-BEGIN ATOMIC
-    SELECT word, coalesce(entries.letters, word), coalesce(nullif(term, ''), word)
-    FROM (SELECT unnest(string_to_array(words, ' ')), unnest(string_to_array(letters, ' ')),
-                 unnest(string_to_array(terms, ' '))) AS entries (word, letters, term);
 END;
 
 -- The term that the vocabulary has for a spelling.
@@ -72,20 +61,12 @@ END;
 CREATE OR REPLACE FUNCTION _join_word_rows(of_gram int, of_size int, sweep boolean) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    WITH old AS (
-        DELETE FROM _words WHERE (gram, size) = (of_gram, of_size) RETURNING letter_sets, words, letters, terms
-    ),
-    kept AS (
-        SELECT DISTINCT listed.* FROM old, _words_in(words, old.letters, terms) AS listed
-        WHERE sweep AND EXISTS (SELECT FROM _segments_spelling(word, term))
-    )
+    WITH old AS (DELETE FROM _words WHERE (gram, size) = (of_gram, of_size) RETURNING words, letters, terms)
     INSERT INTO _words
-    SELECT of_size, of_gram, _concatenation(letter_sets), string_agg(words, ' '), string_agg(letters, ' '),
-           string_agg(terms, ' ')
-    FROM (SELECT ARRAY[_letter_set(letters)], word, nullif(letters, word),
-                 CASE WHEN term = word THEN '' ELSE term END FROM kept
-          UNION ALL
-          SELECT * FROM old WHERE NOT sweep) AS pieces (letter_sets, words, letters, terms)
+    SELECT of_size, of_gram, string_agg(word, ' '), string_agg(letters, ' '), string_agg(coalesce(term, ''), ' ')
+    FROM (SELECT DISTINCT string_to_table(words, ' ') AS word, string_to_table(letters, ' ') AS letters,
+                 string_to_table(terms, ' ') AS term FROM old) AS listed
+    WHERE NOT sweep OR EXISTS (SELECT FROM _segments_spelling(word, coalesce(nullif(term, ''), word)) OFFSET 0)
     GROUP BY letters IS NULL;
 END
 $$;

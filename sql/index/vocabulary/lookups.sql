@@ -1,7 +1,7 @@
 -- The words that a wildcard or a fuzzy word stands for. The vocabulary and the log give candidates, some of which
 -- are gone or are in other rows, and _written_words keeps the rest.
 
--- The words that are LIKE one of some patterns: those that are listed under some grams, in about these sizes, and
+-- The words of some lengths that are LIKE one of some patterns: those that are listed under some grams, and
 -- all the log's. A row is unpacked only if it may have one.
 CREATE OR REPLACE FUNCTION _listed_words(grams int[], shortest int, longest int, patterns text[])
 RETURNS TABLE (word text, letters text)
@@ -15,56 +15,8 @@ BEGIN ATOMIC
                 SELECT words, letters FROM _log WHERE part = ANY ((SELECT _parts())::int[])) AS lists
           WHERE ' ' || coalesce(letters, words) || ' ' LIKE ANY (ARRAY(SELECT '% ' || unnest(patterns) || ' %'))
          ) AS listed (word, letters)
-    WHERE coalesce(letters, word) LIKE ANY (patterns);
+    WHERE coalesce(letters, word) LIKE ANY (patterns) AND length(coalesce(letters, word)) BETWEEN shortest AND longest;
 END;
-
--- The candidates for a pattern with * in it.
-CREATE OR REPLACE FUNCTION _words_like(pattern text) RETURNS text[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    prefix text := split_part(pattern, '*', 1);
-    suffix text := split_part(pattern, '*', -1);
-    grams int[] := CASE WHEN prefix = '' OR least(length(suffix), 3) > length(prefix) THEN _suffix_grams(suffix)
-                        ELSE _prefix_grams(prefix) END;
-    patterns text[] := ARRAY[replace(_like_literal(pattern), '*', '%')];
-    shortest int := length(replace(pattern, '*', ''));
-BEGIN
-    RETURN ARRAY(SELECT DISTINCT word FROM _listed_words(grams, shortest, 1000, patterns));
-END
-$$;
-
--- The candidates at most so many edits from some letters, or with "is_prefix" those that start so.
-CREATE OR REPLACE FUNCTION _words_near(typed text, edits int, is_prefix boolean) RETURNS text[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    grams int[] := _grams_within(typed, edits, is_prefix);
-    typed_set int := _letter_set(left(typed, CASE WHEN is_prefix THEN 9 ELSE 10 END));
-    shortest int := _size_class(length(typed) - edits);
-    longest int := _size_class(CASE WHEN is_prefix THEN 1000 ELSE length(typed) + edits END);
-    starts text[] := CASE WHEN is_prefix THEN _slipped_starts(typed) END;
-    pieces text[] := _intact_pieces(typed, edits);
-    near text[];
-    their_letters text[];
-BEGIN
-    pieces[2] := pieces[2] || CASE WHEN is_prefix THEN '%' ELSE '' END;
-    SELECT array_agg(word), array_agg(letters) INTO near, their_letters
-    FROM (SELECT word, coalesce(letters, word) AS letters
-          FROM (SELECT unnest(letter_sets), unnest(string_to_array(words, ' ')), unnest(string_to_array(letters, ' '))
-                FROM _words WHERE gram = ANY (grams) AND size BETWEEN shortest AND longest
-               ) AS listed (letter_set, word, letters)
-          WHERE _letter_sets_allow(typed_set, letter_set, edits, is_prefix)
-          UNION ALL
-          SELECT * FROM _listed_words('{}', 0, 0, pieces)
-          OFFSET 0) AS candidates
-    WHERE letters LIKE ANY (pieces)
-      AND CASE WHEN is_prefix THEN letters LIKE ANY (starts) ELSE _may_be_within(typed, letters, edits) END;
-    IF is_prefix OR near IS NULL THEN
-        RETURN near;
-    END IF;
-    RETURN ARRAY(SELECT unnest FROM ROWS FROM (unnest(near), _distances(typed, their_letters, edits))
-                 WHERE distance <= edits);
-END
-$$;
 
 -- The words that fit a pattern with * in it, in the rows that a permit shows. The columns are those of
 -- _written_words.
@@ -75,9 +27,16 @@ SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off 
 SET work_mem = '64MB'
 AS $$
 DECLARE
-    chosen _chosen_rows[] := _choose_rows(permit, NULL);
+    plain text := _letters(pattern);
+    prefix text := split_part(plain, '*', 1);
+    suffix text := split_part(plain, '*', -1);
+    grams int[] := CASE WHEN prefix = '' OR least(length(suffix), 3) > length(prefix) THEN _suffix_grams(suffix)
+                        ELSE _start_grams(ARRAY[rpad(prefix, 3, '?')]) END;
+    patterns text[] := ARRAY[replace(_like_literal(plain), '*', '%')];
+    shortest int := length(replace(plain, '*', ''));
 BEGIN
-    RETURN QUERY SELECT * FROM _written_words(chosen, _words_like(_letters(pattern)));
+    RETURN QUERY SELECT * FROM _written_words(_chosen_scopes(permit, NULL), ARRAY(
+        SELECT listed.word FROM _listed_words(grams, shortest, 1000, patterns) AS listed));
 END
 $$;
 
@@ -87,13 +46,22 @@ RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean)
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
+#variable_conflict use_column
 DECLARE
-    chosen _chosen_rows[] := _choose_rows(permit, NULL);
     plain text := _letters(typed);
+    grams int[] := _grams_within(plain, edits, is_prefix);
+    patterns text[] := CASE WHEN is_prefix THEN _slipped_starts(plain) ELSE _intact_pieces(plain, edits) END;
+    longest int := CASE WHEN is_prefix THEN 1000 ELSE length(plain) + edits END;
+    near text[];
+    their_letters text[];
 BEGIN
-    -- Levenshtein refuses long words.
-    RETURN QUERY SELECT * FROM _written_words(chosen, CASE
-        WHEN edits = 0 OR length(plain) > 100 THEN _words_like(plain || CASE WHEN is_prefix THEN '*' ELSE '' END)
-        ELSE _words_near(plain, least(edits, CASE WHEN is_prefix THEN 1 ELSE 2 END), is_prefix) END);
+    SELECT array_agg(word), array_agg(letters) INTO near, their_letters
+    FROM (SELECT * FROM _listed_words(grams, length(plain) - edits, longest, patterns) OFFSET 0) AS candidates
+    WHERE is_prefix OR letters = plain OR edits > 0 AND _may_be_within(plain, letters, edits);
+    IF edits > 0 AND NOT is_prefix THEN
+        near := ARRAY(SELECT unnest FROM ROWS FROM (unnest(near), _distances(plain, their_letters, edits))
+                      WHERE distance <= edits);
+    END IF;
+    RETURN QUERY SELECT * FROM _written_words(_chosen_scopes(permit, NULL), near);
 END
 $$;

@@ -34,14 +34,11 @@ BEGIN ATOMIC
          _spellings_at((scope).part, slots, wanted) AS logged;
 END;
 
--- The same for some of its documents.
-CREATE OR REPLACE FUNCTION _chosen_spellings(chosen _chosen_rows, wanted text[])
-RETURNS TABLE (term text, spellings text)
+-- The same for its visible ones.
+CREATE OR REPLACE FUNCTION _visible_spellings(scope _scope, wanted text[]) RETURNS TABLE (term text, spellings text)
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    scope _scope := chosen.scope;
-    are_few boolean := NOT chosen.is_complement AND 2 * cardinality(chosen.slots) <= scope.documents;
     plain_terms text[];  -- those with one spelling
     plain_words text[];
     varied_terms text[];
@@ -49,8 +46,8 @@ DECLARE
     inside int[];
 BEGIN
     -- Reading a row costs about as much as narrowing a term's lists.
-    IF are_few AND cardinality(chosen.slots) <= cardinality(wanted) THEN
-        RETURN QUERY SELECT * FROM _spellings_at(scope.part, chosen.slots, wanted);
+    IF cardinality(scope.visible) <= cardinality(wanted) THEN
+        RETURN QUERY SELECT * FROM _spellings_at(scope.part, scope.visible, wanted);
         RETURN;
     END IF;
     SELECT array_agg(term) FILTER (WHERE word = other), array_agg(word) FILTER (WHERE word = other),
@@ -58,18 +55,14 @@ BEGIN
     INTO plain_terms, plain_words, varied_terms
     FROM (SELECT term COLLATE "C", min(word COLLATE "C") AS word, max(word COLLATE "C") AS other
           FROM _all_spellings(scope, wanted), _spelling_entries(spellings, '~') GROUP BY 1) AS spelt;
-    IF plain_terms IS NOT NULL THEN
-        RETURN QUERY
-        SELECT term, format(' %s=%s', word, CASE WHEN _is_stop_term(term) THEN df ELSE cf END)
-        FROM ROWS FROM (_chosen_counts(ARRAY[chosen], plain_terms), unnest(plain_words)) AS counted (term, df, cf, word);
-    END IF;
-    IF varied_terms IS NULL THEN
-        RETURN;
-    END IF;
-    -- Of the rows that hold the other terms, either the chosen ones are read or the rest, whichever are fewer.
-    holders := _holding_any(scope, varied_terms, CASE WHEN are_few THEN chosen.slots END);
-    inside := CASE WHEN chosen.is_complement THEN holders - chosen.slots ELSE holders & chosen.slots END;
-    IF are_few OR 2 * cardinality(inside) <= cardinality(holders) THEN
+    RETURN QUERY
+    SELECT term, format(' %s=%s', word, CASE WHEN _is_stop_term(term) THEN df ELSE cf END)
+    FROM ROWS FROM (_chosen_counts(ARRAY[scope], plain_terms), unnest(plain_words)) AS counted (term, df, cf, word);
+
+    -- Of the rows that hold the other terms, either the visible ones are read or the rest, whichever are fewer.
+    holders := _holding_any(scope, varied_terms, NULL);
+    inside := holders & scope.visible;
+    IF 2 * cardinality(inside) <= cardinality(holders) THEN
         RETURN QUERY SELECT * FROM _spellings_at(scope.part, inside, varied_terms);
     ELSE
         RETURN QUERY
@@ -83,47 +76,37 @@ $$;
 
 -- Every spelling that some terms have in the chosen rows. "is_word" is false for an extra word, and for the digest
 -- of a word that was too long to keep.
-CREATE OR REPLACE FUNCTION _spellings_of(chosen _chosen_rows[], terms text[])
+CREATE OR REPLACE FUNCTION _spellings_of(chosen _scope[], terms text[])
 RETURNS TABLE (word text, term text, occurrences bigint, is_word boolean)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT word, term, occurrences, _was_written(word) AND strpos(word, '#') = 0
     FROM (SELECT word COLLATE "C", term COLLATE "C", sum(count)::bigint AS occurrences
-          FROM (SELECT unnest(chosen) AS each OFFSET 0) AS parts,
-               LATERAL (SELECT term, spellings FROM _all_spellings((each).scope, terms) WHERE _is_every_row(each)
+          FROM (SELECT unnest(chosen) AS scope OFFSET 0) AS parts,
+               LATERAL (SELECT * FROM _all_spellings(scope, terms) WHERE (scope).visible IS NULL
                         UNION ALL
-                        SELECT term, spellings FROM _chosen_spellings(each, terms) WHERE NOT _is_every_row(each)
-                       ) AS packed,
+                        SELECT * FROM _visible_spellings(scope, terms) WHERE (scope).visible IS NOT NULL) AS packed,
                _spelling_entries(spellings, term)
           GROUP BY 1, 2 HAVING sum(count) > 0) AS counted;
 END;
 
-CREATE OR REPLACE FUNCTION _terms_of(words text[]) RETURNS text[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    pinned _analyzer_settings := CASE WHEN _needs_pins() THEN _pinned_analysis(words) END;
-BEGIN
-    RETURN ARRAY(SELECT DISTINCT _token_term(word, _analysis(pinned)) COLLATE "C" FROM unnest(words) AS word);
-END
-$$;
-
 -- Those of some words that the chosen rows have. Where a word "is_whole", those rows spell its term in no way that
--- is not among the words, so the term's list can stand for them.
-CREATE OR REPLACE FUNCTION _written_words(chosen _chosen_rows[], words text[])
+-- is not among the words, so the term's list can stand for them. The terms that start with "but_for" are left out.
+CREATE OR REPLACE FUNCTION _written_words(chosen _scope[], words text[], but_for text DEFAULT NULL)
 RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean)
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    wanted text[];
+    pinned _analyzer_settings := CASE WHEN _needs_pins() THEN _pinned_analysis(words) END;
+    wanted text[] := ARRAY(SELECT * FROM (SELECT DISTINCT _token_term(word, _analysis(pinned)) COLLATE "C" AS term
+                                          FROM unnest(words) AS word OFFSET 0) AS analysed
+                           WHERE _strays_from(term, but_for) IS NOT FALSE);
 BEGIN
-    IF cardinality(words) > 0 THEN
-        wanted := _terms_of(words);
-        RETURN QUERY
-        SELECT word COLLATE "default", term COLLATE "default", occurrences, is_whole
-        FROM (SELECT *, every(is_sought) OVER (PARTITION BY term) AS is_whole
-              FROM (SELECT *, is_word AND word IN (SELECT unnest(words)) AS is_sought
-                    FROM _spellings_of(chosen, wanted) OFFSET 0) AS spelt) AS judged
-        WHERE is_sought;
-    END IF;
+    RETURN QUERY
+    SELECT word COLLATE "default", term COLLATE "default", occurrences, is_whole
+    FROM (SELECT *, every(is_sought) OVER (PARTITION BY term) AS is_whole
+          FROM (SELECT *, is_word AND word IN (SELECT unnest(words)) AS is_sought
+                FROM _spellings_of(chosen, wanted) WHERE wanted <> '{}' OFFSET 0) AS spelt) AS judged
+    WHERE is_sought;
 END
 $$;

@@ -4,42 +4,35 @@
 -- *strays*: "running" starts with "runn", but its term "run" does not.
 
 -- The stray terms of the chosen rows.
-CREATE OR REPLACE FUNCTION _stray_terms(chosen _chosen_rows[], start text) RETURNS text[]
+CREATE OR REPLACE FUNCTION _stray_terms(chosen _scope[], start text) RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     patterns text[] := ARRAY[_like_literal(start) || '%'];
-    of_gram int := CASE WHEN length(start) > 3 THEN _first_gram(start) ELSE _stray_gram(start) END;
-    candidates text[] := ARRAY(
-        SELECT word FROM _words, _words_in(words, _words.letters, terms) AS listed
-        WHERE gram = of_gram AND size >= _size_class(length(start))
-          AND strpos(coalesce(_words.letters, words), start) > 0
-          AND listed.letters ^@ start AND _strays_from(term, start)
-        UNION
-        SELECT word FROM (SELECT DISTINCT word FROM _listed_words('{}', 0, 0, patterns) OFFSET 0) AS logged
-        WHERE _needs_pins() OR _strays_from(_token_term(word, _analysis()), start));
+    grams int[] := ARRAY[CASE WHEN length(start) > 3 THEN _first_gram(start) ELSE _stray_gram(start) END];
+    words text[] := ARRAY(SELECT DISTINCT word FROM _listed_words(grams, length(start), 1000, patterns));
 BEGIN
-    RETURN CASE WHEN candidates = '{}' THEN candidates ELSE ARRAY(
-        SELECT DISTINCT term FROM _written_words(chosen, candidates) WHERE _strays_from(term, start)) END;
+    RETURN ARRAY(SELECT DISTINCT term FROM _written_words(chosen, words, but_for => start));
 END
 $$;
 
--- A short start has thousands of terms, some six times fewer for each further letter. Where the chosen rows are few
--- beside that, it is quicker to read them than the segments.
-CREATE OR REPLACE FUNCTION _are_few(chosen _chosen_rows, start text) RETURNS boolean
-LANGUAGE sql IMMUTABLE
-RETURN NOT (chosen).is_complement
-   AND cardinality((chosen).slots) * 4 * 6::float8 ^ least(length(start), 20) < (chosen).scope.documents;
+-- A short start has thousands of terms, some six times fewer for each further letter. Where a part's chosen rows are
+-- few beside that, it is quicker to read them than the segments. This gives their slots then, and otherwise NULL.
+CREATE OR REPLACE FUNCTION _parts_to_read(chosen _scope[], start text)
+RETURNS TABLE (part int, has_log boolean, few int[])
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT scope.part, has_log, CASE WHEN cardinality(visible) * 4 * 6::float8 ^ least(length(start), 20)
+                                          < (SELECT documents FROM _totals WHERE part = scope.part) THEN visible END
+    FROM unnest(chosen) AS scope;
+END;
 
 -- Upper bounds on the df and cf in the chosen rows of each term that starts so. The segments below "lowest_level"
 -- are left out.
-CREATE OR REPLACE FUNCTION _term_bounds(chosen _chosen_rows[], start text, lowest_level int)
+CREATE OR REPLACE FUNCTION _term_bounds(chosen _scope[], start text, lowest_level int)
 RETURNS TABLE (term text, df bigint, cf bigint)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    WITH parts AS (
-        SELECT (scope).part, (scope).has_log, CASE WHEN _are_few(each, start) THEN slots END AS few
-        FROM unnest(chosen) AS each
-    ),
+    WITH parts AS (SELECT * FROM _parts_to_read(chosen, start)),
     documents AS (
         SELECT terms || extras AS tokens FROM parts, _documents_at(parts.part, few) WHERE few IS NOT NULL
         UNION ALL
@@ -63,12 +56,12 @@ END;
 --
 -- Counting the terms with the highest bounds gives a threshold, and then only those whose bounds reach it are
 -- counted. A common term has a large segment, so the small ones are read only if they could matter.
-CREATE OR REPLACE FUNCTION _commonest_terms(chosen _chosen_rows[], start text, most int)
+CREATE OR REPLACE FUNCTION _commonest_terms(chosen _scope[], start text, most int)
 RETURNS TABLE (term text, df bigint)
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    listed_parts int := (SELECT count(*) FROM unnest(chosen) AS each WHERE NOT _are_few(each, start));
+    listed_parts int := (SELECT count(*) FROM _parts_to_read(chosen, start) WHERE few IS NULL);
     unread bigint;  -- no term has more rows in the segments that are left out
     terms text[];
     negated_bounds bigint[];  -- rising, for width_bucket
@@ -88,9 +81,7 @@ BEGIN
         counted := cardinality(dfs);
         RETURN QUERY SELECT * FROM unnest(terms[:counted], dfs) AS first (term, df) WHERE df > 0;
         terms := terms[counted + 1:width_bucket(-threshold, negated_bounds)];
-        IF cardinality(terms) > 0 THEN
-            RETURN QUERY SELECT term, df FROM _chosen_counts(chosen, terms) WHERE df >= greatest(threshold, 1);
-        END IF;
+        RETURN QUERY SELECT term, df FROM _chosen_counts(chosen, terms) WHERE df >= greatest(threshold, 1);
         RETURN;
     END LOOP;
 END
@@ -105,14 +96,11 @@ SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off 
 SET work_mem = '64MB'
 AS $$
 DECLARE
-    chosen _chosen_rows[] := _choose_rows(permit, NULL);
+    chosen _scope[] := _chosen_scopes(permit, NULL);
     strays text[] := _stray_terms(chosen, start);
 BEGIN
-    IF strays <> '{}' THEN
-        RETURN QUERY SELECT counts.term, counts.df, true FROM _chosen_counts(chosen, strays) AS counts;
-    END IF;
-    IF most IS DISTINCT FROM 0 THEN
-        RETURN QUERY SELECT *, false FROM _commonest_terms(chosen, start, most);
-    END IF;
+    RETURN QUERY SELECT counts.term, counts.df, true FROM _chosen_counts(chosen, strays) AS counts WHERE strays <> '{}'
+                 UNION ALL
+                 SELECT *, false FROM _commonest_terms(chosen, start, most);
 END
 $$;

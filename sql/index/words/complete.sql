@@ -1,160 +1,115 @@
 -- Completion for a search box. A first word is finished from the vocabulary. A later one is finished from the
 -- stored terms of the rows that have the words before it, since the lists do not know what stands together.
 
--- The k commonest words of some terms that start with some letters.
-CREATE OR REPLACE FUNCTION _commonest_words(chosen _chosen_rows[], terms text[], start text, k bigint)
-RETURNS _spelling[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN ARRAY(SELECT ROW(word, term, occurrences)::_spelling FROM _spellings_of(chosen, terms)
-                 WHERE is_word AND _letters(word) COLLATE "C" ^@ start AND NOT _is_stop_term(term)
-                 ORDER BY occurrences DESC, word LIMIT k);
-END
-$$;
+-- The words of some terms that start with some letters.
+CREATE OR REPLACE FUNCTION _words_starting(chosen _scope[], terms text[], start text)
+RETURNS TABLE (word text, term text, occurrences bigint)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT word, term, occurrences FROM _spellings_of(chosen, terms)
+    WHERE is_word AND _letters(word) COLLATE "C" ^@ start AND NOT _is_stop_term(term);
+END;
 
 -- No word is commoner than its term. So the words of the terms with the highest bounds give a threshold, and only
 -- the terms that reach it can have better ones.
-CREATE OR REPLACE FUNCTION _first_words(chosen _chosen_rows[], start text, k bigint)
-RETURNS TABLE (word text, df bigint)
+CREATE OR REPLACE FUNCTION _first_words(chosen _scope[], start text, k bigint) RETURNS TABLE (word text, df bigint)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    WITH bounds AS (SELECT term, cf FROM _term_bounds(chosen, start, 0)),
+    leaders AS (SELECT ARRAY(SELECT term FROM bounds ORDER BY cf DESC LIMIT k) || _stray_terms(chosen, start) AS terms),
+    first AS (SELECT found.* FROM leaders, _words_starting(chosen, terms, start) AS found),
+    threshold AS (SELECT coalesce((SELECT occurrences FROM first ORDER BY 1 DESC OFFSET k - 1 LIMIT 1), 1)),
+    possible AS MATERIALIZED (
+        SELECT array_agg(term) AS terms FROM bounds
+        WHERE cf >= (TABLE threshold) AND term NOT IN (SELECT unnest(terms) FROM leaders)
+    ),
+    rivals AS MATERIALIZED (
+        SELECT array_agg(term) AS terms FROM possible, _chosen_counts(chosen, terms) WHERE cf >= (TABLE threshold)
+    )
+    SELECT word COLLATE "default", (_statistics_in(chosen, ARRAY[term])).dfs[1]
+    FROM (TABLE first UNION ALL SELECT found.* FROM rivals, _words_starting(chosen, terms, start) AS found
+          ORDER BY occurrences DESC, word LIMIT k) AS best;
+END;
+
+-- The stored terms of the rows in a selection, and how many rows each stands for. Of very many, only a sample is
+-- read: those with the lowest keys, which the keys' index finds soonest.
+CREATE OR REPLACE FUNCTION _sampled_documents(chosen _scope[], selection jsonb)
+RETURNS TABLE (id _key, terms text, spellings text, weight float8)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    WITH parts AS MATERIALIZED (
+        SELECT (scope).part AS of_part, (_selected(scope, selection, (scope).visible, unread => true)).slots
+        FROM (SELECT unnest(chosen) AS scope) AS each
+    ),
+    sample AS (
+        SELECT held, CASE WHEN held > 25000 THEN 5000 END AS size
+        FROM (SELECT sum(cardinality(slots)) AS held FROM parts) AS counted
+    )
+    SELECT id, terms, spellings, (SELECT coalesce(held / size::float8, 1) FROM sample)
+    FROM sample, (SELECT of_part, _in_memory(slots) AS listed FROM parts OFFSET 0) AS lists,
+         LATERAL ((SELECT id, terms, spellings FROM _documents
+                   WHERE size > 0 AND part + 0 = of_part AND (slot >= 0) IS TRUE AND _holds(listed, slot)
+                   ORDER BY id LIMIT size)
+                  UNION ALL
+                  SELECT id, terms, spellings
+                  FROM (SELECT CASE WHEN size > 0 THEN listed[:width_bucket(-1, listed)] ELSE listed END
+                        OFFSET 0) AS rest (slots), _documents_at(of_part, slots)) AS stored
+    ORDER BY id LIMIT (SELECT size FROM sample);
+END;
+
+-- The words that start with some letters, have a term of "next" and follow a phrase, accents aside. Each
+-- comes with its number of rows, among the first "most" in which the terms stand so.
+CREATE OR REPLACE FUNCTION _continuations(chosen _scope[], phrase _leaf, start text, next _word, most int)
+RETURNS TABLE (word text, terms text[], df bigint)
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    wanted int := least(k, 1000000);
-    terms text[];
-    negated_bounds bigint[];  -- rising, for width_bucket
-    best _spelling[];
-    threshold bigint;
+    wanted text[] := ARRAY(SELECT _letters(written) FROM unnest(phrase.words));
+    size int := cardinality(wanted);
+    holding jsonb := _leaf_selection(phrase);
+    before text := rtrim((_literals(phrase))[1]);
+    patterns text[];
 BEGIN
-    SELECT array_agg(term), array_agg(-cf) INTO terms, negated_bounds
-    FROM (SELECT term, cf FROM _term_bounds(chosen, start, 0) ORDER BY cf DESC) AS ordered;
-    best := _commonest_words(chosen, terms[:wanted] || _stray_terms(chosen, start), start, k);
-    threshold := coalesce(best[wanted].occurrences, 1);
-    terms := ARRAY(SELECT term FROM _chosen_counts(chosen, terms[wanted + 1:width_bucket(-threshold, negated_bounds)])
-                   WHERE cf >= threshold);
-    best := ARRAY(SELECT spelling FROM unnest(best || _commonest_words(chosen, terms, start, k)) AS spelling
-                  ORDER BY occurrences DESC, word LIMIT k);
-    RETURN QUERY
-    SELECT word COLLATE "default", df
-    FROM ROWS FROM (unnest(best), _chosen_counts(chosen, ARRAY(SELECT term FROM unnest(best))));
-END
-$$;
-
--- What a typed word can be in a row, accents aside: the selection of the rows that may have it, a regular
--- expression for the word as it is written there, and a pattern for LIKE that its token matches.
-CREATE OR REPLACE FUNCTION _forms_of(
-    chosen _chosen_rows[], typed text, OUT selection jsonb, OUT written text, OUT token text
-)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    alike text[] := typed || _words_like(_letters(typed));
-    terms text[] := _terms_of(ARRAY[typed]);
-BEGIN
-    -- In a script without spaces, a character stands for any token that starts with it.
-    IF _makes_bigrams(_analysis()) AND typed COLLATE "C" ~ ('^[' || _unspaced() || ']$') THEN
-        selection := _word_selection(_word_of(typed, '{}', _term_starts(typed)));
-        written := typed || '[^ ]?';
-        token := '%';
-        RETURN;
-    ELSIF NOT _terms_of(alike) <@ terms THEN
-        terms := ARRAY(SELECT unnest(terms) UNION SELECT term FROM _written_words(chosen, alike));
+    IF _stems_with_accents(_analysis()) THEN
+        -- The rows may have other terms for the typed words, but then their extra terms have the plain ones.
+        phrase.words := _literal_words(array_to_string(wanted, ' '), _analysis());
+        holding := _joined('or', ARRAY[holding, _leaf_selection(phrase)]);
+        before := NULL;
     END IF;
-    selection := to_jsonb(terms);
-    written := '(?:' || array_to_string(alike, '|') || ')';
-    token := CASE WHEN cardinality(terms) = 1 THEN _like_literal(terms[1]) ELSE '%' END;
-END
-$$;
-
--- The k words that a regular expression captures in the most rows, accents aside, if they start with some letters.
--- It is tried on each field as it was written, where the stored terms are LIKE "tokens".
-CREATE OR REPLACE FUNCTION _continuations(holders _chosen_rows[], tokens text, pattern text, start text, k bigint)
-RETURNS TABLE (word text, df bigint)
-LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
-#variable_conflict use_column
-BEGIN
+    holding := _both(holding, CASE WHEN start <> '' OR next.starts IS NULL THEN _word_selection(next) END);
+    patterns := ARRAY(SELECT '%' || _like_literal(concat(before, literal)) || '%'
+                      FROM unnest(_literals(_phrase_of(ARRAY[next]))) AS literal);
     RETURN QUERY
-    SELECT mode() WITHIN GROUP (ORDER BY word) COLLATE "default", count(DISTINCT (part::bigint << 32) + slot)
-    FROM (SELECT (scope).part, slot, (regexp_matches(written, pattern, 'g'))[1] AS word
-          FROM unnest(holders), _documents_at((scope).part, slots), _stored_lines(terms, spellings, NULL) AS line,
+    SELECT mode() WITHIN GROUP (ORDER BY words[at + 1]) COLLATE "default",
+           array_agg(DISTINCT tokens[at + 1]) COLLATE "default", (count(DISTINCT id) * max(weight))::bigint
+    FROM (SELECT id, weight, tokens, string_to_array(written, ' ') AS words,
+                 string_to_array(_letters(written), ' ') AS plain
+          FROM (SELECT * FROM _sampled_documents(chosen, holding) WHERE terms LIKE ANY (patterns)
+                LIMIT most) AS sampled, _stored_lines(terms, spellings, NULL),
                LATERAL (SELECT string_agg(_spelt(token, entry), ' ') COLLATE "C" AS written
-                        FROM (SELECT unnest(line.tokens), unnest(entries)) AS pairs (token, entry)) AS spelt
-          WHERE terms LIKE _continuations.tokens OFFSET 0) AS captured
-    WHERE _letters(word) ^@ start AND strpos(word, '#') = 0
-    GROUP BY _letters(word) ORDER BY 2 DESC, _letters(word) LIMIT k;
+                        FROM (SELECT unnest(tokens), unnest(entries)) AS pairs (token, entry)) AS spelt
+          OFFSET 0) AS lines,
+         unnest(array_positions(plain, wanted[size])) AS at
+    WHERE plain[at - size + 1:at] = wanted AND plain[at + 1] ^@ start
+      AND plain[at + 1] > ' ' AND strpos(words[at + 1], '#') = 0
+    GROUP BY plain[at + 1] ORDER BY 3 DESC, plain[at + 1];
 END
 $$;
 
--- So many of some rows: those with the lowest keys. Where the rows are many, the keys' index finds them soonest.
-CREATE OR REPLACE FUNCTION _lowest_keys(holders _chosen_rows[], size int) RETURNS _chosen_rows[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    documents float8 := (SELECT sum((scope).documents) FROM unnest(holders));
-BEGIN
-    RETURN ARRAY(
-        SELECT ROW(holders[number].scope, _sorted(array_agg(slot)), false)::_chosen_rows
-        FROM (SELECT number, slot
-              FROM (SELECT number::int, (scope).part AS of_part, _in_memory(slots) AS listed,
-                           cardinality(slots) ^ 2 > size * documents AS are_many
-                    FROM unnest(holders) WITH ORDINALITY AS each (scope, slots, is_complement, number)
-                    OFFSET 0) AS parts,
-                   LATERAL ((SELECT slot, id FROM _documents
-                             WHERE are_many AND part + 0 = of_part AND (slot >= 0) IS TRUE AND _holds(listed, slot)
-                             ORDER BY id LIMIT size)
-                            UNION ALL
-                            SELECT slot, id
-                            FROM (SELECT CASE WHEN are_many THEN listed[:width_bucket(-1, listed)] ELSE listed END
-                                  OFFSET 0) AS others (slots),
-                                 _documents_at(of_part, slots)) AS keyed
-              ORDER BY id LIMIT size) AS lowest
-        GROUP BY number);
-END
-$$;
-
--- The words that follow some typed ones and start with some letters, and in how many rows they do.
---
--- Where many rows have the typed words, a sample picks the commonest continuations, and grows while it shows too
--- few. Then the rows that have those too are counted, unless they are so many that the sample must stand for them.
-CREATE OR REPLACE FUNCTION _next_words(chosen _chosen_rows[], typed text[], start text, k bigint)
+-- The first thousand rows pick the terms of the k commonest, if they show so many. Those are then counted in all.
+CREATE OR REPLACE FUNCTION _next_words(chosen _scope[], phrase _leaf, start text, k bigint)
 RETURNS TABLE (word text, df bigint)
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    most_rows CONSTANT int := 25000;
-    sample_size int := 1000;
-    selections jsonb[];
-    tokens text;
-    pattern text;
-    holders _chosen_rows[];
-    held bigint;
+    strays text[] := CASE WHEN start = '' THEN '{}' ELSE _stray_terms(chosen, start) END;
+    any_word _word := _word_of(start, strays, _term_starts(start));
     picked text[];
-    sampled_dfs bigint[];
 BEGIN
-    SELECT array_agg(selection), '% ' || string_agg(token, ' ') || ' %',
-           '(?<= ' || string_agg(written, ' ') || E' )[^ \\x1F]+'
-    INTO selections, tokens, pattern FROM unnest(typed) AS each, _forms_of(chosen, each);
-    IF start <> '' THEN
-        selections := selections || _word_selection(_word_of(start, _stray_terms(chosen, start), _term_starts(start)));
-    END IF;
-    holders := _chosen_within(chosen, _joined('and', selections));
-    held := _row_count(holders);
-    WHILE held > sample_size LOOP
-        SELECT array_agg(word), array_agg(df) INTO picked, sampled_dfs
-        FROM _continuations(_lowest_keys(holders, sample_size), tokens, pattern, start, k);
-        EXIT WHEN cardinality(picked) = k OR sample_size >= most_rows;
-        sample_size := 5 * sample_size;
-    END LOOP;
-    IF held <= sample_size THEN
-        RETURN QUERY SELECT * FROM _continuations(holders, tokens, pattern, start, k);
-        RETURN;
-    END IF;
-
-    holders := _chosen_within(holders, _joined('or', ARRAY(
-        SELECT selection FROM unnest(picked) AS each, _forms_of(chosen, each))));
-    IF _row_count(holders) > most_rows THEN
-        RETURN QUERY SELECT unnest(picked), unnest(sampled_dfs) * held / sample_size;
-    ELSE
-        RETURN QUERY SELECT * FROM _continuations(holders, tokens, pattern, start, NULL)
-                     WHERE _letters(word) IN (SELECT _letters(unnest(picked)));
-    END IF;
+    SELECT _concatenation(terms) INTO picked
+    FROM (SELECT terms FROM _continuations(chosen, phrase, start, any_word, 1000) LIMIT k) AS best HAVING count(*) = k;
+    RETURN QUERY SELECT word, df FROM _continuations(
+        chosen, phrase, start, CASE WHEN picked IS NULL THEN any_word ELSE _word_of(start, picked) END, NULL) LIMIT k;
 END
 $$;
 
@@ -166,10 +121,10 @@ SET work_mem = '64MB'
 AS $$
 #variable_conflict use_column
 DECLARE
-    chosen _chosen_rows[] := _choose_rows(permit, rows);
+    chosen _scope[] := _chosen_scopes(permit, rows);
     typed text COLLATE "C" := _normalised(prefix, _analysis());
-    words text[] := ARRAY(SELECT word FROM _placed_terms(prefix, _analysis()));
-    last_word text := words[cardinality(words)];
+    words _word[] := _literal_words(prefix, _analysis());
+    last_word text := words[cardinality(words)].written;
     begun text := CASE WHEN right(typed, length(last_word)) = last_word THEN last_word ELSE '' END;
     before text := left(typed, length(typed) - length(begun));
 BEGIN
@@ -180,10 +135,11 @@ BEGIN
     ELSIF before !~ '[-[:space:]_/.''@]$' THEN
         before := before || ' ';  -- after a hyphen or the like, the next word follows at once
     END IF;
-    IF words = '{}' THEN
+    IF cardinality(words) = 0 THEN
         RETURN QUERY SELECT before COLLATE "default" || word, df FROM _first_words(chosen, _letters(begun), k);
     ELSE
-        RETURN QUERY SELECT before COLLATE "default" || word, df FROM _next_words(chosen, words, _letters(begun), k);
+        RETURN QUERY SELECT before COLLATE "default" || word, df
+                     FROM _next_words(chosen, _phrase_of(words), _letters(begun), k);
     END IF;
 END
 $$;
