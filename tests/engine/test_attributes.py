@@ -1,6 +1,7 @@
 """Attributes change no result: of a filter, a count or a facet."""
 
 import datetime
+import itertools
 import json
 import random
 from collections import Counter
@@ -162,6 +163,56 @@ def test_filters_counts_and_facets_equal_the_oracle(db, seed):
         shop.write(writes)
         shop.check(db, 25)
     assert_healthy(db)
+
+
+EXTREMES = {
+    "bigint": [-(2**63), -(2**63) + 1, -32769, -1, 0, 32767, 32768, 32769, 2**63 - 2, 2**63 - 1],
+    "numeric": [
+        "-Infinity",
+        "-1e400",
+        "-0.001",
+        0,
+        "1e-400",
+        "0.009",
+        "1e131071",
+        "Infinity",
+        "NaN",
+    ],
+    "float4": ["-Infinity", "-0", 0, "0.1", "0.10000001", "3e38", "Infinity", "NaN"],
+    "date": ["-infinity", "0044-03-15 BC", "1969-12-31", "2024-01-01", "9999-01-01", "infinity"],
+    "timestamptz": ["-infinity", "1969-12-31 23:59:59.999999Z", "2024-01-01 00:00:00.000001Z"]
+    + ["2024-01-01 00:00:00.000002Z", "9999-01-01 00:00:00.000001Z", "infinity"],
+}
+
+
+@pytest.mark.parametrize("type", EXTREMES)
+def test_extreme_values_compare_and_sort_as_in_the_table(db, type):
+    values = [str(value) for value in EXTREMES[type]]
+    db.execute(f"CREATE TABLE docs (id serial PRIMARY KEY, body text, one {type}, many {type}[])")
+    db.execute(
+        f"INSERT INTO docs (body, one, many) SELECT 'a', v, ARRAY[v] FROM unnest(%s::{type}[]) v",
+        [[*values, None]],
+    )
+    db.execute(
+        "SELECT pgir.create_index('docs', '{body}', analyzer => 'simple',"
+        " attributes => '{one,many}')"
+    )
+
+    def ids(rest, *arguments):
+        return [id for (id,) in db.execute(f"SELECT id FROM docs {rest}", arguments)]
+
+    for name in ["one", "many"]:
+        for value, operator in itertools.product(values, ["=", "<", "<=", ">", ">="]):
+            expected = ids(f"WHERE one {operator} %s::{type} ORDER BY id", value)
+            assert matches(db, "a", filter={name: {operator: value}}) == expected, (value, operator)
+        for way, k in itertools.product(["asc", "desc"], [1, 2, 99]):
+            expected = ids(f"ORDER BY one {way} NULLS LAST, id LIMIT {k}")
+            assert found(db, "a", sort=f"{name} {way}", k=k) == expected
+    ends = (
+        "SELECT jsonb_build_object('min', min(one), 'max', max(one), 'counts', ARRAY[count(one)])"
+    )
+    ranges = """SELECT (docs.page(NULL, 0, ranges => '{"one": []}') #> '{ranges, one}')"""
+    assert one(db, f"{ranges} = ({ends} FROM docs)")
 
 
 @pytest.fixture
