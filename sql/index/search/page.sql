@@ -14,6 +14,16 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION _group_count(ids _key[], collapse text, OUT groups bigint)
+LANGUAGE plpgsql STABLE SET work_mem = '64MB' AS $$
+BEGIN
+    EXECUTE format('SELECT pg_catalog.count(*) FROM (SELECT DISTINCT %s FROM %s AS r WHERE %s) AS groups',
+                   pgir._group_operand(@store@._table(), collapse, @store@._key_of('r')),
+                   @store@._table_for('$1', collapse), @store@._among_keys(ids))
+    INTO groups USING ids::KEY_TYPE[];
+END
+$$;
+
 -- {"facets", "ranges"} for the matches that are "shown". A column that has ticks is counted without its own.
 CREATE OR REPLACE FUNCTION _page_tallies(
     permit _permit, matches _rows, shown _rows, ticks jsonb, tallies _tally[], collapse text, k int
@@ -90,7 +100,7 @@ BEGIN
     RETURN @store@._page_tallies(permit, matches, shown, ticks, tallies, collapse, pgir._depth(facet_k, 0))
         || jsonb_build_object(
                'total', CASE WHEN collapse IS NULL THEN @store@._count(permit, shown)
-                             ELSE cardinality(@store@._first_of_each(@store@._keys(permit, shown), collapse)) END,
+                             ELSE @store@._group_count(@store@._keys_unless_all(permit, shown), collapse) END,
                'hits', ARRAY(SELECT jsonb_build_object('rank', skip + n, 'id', id::KEY_TYPE, 'score', score,
                                                        'row', held, 'snippets', marked)
                              FROM unnest(ids, scores, rows, snippets) WITH ORDINALITY AS hit (id, score, held, marked, n)),

@@ -6,21 +6,6 @@ CREATE OR REPLACE FUNCTION _among_keys(ids _key[]) RETURNS text
 LANGUAGE sql
 RETURN CASE WHEN ids IS NULL THEN 'true' ELSE _key_among('r', '(SELECT $1)::KEY_TYPE[]') END;
 
--- Where in a ranking each value of "collapse" first stands, in order.
-CREATE OR REPLACE FUNCTION _first_of_each(ranking _key[], collapse text) RETURNS int[]
-LANGUAGE plpgsql STABLE SET jit = off SET work_mem = '64MB' AS $$
-DECLARE
-    places int[];
-BEGIN
-    EXECUTE format('SELECT ARRAY(SELECT min(given.place) FROM unnest($1) WITH ORDINALITY AS given (id, place),'
-                   ' LATERAL (SELECT %s AS grouped FROM %s AS r WHERE %s OFFSET 0) AS found GROUP BY grouped ORDER BY 1)',
-                   pgir._group_operand(@store@._table(), collapse, 'given.id'),
-                   @store@._table_for('ARRAY[given.id]', collapse), @store@._key_among('r', 'ARRAY[given.id]'))
-    INTO places USING ranking::KEY_TYPE[];
-    RETURN places;
-END
-$$;
-
 -- The first k of some matches, once boosted, sorted and collapsed. A match may be given twice.
 CREATE OR REPLACE FUNCTION _reordered_by_columns(
     ids _key[], scores float8[], k int, boost text, collapse text, sort _sort_key[],
@@ -72,6 +57,12 @@ BEGIN
     END IF;
 END
 $$;
+
+-- Where in a ranking each value of "collapse" first stands, in order.
+CREATE OR REPLACE FUNCTION _first_of_each(ranking _key[], collapse text) RETURNS int[]
+LANGUAGE sql STABLE
+RETURN ARRAY(SELECT -unnest(best_scores)::int FROM _reordered_by_columns(
+    ranking, ARRAY(SELECT -generate_subscripts(ranking, 1)::float8), _every_hit(), NULL, collapse, NULL));
 
 -- Every column that the reader may select, but for vectors: one is often larger than the rest of its row.
 CREATE OR REPLACE FUNCTION _default_columns() RETURNS text[]
