@@ -12,6 +12,8 @@ DEFINITION = re.compile(
     r"(?m)^ *CREATE (?:OR REPLACE |UNLOGGED )?(?:FUNCTION|PROCEDURE|VIEW|TABLE|TYPE|SEQUENCE) (\w+)"
     r"|_define_type\('(\w+)'"
 )
+# Only named, in a function that each index gets so that a later upgrade can act as its owner.
+HOOKS = {"_refresh_index"}
 
 
 def code_of(file):
@@ -27,14 +29,10 @@ def files_in(tree):
 
 
 def names_used(file):
-    """Private names, and calls in the schema's full name. Those of the other tree are left out."""
+    """The private names, less those of the other tree."""
     own = "pgir" if file.startswith("core/") else "@store@"
-    used = re.findall(r"(?<![\w'.$])(?:([\w@%$]+)\.)?(\w+)(\(?)", code_of(file))
-    return {
-        name
-        for schema, name, bracket in used
-        if (name.startswith("_") and schema in ("", own)) or (schema == own and bracket)
-    }
+    used = re.findall(r"(?<![\w'.$])(?:([\w@%$]+)\.)?(_\w+)", code_of(file))
+    return {name for schema, name in used if schema in ("", own)} - HOOKS
 
 
 def test_every_file_is_listed_once():

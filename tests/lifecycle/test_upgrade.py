@@ -396,3 +396,39 @@ def test_first_loads_take_turns(make_database):
         assert list(pool.map(load, "abcd")) == [[1]] * 4
     with psycopg.connect(dsn) as db:
         assert one(db, "SELECT count(*) FROM pgir.indexes") == 4
+
+
+@from_the_first_release
+def test_models_that_were_stored_in_a_table_rank_as_before(released, connect):
+    db = connect(released)
+    make_docs(db, ["a a b", "a b b", "b c"])
+    db.execute("""CREATE TABLE models AS SELECT * FROM (
+        VALUES (pgir.bm25(b => 0.3)), (pgir.model('tfidf')), (pgir.model('dirichlet'))
+    ) AS stored (model)""")
+    ranked = """SELECT (model).name, id, round(score::numeric, 9)
+                FROM models, docs.search('a a b', model => model) ORDER BY 1, rank"""
+    before = db.execute(ranked).fetchall()
+    pgir.install(db)
+    assert db.execute(ranked).fetchall() == before and len(before) == 9
+
+
+@from_each_release
+def test_public_functions_change_only_at_the_end(released, connect):
+    """Forwarders count on it, and so do callers who give arguments by their places."""
+    db = connect(released)
+    make_docs(db, ["a"])
+    signatures = """
+        SELECT oid::regproc::text, array_agg(name) FILTER (WHERE mode IS NULL OR mode = 'i'),
+               coalesce(array_agg(name) FILTER (WHERE mode <> 'i'), '{}')
+        FROM pg_proc, unnest(proargnames, proargmodes) AS listed (name, mode)
+        WHERE pronamespace IN ('pgir'::regnamespace, 'docs'::regnamespace)
+          AND prokind = 'f' AND NOT proname ^@ '_' AND pronargs > 0 GROUP BY oid"""
+    before = db.execute(signatures).fetchall()
+    pgir.install(db)
+    after = {name: (arguments, columns) for name, arguments, columns in db.execute(signatures)}
+    kept = [old for old in before if old[0] != "pgir.parse_system"]
+    assert len(kept) > 20
+    for name, arguments, columns in kept:
+        arguments = [each for each in arguments if each != "phrases"]
+        assert after[name][0][: len(arguments)] == arguments, name
+        assert after[name][1][: len(columns)] == columns, name

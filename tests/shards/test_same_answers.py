@@ -1,6 +1,7 @@
-"""With a composite key on partitions, every function and view answers as for a plain table."""
+"""Answers depend on the visible rows alone: not on partitions, attributes, folds or policies."""
 
 import datetime as dt
+import itertools
 import random
 
 import psycopg
@@ -9,6 +10,118 @@ from corpora import assert_healthy, one, random_text
 
 import pgir
 
+WORDS = [
+    *["red", "gate", "gates", "gated", "garden", "gas", "run", "running", "runner", "ran", "boot"],
+    *["boots", "waterproof", "water", "proof", "rain", "coat", "raincoat", "the", "of", "who"],
+    *["café", "cafe", "naïve", "Wi-Fi", "KX77120", "don't", "λόγος", "книга", "книги", "東京都"],
+]
+# So many that a short start cannot stand for them all.
+RARE_WORDS = [f"ga{a}{b}q" for a, b in itertools.product("abcdefghijklmnop", repeat=2)]
+
+
+def draw_text(rng):
+    common = rng.choices(WORDS, [1 / (3 + n) for n in range(len(WORDS))], k=rng.randint(0, 7))
+    return " ".join(common + rng.choices(RARE_WORDS, k=rng.choice([0, 1, 1, 2])))
+
+
+def draw_row(rng, key, tenant):
+    return key, tenant, rng.randrange(4), draw_text(rng)[:25], draw_text(rng)
+
+
+def draw_call(rng):
+    """A call on index {}, and its values."""
+
+    def word():
+        whole = rng.choice(rng.choice([WORDS, WORDS, WORDS, RARE_WORDS]))
+        at = rng.randrange(len(whole))
+        slipped = whole[:at] + whole[at + 1 :]
+        return rng.choice([whole, whole, whole, whole[: at + 1], slipped]).strip("-'")
+
+    a, b, c = word(), word(), word()
+    plain = [a, f"{a} {b}", f"{a} {b} {c}", f"{a} ga"]
+    box = [*plain, f'"{a} {b}"', f"{a} -{b}", f'"{a}" {b}']
+    language = [f'"{a} {b}" OR {c}', f"{a} NOT {b}", f"{a}* {b}", f"{a}~ OR title:{b}", "ga*"]
+    mode, texts = rng.choice(
+        [
+            *[("any", plain), ("all", plain), ("query", language), ("web", box), ("instant", box)],
+            *[("complete", [*plain, "g", "red ", "red g"]), ("suggest", plain)],
+        ]
+    )
+    narrowed = rng.choice([None, None, '{"shelf": 1}', '{"shelf": {">": 0}, "id": {"<": 200}}'])
+    call = "search(%s, %s, filter => %s, mode => %s)"
+    values = [rng.choice(texts), rng.choice([3, 10, 400]), narrowed, mode]
+    if mode in ("complete", "suggest"):
+        call, values = f"{mode}(%s, %s, filter => %s)", values[:3]
+    return "SELECT * FROM {}." + call, values
+
+
+def make_layout(db, rng, name, rows, *, partitions=0, attributes="", history=None, policy=None):
+    """A table and its index, in which a reader sees just these rows."""
+
+    def write(some):
+        db.execute(
+            f"INSERT INTO {name} SELECT * FROM unnest("
+            "%s::int[], %s::int[], %s::int[], %s::text[], %s::text[]) ON CONFLICT (id) DO UPDATE"
+            " SET (tenant, shelf, title, body) ="
+            " (excluded.tenant, excluded.shelf, excluded.title, excluded.body)",
+            list(map(list, zip(*some, strict=True))),
+        )
+
+    columns = "id int PRIMARY KEY, tenant int, shelf int, title text, body text"
+    db.execute(f"CREATE TABLE {name} ({columns}) {'PARTITION BY HASH (id)' if partitions else ''}")
+    for rest in range(partitions):
+        bounds = f"FOR VALUES WITH (MODULUS {partitions}, REMAINDER {rest})"
+        db.execute(f"CREATE TABLE {name}_{rest} PARTITION OF {name} {bounds}")
+    db.execute(f"GRANT SELECT ON {name} TO PUBLIC")
+    if policy:
+        db.execute(f"ALTER TABLE {name} ENABLE ROW LEVEL SECURITY")
+        db.execute(f"CREATE POLICY some_rows ON {name} USING ({policy})")
+        write([draw_row(rng, key, tenant=2) for key in range(1000, 1300)])
+    late = rng.sample(rows, 120) if history else []
+    write([row for row in rows if row not in late])
+    if history:
+        gone = [*range(2000, 2080), *(key for key, *_ in late[:60])]
+        write([draw_row(rng, key, tenant=1) for key in gone])
+    create = "SELECT pgir.create_index(%s, '{title,body}', weights => '{3,1}', attributes => %s)"
+    db.execute(create, [name, f"{{{attributes}}}"])
+    if history:
+        write(late)
+        db.execute(f"DELETE FROM {name} WHERE id >= 2000")
+        if history == "folded":
+            db.execute(f"SELECT {name}.maintain()")
+        pending = one(db, "SELECT pending FROM pgir.indexes WHERE name = %s", [name])
+        assert (pending > 0) == (history == "pending")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_calls_answer_alike_on_every_layout(db, make_role, seed):
+    rng = random.Random(seed)
+    rows = [draw_row(rng, key, tenant=1) for key in range(350)]
+    choices = {
+        "partitions": [0, 0, 2, 5],
+        "attributes": ["", "", "shelf", "id,shelf"],
+        "history": [None, "pending", "pending", "folded"],
+        "policy": [None, "tenant = 1", "tenant = 1", "tenant + id / 5000 = 1"],
+    }
+    shuffled = [rng.sample(values, len(values)) for values in choices.values()]
+    layouts = [dict(zip(choices, each, strict=True)) for each in zip(*shuffled, strict=True)]
+    make_layout(db, rng, "plain", rows)
+    for number, layout in enumerate(layouts):
+        make_layout(db, rng, f"other{number}", rows, **layout)
+
+    answered = 0
+    with psycopg.connect(make_role()[1], dbname=db.info.dbname, autocommit=True) as reader:
+        for _ in range(60):
+            call, values = draw_call(rng)
+            expected = reader.execute(call.format("plain"), values).fetchall()
+            answered += bool(expected)
+            for number, layout in enumerate(layouts):
+                found = reader.execute(call.format(f"other{number}"), values).fetchall()
+                assert found == expected, (call, values, layout)
+    assert answered > 30
+
+
+# With a composite key on partitions, every function and view answers as for a plain table.
 # {id} shows a column of keys as the plain table has them. {key} is row 7, and {keys} are a few.
 CALLS = [
     *(
