@@ -3,10 +3,11 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import pairwise
 
 import psycopg
 import pytest
-from corpora import assert_exact, assert_healthy, found, make_docs, one, search
+from corpora import assert_exact, assert_healthy, found, in_store, make_docs, one, rewrite, search
 from soak import soak
 
 LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
@@ -99,6 +100,57 @@ def test_a_large_write_waits_its_turn_to_fold(db, session):
         maintainer.execute("COMMIT")
         load.result()
     assert one(db, "SELECT pending FROM pgir.indexes") == 0
+
+
+def leave_unfolded(db, session, rows):
+    """A transaction cannot fold if another has done so since its snapshot."""
+    late = session("REPEATABLE READ")
+    db.execute("SELECT docs.maintain()")
+    late.execute(f"INSERT INTO docs SELECT -n, 'a' FROM generate_series(1, {rows}) AS n; COMMIT")
+
+
+def test_small_writes_share_the_folding_of_a_long_log(db, session):
+    make_docs(db, [])
+    leave_unfolded(db, session, 5000)
+    pending = [5000]
+    for key in range(3):
+        insert_singly(db, [key])
+        pending.append(one(db, "SELECT pending FROM pgir.indexes"))
+    assert all(1024 <= before - after < 2048 for before, after in pairwise(pending))
+    assert_exact(db, "a b")
+
+
+@pytest.mark.parametrize(("backlog", "pauses"), [(500, False), (5000, True)])
+def test_a_writer_that_outruns_the_fold_pauses_and_goes_on(db, session, backlog, pauses):
+    make_docs(db, [])
+    rewrite(
+        db,
+        "docs._wait_to_fold",
+        "EXIT WHEN pause <= 0;",
+        "RAISE NOTICE 'due'; EXIT WHEN pause <= 0;",
+    )
+    leave_unfolded(db, session, backlog)
+    session("READ COMMITTED").execute(
+        in_store(db, "LOCK docs._state IN SHARE UPDATE EXCLUSIVE MODE")
+    )
+    # However slow this test is, that fold has only just begun.
+    db.execute(in_store(db, "SELECT setval('docs._folding_since', 1::bigint << 50)"))
+    notices = []
+    db.add_notice_handler(notices.append)
+    insert_singly(db, [1])
+    assert bool(notices) == pauses
+    assert one(db, "SELECT pending FROM pgir.indexes") == backlog + 1
+
+
+def test_serializable_writers_older_than_the_index_do_not_conflict(db, session):
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text)")
+    writers = [session("SERIALIZABLE"), session("SERIALIZABLE")]
+    db.execute("SELECT pgir.create_index('docs', '{body}', analyzer => 'simple')")
+    for key, writer in enumerate(writers):
+        insert_singly(writer, [key])
+    for writer in writers:
+        writer.execute("COMMIT")
+    assert found(db, "a") == [0, 1]
 
 
 def test_a_snapshot_keeps_its_results_through_writes_and_maintenance(db, session):

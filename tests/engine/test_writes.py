@@ -1,5 +1,7 @@
 """Every way that a row can change, within one session."""
 
+from contextlib import suppress
+
 import psycopg
 import pytest
 from corpora import assert_exact, assert_healthy, found, make_docs, one, rewrite, store
@@ -52,6 +54,54 @@ def test_writers_keep_the_log_short_with_no_scheduler(db):
     db.execute("DELETE FROM docs WHERE id % 10 = 0")
     assert pending(db) == 0
     assert_right_before_and_after_folding(db, "a w7")
+
+
+def tables_that_hold(db, text):
+    tables = db.execute(
+        "SELECT oid::regclass::text, relname FROM pg_class"
+        " WHERE relnamespace = %s::regnamespace AND relkind = 'r'",
+        [store(db)],
+    )
+    holds = "SELECT bool_or(strpos(each::text, %s) > 0) FROM {} AS each"
+    return {name for table, name in tables.fetchall() if one(db, holds.format(table), [text])}
+
+
+@pytest.mark.parametrize("is_stored", [True, False])
+@pytest.mark.parametrize("removal", ["DELETE FROM docs", "UPDATE docs SET body = 'nothing'"])
+def test_the_stored_terms_go_with_their_row(db, removal, is_stored):
+    make_docs(db, ["other"], "english")
+    db.execute("INSERT INTO docs VALUES (2, 'the zebra is under-cover')")
+    if is_stored:
+        db.execute("SELECT docs.maintain()")
+    assert tables_that_hold(db, "!the zebra !is") == {"_documents" if is_stored else "_log"}
+    db.execute(f"{removal} WHERE id = 2")
+    db.execute("INSERT INTO docs SELECT n, 'other' FROM generate_series(3, 1200) AS n")
+    for word in ["zebra", "undercov"]:
+        assert tables_that_hold(db, word) <= {"_words"}
+    db.execute("SELECT docs.maintain()")
+    assert tables_that_hold(db, "zebra") == tables_that_hold(db, "undercov") == set()
+
+
+@pytest.mark.parametrize("may_read_a_row", [False, True])
+def test_the_stored_terms_are_as_private_as_the_table(db, make_role, may_read_a_row):
+    make_docs(db, ["open", "zebra"])
+    db.execute("INSERT INTO docs VALUES (3, 'zebra'); ANALYZE")
+    role, dsn = make_role()
+    if may_read_a_row:
+        db.execute(f"""GRANT SELECT ON docs TO {role}; ALTER TABLE docs ENABLE ROW LEVEL SECURITY;
+                       CREATE POLICY first ON docs USING (id = 1)""")
+    relations = db.execute(
+        "SELECT oid::regclass::text FROM pg_class WHERE relkind IN ('r', 'v', 'm')"
+        " AND relnamespace IN (%s::regnamespace, 'docs'::regnamespace)",
+        [store(db)],
+    ).fetchall()
+    seen = ""
+    with psycopg.connect(dsn, autocommit=True) as reader:
+        for (relation,) in [*relations, ("pg_stats",)]:
+            with suppress(psycopg.errors.InsufficientPrivilege):
+                seen += str(reader.execute(f"SELECT each::text FROM {relation} AS each").fetchall())
+    assert "zebra" not in seen
+    assert ("(open,1,body,1)" in seen) == may_read_a_row
 
 
 def test_an_update_of_other_columns_logs_nothing(db):
@@ -207,6 +257,15 @@ def test_a_document_past_the_limit_is_refused(db):
                 psycopg.errors.ProgramLimitExceeded, match="key 7 .* limit is 32 MB"
             ):
                 db.execute(second)
+
+
+def test_a_document_past_the_limit_that_came_unseen_can_be_deleted(db):
+    make_docs(db, ["a"])
+    db.execute("""ALTER TABLE docs DISABLE TRIGGER USER;
+                  INSERT INTO docs VALUES (7, repeat('word ', 7000000));
+                  ALTER TABLE docs ENABLE TRIGGER USER;
+                  DELETE FROM docs WHERE id = 7; SELECT docs.maintain()""")
+    assert_right_before_and_after_folding(db, "a word")
 
 
 def test_a_stem_is_a_word_once_someone_writes_it(db):

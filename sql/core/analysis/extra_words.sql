@@ -166,13 +166,6 @@ BEGIN
                                     UNION ALL
                                     SELECT ' ' || form FROM _emoji(chunk) AS form);
         END IF;
-    -- Short cuts for the commonest chunks: two words and a hyphen, a word and a stop, and a number.
-    ELSIF chunk COLLATE "C" ~ '^[A-Za-z0-9][a-z0-9]*-[A-Za-z][a-z]*$' AND length(chunk) <= 200 THEN
-        RETURN string_to_array(spaced, '-') || (' ' || replace(spaced, '-', ''));
-    ELSIF chunk COLLATE "C" ~ '^[[''-]*[A-Za-z0-9][a-z0-9]*[]''?!.,;:-]*$' THEN
-        RETURN ARRAY[btrim(spaced, '[]''?!.,;:-')];
-    ELSIF spaced ~ '^[0-9]+[.,:][0-9]+$' AND length(chunk) <= 200 THEN
-        RETURN string_to_array(translate(spaced, '.,:', '   '), ' ') || (' ' || _ungrouped(spaced, language));
     ELSE
         words := regexp_split_to_array(spaced, '[' || _punctuation() || ']+');
     END IF;
