@@ -83,6 +83,15 @@ def test_the_users_own_table_is_never_dropped_or_appended_to(client, db):
     )
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and so would the programs that it starts."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("phase", ["COPY %", "SELECT pgir.create_index%"])
 def test_ctrl_c_leaves_the_old_table(client, db, dsn, rows, tmp_path, phase):
     client.load("docs", ["cat"])
