@@ -418,9 +418,10 @@ def test_public_functions_change_only_at_the_end(released, connect):
     db = connect(released)
     make_docs(db, ["a"])
     signatures = """
-        SELECT oid::regproc::text, array_agg(name) FILTER (WHERE mode IS NULL OR mode = 'i'),
-               coalesce(array_agg(name) FILTER (WHERE mode <> 'i'), '{}')
-        FROM pg_proc, unnest(proargnames, proargmodes) AS listed (name, mode)
+        SELECT oid::regproc::text,
+               array_agg(name ORDER BY n) FILTER (WHERE mode <> 'i' IS NOT TRUE),
+               coalesce(array_agg(name ORDER BY n) FILTER (WHERE mode <> 'i'), '{}')
+        FROM pg_proc, unnest(proargnames, proargmodes) WITH ORDINALITY AS listed (name, mode, n)
         WHERE pronamespace IN ('pgir'::regnamespace, 'docs'::regnamespace)
           AND prokind = 'f' AND NOT proname ^@ '_' AND pronargs > 0 GROUP BY oid"""
     before = db.execute(signatures).fetchall()
@@ -432,3 +433,39 @@ def test_public_functions_change_only_at_the_end(released, connect):
         arguments = [each for each in arguments if each != "phrases"]
         assert after[name][0][: len(arguments)] == arguments, name
         assert after[name][1][: len(columns)] == columns, name
+
+
+def test_a_rebuild_that_the_last_release_left_unfinished_is_given_up(released, connect):
+    db, builder, reader = connect(released), connect(released), connect(released)
+    make_docs(db, ["the cats", "a dog"])
+    with ThreadPoolExecutor() as pool, reader.transaction():
+        reader.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT")
+        build = pool.submit(builder.execute, "CALL pgir.alter_index('docs', analyzer => 'english')")
+        until(db, "SELECT phase LIKE 'waiting%%' FROM pgir.progress")
+        builder.cancel_safe()
+        with pytest.raises(psycopg.errors.QueryCanceled):
+            build.result()
+    assert pgir.install(db) == []
+    assert db.execute("SELECT format, analyzer FROM pgir.indexes").fetchone() == ("0003", "simple")
+    assert db.execute("TABLE pgir.progress").fetchall() == []
+    assert_exact(db, "the dog")
+
+
+@from_each_release
+def test_no_function_that_an_old_index_calls_by_name_is_set_aside(released, connect):
+    """A private function or type that changes its signature must take a new name."""
+    db = connect(released)
+    make_docs(db, ["a"])
+    with db.transaction():
+        run_statements(db, core_statements())
+    old_code = """SELECT string_agg(prosrc, ' ') FROM pg_proc, pgir.indexes
+                  WHERE pronamespace = store::regnamespace"""
+    obsolete = """SELECT proname, pg_get_functiondef(oid) FROM pg_proc
+                  WHERE obj_description(oid, 'pg_proc') = 'Obsolete' AND prokind = 'f'"""
+    called = set(re.findall(r"\b_\w+", one(db, old_code)))
+    kept = [(name, re.findall(r"\b_\w+", code)) for name, code in db.execute(obsolete)]
+    for _ in kept:
+        called.update(*(calls for name, calls in kept if name in called))
+    set_aside = "SELECT substring(proname FROM '^_former_[0-9]+_(_.*)') FROM pg_proc"
+    assert len(called) > 100
+    assert called & {name for (name,) in db.execute(set_aside)} == set()

@@ -114,31 +114,3 @@ BEGIN
     RETURN attributes.described;
 END
 $$;
-
--- Gives a new store its definition, as functions.
-CREATE OR REPLACE FUNCTION _bind_source(store name, definition _index_definition) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    relation pg_class := (SELECT c FROM pg_class AS c WHERE oid = definition.source);
-    table_name text := format('%s.%I', relation.relnamespace::regnamespace, relation.relname);
-    key_type regtype := (_choose_key(definition.source, definition.key)).type;
-BEGIN
-    PERFORM _enter_schema(store);
-    -- The calls to _index() tie these to the index.
-    EXECUTE format($sql$
-        CREATE DOMAIN _key AS %s %s;
-        CREATE FUNCTION _no_row(index regnamespace DEFAULT _index()) RETURNS %s
-            LANGUAGE plpgsql STABLE AS 'BEGIN RETURN NULL; END';
-        CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE
-            RETURN CASE WHEN _index() IS NOT NULL THEN %3$L::regclass END;
-        $sql$, key_type, CASE WHEN key_type = 'text'::regtype THEN 'COLLATE "C"' END, table_name);
-    EXECUTE format($sql$
-        CREATE FUNCTION _is_partitioned() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN %L::boolean;
-        CREATE FUNCTION _weights() RETURNS int[] LANGUAGE sql IMMUTABLE RETURN %L::int[];
-        CREATE FUNCTION _analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %L;
-        CREATE FUNCTION _analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %L::jsonb;
-        CREATE FUNCTION _attribute_list() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %L::jsonb;
-        $sql$, relation.relkind = 'p', ARRAY(SELECT unnest(definition.weights)), definition.analyzer,
-        definition.analysis, _bind_columns(store, definition));
-END
-$$;

@@ -15,7 +15,7 @@ END
 $$;
 
 -- The foundations for one table or partition. A version reads "kind oid xmin".
-CREATE OR REPLACE FUNCTION _foundations(store name, leaf oid, key_types oid[])
+CREATE OR REPLACE FUNCTION _foundations(store name, leaf oid)
 RETURNS TABLE (kind text, version text, age int)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
@@ -28,7 +28,8 @@ BEGIN ATOMIC
             AND (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (leaf, adnum) AND attgenerated <> '')
                 = ANY ((SELECT _columns_read_by(store::regnamespace))::name[])
           UNION ALL
-          SELECT 'enum', oid, xmin FROM pg_enum WHERE enumtypid = ANY (key_types)
+          SELECT 'enum', oid, xmin FROM pg_enum
+          WHERE enumtypid = ANY ((SELECT proargtypes FROM pg_proc WHERE oid = to_regproc(store || '.make_key'))::oid[])
          ) AS catalog_rows (kind, oid, written_by);
 END;
 

@@ -36,39 +36,34 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _default_name(source regclass) RETURNS text
-LANGUAGE sql STABLE
-RETURN (SELECT (CASE WHEN nspname <> 'public' THEN nspname || '_' ELSE '' END || relname)::name
-        FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace WHERE pg_class.oid = source);
-
-CREATE OR REPLACE FUNCTION _new_definition(
-    source regclass, key text, fields text[], weights int[], analyzer text, attributes text[]
-) RETURNS _index_definition
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+-- The name and the definition that create_index's arguments ask for. The definition is NULL if that index is there
+-- and is to be kept, although it may not be the one that was asked for.
+CREATE OR REPLACE FUNCTION _asked_index(
+    source regclass, fields text[], key text, INOUT name text, analyzer text, weights int[], if_not_exists boolean,
+    attributes text[], OUT definition _index_definition
+)
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+#variable_conflict use_variable
+DECLARE
+    differences text;
 BEGIN
     weights := coalesce(weights, array_fill(1, ARRAY[coalesce(cardinality(fields), 0)]));
     PERFORM _check_source(source), _check_fields(fields, weights);
-    RETURN ROW(source, key, fields, weights, analyzer, _definition_of(analyzer), coalesce(attributes, '{}'),
-               NULL::jsonb);
-END
-$$;
-
--- if_not_exists keeps the index that is there, which may not be the one that was asked for.
-CREATE OR REPLACE FUNCTION _warn_of_differences(name text, asked _index_definition) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    differences text := (
-        SELECT string_agg(format('%s %s, not %s', part, has, wanted), '; ')
+    definition := ROW(source, key, fields, weights, analyzer, _definition_of(analyzer), coalesce(attributes, '{}'), NULL);
+    name := coalesce(name, (SELECT (CASE WHEN nspname <> 'public' THEN nspname || '_' ELSE '' END || relname)::name
+                            FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace WHERE pg_class.oid = source));
+    IF if_not_exists AND (_index_named(name)).source = source THEN
+        definition := NULL;
+        SELECT string_agg(format('%s %s, not %s', part, has, wanted), '; ') INTO differences
         FROM indexes AS index, LATERAL (VALUES
-            ('key', index.key, _key_text(_named_key_columns(asked.source, coalesce(asked.key, index.key)))),
-            ('fields', index.fields::text, asked.fields::text),
-            ('weights', index.weights::text, asked.weights::text),
-            ('analyzer', index.analyzer, asked.analyzer),
-            ('attributes', index.attributes::text,
-             CASE WHEN NOT index.attributes @> asked.attributes THEN asked.attributes::text END)
+            ('key', index.key, _key_text(_named_key_columns(source, coalesce(key, index.key)))),
+            ('fields', index.fields::text, fields::text),
+            ('weights', index.weights::text, weights::text),
+            ('analyzer', index.analyzer, analyzer),
+            ('attributes', index.attributes::text, CASE WHEN NOT index.attributes @> attributes THEN attributes::text END)
         ) AS parts (part, has, wanted)
-        WHERE index.name = _warn_of_differences.name AND has <> wanted COLLATE "C");
-BEGIN
+        WHERE index.name = name AND has <> wanted COLLATE "C";
+    END IF;
     IF differences IS NOT NULL THEN
         RAISE WARNING 'index "%" already exists, with %', name, differences
             USING HINT = 'It was left as it is. pgir.alter_index changes it.';
@@ -120,19 +115,14 @@ CREATE OR REPLACE FUNCTION create_index(
 ) RETURNS text
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    definition _index_definition;
+    asked record;
 BEGIN
-    PERFORM _require_read_committed('create_index');
-    definition := _new_definition(source, key, fields, weights, analyzer, attributes);
-    -- Writers wait from here on, so no row can slip between the scan and the triggers.
+    PERFORM _require_read_committed('create_index'), _check_source(source);
+    -- Two callers take turns, so the second finds the first one's index.
     EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', source);
-    name := coalesce(name, _default_name(source));
-    IF if_not_exists AND (_index_named(name)).source = source THEN
-        PERFORM _warn_of_differences(name, definition);
-        RETURN name;
-    END IF;
-    PERFORM _build_index(name, definition);
-    RETURN name;
+    asked := _asked_index(source, fields, key, name, analyzer, weights, if_not_exists, attributes);
+    PERFORM _build_index(asked.name, asked.definition) WHERE NOT asked.definition IS NULL;
+    RETURN asked.name;
 END
 $$;
 COMMENT ON FUNCTION create_index IS

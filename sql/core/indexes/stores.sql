@@ -26,28 +26,41 @@ BEGIN
 END
 $$;
 
--- Makes an empty store for an index, and returns its name.
+-- Makes an empty store for an index, and returns its name. It keeps its definition as functions.
 CREATE OR REPLACE FUNCTION _create_store(index_schema oid, definition _index_definition) RETURNS name
 LANGUAGE plpgsql SET search_path FROM CURRENT SET standard_conforming_strings = on AS $$
 DECLARE
     prefix text := _prefix_of(index_schema);
     store name := prefix || CASE WHEN to_regnamespace(prefix || 1) IS NULL THEN 1 ELSE 2 END;
-    child regclass;
+    relation pg_class := (SELECT c FROM pg_class AS c WHERE oid = definition.source);
+    key_type regtype := (_choose_key(definition.source, definition.key)).type;
 BEGIN
+    EXECUTE format('CREATE SCHEMA %1$I; COMMENT ON SCHEMA %1$I IS %2$L', store, 'The store of a pgir search index');
+    PERFORM _enter_schema(store);
+    -- The calls to _index() tie these to the index.
     EXECUTE format($sql$
-        CREATE SCHEMA %1$I;
-        COMMENT ON SCHEMA %1$I IS 'The store of a pgir search index';
-        CREATE FUNCTION %1$I._index() RETURNS regnamespace LANGUAGE sql IMMUTABLE RETURN %2$L::regnamespace;
-        $sql$, store, index_schema::regnamespace);
+        CREATE FUNCTION _index() RETURNS regnamespace LANGUAGE sql IMMUTABLE RETURN %L::regnamespace;
+        CREATE DOMAIN _key AS %s %s;
+        CREATE FUNCTION _no_row(index regnamespace DEFAULT _index()) RETURNS %s
+            LANGUAGE plpgsql STABLE AS 'BEGIN RETURN NULL; END';
+        CREATE FUNCTION _table() RETURNS regclass LANGUAGE sql IMMUTABLE
+            RETURN CASE WHEN _index() IS NOT NULL THEN %4$L::regclass END;
+        $sql$, index_schema::regnamespace, key_type, CASE WHEN key_type = 'text'::regtype THEN 'COLLATE "C"' END,
+        format('%s.%I', relation.relnamespace::regnamespace, relation.relname));
+    EXECUTE format($sql$
+        CREATE FUNCTION _is_partitioned() RETURNS boolean LANGUAGE sql IMMUTABLE RETURN %L::boolean;
+        CREATE FUNCTION _weights() RETURNS int[] LANGUAGE sql IMMUTABLE RETURN %L::int[];
+        CREATE FUNCTION _analyzer_name() RETURNS text LANGUAGE sql IMMUTABLE RETURN %L;
+        CREATE FUNCTION _analyzer_definition() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %L::jsonb;
+        CREATE FUNCTION _attribute_list() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN %L::jsonb;
+        $sql$, relation.relkind = 'p', ARRAY(SELECT unnest(definition.weights)), definition.analyzer,
+        definition.analysis, _bind_columns(store, definition));
     PERFORM _note(store::regnamespace, '_format', _index_format()),
             _note(store::regnamespace, '_stage', 'logging');
-    PERFORM _bind_source(store, definition);
     PERFORM _run_template(store, with_tables => true);
     EXECUTE format('SELECT %I._hold_folding()', store);
-    FOR child IN SELECT oid FROM pg_class
-                 WHERE oid = ANY (_members(store::regnamespace, 'pg_class')) AND relkind = 'r' LOOP
-        EXECUTE format('ALTER TABLE %s INHERIT %s._tables', child, index_schema::regnamespace);
-    END LOOP;
+    EXECUTE (SELECT string_agg(format('ALTER TABLE %s INHERIT %s._tables', oid::regclass, index_schema::regnamespace), ';')
+             FROM pg_class WHERE oid = ANY (_members(store::regnamespace, 'pg_class')) AND relkind = 'r');
     PERFORM _grant_by_rule(store::regnamespace, settled => '{}');
     RETURN store;
 END

@@ -9,7 +9,7 @@ DECLARE
 BEGIN
     WHILE pgir._spare_store(index_schema) IS NOT NULL LOOP
         RAISE NOTICE 'index "%": %', name, pgir._phase(pgir._stage_of_rebuild(index_schema));
-        CALL pgir._await_next_step(index_schema, blocking);
+        CALL pgir._await_step(index_schema, blocking);
         failure := coalesce(pgir._advance_rebuild(index_schema), failure);
     END LOOP;
     IF failure IS NOT NULL THEN
@@ -26,7 +26,7 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pgir._claim_index(index_schema), pgir._give_up_rebuild(index_schema);
     CALL pgir._finish_rebuild(index_schema, blocking);
-    CALL pgir._await_next_step(index_schema, blocking);
+    CALL pgir._await_step(index_schema, blocking);
 END
 $$;
 
@@ -52,23 +52,21 @@ CREATE OR REPLACE PROCEDURE create_index_concurrently(
     attributes text[] DEFAULT NULL
 ) LANGUAGE plpgsql AS $$
 DECLARE
-    definition pgir._index_definition;
+    asked record;
     existing pgir._index_schemas;
 BEGIN
     CALL pgir._next_transaction(blocking => false);
-    definition := pgir._new_definition(source, key, fields, weights, analyzer, attributes);
     PERFORM pgir._refuse_on_shards('building beside writers') WHERE pgir._is_distributed(source);
-    name := coalesce(name, pgir._default_name(source));
+    asked := pgir._asked_index(source, fields, key, name, analyzer, weights, if_not_exists, attributes);
+    name := asked.name;
     existing := pgir._index_named(name);
-    IF if_not_exists AND existing.source = source THEN
-        PERFORM pgir._warn_of_differences(name, definition);
+    IF asked.definition IS NULL THEN
         RETURN;
-    ELSIF existing.schema IS NOT NULL AND existing.source IS NULL
-          AND pg_catalog.pg_has_role(existing.owner, 'USAGE') THEN
+    ELSIF existing.source IS NULL AND pg_catalog.pg_has_role(existing.owner, 'USAGE') THEN
         -- Dropping the index outright would shut the table's users out for longer.
         CALL pgir._clear_up(existing.schema, blocking => false);
     END IF;
-    CALL pgir._rebuild(pgir._create_index_schema(name), definition, blocking => false);
+    CALL pgir._rebuild(pgir._create_index_schema(name), asked.definition, blocking => false);
 END
 $$;
 COMMENT ON PROCEDURE create_index_concurrently IS

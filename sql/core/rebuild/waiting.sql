@@ -18,45 +18,30 @@ BEGIN
 END
 $$;
 
--- The other transactions that have a snapshot, and so may be in the middle of a search.
-CREATE OR REPLACE FUNCTION _transactions_with_snapshots() RETURNS text[]
-LANGUAGE sql
-RETURN ARRAY(
-    SELECT virtualxid FROM pg_locks JOIN pg_stat_activity USING (pid)
-    WHERE virtualxid = virtualtransaction AND datname = current_database() AND backend_xmin IS NOT NULL
-      AND usesysid IS NOT NULL AND pid <> pg_backend_pid()
-      AND pid NOT IN (SELECT pid FROM _builders UNION ALL SELECT pid FROM pg_stat_progress_vacuum));
-
--- Each look is a transaction of its own, so that the wait holds up neither VACUUM nor another such wait.
-CREATE OR REPLACE PROCEDURE _await_older_transactions(blocking boolean, index_schema oid DEFAULT NULL)
+-- Starts the transaction of an index's next step, as soon as that step is safe. Switching stores and detaching one
+-- must wait for the transactions that have a snapshot, and so may be in the middle of a search. With "always", any
+-- step does. Each look is a transaction of its own, so that the wait holds up neither VACUUM nor another such wait.
+CREATE OR REPLACE PROCEDURE _await_step(index_schema oid, blocking boolean, always boolean DEFAULT false)
 LANGUAGE plpgsql AS $$
 DECLARE
+    stage text;
     older text[];
 BEGIN
-    WHILE NOT blocking LOOP
+    LOOP
         CALL pgir._next_transaction(blocking);
         PERFORM pg_catalog.pg_advisory_xact_lock(pgir._lock_class(), index_schema::int);
-        older := ARRAY(SELECT present FROM pg_catalog.unnest(pgir._transactions_with_snapshots()) AS present
-                       WHERE older IS NULL OR present = ANY (older));
-        EXIT WHEN pg_catalog.cardinality(older) = 0;
+        -- Another session can take a step between two of this one's transactions.
+        older := CASE WHEN stage IS NOT DISTINCT FROM pgir._stage_of_rebuild(index_schema) THEN older END;
+        stage := pgir._stage_of_rebuild(index_schema);
+        EXIT WHEN blocking OR (always OR stage IN ('built', 'retired')) IS NOT TRUE;
+        older := ARRAY(
+            SELECT virtualxid FROM pg_catalog.pg_locks JOIN pg_catalog.pg_stat_activity USING (pid)
+            WHERE virtualxid = virtualtransaction AND datname = pg_catalog.current_database()
+              AND backend_xmin IS NOT NULL AND usesysid IS NOT NULL AND pid <> pg_catalog.pg_backend_pid()
+              AND pid NOT IN (SELECT pid FROM pgir._builders UNION ALL SELECT pid FROM pg_catalog.pg_stat_progress_vacuum)
+              AND (older IS NULL OR virtualxid = ANY (older)));
+        EXIT WHEN older = '{}';
         PERFORM pg_catalog.pg_sleep(0.02);
-    END LOOP;
-END
-$$;
-
--- Starts the transaction of an index's next step, as soon as that step is safe.
-CREATE OR REPLACE PROCEDURE _await_next_step(index_schema oid, blocking boolean)
-LANGUAGE plpgsql AS $$
-DECLARE
-    awaited text;
-BEGIN
-    CALL pgir._next_transaction(blocking);
-    PERFORM pg_catalog.pg_advisory_xact_lock(pgir._lock_class(), index_schema::int);
-    -- Another session can take a step between two of this one's transactions.
-    WHILE pgir._stage_of_rebuild(index_schema) IN ('built', 'retired')
-          AND pgir._stage_of_rebuild(index_schema) IS DISTINCT FROM awaited LOOP
-        awaited := pgir._stage_of_rebuild(index_schema);
-        CALL pgir._await_older_transactions(blocking, index_schema);
     END LOOP;
 END
 $$;

@@ -80,7 +80,7 @@ BEGIN
     -- A rebuild has five steps, and clearing up after another two. An index that takes many more is
     -- not what it seems.
     FOR step IN 1 .. 12 LOOP
-        CALL pgir._await_next_step(index_schema, blocking);
+        CALL pgir._await_step(index_schema, blocking);
         due := pgir._upgrade_due(pgir._index_at(index_schema));
         EXIT WHEN due IS NULL OR obstacle IS NOT NULL OR failure IS NOT NULL AND due <> 'cleanup';
         BEGIN
@@ -111,12 +111,10 @@ SELECT schema, name FROM _index_schemas AS index WHERE _upgrade_due(index) IS NO
 CREATE OR REPLACE PROCEDURE _tidy_up(blocking boolean DEFAULT false)
 LANGUAGE plpgsql AS $$
 DECLARE
-    is_upgrading boolean := pg_catalog.obj_description('pgir.alembic_version'::regclass, 'pg_class') LIKE '%to do';
+    is_upgrading boolean := pg_catalog.obj_description('pgir.alembic_version'::regclass, 'pg_class') LIKE '%to do'
+                            AND EXISTS (SELECT FROM pgir._index_schemas);
     schema oid;
 BEGIN
-    IF is_upgrading AND EXISTS (SELECT FROM pgir._index_schemas) THEN
-        CALL pgir._await_older_transactions(blocking);
-    END IF;
     FOREACH schema IN ARRAY ARRAY(
         SELECT oid FROM pg_catalog.pg_namespace
         WHERE pg_catalog.pg_has_role(nspowner, 'USAGE') AND CASE nspname
@@ -125,7 +123,8 @@ BEGIN
                  AND (pgir._index_at(oid)).name IS NOT NULL AND pgir._spare_store(oid) IS NULL END
         ORDER BY nspname = 'pgir'
     ) LOOP
-        CALL pgir._await_next_step(schema, blocking);
+        CALL pgir._await_step(schema, blocking, always => is_upgrading);
+        is_upgrading := false;
         PERFORM pgir._drop_leftovers(schema);
     END LOOP;
     PERFORM pgir._drop_orphaned_stores();

@@ -43,12 +43,12 @@ DECLARE
     summary jsonb := jsonb_build_object('analyzer', _analyzer_name(), 'weights', _weights(),
                                         'attributes', _attribute_names());
 BEGIN
-    IF NOT _sees_every_row(_session_role(), _table()) THEN
+    IF _is_distributed(_table()) OR NOT _sees_every_row(_session_role(), _table()) THEN
         RETURN summary;
     END IF;
     PERFORM _lock_source();
     RETURN summary || (SELECT jsonb_build_object('documents', coalesce(sum(documents), 0),
                                                  'pending', coalesce(sum(entries), 0))
-                       FROM unnest(_unchecked_parts()) AS part, _part_totals(part));
+                       FROM _leaves, _part_totals(part));
 END
 $$;

@@ -66,21 +66,17 @@ DECLARE
 BEGIN
     PERFORM _lock_source();
     RETURN QUERY SELECT 'table', NULL::KEY_TYPE, NULL::text, cause FROM _fault_of('@store@'::regnamespace);
-    IF to_regclass('_disagreements') IS NULL THEN
-        PERFORM _force_row_security(_table()) WHERE forced;
-        RETURN;  -- it went with a dropped column
+    IF to_regclass('_disagreements') IS NOT NULL THEN  -- it goes with a dropped column
+        RETURN QUERY SELECT CASE WHEN _is_partitioned() THEN 'partition' ELSE 'table' END, NULL::KEY_TYPE, NULL::text,
+                            difference
+                     FROM _compared_parts() WHERE difference IS NOT NULL;
+        IF NOT (FOUND AND _is_partitioned()) THEN
+            -- An internal term means nothing to the reader, so its problems are reported without it.
+            RETURN QUERY
+            SELECT DISTINCT d.problem, d.id::KEY_TYPE, CASE WHEN _is_text_term(d.term) THEN d.term END, d.detail
+            FROM _disagreements AS d;
+        END IF;
     END IF;
-    RETURN QUERY SELECT CASE WHEN _is_partitioned() THEN 'partition' ELSE 'table' END, NULL::KEY_TYPE, NULL::text,
-                        difference
-                 FROM _compared_parts() WHERE difference IS NOT NULL;
-    IF FOUND AND _is_partitioned() THEN
-        PERFORM _force_row_security(_table()) WHERE forced;
-        RETURN;
-    END IF;
-    -- An internal term means nothing to the reader, so its problems are reported without it.
-    RETURN QUERY
-    SELECT DISTINCT d.problem, d.id::KEY_TYPE, CASE WHEN _is_text_term(d.term) THEN d.term END, d.detail
-    FROM _disagreements AS d;
     PERFORM _force_row_security(_table()) WHERE forced;
 END
 $$;

@@ -5,7 +5,7 @@
 CREATE OR REPLACE FUNCTION _stamp(state _leaf_states, agrees boolean) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    IF NOT _has_restore_hook() THEN
+    IF NOT (SELECT relispopulated FROM pg_class WHERE oid = '_restore_hook'::regclass) THEN
         REFRESH MATERIALIZED VIEW _restore_hook;  -- a schema-only dump left it out
     END IF;
     DELETE FROM _stamps WHERE leaf = state.leaf;

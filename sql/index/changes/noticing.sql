@@ -4,14 +4,6 @@
 -- compared with the index. While all of them are still there, no change has gone unseen. Otherwise the leaf is
 -- *in doubt*, and every search compares the two, until a writer or maintain() has done so and stamped it again.
 
-CREATE OR REPLACE FUNCTION _key_enums() RETURNS oid[]
-LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN ARRAY(SELECT pg_type.oid FROM pg_proc JOIN pg_type ON pg_type.oid = ANY (proargtypes)
-                 WHERE pg_proc.oid = to_regproc('@store@.make_key') AND typtype = 'e');
-END
-$$;
-
 -- A leaf is *watched* if every write to it fires our triggers. With no trigger for TRUNCATE, it rests on its
 -- file as well. "doubt" is the reason for any.
 CREATE OR REPLACE FUNCTION _state_of(of_leaf oid)
@@ -37,7 +29,7 @@ BEGIN ATOMIC
                        count(*) FILTER (WHERE kind IN ('write', 'update')) AS row_triggers,
                        bool_or(kind = 'truncate') IS TRUE AS sees_truncate,
                        NOT EXISTS (SELECT FROM pg_class WHERE oid = of_leaf AND relpersistence = 'u') AS is_logged
-                FROM _foundations('@store@', of_leaf, _key_enums())) AS found
+                FROM _foundations('@store@', of_leaf)) AS found
           OFFSET 0) AS present
     LEFT JOIN LATERAL (SELECT * FROM _stamps WHERE leaf = of_leaf LIMIT 1) AS stamp ON true;
 END;

@@ -21,18 +21,11 @@ $$;
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS _restore_hook AS SELECT _after_restore();
 
-CREATE OR REPLACE FUNCTION _has_restore_hook() RETURNS boolean
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN (SELECT relispopulated FROM pg_class WHERE oid = '_restore_hook'::regclass);
-END
-$$;
-
 -- A parallel restore can make the table's triggers before its partitions have their rows. The store comes
 -- with those rows already. A restore's sessions turn check_function_bodies off, which is quick to ask.
 CREATE OR REPLACE FUNCTION _is_being_restored() RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN NOT _has_restore_hook() AND EXISTS (SELECT FROM _stamps);
+    RETURN (SELECT NOT relispopulated FROM pg_class WHERE oid = '_restore_hook'::regclass) AND EXISTS (SELECT FROM _stamps);
 END
 $$;

@@ -35,8 +35,3 @@ BEGIN
                          coalesce(pg_get_partition_constraintdef(leaf), 'true')) END);
 END
 $$;
-
--- The parts as they are, complete or not.
-CREATE OR REPLACE FUNCTION _unchecked_parts() RETURNS int[]
-LANGUAGE sql STABLE
-RETURN CASE WHEN _is_partitioned() THEN ARRAY(SELECT part FROM _leaves) ELSE ARRAY[0] END;

@@ -35,7 +35,7 @@ BEGIN
 END
 $$;
 
--- Each shard's index watches its own rows.
+-- Each shard's index watches and counts its own rows. So pgir.indexes asks no other node, and works while one is down.
 CREATE OR REPLACE VIEW _leaves AS SELECT NULL::regclass AS leaf, NULL::int AS part WHERE false;
 
 -- Citus would take the lock on every node.
@@ -85,9 +85,3 @@ EXCEPTION WHEN object_not_in_prerequisite_state THEN
     RETURN QUERY SELECT 'shard', NULL::KEY_TYPE, NULL, SQLERRM;
 END
 $$;
-
--- The view pgir.indexes asks no other node, so it works while one is down.
-CREATE OR REPLACE FUNCTION _summary() RETURNS jsonb
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-RETURN jsonb_build_object('analyzer', _analyzer_name(), 'weights', _weights(),
-                          'attributes', _attribute_names());
