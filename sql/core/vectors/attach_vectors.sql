@@ -4,15 +4,9 @@
 CREATE OR REPLACE FUNCTION _lock_own_index(name text) RETURNS _index_schemas
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    index _index_schemas := (SELECT i FROM _index_schemas AS i WHERE i.name = _lock_own_index.name);
+    index _index_schemas := _own_index(name, 'change the vectors of');
 BEGIN
-    IF index.source IS NULL THEN
-        RAISE undefined_object USING
-            MESSAGE = format('index %L does not exist', name), HINT = 'pgir.create_index makes one.';
-    ELSIF NOT pg_has_role(index.owner, 'USAGE') THEN
-        RAISE insufficient_privilege USING
-            MESSAGE = format('only the owner of index %L can change its vectors', name);
-    END IF;
+    PERFORM _refuse(format('the table of index %L is gone', name)) WHERE index.source IS NULL;
     EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', index.source);
     RETURN index;
 END

@@ -134,16 +134,8 @@ $$;
 
 -- The reader's parts, in which a scoring's sets are terms.
 CREATE OR REPLACE FUNCTION _scopes_for(permit _permit, scoring _scoring) RETURNS _scope[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    scopes _scope[] := _open_parts(permit);
-BEGIN
-    FOR number IN 1 .. CASE WHEN scoring.sets IS NULL THEN 0 ELSE cardinality(scopes) END LOOP
-        scopes[number] := _with_sets(scopes[number], scoring.sets);
-    END LOOP;
-    RETURN scopes;
-END
-$$;
+LANGUAGE sql STABLE
+RETURN CASE WHEN (scoring).sets IS NULL THEN _open_parts(permit) ELSE _with_sets(_open_parts(permit), (scoring).sets) END;
 
 -- The statistics of a scoring's terms and sets.
 CREATE OR REPLACE FUNCTION _scoring_statistics(permit _permit, scoring _scoring) RETURNS _statistics

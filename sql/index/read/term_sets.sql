@@ -81,15 +81,17 @@ BEGIN
 END
 $$;
 
--- A scope in which each of some sets is a term, under its name.
-CREATE OR REPLACE FUNCTION _with_sets(INOUT scope _scope, sets jsonb[])
+-- Scopes in which each of some sets is a term, under its name.
+CREATE OR REPLACE FUNCTION _with_sets(INOUT scopes _scope[], sets jsonb[])
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     term_set jsonb;
 BEGIN
     FOREACH term_set IN ARRAY sets LOOP
-        scope.set_segments := array_append(scope.set_segments, _segment_of_set(scope, term_set));
-        scope.set_terms := array_append(scope.set_terms, term_set ->> 'set');
+        FOR n IN 1 .. cardinality(scopes) LOOP
+            scopes[n].set_segments := array_append(scopes[n].set_segments, _segment_of_set(scopes[n], term_set));
+            scopes[n].set_terms := array_append(scopes[n].set_terms, term_set ->> 'set');
+        END LOOP;
     END LOOP;
 END
 $$;

@@ -50,14 +50,16 @@ AS $$
 DECLARE
     plain text := _letters(typed);
     grams int[] := _grams_within(plain, edits, is_prefix);
-    patterns text[] := CASE WHEN is_prefix THEN _slipped_starts(plain) ELSE _intact_pieces(plain, edits) END;
+    pieces text[] := _intact_pieces(plain, edits);
+    starts text[] := CASE WHEN is_prefix THEN _slipped_starts(plain) END;
     longest int := CASE WHEN is_prefix THEN 1000 ELSE length(plain) + edits END;
     near text[];
     their_letters text[];
 BEGIN
+    pieces[2] := pieces[2] || CASE WHEN is_prefix THEN '%' ELSE '' END;
     SELECT array_agg(word), array_agg(letters) INTO near, their_letters
-    FROM (SELECT * FROM _listed_words(grams, length(plain) - edits, longest, patterns) OFFSET 0) AS candidates
-    WHERE is_prefix OR letters = plain OR edits > 0 AND _may_be_within(plain, letters, edits);
+    FROM (SELECT * FROM _listed_words(grams, length(plain) - edits, longest, pieces) OFFSET 0) AS candidates
+    WHERE CASE WHEN is_prefix THEN letters LIKE ANY (starts) ELSE edits = 0 OR _may_be_within(plain, letters, edits) END;
     IF edits > 0 AND NOT is_prefix THEN
         near := ARRAY(SELECT unnest FROM ROWS FROM (unnest(near), _distances(plain, their_letters, edits))
                       WHERE distance <= edits);

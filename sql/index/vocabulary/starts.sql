@@ -61,28 +61,22 @@ RETURNS TABLE (term text, df bigint)
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    listed_parts int := (SELECT count(*) FROM _parts_to_read(chosen, start) WHERE few IS NULL);
     unread bigint;  -- no term has more rows in the segments that are left out
-    terms text[];
-    negated_bounds bigint[];  -- rising, for width_bucket
-    threshold bigint;
-    counted int;
-    dfs bigint[];
 BEGIN
-    FOR lowest_level IN REVERSE CASE length(start) WHEN 1 THEN 2 WHEN 2 THEN 1 WHEN 3 THEN 1 ELSE 0 END .. 0 LOOP
-        unread := listed_parts * CASE lowest_level WHEN 0 THEN 0 WHEN 1 THEN _level_capacity(0)
-                                                   ELSE _level_capacity(0) + _level_capacity(1) END;
-        SELECT array_agg(term), array_agg(-df - unread) INTO terms, negated_bounds
-        FROM (SELECT term, df FROM _term_bounds(chosen, start, lowest_level) ORDER BY df DESC) AS ordered;
-        CONTINUE WHEN terms IS NULL OR cardinality(terms) < most AND unread > 0;
-        dfs := ARRAY(SELECT df FROM _chosen_counts(chosen, terms[:coalesce(most, cardinality(terms))]));
-        threshold := CASE WHEN cardinality(dfs) = most THEN (SELECT min(df) FROM unnest(dfs) AS df) ELSE 0 END;
-        CONTINUE WHEN threshold <= unread AND unread > 0;
-        counted := cardinality(dfs);
-        RETURN QUERY SELECT * FROM unnest(terms[:counted], dfs) AS first (term, df) WHERE df > 0;
-        terms := terms[counted + 1:width_bucket(-threshold, negated_bounds)];
-        RETURN QUERY SELECT term, df FROM _chosen_counts(chosen, terms) WHERE df >= greatest(threshold, 1);
-        RETURN;
+    FOR lowest_level IN REVERSE CASE WHEN length(start) = 1 THEN 2 WHEN length(start) <= 3 THEN 1 ELSE 0 END .. 0 LOOP
+        SELECT coalesce(sum(_level_capacity(level)), 0) INTO unread
+        FROM _parts_to_read(chosen, start), generate_series(0, lowest_level - 1) AS level WHERE few IS NULL;
+        RETURN QUERY
+        WITH bounds AS (SELECT term, df + unread AS bound FROM _term_bounds(chosen, start, lowest_level)),
+        leaders AS (SELECT ARRAY(SELECT term FROM bounds ORDER BY bound DESC LIMIT most) AS terms),
+        first AS (SELECT counts.* FROM leaders, _chosen_counts(chosen, terms) AS counts),
+        threshold AS (SELECT CASE WHEN count(*) = most THEN greatest(min(df), 1) ELSE 1 END FROM first),
+        rivals AS (SELECT array_agg(term) AS terms FROM bounds
+                   WHERE bound >= (TABLE threshold) AND term NOT IN (SELECT unnest(terms) FROM leaders))
+        SELECT term COLLATE "default", df
+        FROM (TABLE first UNION ALL SELECT counts.* FROM rivals, _chosen_counts(chosen, terms) AS counts) AS counted
+        WHERE (TABLE threshold) > unread AND df >= (TABLE threshold);
+        EXIT WHEN FOUND OR unread = 0;
     END LOOP;
 END
 $$;

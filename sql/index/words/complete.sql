@@ -155,8 +155,7 @@ DECLARE
     kept pgir._rows := @store@._matching(
         permit, @store@._plan(permit, NULL, 'any', NULL, filter, pgir._given(among)::@store@._key[]));
 BEGIN
-    -- Nobody types more, and its pattern would be slow to compile.
-    IF k > 0 AND octet_length(prefix) <= 2000 THEN
+    IF k > 0 AND octet_length(prefix) <= 2000 THEN  -- nobody types more
         RETURN QUERY SELECT * FROM @store@._completions_of(permit, kept, prefix, k);
     END IF;
 END
