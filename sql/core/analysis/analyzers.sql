@@ -43,18 +43,11 @@ BEGIN
 END
 $$;
 
--- A list of create_analyzer, with its words folded as they are looked up now.
-CREATE OR REPLACE FUNCTION _refolded(list jsonb, folds boolean) RETURNS jsonb
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (SELECT jsonb_object_agg(CASE WHEN folds THEN _folded(key) ELSE replace(key, 'ς', 'σ') END, value)
-        FROM jsonb_each(list) WHERE NOT _is_ascii(key));
-
 -- The settings for a stored definition. "pins" is NULL, or {word: term} for words whose stem has changed.
 CREATE OR REPLACE FUNCTION _analyzer_from(definition jsonb, pins jsonb) RETURNS _analyzer_settings
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     analyzer _analyzer_settings;
-    list text;
 BEGIN
     analyzer.language := definition ->> 'language';
     analyzer.han_bigram := analyzer.language = 'han_bigram';
@@ -67,12 +60,11 @@ BEGIN
     analyzer.custom := definition -> 'custom';
     -- A definition with no word on markup is in the first format, which folded fewer letters.
     IF analyzer.is_custom AND NOT definition ? 'markup' AND NOT _is_ascii(analyzer.custom::text) THEN
-        FOREACH list IN ARRAY '{stop_words, lemmas, synonyms}'::text[] LOOP
-            analyzer.custom := jsonb_set_lax(
-                analyzer.custom, ARRAY[list],
-                _refolded(analyzer.custom -> list, analyzer.folds) || (analyzer.custom -> list),
-                null_value_treatment => 'return_target');
-        END LOOP;
+        SELECT jsonb_object_agg(list.key, coalesce(refolded || list.value, list.value)) INTO analyzer.custom
+        FROM jsonb_each(analyzer.custom) AS list,
+             LATERAL (SELECT jsonb_object_agg(CASE WHEN analyzer.folds THEN _folded(key) ELSE replace(key, 'ς', 'σ') END,
+                                              value) AS refolded
+                      FROM jsonb_each(list.value) WHERE NOT _is_ascii(key)) AS folding;
     END IF;
     IF pins IS NOT NULL THEN
         analyzer.custom := coalesce(analyzer.custom, '{}') || jsonb_build_object('pins', pins);

@@ -28,12 +28,6 @@ BEGIN
 END
 $$;
 
--- A name in lower case, whatever the database's locale.
-CREATE OR REPLACE FUNCTION _lower(string text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN _is_ascii(string) THEN lower(string COLLATE "C")
-            ELSE lower(string COLLATE "und-x-icu") COLLATE "C" END;
-
 -- Case folding. Turkish has two pairs of i: with a dot, and without.
 CREATE OR REPLACE FUNCTION _lower_in(language text, string text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

@@ -97,7 +97,8 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     typed text := left(tokens[at], -1);
     field int := coalesce(array_position(field_names, typed),
-                          array_position(ARRAY(SELECT _lower(unnest(field_names))), _lower(typed)));
+                          array_position(ARRAY(SELECT _converted(unnest(field_names), 'lower')),
+                                         _converted(typed, 'lower')));
 BEGIN
     IF _bare(tokens[at + 1]) IN ('-', '+', 'NOT') THEN
         PERFORM _syntax_error(tokens, at + 1, 'this belongs before the field''s name');

@@ -128,7 +128,3 @@ BEGIN
           ORDER BY slot) AS negative;
 END
 $$;
-
-CREATE OR REPLACE FUNCTION _needs_log(scope _scope) RETURNS boolean
-LANGUAGE sql IMMUTABLE
-RETURN (scope).has_log OR (scope).has_overflow;

@@ -52,7 +52,7 @@ DECLARE
     best record;
     untied int;
 BEGIN
-    IF _needs_log(scope) THEN
+    IF scope.has_log OR scope.has_overflow THEN
         logged := _pending_segments(scope, terms || _members_of(scoring.sets));
         pending := logged.segments;
         listed := logged.listed;
