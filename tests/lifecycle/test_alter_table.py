@@ -1,7 +1,7 @@
 """Changing the type of an indexed column, and moving an index to another table or key."""
 
 import random
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import psycopg
 import pytest
@@ -99,3 +99,24 @@ def test_a_partition_that_is_attached_while_a_rebuild_waits(db, dsn, connect):
                           SELECT docs.maintain()""")
         rebuild.result()
     assert_exact(db, "cat dog")
+
+
+@pytest.mark.parametrize("change", ["key => 'big_id'", "source => 'copy'"])
+def test_search_stays_up_while_the_index_moves(db, dsn, connect, change):
+    make_docs(db, ["cat", "dog"])
+    db.execute("""ALTER TABLE docs ADD big_id bigint UNIQUE;
+                  UPDATE docs SET big_id = id + 5000000000;
+                  ALTER TABLE docs ALTER big_id SET NOT NULL;
+                  CREATE TABLE copy (id bigint PRIMARY KEY, body text);
+                  INSERT INTO copy SELECT big_id, body FROM docs""")
+    reader = connect(dsn)
+    reader.prepare_threshold = None
+    seen = set(found(reader, "cat"))
+    with ThreadPoolExecutor() as pool:
+        moving = pool.submit(db.execute, f"CALL pgir.alter_index('docs', {change})")
+        while not wait([moving], timeout=0.005).done:
+            (key,) = found(reader, "cat")
+            seen.add(key)
+        moving.result()
+    assert found(reader, "cat") == [5000000001]
+    assert seen - {5000000001} == {1}

@@ -1,11 +1,12 @@
 """A Citus cluster: given by --citus, in containers, or of embedded servers that have Citus."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import psycopg
 import pytest
 from conftest import create_role, install_into, unique_name
+from lifecycle.conftest import RELEASES, checkout_of, script_in  # noqa: F401
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 
@@ -63,8 +64,8 @@ class Citus(NamedTuple):
     reader: psycopg.Connection
 
 
-@pytest.fixture(scope="module")
-def citus(citus_nodes):
+@contextmanager
+def database_on(citus_nodes, install):
     """A new database on every node, with pgir. The connections are to the coordinator's."""
     name = unique_name()
     nodes = [node._replace(dsn=make_conninfo(node.dsn, dbname=name)) for node in citus_nodes]
@@ -97,9 +98,27 @@ def citus(citus_nodes):
         admin.execute(f"GRANT CREATE ON SCHEMA public TO {logins[0]['user']}")
         on_every_node(f"GRANT CREATE ON DATABASE {name} TO {logins[0]['user']}")
         for node in nodes:
-            install_into(node.dsn)
+            install(node.dsn)
         owner, reader = (
             stack.enter_context(psycopg.connect(nodes[0].dsn, autocommit=True, **login))
             for login in logins
         )
         yield Citus(nodes, admin, owner, reader)
+
+
+@pytest.fixture(scope="module")
+def citus(citus_nodes):
+    with database_on(citus_nodes, install_into) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def released_citus(citus_nodes, checkout_of):  # noqa: F811
+    """The same with the last release."""
+
+    def install(dsn):
+        with psycopg.connect(dsn, autocommit=True) as db:
+            db.execute(script_in(checkout_of(RELEASES[max(RELEASES)])))
+
+    with database_on(citus_nodes, install) as cluster:
+        yield cluster

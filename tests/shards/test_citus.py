@@ -224,6 +224,23 @@ def test_a_shard_moves_after_a_policy_is_added(citus, docs):
         assert listed == one(db, "SELECT count(*) FROM docs WHERE tenant = 100001") > 0
 
 
+def test_the_last_releases_index_is_upgraded_node_by_node(released_citus):
+    rng, db = random.Random(3), released_citus.owner
+    db.execute("CREATE TABLE docs (id int PRIMARY KEY, body text)")
+    db.execute("SELECT create_distributed_table('docs', 'id', shard_count => 2)")
+    write = "INSERT INTO docs VALUES (%s, %s)"
+    db.cursor().executemany(write, [(key, random_text(rng)) for key in range(100)])
+    db.execute("SELECT pgir.create_index('docs', '{body}', analyzer => 'simple')")
+    for number, node in enumerate(reversed(released_citus.nodes)):
+        with psycopg.connect(node.dsn, autocommit=True) as admin:
+            assert pgir.install(admin) == []
+            assert one(admin, "SELECT array_agg(format) FROM pgir.indexes") == ["0003"]
+        db.execute(write, [100 + number, "w1 w5"])
+    assert_exact(db, *QUERIES)
+    assert_healthy(db)
+    db.execute("SELECT pgir.drop_index('docs')")
+
+
 def test_a_search_fails_while_a_worker_is_down(citus, docs):
     worker = citus.nodes[1].server or pytest.skip("only an embedded worker can be stopped")
     # Citus would keep a dead connection for the owner's next DDL.
