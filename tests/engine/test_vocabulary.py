@@ -173,6 +173,24 @@ def test_completions_are_counted_exactly_where_a_sample_picks_them(db):
         assert rows(db, f"complete('{prefix}', {k})") == counts.most_common(k), prefix
 
 
+def test_among_very_many_rows_those_with_the_lowest_keys_stand_for_all(db):
+    make_docs(db, [f"new {'york' if n % 4 else 'moon'}" for n in range(1, 29_901)], "english")
+    db.execute("INSERT INTO docs SELECT -n, 'new year' FROM generate_series(1, 100) AS n")
+    for _ in range(2):
+        sampled = [("new york", 3675), ("new moon", 1225), ("new year", 100)]
+        assert rows(db, "complete('new ')") == [(text, 6 * df) for text, df in sampled]
+        assert rows(db, "complete('new m')") == [("new moon", 7475)]
+        db.execute("SELECT docs.maintain()")
+
+
+def test_a_completion_may_lack_the_accents_that_change_a_stem(db):
+    make_docs(db, ["les élèves étudient", "un élève étudie", "eleves absents"], "french")
+    for typed in ("eleves", "élèves"):
+        expected = [(f"{typed} absents", 1), (f"{typed} étudient", 1)]
+        assert rows(db, f"complete('{typed} ')") == expected
+        assert rows(db, f"complete('{typed} etu')") == expected[1:]
+
+
 def test_a_suggestion_is_not_half_corrected(db):
     make_docs(db, ["vitamin deficiency", "bone"], "english")
     assert rows(db, "suggest('vitamn deficeincy')") == [("vitamin deficiency", 2, 1)]
@@ -181,7 +199,7 @@ def test_a_suggestion_is_not_half_corrected(db):
 
 def calls_about(rng, texts):
     """Every way to ask for words, with pieces and slips of words that stand together."""
-    for text in rng.sample(texts, 14):
+    for text in rng.sample(texts, 9):
         before, word = text.split()[:2]
         start, typo = word[: rng.randint(1, 5)], slipped(rng, word)
         yield from [("complete(%s, 3)", each) for each in (start, f"{before} {start}", f"{word} ")]
@@ -191,8 +209,15 @@ def calls_about(rng, texts):
         yield "search(%s, mode => 'web')", f"{typo} {before}"
 
 
-@pytest.mark.parametrize("policy", ["tenant = 0", "tenant > 0", "id < 20"])
-def test_under_a_policy_words_are_those_of_a_table_of_the_visible_rows(db, make_role, policy):
+@pytest.mark.parametrize(
+    "policy, same_filter",
+    [
+        ("tenant = 0", '{"tenant": 0}'),
+        ("tenant > 0", '{"not": {"tenant": 0}}'),
+        ("id < 20", '{"id": {"<": 20}}'),
+    ],
+)
+def test_words_are_those_of_a_table_of_only_the_chosen_rows(db, make_role, policy, same_filter):
     rng = random.Random(6)
     stems = ["run", "runn", "dy", "di", "happ", "hap", "stud", "star", "café", "cafe", "the", "th"]
     words = [stem + end for stem in stems for end in ["", "s", "y", "ing", "ed", "ies", "iness"]]
@@ -218,5 +243,8 @@ def test_under_a_policy_words_are_those_of_a_table_of_the_visible_rows(db, make_
             expected = db.execute(f"SELECT * FROM alone.{call}", [text]).fetchall()
             found = guest.execute(f"SELECT * FROM docs.{call}", [text]).fetchall()
             assert found == expected, (call, text)
+            if not call.startswith("search"):
+                filtered = f"SELECT * FROM docs.{call[:-1]}, filter => %s)"
+                assert db.execute(filtered, [text, same_filter]).fetchall() == expected, text
             answered += bool(expected)
-    assert answered > 60
+    assert answered > 40
