@@ -69,11 +69,13 @@ def test_a_parallel_restore_indexes_no_row_twice(db, dsn, make_database, connect
         assert found(copy, "a") == []
 
 
-def test_a_restored_copy_that_is_scrubbed_unseen(db, dsn, make_database, connect, pg_bin):
+def test_a_restored_copy_that_is_scrubbed_unseen(
+    db, dsn, make_database, connect, admin_dsn, pg_bin
+):
     make_docs(db, ["secret plan", "lunch"])
     db.execute("ALTER TABLE docs ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
     target = make_database(install=False)
-    run_script(pg_bin, target, dump(pg_bin, connect(dsn, "admin").info.dsn))
+    run_script(pg_bin, target, dump(pg_bin, as_admin(admin_dsn, dsn)))
     copy = connect(target, "admin")
     assert doubts(copy) == []
     every_table = """SELECT string_agg(format('ALTER TABLE %%s %%s TRIGGER ALL', tgrelid::regclass,

@@ -53,7 +53,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION _has_renamed_columns(store oid) RETURNS boolean
 LANGUAGE sql STABLE
-RETURN has_schema_privilege(store, 'USAGE') AND EXISTS (
+RETURN EXISTS (
     SELECT FROM unnest('{_id, _fields, _attributes}'::name[]) AS name
     WHERE strpos((SELECT prosrc FROM pg_proc
                   WHERE proname = (name || '_as_named')::name AND pronamespace = store),

@@ -16,7 +16,6 @@ BEGIN
         WHEN _uses_former_type(index.store) THEN 'rebuild'
         WHEN _noted(index.store, '_template') <> _template_checksum() THEN 'template'
         WHEN _ask(index.store, '_is_behind') = 'true' THEN 'changes'
-        WHEN _has_renamed_columns(index.store) THEN 'names'
     END;
 END
 $$;
@@ -47,8 +46,6 @@ BEGIN
         PERFORM _serve_from(index_schema, store);
     ELSIF due = 'changes' THEN
         EXECUTE format('SELECT %1$I._lock_source(), %1$I._lock_folding(), %1$I._catch_up()', store);
-    ELSIF due = 'names' THEN
-        PERFORM _define_row_readers(store);
     ELSIF due = 'rebuild' AND spare IS NULL THEN
         PERFORM _begin_rebuild(index_schema, _definition_of_store(index.store));
     ELSIF due IS NOT NULL THEN

@@ -28,7 +28,6 @@ BEGIN
     forced := _lift_forced_row_security(_table());
     EXECUTE format('LOCK ONLY %s IN SHARE ROW EXCLUSIVE MODE', _table());
     PERFORM _check_table(this), _watch('@store@'), _close_tables(this, binds_owner => false);
-    PERFORM _define_row_readers('@store@');
     PERFORM _lock_folding();
 
     -- Unlike TRUNCATE, these leave the old index readable to the searches that are under way.

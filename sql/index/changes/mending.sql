@@ -79,6 +79,7 @@ BEGIN
     PERFORM _settle(state, may_mend => true) FROM _leaf_states AS state WHERE doubt IS NOT NULL OR NOT is_stamped;
     PERFORM _watch('@store@'), _unwatch('@store@'::regnamespace, _table() || ARRAY(SELECT leaf FROM _leaves));
     PERFORM _settle(state, may_mend => true) FROM _leaf_states AS state WHERE NOT is_stamped;
+    PERFORM _define_row_readers('@store@') WHERE _has_renamed_columns('@store@'::regnamespace);
 END
 $$;
 
@@ -86,7 +87,8 @@ $$;
 CREATE OR REPLACE FUNCTION _is_behind() RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN to_jsonb(_owns(_table()) AND EXISTS (SELECT FROM _leaf_states WHERE NOT is_stamped));
+    RETURN to_jsonb(_owns(_table()) AND (EXISTS (SELECT FROM _leaf_states WHERE NOT is_stamped)
+                                         OR _has_renamed_columns('@store@'::regnamespace)));
 END
 $$;
 

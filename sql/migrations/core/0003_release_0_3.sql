@@ -1,6 +1,7 @@
 -- What version 0.3 changes in schema pgir. From here on, the files of ../core declare the private types.
 
--- The installer drops it once no index of an older format is left.
+-- The installer drops these once no index of an older format is left.
+COMMENT ON AGGREGATE pgir._any_bag(jsonb) IS 'Obsolete';
 COMMENT ON AGGREGATE pgir._intersection(int[]) IS 'Obsolete';
 
 -- The client reads the text of a system itself.
