@@ -252,7 +252,7 @@ def test_count_never_silently_replaces_the_aggregate(db):
 
 
 def test_a_million_values_make_few_lists(db):
-    keys = """SELECT count(DISTINCT pgir._value_key(n::text, '{"kind": "int8", "is_binned": true}'))
+    keys = """SELECT count(DISTINCT pgir._key_for(n::text, '{"kind": "int8", "is_binned": true}'))
               FROM generate_series(5000000, 6000000, 97) AS n"""
     assert one(db, keys) < 5000
 

@@ -217,7 +217,7 @@ def test_a_page_equals_plain_sql(db, make_role, has_attributes, is_partitioned):
         # As on a large table: several blocks, and lists that are cheap beside a column.
         rewrite(db, "docs._write_columns", "32000", "150")
         rewrite(db, "docs._entries_at", "> 100", "> 10")
-        rewrite(db, "docs._contenders", "size / 20", "size")
+        rewrite(db, "docs._contenders", "size / 3", "size")
         rewrite(db, "docs._entry_counts", "(3000 + 9 * size)", "(3000 + size)")
         db.execute("SELECT docs.rebuild()")
     with psycopg.connect(dsn, autocommit=True) as reader:

@@ -11,7 +11,7 @@
 -- A row's terms are kept as one text, a line for each. After a bin, a tab and the row's own number end the line.
 --
 -- An attribute is described in JSON: {"prefix", "kind", "is_array", "is_binned"}. A new type needs a kind in
--- _attribute_kind, and a line in _value_key or, if it is ordered, what numbers.sql asks for.
+-- _attribute_kind, and a line in _key_for or, if it is ordered, what numbers.sql asks for.
 
 CREATE OR REPLACE FUNCTION _attribute_prefix(number int) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -34,7 +34,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN kind NOT IN ('text', 'uuid', 'bool', 'jsonb');
 
 -- A time's bin is its day, and a fraction's its hundredth. Beyond that a bin keeps 15 significant bits, so the
--- integers below 32,768 each have a list of their own. With "is_line", a bin is followed by the number.
+-- integers below 32,768 each have a list of their own. A fraction's keeps 8, since it is mostly asked for by range or
+-- order, where each list has its cost. With "is_line", a bin is followed by the number.
 -- It runs for every row of a build, and so leaves pinning the search path to its callers.
 CREATE OR REPLACE FUNCTION _number_key(number numeric, kind text, is_binned boolean, is_line boolean) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
@@ -42,12 +43,13 @@ DECLARE
     whole bigint := greatest(-9e18, least(9e18, CASE
         WHEN kind = 'int8' OR abs(number) > 1e30 THEN number
         WHEN pgir._is_time(kind) THEN floor(number / 86400) ELSE floor(number * 100) END));
+    kept_bits int := CASE WHEN kind = 'int8' OR pgir._is_time(kind) THEN 15 ELSE 8 END;
     dropped_bits int := 0;
 BEGIN
     IF whole BETWEEN 0 AND 32767 AND kind IN ('int8', 'date') THEN
         RETURN chr(ascii('A') + length(whole::text)) || whole::text;  -- the commonest case, and the quickest
-    ELSIF is_binned AND abs(whole) >= 32768 THEN
-        dropped_bits := length(ltrim(abs(whole)::bit(64)::text, '0')) - 15;
+    ELSIF is_binned AND abs(whole) >= 1 << kept_bits THEN
+        dropped_bits := length(ltrim(abs(whole)::bit(64)::text, '0')) - kept_bits;
         whole := whole >> dropped_bits << dropped_bits;
     END IF;
     RETURN CASE WHEN whole < 0 THEN '-' || lpad((9223372036854775807 + whole)::text, 19, '0')
@@ -73,7 +75,7 @@ RETURN CASE WHEN jsonb_typeof(value) IN ('object', 'array') THEN '#'
             ELSE _text_key(_canonical(value)::text) END;
 
 -- The key of a value that is given as text, as in a filter. NULL if only the table can judge it.
-CREATE OR REPLACE FUNCTION _value_key(value text, attribute jsonb) RETURNS text
+CREATE OR REPLACE FUNCTION _key_for(value text, attribute jsonb) RETURNS text
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     kind pg_catalog.text := attribute ->> 'kind';
@@ -119,13 +121,13 @@ RETURN CASE
     ELSE substr(key, 2)
 END;
 
-CREATE OR REPLACE FUNCTION _array_attribute(elements text[], attribute jsonb) RETURNS text
+CREATE OR REPLACE FUNCTION _array_lines(elements text[], attribute jsonb) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     prefix text := attribute ->> 'prefix';
 BEGIN
     RETURN CASE WHEN elements IS NULL THEN prefix ELSE (
-        SELECT string_agg(DISTINCT (prefix || _value_key(element, attribute)) COLLATE "C", chr(10))
+        SELECT string_agg(DISTINCT (prefix || _key_for(element, attribute)) COLLATE "C", chr(10))
         FROM unnest(elements) AS element) END;
 END
 $$;
@@ -146,7 +148,7 @@ CREATE OR REPLACE FUNCTION _attribute_reader(operand text, attribute jsonb) RETU
 LANGUAGE sql STABLE
 RETURN format(CASE
     WHEN attribute ->> 'kind' IS NULL THEN 'CASE WHEN %1$s IS NULL THEN NULL::text END'
-    WHEN (attribute -> 'is_array')::boolean THEN '_array_attribute(_as_text(%1$s)::text[], %2$L)'
+    WHEN (attribute -> 'is_array')::boolean THEN '_array_lines(_as_text(%1$s)::text[], %2$L)'
     WHEN attribute ->> 'kind' = 'jsonb' THEN '_json_attribute(%1$s, %3$L)'
     WHEN _is_ordered(attribute ->> 'kind') THEN '%3$L || coalesce(_number_key(' || CASE
         WHEN _is_time(attribute ->> 'kind') THEN 'extract(epoch FROM %1$s::%4$s)'

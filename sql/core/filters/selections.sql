@@ -60,7 +60,7 @@ DECLARE
 BEGIN
     FOREACH value IN ARRAY _elements(listed) LOOP
         key := CASE WHEN jsonb_typeof(value) IN ('object', 'array') THEN NULL WHEN value = 'null' THEN ''
-                    WHEN kind = 'jsonb' THEN _json_key(value) ELSE _value_key(value #>> '{}', attribute) END;
+                    WHEN kind = 'jsonb' THEN _json_key(value) ELSE _key_for(value #>> '{}', attribute) END;
         IF key IS NULL THEN
             RETURN NULL;
         ELSIF _is_bin(key) THEN
@@ -138,7 +138,7 @@ DECLARE
 BEGIN
     -- The commonest filter is one attribute and one value, such as {"tenant": 7}. That has one term.
     IF jsonb_typeof(filter -> name) IN ('number', 'string', 'boolean') AND filter - name = '{}' THEN
-        key := _value_key(filter ->> name, attributes -> name);
+        key := _key_for(filter ->> name, attributes -> name);
     END IF;
     is_exact := jsonb_typeof(filter) = 'object';
     selection := CASE WHEN NOT _is_bin(key) THEN jsonb_build_array((attributes -> name ->> 'prefix') || key)

@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION _entries_at(of_part int, slots int[], of_prefix text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     WITH blocks AS (
-        SELECT *, CASE WHEN cardinality(inside) < (pg_column_size(codes) + pg_column_size(entries)) / 20000 THEN inside
+        SELECT *, CASE WHEN cardinality(inside) < (pg_column_size(codes) + pg_column_size(entries)) / 10000 THEN inside
                        ELSE inside & changed END AS to_look_up
         FROM (SELECT _in_memory(slots) AS wanted WHERE cardinality(slots) > 100 OFFSET 0) AS many,
              LATERAL (SELECT *, _slots_between(wanted, first_slot, last_slot) AS inside

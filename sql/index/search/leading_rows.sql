@@ -11,7 +11,7 @@ DECLARE
     scope _scope := chosen.scope;
     selected _slot_set := ROW(chosen.slots, chosen.is_complement);
     size float8 := _row_count(ARRAY[chosen]);
-    most_lists int := size / 20;  -- a list costs about as much as so many rows of the column
+    most_lists int := size / 3;  -- a list costs about as much as reading so many entries
     last_key text;
     slots int[];
 BEGIN
