@@ -11,6 +11,7 @@ import pytest
 from corpora import (
     assert_healthy,
     found,
+    in_store,
     matches,
     one,
     random_query,
@@ -234,11 +235,24 @@ def test_an_attribute_follows_its_columns_grants_and_name(db, guest):
     ]:
         with pytest.raises(InsufficientPrivilege):
             guest.execute(f"SELECT * FROM {call}")
+    # Both rows hold "cat", and a salary's key begins with AB.
+    stray = """ROW('{"bins": ["AB", "cat"], "numbers": "{(,)}"}', NULL)"""
+    assert one(guest, in_store(db, f"SELECT docs._count(docs._permit(), {stray})")) == 0
 
     db.execute("ALTER TABLE docs RENAME team TO unit; ALTER TABLE docs ADD team int DEFAULT 7")
     assert found(db, "cat", filter={"unit": 2}) == [2]
     assert found(db, "cat", filter={"team": 7}) == [1, 2]
     assert one(db, "SELECT attributes FROM pgir.indexes") == ["salary", "unit"]
+
+
+def test_an_array_is_counted_in_any_place_among_the_attributes(db):
+    names = [f"tags{n}" for n in range(32)]
+    columns = ", ".join(f"{name} text[] DEFAULT '{{a,b{name}}}'" for name in names)
+    db.execute(f"""CREATE TABLE docs (id int PRIMARY KEY, body text, {columns});
+                   INSERT INTO docs VALUES (1, 'cat')""")
+    db.execute("SELECT pgir.create_index('docs', '{body}', attributes => %s)", [names])
+    counted = db.execute("SELECT * FROM docs.facets('cat', %s)", [names]).fetchall()
+    assert counted == [(name, value, 1) for name in names for value in ["a", f"b{name}"]]
 
 
 def test_count_never_silently_replaces_the_aggregate(db):

@@ -92,10 +92,8 @@ $$;
 -- A row's *entry* for an attribute is its lines of that attribute, without the prefix. It is empty for NULL.
 CREATE OR REPLACE FUNCTION _entry(lines text, prefix text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN split_part(lines COLLATE "C", prefix, 3) = ''
-            THEN split_part(split_part(lines COLLATE "C", prefix, 2), chr(10), 1)
-            ELSE replace(rtrim(substring(lines COLLATE "C" FROM '(?:' || prefix || E'[^\n]*\n?)+'), chr(10)),
-                         prefix, '') END;
+RETURN coalesce(rtrim(split_part(replace(
+    substr(lines, nullif(strpos(lines COLLATE "C", prefix), 0)) COLLATE "C", prefix, ''), chr(1), 1), chr(10)), '');
 
 -- The number of a key or of a one-line entry. NULL if it has none, as a bin alone does not.
 CREATE OR REPLACE FUNCTION _key_number(key text, kind text) RETURNS numeric

@@ -27,14 +27,15 @@ BEGIN ATOMIC
     WHERE to_look_up <> '{}';
 END;
 
--- The documents in some bins of one attribute whose own number is among some numbers.
+-- The documents in some bins of one attribute whose own number is among some numbers. A permit is checked only
+-- against attributes' terms, so no other term may say what is read.
 CREATE OR REPLACE FUNCTION _in_bins_with(scope _scope, bins text[], numbers nummultirange, within int[]) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     slots int[] := _holding_any(scope, bins, within);
 BEGIN
     RETURN _sorted(ARRAY(SELECT slot FROM _entries_at(scope.part, slots, left(bins[1], 2))
-                         WHERE _key_number(entry, 'numeric') <@ numbers));
+                         WHERE _is_attribute_term(bins[1]) AND _key_number(entry, 'numeric') <@ numbers));
 END
 $$;
 
