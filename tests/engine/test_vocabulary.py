@@ -197,6 +197,11 @@ def test_a_suggestion_is_not_half_corrected(db):
     assert rows(db, "suggest('vitamn bonne')") == [("vitamin bone", 2, 0)]
 
 
+def test_a_suggested_stop_word_counts_the_rows_that_have_it(db):
+    make_docs(db, ["the cat", "the dog", "a bird"], "english")
+    assert rows(db, "suggest('teh')") == [("the", 1, 2)]
+
+
 def calls_about(rng, texts):
     """Every way to ask for words, with pieces and slips of words that stand together."""
     for text in rng.sample(texts, 9):

@@ -46,7 +46,7 @@ $$;
 -- but a swap neither brings a letter nor takes one away.
 CREATE OR REPLACE FUNCTION _may_be_within(typed text, word text, edits int) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN length(translate(word, typed, '')) > edits OR length(word) > 255 THEN false
+RETURN CASE WHEN length(word) > 255 OR _levenshtein(typed, word, 2 * edits) > 2 * edits THEN false
             ELSE _levenshtein(typed, word, 2 * edits)
                  + greatest(length(translate(word, typed, '')), length(translate(typed, word, '')))
                  <= 2 * edits END;

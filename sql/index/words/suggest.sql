@@ -70,11 +70,13 @@ BEGIN
 END
 $$;
 
--- How many of the chosen rows hold all the words of a text.
+-- How many of the chosen rows hold all the words of a text. Stop words count only where it has no others.
 CREATE OR REPLACE FUNCTION _rows_with(chosen _scope[], words text) RETURNS bigint
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    selection jsonb := coalesce(_selection_of(_parse_plain(words, true, _analysis())), '[]');
+    each _word[] := _plain_words(words, _analysis());
+    selection jsonb := coalesce(_selection_of(_words_tree(each, true)),
+                                _holding_all(ARRAY(SELECT terms[1] FROM unnest(each))));
 BEGIN
     RETURN (SELECT coalesce(sum(cardinality((_selected(scope, selection, visible)).slots)), 0)
             FROM unnest(chosen) AS scope);
