@@ -9,7 +9,7 @@ from pgir.install import SQL_FOLDER
 
 LISTED = re.findall(r"(?m)^\w.*", (SQL_FOLDER / "install_order.txt").read_text())
 DEFINITION = re.compile(
-    r"(?m)^ *CREATE (?:OR REPLACE |UNLOGGED )?(?:FUNCTION|PROCEDURE|VIEW|TABLE|TYPE|SEQUENCE) (\w+)"
+    r"(?m)^CREATE (?:OR REPLACE |UNLOGGED )?(?:FUNCTION|PROCEDURE|VIEW|TABLE|TYPE|SEQUENCE) (\w+)"
     r"|_define_type\('(\w+)'"
 )
 # Only named, in a function that each index gets so that a later upgrade can act as its owner.

@@ -1,5 +1,15 @@
 -- The triggers that tell a store of its table's writes.
 
+-- A data-only restore, or a publication FOR ALL TABLES, brings the rows of another index's tables as well as
+-- the user's rows. Our triggers index those anyway, so every document would count twice. So a store's tables have
+-- *guards*, which discard each change that does not come from the store's own functions.
+CREATE OR REPLACE FUNCTION _discard() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN NULL;
+END
+$$;
+
 -- The commands that would give some tables a store's triggers, where they are missing, and have them all fire for
 -- replicas too. A partition inherits the row triggers, but needs its own for TRUNCATE.
 CREATE OR REPLACE FUNCTION _trigger_repairs(store name, tables regclass[])
@@ -31,7 +41,7 @@ BEGIN ATOMIC
     SELECT tgrelid, format('ALTER TABLE %s ENABLE %s TRIGGER %I', tgrelid::regclass, mode, tgname)
     FROM pg_trigger, LATERAL (SELECT CASE tgname WHEN 'guard_changes' THEN 'REPLICA' ELSE 'ALWAYS' END) AS wanted (mode)
     WHERE tgrelid = ANY (tables) AND tgenabled::text <> left(mode, 1)
-      AND (SELECT pronamespace FROM pg_proc WHERE oid = tgfoid) = store::regnamespace;
+      AND (tgfoid = '_discard'::regproc OR (SELECT pronamespace FROM pg_proc WHERE oid = tgfoid) = store::regnamespace);
 END;
 
 -- Makes those repairs: by default on the table, its partitions and the store's own tables. Writers of the tables

@@ -59,7 +59,12 @@ BEGIN
             _note(store::regnamespace, '_stage', 'logging');
     PERFORM _run_template(store, with_tables => true);
     EXECUTE format('SELECT %I._hold_folding()', store);
-    EXECUTE (SELECT string_agg(format('ALTER TABLE %s INHERIT %s._tables', oid::regclass, index_schema::regnamespace), ';')
+    EXECUTE (SELECT string_agg(format('ALTER TABLE %s INHERIT %s._tables;' || CASE relpersistence WHEN 'p' THEN $sql$
+                 CREATE TRIGGER guard_inserts BEFORE INSERT ON %1$s FOR EACH ROW
+                     WHEN (current_schema IS DISTINCT FROM %3$L) EXECUTE FUNCTION _discard();
+                 CREATE TRIGGER guard_changes BEFORE UPDATE OR DELETE ON %1$s FOR EACH ROW
+                     WHEN (current_schema IS DISTINCT FROM %3$L) EXECUTE FUNCTION _discard();
+                 $sql$ ELSE '' END, oid::regclass, index_schema::regnamespace, store), '')
              FROM pg_class WHERE oid = ANY (_members(store::regnamespace, 'pg_class')) AND relkind = 'r');
     PERFORM _grant_by_rule(store::regnamespace, settled => '{}');
     RETURN store;

@@ -9,14 +9,6 @@ BEGIN
 END
 $$;
 
-DO $$
-BEGIN
-    IF _is_partitioned() AND to_regclass('_segments_part_idx') IS NULL THEN
-        CREATE INDEX _segments_part_idx ON _segments (part);
-    END IF;
-END
-$$;
-
 -- Deletes the parts that no partition has any more: at most so many rows of each table, or with NULL all.
 CREATE OR REPLACE FUNCTION _sweep_parts(most int) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$

@@ -57,6 +57,7 @@ CREATE TABLE _segments (
     max_tf    int,
     PRIMARY KEY (term, part, level)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
+CREATE INDEX ON _segments (part) WHERE _is_partitioned();
 
 -- Each attribute's values by slot, in blocks. See write/columns.sql.
 CREATE TABLE _columns (
