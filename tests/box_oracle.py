@@ -126,7 +126,7 @@ class Box:
     def ways_as_typed(self, n):
         shelf, words, word = self.shelf, self.words, self.words[n]
         credit = STOP_WORD if word in self.optional else AS_TYPED
-        is_repeat = word not in self.optional and n not in self.required
+        is_repeat = word in words[:n] and n != self.unfinished
         yield Way(credit, any_of([word]), () if is_repeat else (word,))
 
         for first in (n - 1, n):

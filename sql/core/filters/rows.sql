@@ -1,11 +1,12 @@
 -- Sets of rows, as the parts of a search hand them to each other.
 --
--- A query adds four kinds of selection to those of selections.sql:
+-- A query adds five kinds of selection to those of selections.sql:
 --
 --     {"set": name, "terms": [...], "starts": [...]}   those with one of the terms, or with one that begins so
 --     {"keys": [...]}                                  those with these keys
 --     {"at_least": n, "of": [...]}                     those that are in so many of the selections
---     {"leaf": ...}                                    those whose stored terms match: see query/matcher.sql
+--     {"leaves": [...]}                                those whose stored terms match any: see query/matcher.sql
+--     {"hints": {term: true}}                          at least those with all these terms, beside such leaves
 
 SELECT _define_type('_part_slots', 'part int, slots int[], is_complement boolean');
 
@@ -52,17 +53,20 @@ DECLARE
     part jsonb;
     parts jsonb[] := '{}';
     terms jsonb := '[]';
+    hints jsonb := 'true';
 BEGIN
     FOREACH selection IN ARRAY coalesce(array_remove(selections, NULL), '{}') LOOP
         FOREACH part IN ARRAY coalesce(_elements(selection -> operator), ARRAY[selection]) LOOP
             IF operator = 'or' AND jsonb_typeof(part) = 'array' THEN
                 terms := CASE WHEN terms @> part THEN terms ELSE terms || part END;
+            ELSIF operator = 'and' AND part -> 'hints' IS NOT NULL THEN
+                hints := jsonb_build_object('hints', coalesce(hints -> 'hints', '{}') || (part -> 'hints'));
             ELSIF part <> ALL (parts) THEN
                 parts := array_append(parts, part);
             END IF;
         END LOOP;
     END LOOP;
-    RETURN _connected(operator, CASE operator WHEN 'or' THEN array_prepend(terms, parts) ELSE parts END);
+    RETURN _connected(operator, CASE operator WHEN 'or' THEN array_prepend(terms, parts) ELSE parts || hints END);
 END
 $$;
 
@@ -79,10 +83,15 @@ $$;
 -- The parts of a selection that read stored terms, and so are worth putting off. NULL if there are none.
 CREATE OR REPLACE FUNCTION _text_checks(selection jsonb) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN NOT selection @? 'strict $.** ? (exists(@.leaf))' THEN NULL
+RETURN CASE WHEN NOT selection @? 'strict $.** ? (exists(@.leaves))' THEN NULL
             WHEN selection -> 'and' IS NULL THEN selection
             ELSE jsonb_build_object('and', jsonb_path_query_array(
-                     selection, 'strict $.and[*] ? (exists(@.** ? (exists(@.leaf))))')) END;
+                     selection, 'strict $.and[*] ? (exists(@.** ? (exists(@.leaves))))')) END;
+
+-- Whether such checks must go through each document token by token, and cannot just look for a string.
+CREATE OR REPLACE FUNCTION _are_costly(checks jsonb) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN checks @? 'strict $.** ? (@.kind != "term" || exists(@.distance))';
 
 CREATE OR REPLACE FUNCTION _in_both(one _slot_set, other _slot_set) RETURNS _slot_set
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

@@ -14,47 +14,62 @@ RETURN CASE WHEN (word).terms IS NULL THEN 'true'
             WHEN (word).starts IS NULL AND (word).sure_terms IS NULL THEN to_jsonb((word).terms || (word).stand_ins)
             ELSE jsonb_build_object('set', (word).written, 'terms', (word).terms, 'starts', (word).starts) END;
 
--- The lists narrow the documents down, and where they cannot decide, the stored terms do.
-CREATE OR REPLACE FUNCTION _leaf_selection(leaf _leaf) RETURNS jsonb
+-- What the lists say of a leaf. A stop word's list is long, so it is only a hint, to be read if that pays.
+CREATE OR REPLACE FUNCTION _leaf_candidates(leaf _leaf) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     word _word;
     needed jsonb[];
-    stop_words jsonb[] := '{}';
 BEGIN
-    IF _is_lone_word(leaf) THEN
-        RETURN _word_selection(leaf.words[1]);
-    END IF;
     FOREACH word IN ARRAY leaf.words LOOP
-        IF _is_stop_word(word) THEN
-            stop_words := stop_words || _word_selection(word);
+        IF _is_stop_word(word) AND cardinality(word.terms) = 1 THEN
+            needed := needed || jsonb_build_object('hints', jsonb_build_object(word.terms[1], true));
         ELSIF word.terms IS NOT NULL AND word.may_be_stopped IS NOT TRUE THEN
             needed := needed || _word_selection(word);
         END IF;
     END LOOP;
-    -- A stop word's list is long and rules little out, so it is read only for want of any other.
-    RETURN _joined('and', coalesce(needed, stop_words) || jsonb_build_object('leaf', _tree_of(leaf)));
+    RETURN _joined('and', needed);
 END
 $$;
 
--- NULL for a tree that asks for nothing.
+-- The lists narrow the documents down, and where they cannot decide, the stored terms do.
+CREATE OR REPLACE FUNCTION _leaf_selection(leaf _leaf) RETURNS jsonb
+LANGUAGE sql STABLE
+RETURN CASE WHEN _is_lone_word(leaf) THEN _word_selection((leaf).words[1])
+            ELSE _joined('and', ARRAY[_leaf_candidates(leaf), jsonb_build_object('leaves', ARRAY[_tree_of(leaf)])]) END;
+
+-- NULL for a tree that asks for nothing. Phrases of which a row must have any, or none, are sought in one pass.
 CREATE OR REPLACE FUNCTION _selection_of(tree jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE STRICT SET search_path FROM CURRENT AS $$
 DECLARE
     operator text := tree ->> 'op';
     child jsonb;
+    phrase jsonb;
+    phrases jsonb[];
+    candidates jsonb[];
     selections jsonb[];
 BEGIN
     IF _is_leaf(tree) THEN
         RETURN _leaf_selection(_leaf_in(tree));
     ELSIF operator IN ('maybe', 'ignore') THEN
         RETURN NULL;
+    ELSIF operator = 'not' THEN
+        RETURN _complement(_selection_of(tree -> 'of' -> 0));
     END IF;
     FOREACH child IN ARRAY _children_of(tree) LOOP
-        selections := array_append(selections, _selection_of(child));
+        phrase := CASE WHEN operator <> 'and' THEN child WHEN child ->> 'op' = 'not' THEN child -> 'of' -> 0 END;
+        IF phrase #> '{words, 1}' IS NOT NULL AND NOT phrase ?| '{field, is_whole_field}' THEN
+            phrases := phrases || phrase;
+            candidates := candidates || _leaf_candidates(_leaf_in(phrase));
+        ELSE
+            selections := array_append(selections, _selection_of(child));
+        END IF;
     END LOOP;
-    RETURN CASE operator WHEN 'not' THEN _complement(selections[1])
-                         WHEN 'and' THEN _joined('and', selections) ELSE _joined('or', selections) END;
+    IF phrases IS NOT NULL THEN
+        phrase := _joined('and', ARRAY[_joined('or', candidates), jsonb_build_object('leaves', phrases)]);
+        selections := selections || CASE operator WHEN 'and' THEN _complement(phrase) ELSE phrase END;
+    END IF;
+    RETURN _joined(CASE operator WHEN 'and' THEN 'and' ELSE 'or' END, selections);
 END
 $$;
 
@@ -247,8 +262,9 @@ BEGIN
     plan.needs_term := _holds_one_of(selection, terms) IS TRUE;
 
     -- Ranking meets only documents that hold a term, so a part that says no more than that is not worked out.
+    -- But it says how few documents a check of the text may have to read.
     FOREACH part IN ARRAY coalesce(_elements(selection -> 'and'), ARRAY[selection]) LOOP
-        IF plan.holding IS NULL AND jsonb_typeof(part) = 'array' AND part @> terms AND terms @> part THEN
+        IF plan.holding IS NULL AND part @> terms AND terms @> part AND _text_checks(selection) IS NULL THEN
             plan.holding := part;
         ELSE
             parts := parts || part;

@@ -84,10 +84,10 @@ RETURNS TABLE (document int, nth int, number int, field int, place int, spelling
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     WITH words AS MATERIALIZED (
-        SELECT nth, generate_series(1, cardinality((leaf).words)) AS number, unnest((leaf).words) AS wanted,
-               cardinality((leaf).words) AS size, (leaf).field AS only_field, (leaf).is_whole_field,
-               _takes_extra_terms(leaf) AS takes_extra_terms
-        FROM (SELECT generate_series(1, cardinality(leaves)), unnest(leaves) OFFSET 0) AS listed (nth, leaf)
+        SELECT nth::int, number::int, wanted, cardinality((leaf).words) AS size, (leaf).field AS only_field,
+               (leaf).is_whole_field, _takes_extra_terms(leaf) AS takes_extra_terms
+        FROM (SELECT row_number() OVER (), leaf FROM unnest(leaves) AS leaf) AS listed (nth, leaf),
+             LATERAL (SELECT row_number() OVER (), word FROM unnest((leaf).words) AS word) AS placed (number, wanted)
     ),
     -- Most tokens fill no word. Where their terms can tell, they are passed over at little cost.
     tokens AS MATERIALIZED (
@@ -104,42 +104,52 @@ BEGIN ATOMIC
         JOIN tokens ON (only_field <> field) IS NOT TRUE AND (place > 0 OR takes_extra_terms)
                        AND _fills(wanted, term, spelling, analyzer)
         WHERE is_whole_field IS NULL OR place = number AND _token_count(documents[document].terms, field) = size
-    )
-    SELECT document, nth, number, field, place, spelling, size = 1 OR (document, nth, _position(field, place)) IN (
-        SELECT document, nth, generate_series(first, last)
+    ),
+    phrases AS (
+        SELECT document, nth, range_agg(int8range(first, last, '[]')) AS stretches
         FROM (SELECT document, nth, array_agg(number) AS numbers, array_agg(position) AS positions
-              FROM (SELECT *, _position(field, place) + generate_series(0, width - 1) AS position
+              FROM (SELECT *, _position(field, place) + unnest(('{0, 1}'::int[])[:width]) AS position
                     FROM filled WHERE size > 1) AS placed
               GROUP BY document, nth, size HAVING count(DISTINCT number) = size) AS complete,
-             _spans(leaves[nth], numbers, positions))
-    FROM filled;
+             _spans(leaves[nth], numbers, positions)
+        GROUP BY document, nth
+    )
+    SELECT document, nth, number, field, place, spelling, size = 1 OR (stretches @> _position(field, place)) IS TRUE
+    FROM filled FULL JOIN phrases USING (document, nth);
 END;
 
--- The short cut for a leaf whose words are plain terms: it stands wherever the stored terms have one of these
--- strings. NULL for any other leaf.
-CREATE OR REPLACE FUNCTION _literals(leaf _leaf) RETURNS text[]
+-- The short cut for leaves whose words are plain terms: they stand wherever the stored terms have one of these
+-- strings. NULL for any others.
+CREATE OR REPLACE FUNCTION _literals(leaves _leaf[]) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
 DECLARE
+    leaf _leaf;
     word _word;
-    phrase text := ' ';
+    phrase text;
+    literals text[];
 BEGIN
-    FOREACH word IN ARRAY leaf.words LOOP
-        IF word.kind NOT IN ('term', 'extra') OR leaf.distance IS NOT NULL THEN
-            RETURN NULL;
-        ELSIF cardinality(word.terms) = 1 AND word.starts IS NULL THEN
-            phrase := phrase || word.terms[1] || ' ';
-        ELSIF cardinality(leaf.words) > 1 THEN
-            RETURN NULL;
-        ELSE
-            RETURN ARRAY(SELECT ' ' || unnest(word.starts) UNION ALL SELECT ' ' || unnest(word.terms) || ' ');
-        END IF;
+    FOREACH leaf IN ARRAY leaves LOOP
+        phrase := ' ';
+        FOREACH word IN ARRAY leaf.words LOOP
+            IF word.kind NOT IN ('term', 'extra') OR leaf.distance IS NOT NULL THEN
+                RETURN NULL;
+            ELSIF cardinality(word.terms) = 1 AND word.starts IS NULL THEN
+                phrase := phrase || word.terms[1] || ' ';
+            ELSIF cardinality(leaf.words) > 1 THEN
+                RETURN NULL;
+            ELSE
+                RETURN ARRAY(SELECT ' ' || unnest(word.starts) UNION ALL SELECT ' ' || unnest(word.terms) || ' ');
+            END IF;
+        END LOOP;
+        literals := literals || CASE WHEN leaf.is_whole_field THEN chr(10) || phrase || chr(10) ELSE phrase END;
     END LOOP;
-    RETURN ARRAY[CASE WHEN leaf.is_whole_field THEN chr(10) || phrase || chr(10) ELSE phrase END];
+    RETURN literals;
 END
 $$;
 
 -- Where the short cut finds nothing, a document can still match if its extra terms are LIKE one of these.
-CREATE OR REPLACE FUNCTION _extra_term_patterns(leaf _leaf, analyzer _analyzer_settings) RETURNS text[]
+CREATE OR REPLACE FUNCTION _extra_term_patterns(leaves _leaf[], analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql IMMUTABLE
-RETURN ARRAY(SELECT '%' || _like_literal(unnest(terms || starts)) || '%' FROM unnest((leaf).words)
-             WHERE (_takes_extra_terms(leaf) OR _stems_with_accents(analyzer)) AND (leaf).is_whole_field IS NULL);
+RETURN ARRAY(SELECT DISTINCT '%' || _like_literal(unnest(terms || starts)) || '%'
+             FROM unnest(leaves) AS leaf, unnest(leaf.words)
+             WHERE (_takes_extra_terms(leaf) OR _stems_with_accents(analyzer)) AND leaf.is_whole_field IS NULL);

@@ -141,6 +141,7 @@ DECLARE
     rule record;
     other text;
     seen text[] := '{}';
+    required text[] := '{}';
     n int := 0;
 BEGIN
     IF mode = 'web' AND query ~ '["“”„]|-|OR' THEN
@@ -175,12 +176,12 @@ BEGIN
         use := _stand_in(n, word.terms, _credit(CASE WHEN keys[place] = '' THEN 'stop word' ELSE 'as typed' END),
                          ARRAY[word.written]);
         use.written := word.written;
-        IF use.term = ANY (seen) AND n IS DISTINCT FROM box.unfinished THEN
-            use.term := NULL;
-        ELSIF keys[place] <> '' AND is_free[place] IS NOT FALSE THEN
+        IF keys[place] <> '' AND is_free[place] IS NOT FALSE AND (use.term <> ALL (required) OR n = box.unfinished) THEN
             box.required := box.required || n;
-            seen := seen || use.term;
+            required := required || use.term;
         END IF;
+        use.term := CASE WHEN use.term <> ALL (seen) OR n = box.unfinished THEN use.term END;
+        seen := seen || word.terms;
         box.uses := box.uses || use;
         FOREACH other IN ARRAY array_remove(word.stand_ins || CASE
             WHEN NOT has_terms THEN _accented_twin(word.written, analyzer) END, NULL)

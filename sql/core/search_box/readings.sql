@@ -130,6 +130,12 @@ BEGIN
 END
 $$;
 
+-- The rows that have so many of those words.
+CREATE OR REPLACE FUNCTION _having_words(box _search_box, needed int) RETURNS jsonb
+LANGUAGE sql STABLE
+RETURN CASE WHEN needed = cardinality((box).required) THEN _joined('and', _word_selections(box))
+            WHEN needed > 0 THEN jsonb_build_object('at_least', needed, 'of', _word_selections(box)) END;
+
 -- A box's uses word by word, each an alternative to the word's others.
 CREATE OR REPLACE FUNCTION _ordered_uses(box _search_box) RETURNS _use[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$

@@ -4,27 +4,22 @@
 --     2. every word, with guesses at what was meant
 --     3. as many of the words as some row has, or fewer until there are ten rows
 
--- The plan for the rows that have so many of a box's required words, and how many of those there are, up to ten.
--- "plan" comes with the model and the filter.
+-- The plan for the rows that have so many of a box's required words, and how many of those there are, up to the
+-- number of leaders. "plan" comes with the model, the filter and the phrases.
 CREATE OR REPLACE FUNCTION _reading(
-    permit _permit, INOUT plan _plan, box _search_box, needed int, leaders int, OUT matches bigint
+    permit _permit, INOUT plan _plan, box _search_box, needed int, leaders int, for_top_k boolean, OUT matches bigint
 )
 LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    words jsonb[] := pgir._word_selections(box);
-    exact jsonb := pgir._selection_of(box.exact);
 BEGIN
     plan := pgir._with_scoring(plan, pgir._ordered_uses(box));
     plan.needs_term := false;
-    plan.rows := pgir._within(plan.rows, pgir._joined('and', exact || CASE
-        WHEN needed = cardinality(words) THEN words
-        WHEN needed > 0 THEN ARRAY[jsonb_build_object('at_least', needed, 'of', words)] END));
-    -- The driver reads only as many rows for a phrase as it must.
-    IF pgir._text_checks(exact) IS NULL THEN
+    plan.rows := pgir._within(plan.rows, pgir._having_words(box, needed));
+    -- For a top k, the driver reads only as many rows for a phrase as it must.
+    IF NOT (for_top_k AND box.exact IS NOT NULL AND pgir._text_checks((plan.rows).selection) IS NOT NULL) THEN
         plan.rows := @store@._found(permit, plan.rows);
         matches := @store@._count(permit, plan.rows);
     END IF;
-    IF matches IS NULL OR plan.filter IS NOT NULL OR matches > 0 AND (plan.model).name IS NOT NULL THEN
+    IF matches IS NULL OR matches > 0 AND (plan.filter IS NOT NULL OR (plan.model).name IS NOT NULL) THEN
         SELECT array_agg(id::text), array_agg(score), count(*) INTO plan.leaders, plan.leader_scores, matches
         FROM @store@._top(permit, plan, leaders, NULL, NULL, NULL);
     END IF;
@@ -53,8 +48,9 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _box_plan(permit _permit, box _search_box, restricted _plan, analyzer _analyzer_settings)
-RETURNS _plan
+CREATE OR REPLACE FUNCTION _box_plan(
+    permit _permit, box _search_box, restricted _plan, for_top_k boolean, analyzer _analyzer_settings
+) RETURNS _plan
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     enough_rows CONSTANT int := 10;
@@ -63,6 +59,7 @@ DECLARE
     looked_up record := @store@._joined_and_split(permit, box, analyzer);
     leaders int := CASE WHEN (restricted.model).name IS NULL THEN enough_rows ELSE pgir._leader_count(looked_up.statistics) END;
     unknown int[] := coalesce(looked_up.unknown, '{}');
+    exact jsonb := pgir._selection_of(box.exact);
     guessed pgir._search_box;
     guesses pgir._use[];
     number int;
@@ -74,6 +71,7 @@ BEGIN
     IF all_words = 0 AND box.exact IS NULL THEN
         RETURN pgir._compiled(NULL, restricted.model);
     END IF;
+    restricted.rows := pgir._within(restricted.rows, exact);
     box.uses := box.uses || looked_up.uses;
     IF box.unfinished IS NOT NULL THEN
         guesses := @store@._unfinished_uses(permit, box, (looked_up.statistics).documents, analyzer);
@@ -82,7 +80,7 @@ BEGIN
             unknown := array_remove(unknown, box.unfinished);
         END IF;
     END IF;
-    reading := @store@._reading(permit, restricted, box, all_words, leaders);
+    reading := @store@._reading(permit, restricted, box, all_words, leaders, for_top_k);
 
     IF reading.matches = 0 AND all_words > 0 THEN
         -- Where words are dropped, or are many, guessing at those that the rows do have would only add noise.
@@ -93,7 +91,7 @@ BEGIN
             guessed.uses := guessed.uses || guesses;
             box.uses := box.uses || CASE WHEN number = ANY (unknown) THEN guesses END;
         END LOOP;
-        reading := @store@._reading(permit, restricted, guessed, all_words, leaders);
+        reading := @store@._reading(permit, restricted, guessed, all_words, leaders, for_top_k);
 
         IF reading.matches > 0 THEN
             box := guessed;
@@ -101,20 +99,25 @@ BEGIN
             IF box.unfinished = ANY (box.required) AND box.unfinished <> ALL (unknown) THEN
                 box.uses := box.uses || @store@._guesses(permit, box, box.unfinished, true, analyzer);
             END IF;
-            counts := @store@._counts_by_level(permit, pgir._within(restricted.rows, pgir._selection_of(box.exact)),
-                                               pgir._word_selections(box));
+            IF exact IS NOT NULL THEN
+                restricted.rows := @store@._found(permit, pgir._within(restricted.rows, pgir._having_words(box, fewest)));
+            END IF;
+            counts := @store@._counts_by_level(permit, restricted.rows, pgir._word_selections(box));
             FOR needed IN REVERSE all_words .. fewest LOOP
                 CONTINUE WHEN needed > fewest AND counts[needed] < enough_rows;
-                reading := @store@._reading(permit, restricted, box, needed, leaders);
+                reading := @store@._reading(permit, restricted, box, needed, leaders, for_top_k);
                 EXIT WHEN reading.matches >= enough_rows;
             END LOOP;
         END IF;
     END IF;
 
     plan := reading.plan;
+    IF reading.matches = 0 THEN
+        plan.rows := ROW('[]', NULL);
+    END IF;
     plan.has_only_leaders := cardinality(plan.leaders) < leaders;
     plan.marks := pgir._box_marks(box);
-    plan.exclusion := pgir._exclusion_in(pgir._selection_of(box.exact));
+    plan.exclusion := pgir._exclusion_in(exact);
     IF (plan.model).name IS NULL OR reading.matches = 0 THEN
         plan.leaders := NULL;
         plan.leader_scores := NULL;

@@ -151,7 +151,7 @@ BEGIN
     IF is_box THEN
         plan.model := model;
         RETURN @store@._box_plan(permit, pgir._parse_box(query, mode, @store@._synonym_rules(), analyzer),
-                                 @store@._restricted(permit, plan, filter, among, false), analyzer);
+                                 @store@._restricted(permit, plan, filter, among, false), for_top_k, analyzer);
     END IF;
     RETURN @store@._restricted(permit, pgir._compiled(@store@._tree(permit, query, mode, analyzer), model),
                                filter, among, for_top_k);

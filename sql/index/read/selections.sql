@@ -30,8 +30,10 @@ BEGIN
 END
 $$;
 
--- The rarest term goes first, which keeps the running intersection small.
-CREATE OR REPLACE FUNCTION _holding_each(scope _scope, terms text[], within int[]) RETURNS int[]
+-- The rarest term goes first, which keeps the running intersection small. A hint's list is read only if that costs
+-- less than reading the documents that it rules out.
+CREATE OR REPLACE FUNCTION _holding_each(scope _scope, terms text[], within int[], are_hints boolean DEFAULT false)
+RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     pending _segment[] := _newest_segments(scope, terms);
@@ -43,6 +45,9 @@ BEGIN
     FOR list IN SELECT * FROM _lists(scope.part, terms, pending) AS l ORDER BY df, l.number, min_tf DESC LOOP
         IF list.number IS DISTINCT FROM number THEN
             EXIT WHEN cardinality(holders) = 0;
+            IF are_hints AND list.df > 400 * (1 - list.df / (scope.documents + 1.0)) * cardinality(holders) THEN
+                RETURN holders;
+            END IF;
             number := list.number;
             terms_met := terms_met + 1;
             within := holders;
@@ -55,17 +60,19 @@ BEGIN
 END
 $$;
 
--- Those of some documents that a leaf matches, in one pass over their stored terms.
-CREATE OR REPLACE FUNCTION _matching_slots(scope _scope, leaf _leaf, slots int[]) RETURNS int[]
+-- Those of some documents that any of some leaves matches, in one pass over their stored terms. Only a lone leaf
+-- may have a field.
+CREATE OR REPLACE FUNCTION _matching_slots(scope _scope, leaves _leaf[], slots int[]) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     batch CONSTANT int := 100;
-    literals text[] := _literals(leaf);
+    analyzer _analyzer_settings := _analysis();
+    literals text[] := _literals(leaves);
     literal text := literals[1];
     other_literals text[] := ARRAY(SELECT '%' || _like_literal(unnest(literals[2:])) || '%');
-    extra_terms text[] := _extra_term_patterns(leaf, _analysis());
-    field int := leaf.field;
-    is_whole_field boolean := leaf.is_whole_field;
+    extra_terms text[] := _extra_term_patterns(leaves, analyzer);
+    field int := leaves[1].field;
+    is_whole_field boolean := leaves[1].is_whole_field;
     matches int[];
     doubtful int[];
 BEGIN
@@ -85,27 +92,31 @@ BEGIN
             SELECT DISTINCT numbers[document]
             FROM (SELECT array_agg(slot) AS numbers, array_agg(ROW(NULL, length, terms, spellings, extras)::_document)
                   FROM _documents_at(scope.part, _slice(doubtful, start, batch))) AS stored (numbers, documents),
-                 _hits(documents, ARRAY[leaf], _analysis())
+                 _hits(documents, leaves, analyzer)
             WHERE is_match);
     END LOOP;
     RETURN coalesce(_sorted(matches), '{}');
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _matching_leaf(scope _scope, leaf _leaf, within int[]) RETURNS int[]
+-- Where a wildcard or a fuzzy word stands alone, the lists of the terms that have no other spellings need no check.
+CREATE OR REPLACE FUNCTION _matching_leaves(scope _scope, trees jsonb, within int[]) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    many CONSTANT int := 200;
+    many CONSTANT int := 100;
+    tree jsonb;
+    leaves _leaf[];
     sure int[] := '{}';
 BEGIN
-    IF within IS NULL THEN
-        within := _sorted(ARRAY(SELECT slot FROM _current_documents WHERE part = scope.part));
+    FOREACH tree IN ARRAY _elements(trees) LOOP
+        leaves := leaves || _leaf_in(tree);
+    END LOOP;
+    within := coalesce(within, _listed(scope, ROW('{}', true)));
+    IF cardinality(within) > many AND cardinality(leaves[1].words) = 1 AND leaves[1].field IS NULL
+       AND cardinality(leaves[1].words[1].sure_terms) > 0 THEN
+        sure := _holding_set(scope, jsonb_build_object('terms', leaves[1].words[1].sure_terms), within);
     END IF;
-    IF cardinality(within) > many AND cardinality(leaf.words) = 1 AND leaf.field IS NULL
-       AND cardinality(leaf.words[1].sure_terms) > 0 THEN
-        sure := _holding_set(scope, jsonb_build_object('terms', leaf.words[1].sure_terms), within);
-    END IF;
-    RETURN sure | _matching_slots(scope, leaf, within - sure);
+    RETURN sure | _matching_slots(scope, leaves, within - sure);
 END
 $$;
 
@@ -118,8 +129,8 @@ DECLARE
 BEGIN
     IF cardinality(within) * 4 * 6::float8 ^ least(length(term_set #>> '{starts, 0}'), 20) < scope.documents
        AND term_set #>> '{starts, 0}' IS NOT NULL THEN
-        RETURN _matching_slots(scope, _phrase_of(ARRAY[
-            _word_of(NULL, _strings(term_set -> 'terms'), _strings(term_set -> 'starts'))]), within);
+        RETURN _matching_slots(scope, ARRAY[_phrase_of(ARRAY[
+            _word_of(NULL, _strings(term_set -> 'terms'), _strings(term_set -> 'starts'))])], within);
     END IF;
     segment := _segment_of_set(scope, term_set);
     RETURN coalesce(_union(_union(_narrowed(segment.more, within), _narrowed(segment.twice, within)),
@@ -157,7 +168,7 @@ BEGIN
             terms := array_append(terms, part ->> 0);
         ELSIF part -> 'not' IS NOT NULL THEN
             negations := array_append(negations, part);
-        ELSIF part -> 'leaf' IS NOT NULL THEN
+        ELSIF part -> 'leaves' IS NOT NULL THEN
             leaves := array_append(leaves, part);
         ELSE
             lists := CASE WHEN part -> 'keys' IS NULL THEN array_append(lists, part) ELSE part || lists END;
@@ -223,11 +234,11 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     negated _slot_set;
 BEGIN
-    IF cardinality(within) = 0 OR selection = '[]' OR NOT unread AND selection -> 'leaf' IS NOT NULL THEN
+    IF cardinality(within) = 0 OR selection = '[]' OR NOT unread AND selection -> 'leaves' IS NOT NULL THEN
         RETURN ROW('{}'::int[], false)::_slot_set;
     ELSIF jsonb_typeof(selection) = 'array' THEN
         RETURN ROW(_holding_any(scope, _strings(selection), within), false)::_slot_set;
-    ELSIF coalesce(selection, 'true') = 'true' OR unread AND selection ? 'leaf' THEN
+    ELSIF coalesce(selection, 'true') = 'true' OR unread AND selection ? 'leaves' THEN
         RETURN ROW(coalesce(within, '{}'), within IS NULL)::_slot_set;
     ELSIF selection ? 'and' THEN
         RETURN _selected_by_all(scope, _elements(selection -> 'and'), within, unread);
@@ -237,8 +248,10 @@ BEGIN
         negated := _selected(scope, selection -> 'not', within, NOT unread);
         RETURN ROW(coalesce(within - negated.slots, negated.slots),
                    within IS NULL AND NOT negated.is_complement)::_slot_set;
-    ELSIF selection ? 'leaf' THEN
-        within := _matching_leaf(scope, _leaf_in(selection -> 'leaf'), within);
+    ELSIF selection ? 'leaves' THEN
+        within := _matching_leaves(scope, selection -> 'leaves', within);
+    ELSIF selection ? 'hints' THEN
+        within := _holding_each(scope, ARRAY(SELECT jsonb_object_keys(selection -> 'hints')), within, are_hints => true);
     ELSIF selection ? 'set' THEN
         within := _holding_set(scope, selection, within);
     ELSIF selection ? 'at_least' THEN

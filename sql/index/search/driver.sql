@@ -84,8 +84,9 @@ LANGUAGE plpgsql STABLE ROWS 10 SET plan_cache_mode = force_generic_plan SET jit
 #variable_conflict use_column
 DECLARE
     columns pgir._order := ROW(boost, collapse, sort);
-    depth bigint := CASE WHEN columns IS NULL AND NOT plan.rescores AND pgir._text_checks((plan.rows).selection) IS NULL
-                         THEN k ELSE 3::bigint * k END;
+    checks jsonb := pgir._text_checks((plan.rows).selection);
+    depth bigint := k * CASE WHEN pgir._are_costly(checks) THEN 1.5
+                             WHEN columns IS NULL AND NOT plan.rescores AND checks IS NULL THEN 1 ELSE 3 END;
     is_first boolean := true;
     sort_keys pgir._sort_key[] := pgir._sort_keys(@store@._table(), sort);
     matches pgir._rows;
@@ -97,7 +98,7 @@ DECLARE
     scores float8[];
     best record;
 BEGIN
-    IF columns IS NULL AND (k <= cardinality(plan.leader_scores) OR plan.has_only_leaders AND plan.leader_scores IS NOT NULL) THEN
+    IF columns IS NULL AND plan.leader_scores IS NOT NULL AND (k <= cardinality(plan.leaders) OR plan.has_only_leaders) THEN
         RETURN QUERY SELECT unnest(plan.leaders::KEY_TYPE[]::@store@._key[]), unnest(plan.leader_scores) LIMIT k;
         RETURN;
     ELSIF plan.rescores THEN
@@ -136,8 +137,8 @@ BEGIN
         EXIT WHEN k = 0 OR NOT extremes.has_others OR CASE
             WHEN sort IS NOT NULL THEN cardinality(best.best_ids) = k
             WHEN by_score.bound IS NULL THEN true
-            -- The bound leaves out the leaders' bonuses, and a filter on the table can push them past the depth.
-            WHEN plan.filter IS NOT NULL AND NOT plan.leaders <@ ids::text[] THEN false
+            -- The bound leaves out the leaders' bonuses, and hits that fail a check can push them past the depth.
+            WHEN coalesce(checks, plan.filter) IS NOT NULL AND NOT plan.leaders <@ ids::text[] THEN false
             -- A row that only ties with a boosted bound could lose to an unseen one by its key.
             WHEN boost IS NOT NULL AND by_score.bound > '-Infinity' THEN best.best_scores[k] > by_score.bound * extremes.bound
             ELSE (best.best_scores[k], @store@._tie_order(by_score.last_id))

@@ -126,7 +126,8 @@ BEGIN
         CONTINUE WHEN _is_partitioned() AND scope.part = ANY (plan.skipped_parts);
         IF NOT (rows IS NULL AND plan.needs_term) THEN
             selected := _slots_in(scope, rows, unread => true);
-            is_checked := NOT selected.is_complement AND cardinality(selected.slots) / 10 <= depth;
+            is_checked := NOT selected.is_complement AND cardinality(selected.slots) <= depth::bigint
+                          * CASE WHEN _are_costly(checks) THEN 2 WHEN depth < 100 THEN 10 ELSE 40 END;
             IF checks IS NOT NULL AND is_checked THEN
                 selected := _selected(scope, checks, selected.slots);
             END IF;
