@@ -225,7 +225,7 @@ def test_an_analyzer_stored_in_the_first_format_keeps_its_lists(db):
 def test_a_pin_changes_only_its_word(db, analyzer):
     def analysed(pins):
         chosen = settings(analyzer, pins)
-        sql = f"SELECT word, term FROM pgir._placed_terms(%s, {chosen})"
+        sql = f"SELECT written, terms[1] FROM unnest(pgir._literal_words(%s, {chosen}))"
         return dict(db.execute(sql, ["Added the Cafés, Wi-Fi and load_user"]))
 
     assert analysed("""'{"added": "pinned"}'""") == {**analysed("NULL"), "added": "pinned"}

@@ -113,16 +113,6 @@ BEGIN ATOMIC
     WHERE term COLLATE "C" > ' ';
 END;
 
--- The tokens of a query's phrase, by the rules for a document.
-CREATE OR REPLACE FUNCTION _placed_terms(phrase text, analyzer _analyzer_settings)
-RETURNS TABLE (place int, term text, word text)
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT place, term, word
-    FROM (SELECT _text_chunks(phrase, analyzer) AS chunks OFFSET 0) AS cut,
-         _stored_chunks(chunks, analyzer), _tokens(terms, entries, NULL);
-END;
-
 -- How often each term stands in a document, field weights included.
 CREATE OR REPLACE FUNCTION _term_frequencies(terms text, extras text, weights int[])
 RETURNS TABLE (term text, tf int)

@@ -2,21 +2,25 @@
 
 -- A phrase's words are the tokens that a document with that text would have stored.
 CREATE OR REPLACE FUNCTION _literal_words(phrase text, analyzer _analyzer_settings) RETURNS _word[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    token record;
+    chunk text;
+    written text COLLATE "C";
     word _word;
     words _word[] := '{}';
 BEGIN
-    FOR token IN SELECT placed.word AS written, term FROM _placed_terms(phrase, analyzer) AS placed LOOP
-        word := _word_of(token.written, ARRAY[token.term]);
-        IF length(token.written) = 1 AND _makes_bigrams(analyzer) AND token.written COLLATE "C" ~ ('[' || _unspaced() || ']')
-        THEN
-            word.kind := CASE WHEN _is_stop_term(token.term) THEN 'filler' ELSE 'character' END;
-            -- han_bigram has no lists for the characters inside a run.
-            word.terms := CASE WHEN word.kind = 'character' AND NOT analyzer.han_bigram THEN word.terms END;
-        END IF;
-        words := array_append(words, word);
+    FOREACH chunk IN ARRAY coalesce(_text_chunks(phrase, analyzer), '{}') LOOP
+        FOREACH written IN ARRAY _chunk_words(chunk, analyzer) LOOP
+            CONTINUE WHEN ascii(written) <= ascii(' ');  -- nothing, a break, or an extra word
+            word := _word_of(ltrim(written, '!'),
+                             ARRAY[CASE WHEN _is_filler(written) THEN written ELSE _token_term(written, analyzer) END]);
+            IF length(word.written) = 1 AND _makes_bigrams(analyzer) AND word.written ~ ('[' || _unspaced() || ']') THEN
+                word.kind := CASE WHEN _is_stop_term(word.terms[1]) THEN 'filler' ELSE 'character' END;
+                -- han_bigram has no lists for the characters inside a run.
+                word.terms := CASE WHEN word.kind = 'character' AND NOT analyzer.han_bigram THEN word.terms END;
+            END IF;
+            words := array_append(words, word);
+        END LOOP;
     END LOOP;
     RETURN words;
 END

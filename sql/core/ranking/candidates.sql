@@ -83,82 +83,6 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _is_worth_pooling(lists int) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN lists > 30 AND NOT _too_many_to_merge(lists);
-
--- The same for a long query. There, each merge is a pass over all the documents met so far, however short the
--- list. So short lists with about the same bound are first merged with each other, in a *pool*. It stands
--- for them as a few lists, all with their highest bound: the documents in one of them or more, in two or
--- more, and so on.
-CREATE OR REPLACE FUNCTION _candidates_in_pools(
-    lists _int_list[], after_slot int, last_slot int, merged int[], bound float8[], reach float8[],
-    threshold float8, OUT slots int[], OUT parts _int_list[]
-)
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    widest_bounds CONSTANT float8 := 1.25;  -- of a pool's highest to its lowest
-    short_share CONSTANT float8 := 0.1;     -- a pool's size, to that of all the lists with higher bounds
-    above float8 := 0;
-    i int;
-    list int[];
-    pool _int_list[];
-    pool_bound float8;
-    deeper int[];
-    n int := 0;
-    new_lists _int_list[];
-    new_bound float8[];
-    new_reach float8[];
-    new_place int[];  -- of each list that stays on its own
-    found record;
-BEGIN
-    FOREACH i IN ARRAY merged LOOP
-        parts[i] := _band(lists, i, after_slot, last_slot);
-        above := above + cardinality(parts[i]);
-    END LOOP;
-    FOR j IN 1 .. cardinality(merged) LOOP
-        i := merged[j];
-        above := above - cardinality(parts[i]);
-        IF cardinality(parts[i]) > 200 + short_share * above / 2 THEN
-            n := n + 1;
-            new_lists[n] := parts[i];
-            new_bound[n] := bound[j];
-            new_reach[n] := reach[j];
-            new_place[i] := n;
-        ELSIF cardinality(parts[i]) > 0 THEN
-            pool_bound := coalesce(pool_bound, bound[j]);
-            list := parts[i];
-            FOR c IN 1 .. cardinality(merged) LOOP
-                deeper := list & pool[c];
-                pool[c] := _union(pool[c], list);
-                EXIT WHEN _size_of(deeper) = 0;
-                list := deeper;
-            END LOOP;
-        END IF;
-        IF pool IS NOT NULL AND (bound[j + 1] <= widest_bounds * pool_bound
-                                 AND cardinality(pool[1]) < 500 + short_share * above) IS NOT TRUE THEN
-            FOR c IN REVERSE cardinality(pool) .. 1 LOOP
-                n := n + 1;
-                new_lists[n] := pool[c];
-                new_bound[n] := bound[j];
-                new_reach[n] := reach[j];
-            END LOOP;
-            pool := NULL;
-            pool_bound := NULL;
-        END IF;
-    END LOOP;
-
-    found := _candidates_in_several(new_lists, after_slot, last_slot, ARRAY(SELECT generate_series(1, n)),
-                                    new_bound, new_reach, threshold);
-    slots := _distinct(_sorted(found.slots));
-    new_lists := found.parts;
-    FOREACH i IN ARRAY merged LOOP
-        CONTINUE WHEN new_place[i] IS NULL;
-        parts[i] := new_lists[new_place[i]];
-    END LOOP;
-END
-$$;
-
 -- The same where only the best list of each group scores. A document is judged only in the one with the
 -- highest bound, or a word and its own spelling would count as two.
 CREATE OR REPLACE FUNCTION _candidates_in_groups(
@@ -177,9 +101,7 @@ BEGIN
         judged[i] := _without(parts[i], met[list_group[i]]);
         met[list_group[i]] := _union(met[list_group[i]], parts[i]);
     END LOOP;
-    slots := CASE WHEN _is_worth_pooling(cardinality(merged))
-        THEN (_candidates_in_pools(judged, after_slot, last_slot, merged, bound, reach, threshold)).slots
-        ELSE (_candidates_in_several(judged, after_slot, last_slot, merged, bound, reach, threshold)).slots END;
+    slots := (_candidates_in_several(judged, after_slot, last_slot, merged, bound, reach, threshold)).slots;
 END
 $$;
 

@@ -140,8 +140,10 @@ DECLARE
     names text[] := CASE family WHEN 'bm25' THEN '{k1, b, variant, k3}' WHEN 'tfidf' THEN '{scheme}'
                                 WHEN 'dirichlet' THEN '{mu}' WHEN 'jelinek_mercer' THEN '{lambda}'
                                 WHEN 'in_expb2' THEN '{c}' WHEN 'bim' THEN '{}'::text[] END;
-    given jsonb := '{}';
+    given text[] := '{}';
+    arguments text;
     argument record;
+    model ranking;
 BEGIN
     IF names IS NULL THEN
         PERFORM _refuse(format('unknown model %L', specification),
@@ -153,27 +155,19 @@ BEGIN
         FROM string_to_table(btrim(parts[2] COLLATE "C"), ',') WITH ORDINALITY AS listed (written, place),
              regexp_match(written, '^\s*(?:(\w+)\s*=>?\s*)?[''"]?([\w.+-]+)[''"]?\s*$') AS pair
     LOOP
-        IF (argument.name = ANY (names) AND NOT given ? argument.name AND argument.value ~* CASE
+        IF (argument.name = ANY (names) AND argument.name <> ALL (given) AND argument.value ~* CASE
                 WHEN argument.name IN ('variant', 'scheme') THEN ''
                 ELSE '^[+-]?([0-9]+[.]?|[0-9]*[.][0-9]+)(e[+-]?[0-9]{1,2})?$|^inf(inity)?$' END
         ) IS NOT TRUE THEN
             PERFORM _refuse(format('cannot read %L in model %L', btrim(argument.written), specification),
                             format('Its arguments are: %s(%s).', family, array_to_string(names, ', ')));
         END IF;
-        given := given || jsonb_build_object(argument.name, argument.value);
+        given := given || argument.name;
+        arguments := concat_ws(', ', arguments, format('%I => %L', argument.name, CASE argument.name
+            WHEN 'variant' THEN lower(argument.value COLLATE "C") ELSE argument.value END));
     END LOOP;
-    RETURN CASE family
-        WHEN 'bm25' THEN bm25(coalesce((given ->> 'k1')::float8, (bm25()).k1),
-                              coalesce((given ->> 'b')::float8, (bm25()).b),
-                              coalesce(lower(given ->> 'variant' COLLATE "C"), (bm25()).variant),
-                              coalesce((given ->> 'k3')::float8, (bm25()).k3))
-        WHEN 'in_expb2' THEN in_expb2(coalesce((given ->> 'c')::float8, (in_expb2()).smoothing))
-        WHEN 'tfidf' THEN tfidf(coalesce(given ->> 'scheme', (tfidf()).variant))
-        WHEN 'dirichlet' THEN dirichlet(coalesce((given ->> 'mu')::float8, (dirichlet()).smoothing))
-        WHEN 'jelinek_mercer'
-            THEN jelinek_mercer(coalesce((given ->> 'lambda')::float8, (jelinek_mercer()).smoothing))
-        ELSE bim()
-    END;
+    EXECUTE format('SELECT * FROM %I(%s)', family, arguments) INTO model;
+    RETURN model;
 END
 $$;
 COMMENT ON FUNCTION model IS 'Reads a value for "model =>" from text such as ''bm25(k1=0.9)''.';

@@ -318,8 +318,6 @@ BEGIN
         IF has_groups THEN
             several := _candidates_in_groups(list_slots, after_slot, last_slot, merged, bound, reach, needed,
                                              list_group);
-        ELSIF _is_worth_pooling(j) THEN
-            several := _candidates_in_pools(list_slots, after_slot, last_slot, merged, bound, reach, needed);
         ELSE
             several := _candidates_in_several(list_slots, after_slot, last_slot, merged, bound, reach, needed);
         END IF;

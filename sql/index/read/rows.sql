@@ -119,14 +119,13 @@ SET work_mem = '64MB'
 AS $$
 DECLARE
     scope _scope;
-    slots int[];
     documents _document[] := CASE WHEN _check_permit(permit, NULL, NULL) THEN '{}'::_document[] END;
 BEGIN
     FOREACH scope IN ARRAY _open_parts(permit) LOOP
-        slots := (_slots_of(scope.part, ids, NULL)).slots;
-        slots := _narrowed(slots, scope.visible);
-        documents := documents || ARRAY(SELECT ROW(id::text, length, terms, spellings, extras)::_document
-                                        FROM _documents_at(scope.part, slots));
+        documents := documents || ARRAY(
+            SELECT ROW(id::text, length, terms, spellings, extras)::_document FROM _current_documents
+            WHERE id = ANY (ids) AND part + 0 = scope.part
+              AND (scope.visible IS NULL OR _holds((SELECT _in_memory(scope.visible)), slot)));
     END LOOP;
     RETURN documents;
 END

@@ -111,7 +111,7 @@ BEGIN
     FOREACH tree IN ARRAY _elements(trees) LOOP
         leaves := leaves || _leaf_in(tree);
     END LOOP;
-    within := coalesce(within, _listed(scope, ROW('{}', true)));
+    within := coalesce(within, _listed(ROW(scope, '{}', true)));
     IF cardinality(within) > many AND cardinality(leaves[1].words) = 1 AND leaves[1].field IS NULL
        AND cardinality(leaves[1].words[1].sure_terms) > 0 THEN
         sure := _holding_set(scope, jsonb_build_object('terms', leaves[1].words[1].sure_terms), within);
