@@ -11,7 +11,7 @@ from oracle import Collection, edit_distance, ranking
 
 AS_TYPED, UNFINISHED, GUESSED, STOP_WORD = 1, 0.8, 0.6, 0.5
 POINTS, FOR_THE_SPELLING = 6, 4
-ENOUGH_ROWS, SCORING_GUESSES = 10, 10
+ENOUGH_ROWS, ROWS_FOR_A_QUESTION, SCORING_GUESSES = 10, 100, 10
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,13 @@ class Box:
             for n, word in enumerate(self.words)
             if word not in self.optional and (word not in self.words[:n] or n == self.unfinished)
         ]
+        self.has_many_words = len(self.required) > 5
         self.reading, self.ways, matches = self.strictest_reading()
         self.scores = {key: self.bm25(key) for key in matches}
         collection = shelf.collection
         leaders = max(20, min(100, 1000 * collection.size // collection.tokens))
-        for key, _ in ranking(self.scores)[:leaders]:
+        is_question = self.reading == 3 and self.has_many_words
+        for key, _ in ranking(self.scores)[: 0 if is_question else leaders]:
             self.scores[key] += self.bonus(key)
 
     def strictest_reading(self):
@@ -105,7 +107,7 @@ class Box:
 
         unknown = [n for n in self.required if self.is_unknown(n)]
         guessed = [list(ways) for ways in typed]
-        for n in self.required:
+        for n in unknown if self.has_many_words else self.required:
             guessed[n] += self.guesses(n, is_bold=n in unknown)
         if matches := self.having(guessed, everything):
             return 2, guessed, matches
@@ -113,8 +115,12 @@ class Box:
         for n in self.required:
             if n in unknown or n == self.unfinished:
                 typed[n] += self.guesses(n, is_bold=True)
+        enough = ENOUGH_ROWS
+        if self.has_many_words:
+            enough = ROWS_FOR_A_QUESTION
+            typed = [[way for way in ways if way.credit != STOP_WORD] for ways in typed]
         for needed in range(everything, 0, -1):
-            if len(matches := self.having(typed, needed)) >= ENOUGH_ROWS:
+            if len(matches := self.having(typed, needed)) >= enough:
                 break
         return 3, typed, matches
 
@@ -143,7 +149,8 @@ class Box:
             is_plausible = min(map(len, halves)) >= 3 or word not in shelf.vocabulary
             if is_plausible and all(half in shelf.vocabulary for half in halves):
                 longest = max(halves, key=lambda half: (half not in shelf.stop_words, len(half)))
-                yield Way(AS_TYPED, frozenset([halves]), (longest,))
+                terms = () if word in shelf.vocabulary else (longest,)
+                yield Way(AS_TYPED, frozenset([halves]), terms)
 
         if n == self.unfinished and n in self.required:
             yield shelf.completions(UNFINISHED, word)
@@ -186,16 +193,15 @@ class Box:
         return [key for key in self.allowed if sum(has(key, n) for n in self.required) >= needed]
 
     def bm25(self, key):
-        """Each word counts in its best way. Its guesses are all as rare as the first."""
+        """Each word counts in its best way. All are as rare as the first that a row has."""
         total = 0
         for ways in self.ways:
-            first_guess = next((way.terms[0] for way in ways if way.is_guess and way.terms), None)
+            held = [term for way in ways for term in way.terms if self.shelf.tfs[term]]
             shares = [
-                way.credit
-                * (1 - place * 1e-9)
-                * self.shelf.bm25(term, key, first_guess if way.is_guess else term)
+                way.credit * (1 - place * 1e-9) * self.shelf.bm25(term, key, held[0])
                 for way in ways
                 for place, term in enumerate(way.terms)
+                if held
             ]
             total += max(shares, default=0)
         return total

@@ -106,6 +106,14 @@ def test_thousands_of_ties_order_by_id(db, tied):
     assert [key for key, _ in hits] == [tied[1], *tied[3:6]]
 
 
+@pytest.mark.parametrize(("model", "mode"), [("dirichlet", "any"), ("bm25", "instant")])
+def test_a_term_that_no_kept_row_has_counts_as_it_does_without_the_filter(db, model, mode):
+    make_docs(db, [*(f"cats w{n % 7}" for n in range(10_000)), "cat rare"])
+    query = "rare cats" if mode == "any" else "cat"
+    kept = dict(search(db, query, model=model, mode=mode, among=list(range(1, 321)), k=320))
+    assert kept[320] == pytest.approx(scores(db, query, model=model, mode=mode)[320])
+
+
 def test_search_terms_weighs_terms_and_does_not_analyse_them(db):
     make_docs(db, ["databases", "cats", "cats and databases"], "english")
     parts = {word: scores(db, word) for word in ["databases", "cats"]}

@@ -249,6 +249,8 @@ def random_typing(rng, letters, rows):
     """Words of some row, with the slips that people make."""
     words = rng.choice(rng.choice(rows)).split()
     words = words[rng.randrange(len(words)) :][: rng.randint(1, 4)]
+    if rng.random() < 0.15:
+        words += [rng.choice(row[1].split()) for row in rng.sample(rows, 5)]
     for slip in rng.choices(["typo", "typo", "extra", "join", "split", "cut"], k=rng.randint(0, 2)):
         n = rng.randrange(len(words))
         word, at = words[n], rng.randint(1, len(words[n]))

@@ -164,7 +164,6 @@ DECLARE
     unshared text[];  -- the terms that a repeat may join
     repeated int[] := '{}';
     first_of_word int;
-    rarity_from int;
     has_groups boolean := false;
 BEGIN
     plan.rescores := false;
@@ -186,10 +185,8 @@ BEGIN
         END IF;
         IF use.word IS DISTINCT FROM previous.word THEN
             first_of_word := n + 1;
-            rarity_from := NULL;
         ELSIF use.shares_rarity AND use.term = scoring.terms[first_of_word]
               AND use.weight <= scoring.weights[first_of_word] THEN
-            rarity_from := coalesce(rarity_from, first_of_word);
             CONTINUE;  -- it can never be the best
         END IF;
         n := n + 1;
@@ -201,8 +198,7 @@ BEGIN
         scoring.groups[n] := CASE WHEN (use.word, use.alternative) = (previous.word, previous.alternative) THEN n
                                   ELSE first_of_word END;
         has_groups := has_groups OR first_of_word < n;
-        scoring.rarity_from[n] := CASE WHEN use.shares_rarity THEN rarity_from END;
-        rarity_from := coalesce(rarity_from, CASE WHEN use.shares_rarity THEN n END);
+        scoring.rarities[n] := CASE WHEN use.shares_rarity THEN first_of_word END;
         IF (use.members).kind IS NOT NULL THEN
             scoring.sets := scoring.sets || _word_selection(use.members);
         END IF;

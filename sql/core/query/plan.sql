@@ -42,7 +42,7 @@ SELECT _define_type('_use', $$
     term          text COLLATE "C",  -- NULL if it does not score
     weight        float8,
     members       _word,             -- set where "term" is only the name of a set of terms
-    shares_rarity boolean,           -- with the first such use of its word
+    shares_rarity boolean,           -- with its word's other uses
     condition     jsonb,             -- the selection in which it adds; NULL for wherever the term is held
     leaf          _leaf,             -- of a leaf's first use
     number        int                -- the place of its term in the scoring

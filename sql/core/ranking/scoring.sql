@@ -5,7 +5,7 @@ SELECT _define_type('_scoring', $$
     terms       text[] COLLATE "C",
     weights     float8[],     -- of each in the query
     groups      int[],        -- if set, only the best term of each group scores
-    rarity_from int[],        -- where set, the earlier term whose df and cf this one takes
+    rarities    int[],        -- terms with the same number here take the df and cf of the first that a row has
     sets        jsonb[],      -- the members of the terms that only name a set, as selections
     is_weighted boolean,      -- the weights were given, and are not counts
     statistics  _statistics   -- if set, to be used in place of the reader's own
@@ -37,13 +37,16 @@ END
 $$;
 
 -- The statistics of a scoring's terms, with each rarity where it is shared.
-CREATE OR REPLACE FUNCTION _with_shared_rarities(INOUT statistics _statistics, rarity_from int[])
+CREATE OR REPLACE FUNCTION _with_shared_rarities(INOUT statistics _statistics, rarities int[])
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+DECLARE
+    firsts int[];
 BEGIN
-    FOR number IN 1 .. coalesce(cardinality(rarity_from), 0) LOOP
-        CONTINUE WHEN rarity_from[number] IS NULL OR statistics.dfs[number] = 0;
-        statistics.dfs[number] := statistics.dfs[rarity_from[number]];
-        statistics.cfs[number] := statistics.cfs[rarity_from[number]];
+    FOR number IN 1 .. coalesce(cardinality(rarities), 0) LOOP
+        CONTINUE WHEN rarities[number] IS NULL OR statistics.dfs[number] = 0;
+        firsts[rarities[number]] := coalesce(firsts[rarities[number]], number);
+        statistics.dfs[number] := statistics.dfs[firsts[rarities[number]]];
+        statistics.cfs[number] := statistics.cfs[firsts[rarities[number]]];
     END LOOP;
 END
 $$;

@@ -154,11 +154,12 @@ BEGIN
         FETCH lists INTO list;
         EXIT WHEN NOT FOUND;
         IF list.number IS DISTINCT FROM number THEN
-            number := list.number;
             IF statistics.dfs IS NULL THEN
-                dfs[number] := coalesce(dfs[scoring.rarity_from[number]], list.df);
-                cfs[number] := coalesce(cfs[scoring.rarity_from[number]], list.cf);
+                i := CASE WHEN scoring.rarities[list.number] = scoring.rarities[number] THEN number END;
+                dfs[list.number] := coalesce(dfs[i], list.df);
+                cfs[list.number] := coalesce(cfs[i], list.cf);
             END IF;
+            number := list.number;
             weight := _term_weight(model, scoring.weights[number], dfs[number], cfs[number], statistics.documents);
             inverse_probability := _inverse_probability(model, cfs[number], statistics.tokens);
         END IF;

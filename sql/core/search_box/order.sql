@@ -74,7 +74,7 @@ $$;
 
 -- How a document reads a box's required words: which it has only as a guess, and which not at all.
 CREATE OR REPLACE FUNCTION _corrections_in(
-    document _document, box _search_box, analyzer _analyzer_settings, OUT corrected jsonb, OUT dropped text[]
+    documents _document[], box _search_box, analyzer _analyzer_settings, OUT corrected jsonb, OUT dropped text[]
 )
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
@@ -83,7 +83,7 @@ BEGIN
     INTO corrected, dropped
     FROM (SELECT DISTINCT ON (number) number, box.words[number].written AS typed, weight, spelling AS written
           FROM unnest(box.required) AS number
-          LEFT JOIN _box_hits(ARRAY[document], box.uses, analyzer) AS hit ON hit.word = number
+          LEFT JOIN _box_hits(documents, box.uses, analyzer) AS hit ON hit.word = number
           ORDER BY number, weight DESC, hit.field, hit.place) AS best;
 END
 $$;

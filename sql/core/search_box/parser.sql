@@ -23,10 +23,11 @@ CREATE OR REPLACE FUNCTION _credit(way text) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE way WHEN 'as typed' THEN 1 WHEN 'unfinished' THEN 0.8 WHEN 'guessed' THEN 0.6 WHEN 'stop word' THEN 0.5 END;
 
--- The use for having a box's word as "leaf", which scores by "term".
+-- The use for having a box's word as "leaf", which scores by "term". All of a word's ways share one rarity, so that a
+-- rare spelling is not taken for a better match.
 CREATE OR REPLACE FUNCTION _box_use(number int, leaf _leaf, term text, weight float8) RETURNS _use
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN ROW(number, NULL, NULL, term, weight, NULL, leaf IS NULL, NULL, leaf, NULL)::_use;
+RETURN ROW(number, NULL, NULL, term, weight, NULL, true, NULL, leaf, NULL)::_use;
 
 -- The same for some terms in a row, which score by the longest. "spellings" are how they were typed, if they were.
 CREATE OR REPLACE FUNCTION _stand_in(number int, terms text[], weight float8, spellings text[] DEFAULT NULL)

@@ -56,9 +56,8 @@ CREATE OR REPLACE FUNCTION _scoring_guesses() RETURNS int
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 10;
 
--- The uses for having a word as any that fills "guess". "scoring" are the terms that score, commonest first. They
--- all have the rarity of the first, so that a rare spelling is not taken for a better match, and each gets just
--- enough more than the next to win a tie.
+-- The uses for having a word as any that fills "guess". "scoring" are the terms that score, commonest first. Each
+-- gets just enough more than the next to win a tie.
 CREATE OR REPLACE FUNCTION _guess_uses(number int, guess _word, scoring text[], weight float8) RETURNS _use[]
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN cardinality((guess).terms || (guess).starts) > 0

@@ -3,6 +3,9 @@
 --     1. every word as typed, joined, split, as a synonym or unfinished
 --     2. every word, with guesses at what was meant
 --     3. as many of the words as some row has, or fewer until there are ten rows
+--
+-- A text of many words that comes to the third is a *question*. Which words a row has then says more than how many,
+-- or in what order. So it gets a hundred rows, and neither its stop words nor a bonus count.
 
 -- The plan for the rows that have so many of a box's required words, and how many of those there are, up to the
 -- number of leaders. "plan" comes with the model, the filter and the phrases.
@@ -26,11 +29,8 @@ BEGIN
 END
 $$;
 
--- Adds to the scores of a plan's leaders what the order of their words is worth, and says how the best of them
--- reads the query.
-CREATE OR REPLACE FUNCTION _with_bonuses(
-    permit _permit, INOUT plan _plan, box _search_box, is_loose boolean, analyzer _analyzer_settings
-)
+-- Adds to the scores of a plan's leaders what the order of their words is worth.
+CREATE OR REPLACE FUNCTION _with_bonuses(permit _permit, INOUT plan _plan, analyzer _analyzer_settings)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     documents pgir._document[] := @store@._stored_documents(permit, plan.leaders::KEY_TYPE[]::@store@._key[]);
@@ -39,12 +39,31 @@ BEGIN
     FROM (SELECT id, bonus, score + bonus AS score
           FROM (SELECT id, score, coalesce(words + pairs + best_field, 0) AS bonus
                 FROM unnest(plan.leaders, plan.leader_scores) AS leaders (id, score)
-                FULL JOIN pgir._bonuses(documents, box.uses, analyzer) USING (id)) AS rewarded
+                FULL JOIN pgir._bonuses(documents, plan.uses, analyzer) USING (id)) AS rewarded
           ORDER BY 3 DESC, @store@._tie_order(id::KEY_TYPE)) AS ranked;
-    IF is_loose THEN
-        SELECT * INTO plan.corrected, plan.dropped FROM pgir._corrections_in(
-            (SELECT document FROM unnest(documents) AS document WHERE id = plan.leaders[1] LIMIT 1), box, analyzer);
+END
+$$;
+
+-- The third reading.
+CREATE OR REPLACE FUNCTION _loosest_reading(
+    permit _permit, restricted _plan, box _search_box, enough_rows int, leaders int
+) RETURNS record
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    fewest int := CASE WHEN pgir._asks_for_phrase(box) THEN 0 ELSE 1 END;
+    counts bigint[];
+    reading record;
+BEGIN
+    IF box.exact IS NOT NULL THEN
+        restricted.rows := @store@._found(permit, pgir._within(restricted.rows, pgir._having_words(box, fewest)));
     END IF;
+    counts := @store@._counts_by_level(permit, restricted.rows, pgir._word_selections(box));
+    FOR needed IN REVERSE cardinality(box.required) .. fewest LOOP
+        CONTINUE WHEN needed > fewest AND counts[needed] < enough_rows;
+        reading := @store@._reading(permit, restricted, box, needed, leaders, false);
+        EXIT WHEN reading.matches >= enough_rows OR restricted.filter IS NULL;
+    END LOOP;
+    RETURN reading;
 END
 $$;
 
@@ -53,18 +72,18 @@ CREATE OR REPLACE FUNCTION _box_plan(
 ) RETURNS _plan
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    enough_rows CONSTANT int := 10;
     most_guessed CONSTANT int := 12;
     all_words int := cardinality(box.required);
+    has_many_words boolean := all_words > 5;
+    is_question boolean := false;
+    enough_rows int := 10;
     looked_up record := @store@._joined_and_split(permit, box, analyzer);
-    leaders int := CASE WHEN (restricted.model).name IS NULL THEN enough_rows ELSE pgir._leader_count(looked_up.statistics) END;
+    leaders int := pgir._leader_count(looked_up.statistics);
     unknown int[] := coalesce(looked_up.unknown, '{}');
     exact jsonb := pgir._selection_of(box.exact);
     guessed pgir._search_box;
     guesses pgir._use[];
     number int;
-    counts bigint[];
-    fewest int := CASE WHEN pgir._asks_for_phrase(box) THEN 0 ELSE 1 END;
     reading record;
     plan pgir._plan;
 BEGIN
@@ -85,8 +104,7 @@ BEGIN
     IF reading.matches = 0 AND all_words > 0 THEN
         -- Where words are dropped, or are many, guessing at those that the rows do have would only add noise.
         guessed := box;
-        FOREACH number IN ARRAY (CASE WHEN all_words > most_guessed / 2 THEN unknown ELSE box.required END)[:most_guessed]
-        LOOP
+        FOREACH number IN ARRAY (CASE WHEN has_many_words THEN unknown ELSE box.required END)[:most_guessed] LOOP
             guesses := @store@._guesses(permit, box, number, number = ANY (unknown), analyzer);
             guessed.uses := guessed.uses || guesses;
             box.uses := box.uses || CASE WHEN number = ANY (unknown) THEN guesses END;
@@ -99,22 +117,18 @@ BEGIN
             IF box.unfinished = ANY (box.required) AND box.unfinished <> ALL (unknown) THEN
                 box.uses := box.uses || @store@._guesses(permit, box, box.unfinished, true, analyzer);
             END IF;
-            IF exact IS NOT NULL THEN
-                restricted.rows := @store@._found(permit, pgir._within(restricted.rows, pgir._having_words(box, fewest)));
+            is_question := has_many_words;
+            IF is_question THEN
+                box.uses := ARRAY(SELECT use FROM unnest(box.uses) AS use WHERE weight <> pgir._credit('stop word'));
+                enough_rows := 100;
+                leaders := enough_rows;
             END IF;
-            counts := @store@._counts_by_level(permit, restricted.rows, pgir._word_selections(box));
-            FOR needed IN REVERSE all_words .. fewest LOOP
-                CONTINUE WHEN needed > fewest AND counts[needed] < enough_rows;
-                reading := @store@._reading(permit, restricted, box, needed, leaders, for_top_k);
-                EXIT WHEN reading.matches >= enough_rows;
-            END LOOP;
+            reading := @store@._loosest_reading(permit, restricted, box, enough_rows, leaders);
         END IF;
     END IF;
 
     plan := reading.plan;
-    IF reading.matches = 0 THEN
-        plan.rows := ROW('[]', NULL);
-    END IF;
+    plan.rows := CASE WHEN reading.matches = 0 THEN ROW('[]', NULL)::pgir._rows ELSE plan.rows END;
     plan.has_only_leaders := cardinality(plan.leaders) < leaders;
     plan.marks := pgir._box_marks(box);
     plan.exclusion := pgir._exclusion_in(exact);
@@ -122,7 +136,13 @@ BEGIN
         plan.leaders := NULL;
         plan.leader_scores := NULL;
         RETURN plan;
+    ELSIF NOT is_question THEN
+        plan := @store@._with_bonuses(permit, plan, analyzer);
     END IF;
-    RETURN @store@._with_bonuses(permit, plan, box, guessed.words IS NOT NULL, analyzer);
+    IF guessed.words IS NOT NULL AND NOT for_top_k THEN
+        SELECT * INTO plan.corrected, plan.dropped FROM pgir._corrections_in(
+            @store@._stored_documents(permit, plan.leaders[:1]::KEY_TYPE[]::@store@._key[]), box, analyzer);
+    END IF;
+    RETURN plan;
 END
 $$;

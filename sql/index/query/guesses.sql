@@ -10,6 +10,7 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     candidates pgir._candidate[] := pgir._joins_and_splits(box, analyzer);
     candidate pgir._candidate;
+    use pgir._use;
     number int;
     terms text[] := '{}';
     known text[] := '{}';
@@ -30,7 +31,10 @@ BEGIN
     END LOOP;
     FOREACH candidate IN ARRAY candidates LOOP
         IF candidate.terms <@ known AND (NOT candidate.is_far_fetched OR candidate.number = ANY (unknown)) THEN
-            uses := uses || pgir._stand_in(candidate.number, candidate.terms, pgir._credit('as typed'), candidate.spellings);
+            use := pgir._stand_in(candidate.number, candidate.terms, pgir._credit('as typed'), candidate.spellings);
+            -- The lists would score foot for football in a row without ball. Only an unknown word has no better way.
+            use.term := CASE WHEN cardinality(candidate.terms) = 1 OR candidate.number = ANY (unknown) THEN use.term END;
+            uses := uses || use;
         END IF;
     END LOOP;
 END

@@ -70,7 +70,8 @@ BEGIN ATOMIC
                                        WHERE _holds(many, slot))
                             ELSE slots & kept END - coalesce(stale, '{}') AS live
                 FROM _lists(of_part, terms, pending) OFFSET 0) AS narrowed
-          WHERE cardinality(live) > 0 OFFSET 0) AS lists
+          -- Without a recount, even an empty list tells its term's df.
+          WHERE cardinality(live) > 0 OR NOT recount OFFSET 0) AS lists
     WINDOW same_term AS (PARTITION BY number);
 END;
 

@@ -25,7 +25,7 @@ BEGIN
     WINDOW same_line AS (PARTITION BY line)
     ORDER BY line, adds DESC, tf IS NULL, use;
 
-    IF key::text = ANY (plan.leaders) THEN
+    IF key::text = ANY (plan.leaders) AND plan.bonuses IS NOT NULL THEN
         RETURN QUERY
         SELECT reason, NULL, 0, 0::bigint, documents[1].length, NULL::float8, bonus
         FROM (SELECT @store@._stored_documents(permit, ids) AS documents) AS stored,

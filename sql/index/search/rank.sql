@@ -119,7 +119,7 @@ BEGIN
     END IF;
     scopes := CASE WHEN scoring.sets IS NULL THEN _open_parts(permit) ELSE _scopes_for(permit, scoring) END;
     IF (scoring.statistics).dfs IS NULL AND (cardinality(scopes) > 1 OR (plan.model).name = 'tfidf') THEN
-        scoring.statistics := _with_shared_rarities(_statistics_in(scopes, scoring.terms), scoring.rarity_from);
+        scoring.statistics := _with_shared_rarities(_statistics_in(scopes, scoring.terms), scoring.rarities);
     END IF;
 
     FOREACH scope IN ARRAY scopes LOOP

@@ -49,6 +49,6 @@ CREATE OR REPLACE FUNCTION _with_statistics(permit _permit, INOUT plan _plan)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     plan.scoring.statistics := pgir._with_shared_rarities(@store@._scoring_statistics(permit, plan.scoring),
-                                                          (plan.scoring).rarity_from);
+                                                          (plan.scoring).rarities);
 END
 $$;
