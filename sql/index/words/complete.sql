@@ -67,7 +67,7 @@ DECLARE
     wanted text[] := ARRAY(SELECT _letters(written) FROM unnest(phrase.words));
     size int := cardinality(wanted);
     holding jsonb := _leaf_selection(phrase);
-    before text := rtrim((_literals(phrase))[1]);
+    before text := rtrim((_literals(ARRAY[phrase]))[1]);
     patterns text[];
 BEGIN
     IF _stems_with_accents(_analysis()) THEN
@@ -78,7 +78,7 @@ BEGIN
     END IF;
     holding := _both(holding, CASE WHEN start <> '' OR next.starts IS NULL THEN _word_selection(next) END);
     patterns := ARRAY(SELECT '%' || _like_literal(concat(before, literal)) || '%'
-                      FROM unnest(_literals(_phrase_of(ARRAY[next]))) AS literal);
+                      FROM unnest(_literals(ARRAY[_phrase_of(ARRAY[next])])) AS literal);
     RETURN QUERY
     SELECT mode() WITHIN GROUP (ORDER BY words[at + 1]) COLLATE "default",
            array_agg(DISTINCT tokens[at + 1]) COLLATE "default", (count(DISTINCT id) * max(weight))::bigint
