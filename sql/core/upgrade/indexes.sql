@@ -4,6 +4,16 @@
 -- A store of an older format is rebuilt from its table. One of the present format only has its functions
 -- and views replaced.
 
+CREATE OR REPLACE FUNCTION _public_objects(schema oid) RETURNS TABLE (name name, comment text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT proname, obj_description(oid, 'pg_proc') FROM pg_proc
+    WHERE oid = ANY (_members(schema, 'pg_proc')) AND NOT proname ^@ '_'
+    UNION ALL
+    SELECT relname, obj_description(oid, 'pg_class') FROM pg_class
+    WHERE oid = ANY (_views_in(schema)) AND NOT relname ^@ '_';
+END;
+
 -- What an upgrade has yet to do for an index; NULL if nothing.
 CREATE OR REPLACE FUNCTION _upgrade_due(index _index_schemas) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
@@ -15,6 +25,8 @@ BEGIN
         WHEN coalesce(_noted(index.store, '_format'), '0001') < _index_format() THEN 'rebuild'
         WHEN _uses_former_type(index.store) THEN 'rebuild'
         WHEN _noted(index.store, '_template') <> _template_checksum() THEN 'template'
+        WHEN EXISTS (SELECT * FROM _public_objects(index.store) EXCEPT SELECT * FROM _public_objects(index.schema))
+            THEN 'template'
         WHEN _ask(index.store, '_is_behind') = 'true' THEN 'changes'
     END;
 END
