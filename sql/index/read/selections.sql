@@ -82,9 +82,9 @@ BEGIN
                             WHEN literal IS NOT NULL AND (extras = '' OR NOT extras LIKE ANY (extra_terms)) THEN false
                        END AS verdict
           FROM _documents_at(scope.part, slots),
-               LATERAL (SELECT CASE WHEN field IS NOT NULL THEN split_part(terms, chr(10), field)
-                                    WHEN is_whole_field THEN chr(10) || terms || chr(10)
-                                    ELSE terms END COLLATE "C" AS searched) AS narrowed
+               LATERAL (SELECT CASE WHEN field IS NULL THEN terms ELSE split_part(terms, chr(10), field) END) AS own (lines),
+               LATERAL (SELECT CASE WHEN is_whole_field THEN chr(10) || lines || chr(10) ELSE lines END COLLATE "C")
+                   AS framed (searched)
           OFFSET 0) AS judged;
     doubtful := _sorted(doubtful);
     FOR start IN 1 .. _size_of(doubtful) BY batch LOOP
