@@ -253,3 +253,18 @@ def test_words_are_those_of_a_table_of_only_the_chosen_rows(db, make_role, polic
                 assert db.execute(filtered, [text, same_filter]).fetchall() == expected, text
             answered += bool(expected)
     assert answered > 40
+
+
+def test_a_wildcard_passes_over_a_term_that_is_only_an_extra_one(db):
+    make_docs(db, ["wifi router", "Wi-Fi router", "wifis and Wi-Fi", "wife"], "english")
+    for query, expected in {"wifi*": [1, 3], "wifo~1": [1, 4], "router -wifi*": [2]}.items():
+        assert matches(db, query, mode="query") == expected, query
+
+
+def test_in_a_large_table_a_letter_stands_for_its_commonest_words(db):
+    counts = {"sun": 30_000, "sea": 20_000, "salt": 2}
+    texts = [f"red {word}" for word, count in counts.items() for _ in range(count)]
+    make_docs(db, [*texts, *(f"red s{letter}x" for letter in "bcdfghjk"), "blue skx"])
+    count = "SELECT docs.count(%s, mode => 'instant')"
+    expected = {"s": 50_000, "sa": 2, "red s": 50_009, "blue s": 1}
+    assert {text: db.execute(count, [text]).fetchone()[0] for text in expected} == expected

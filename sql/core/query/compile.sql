@@ -5,13 +5,13 @@ CREATE OR REPLACE FUNCTION _is_lone_word(leaf _leaf) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN cardinality((leaf).words) = 1 AND (leaf).field IS NULL AND (leaf).is_whole_field IS NULL
    AND (leaf).words[1].terms IS NOT NULL
-   AND ((leaf).words[1].sure_terms = (leaf).words[1].terms) IS NOT FALSE;
+   AND (leaf).words[1].is_whole IS NOT FALSE;
 
 -- The documents that hold a term that can fill a word.
 CREATE OR REPLACE FUNCTION _word_selection(word _word) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN (word).terms IS NULL THEN 'true'
-            WHEN (word).starts IS NULL AND (word).sure_terms IS NULL THEN to_jsonb((word).terms || (word).stand_ins)
+            WHEN (word).starts IS NULL AND (word).is_whole IS NULL THEN to_jsonb((word).terms || (word).stand_ins)
             ELSE jsonb_build_object('set', (word).written, 'terms', (word).terms, 'starts', (word).starts) END;
 
 -- What the lists say of a leaf. A stop word's list is long, so it is only a hint, to be read if that pays.
@@ -128,7 +128,7 @@ BEGIN
             use.word := cardinality(uses) + 1;
             use.written := word.written;
             use.term := CASE WHEN leaf.is_whole_field OR NOT _is_stop_word(word) THEN word.terms[1] END;
-            uses := uses || CASE WHEN word.sure_terms IS NULL THEN ARRAY[use] ELSE _word_uses(word, use) END;
+            uses := uses || CASE WHEN word.is_whole IS NULL THEN ARRAY[use] ELSE _word_uses(word, use) END;
             use.leaf := NULL;
         END LOOP;
     ELSIF operator = 'ignore' THEN

@@ -20,7 +20,8 @@ SELECT _define_type('_word', $$
     may_be_stopped boolean,              -- a wildcard in a phrase, which a stop word can fill
     -- The rest is for a wildcard or a fuzzy word, and comes from the index's vocabulary.
     spellings      text[] COLLATE "C",
-    sure_terms     text[] COLLATE "C",   -- those of its terms that have no other spellings
+    unsure_terms   text[] COLLATE "C",   -- those of its terms that are also written in other ways
+    is_whole       boolean,              -- there are none of those, and none of its terms is an extra one anywhere
     typed_term     text COLLATE "C",     -- of the word itself, if a row has that
     commonest_term text COLLATE "C"
 $$);

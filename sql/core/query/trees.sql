@@ -50,7 +50,7 @@ RETURN ROW(words, field, NULL, NULL, NULL)::_leaf;
 -- The word that any of some terms fills.
 CREATE OR REPLACE FUNCTION _word_of(written text, terms text[], starts text[] DEFAULT NULL) RETURNS _word
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN ROW('term', written, terms, starts, NULL, NULL, NULL, NULL, NULL, NULL)::_word;
+RETURN ROW('term', written, terms, starts, NULL, NULL, NULL, NULL, NULL, NULL, NULL)::_word;
 
 CREATE OR REPLACE FUNCTION _is_stop_word(word _word) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

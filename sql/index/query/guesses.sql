@@ -40,21 +40,26 @@ BEGIN
 END
 $$;
 
--- The uses for a word as the start of any other. If "is_bounded", it stands for only the commonest of those.
+-- The uses for a word as the start of any other. If "is_bounded", it stands for only the commonest of those. With
+-- no other word to narrow them, it takes no more once they are in 50,000 rows.
 CREATE OR REPLACE FUNCTION _completions(
     permit _permit, box _search_box, number int, weight float8, is_bounded boolean, analyzer _analyzer_settings
 ) RETURNS _use[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     start text := @store@._letters(box.words[number].written);
+    is_alone boolean := is_bounded AND box.required = ARRAY[number];
     commonest text[];
     strays text[];
     uses pgir._use[];
 BEGIN
-    SELECT coalesce((array_agg(term ORDER BY df DESC, term COLLATE "C") FILTER (WHERE NOT pgir._is_stop_term(term)))
+    SELECT coalesce((array_agg(term) FILTER (WHERE NOT pgir._is_stop_term(term) AND NOT (is_alone AND taken >= 50000)))
                     [:pgir._scoring_guesses()], '{}'),
            coalesce(array_agg(term) FILTER (WHERE is_stray), '{}')
-    INTO commonest, strays FROM @store@._starting_terms(permit, start, pgir._scoring_guesses());
+    INTO commonest, strays
+    FROM (SELECT *, sum(df) FILTER (WHERE NOT pgir._is_stop_term(term))
+                        OVER (ORDER BY df DESC, term COLLATE "C") - df AS taken
+          FROM @store@._starting_terms(permit, start, pgir._scoring_guesses())) AS ranked;
     uses := pgir._guess_uses(number, CASE WHEN is_bounded THEN pgir._word_of(start, commonest)
                                           ELSE pgir._word_of(start, strays, pgir._term_starts(start)) END,
                              commonest, weight);
@@ -74,11 +79,12 @@ CREATE OR REPLACE FUNCTION _unfinished_uses(
 ) RETURNS _use[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    many_rows CONSTANT int := 20000;
+    many_documents CONSTANT int := 20000;
+    many_rows CONSTANT int := 2000;
     last int := box.unfinished;
     weight float8 := pgir._credit('unfinished');
     others pgir._search_box := box;
-    is_bounded boolean := length(box.words[last].written) <= 2 AND documents > many_rows;
+    is_bounded boolean := length(box.words[last].written) <= 2 AND documents > many_documents;
     joined pgir._word;
     uses pgir._use[];
 BEGIN

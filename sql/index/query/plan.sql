@@ -42,13 +42,14 @@ BEGIN
     expanded.may_be_stopped := is_in_phrase;
     IF btrim(typed, '*') <> '' THEN
         SELECT coalesce(array_agg(DISTINCT term) FILTER (WHERE is_term), '{}'),
-               coalesce(array_agg(DISTINCT term) FILTER (WHERE is_term AND is_whole), '{}'),
+               coalesce(array_agg(DISTINCT term) FILTER (WHERE is_term AND NOT is_whole), '{}'),
+               every(is_whole IS TRUE OR NOT is_term) IS NOT FALSE,
                array_agg(word) FILTER (WHERE is_term AND NOT is_wildcard),
                min(term) FILTER (WHERE is_term AND pgir._plain(word, @store@._analysis()) = replace(typed, '*', '')),
                (max(ARRAY[lpad(occurrences::text, 19), term]) FILTER (WHERE is_term))[2],
                is_in_phrase AND is_wildcard AND NOT every(is_term)
-        INTO expanded.terms, expanded.sure_terms, expanded.spellings, expanded.typed_term, expanded.commonest_term,
-             expanded.may_be_stopped
+        INTO expanded.terms, expanded.unsure_terms, expanded.is_whole, expanded.spellings, expanded.typed_term,
+             expanded.commonest_term, expanded.may_be_stopped
         FROM (SELECT word COLLATE "C", term COLLATE "C", occurrences, is_whole
               FROM @store@._wildcard_words(permit, typed) WHERE is_wildcard
               UNION ALL

@@ -73,13 +73,23 @@ DECLARE
     extra_terms text[] := _extra_term_patterns(leaves, analyzer);
     field int := leaves[1].field;
     is_whole_field boolean := leaves[1].is_whole_field;
+    word _word := leaves[1].words[1];
+    unsure_terms text[];
     matches int[];
     doubtful int[];
 BEGIN
+    -- The documents for a lone wildcard or fuzzy word hold one of its terms. That mostly leaves no doubt.
+    IF cardinality(leaves[1].words) = 1 AND field IS NULL AND _is_told_by_terms(word)
+       AND cardinality(word.unsure_terms) <= 30 THEN
+        unsure_terms := ARRAY(SELECT '% ' || _like_literal(unnest(word.unsure_terms)) || ' %');
+    END IF;
     SELECT array_agg(slot) FILTER (WHERE verdict), array_agg(slot) FILTER (WHERE verdict IS NULL)
     INTO matches, doubtful
     FROM (SELECT slot, CASE WHEN strpos(searched, literal) > 0 OR searched LIKE ANY (other_literals) THEN true
                             WHEN literal IS NOT NULL AND (extras = '' OR NOT extras LIKE ANY (extra_terms)) THEN false
+                            WHEN (NOT searched LIKE ANY (unsure_terms)) IS TRUE AND NOT EXISTS (
+                                SELECT FROM (SELECT string_to_table(extras, ' ') AS term) AS extra
+                                WHERE (term IN (SELECT unnest(word.terms))) IS TRUE) THEN true
                        END AS verdict
           FROM _documents_at(scope.part, slots),
                LATERAL (SELECT CASE WHEN field IS NULL THEN terms ELSE split_part(terms, chr(10), field) END) AS own (lines),
@@ -99,24 +109,16 @@ BEGIN
 END
 $$;
 
--- Where a wildcard or a fuzzy word stands alone, the lists of the terms that have no other spellings need no check.
 CREATE OR REPLACE FUNCTION _matching_leaves(scope _scope, trees jsonb, within int[]) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    many CONSTANT int := 100;
     tree jsonb;
     leaves _leaf[];
-    sure int[] := '{}';
 BEGIN
     FOREACH tree IN ARRAY _elements(trees) LOOP
         leaves := leaves || _leaf_in(tree);
     END LOOP;
-    within := coalesce(within, _listed(ROW(scope, '{}', true)));
-    IF cardinality(within) > many AND cardinality(leaves[1].words) = 1 AND leaves[1].field IS NULL
-       AND cardinality(leaves[1].words[1].sure_terms) > 0 THEN
-        sure := _holding_set(scope, jsonb_build_object('terms', leaves[1].words[1].sure_terms), within);
-    END IF;
-    RETURN sure | _matching_slots(scope, leaves, within - sure);
+    RETURN _matching_slots(scope, leaves, coalesce(within, _listed(ROW(scope, '{}', true))));
 END
 $$;
 

@@ -91,7 +91,8 @@ BEGIN ATOMIC
 END;
 
 -- Those of some words that the chosen rows have. Where a word "is_whole", those rows spell its term in no way that
--- is not among the words, so the term's list can stand for them. The terms that start with "but_for" are left out.
+-- is not among the words, so the term's list can stand for them. It is NULL if only extra words spoil that. The terms
+-- that start with "but_for" are left out.
 CREATE OR REPLACE FUNCTION _written_words(chosen _scope[], words text[], but_for text DEFAULT NULL)
 RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean)
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
@@ -104,9 +105,11 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT word COLLATE "default", term COLLATE "default", occurrences, is_whole
-    FROM (SELECT *, every(is_sought) OVER (PARTITION BY term) AS is_whole
+    FROM (SELECT *, CASE WHEN every(is_sought) OVER same_term THEN true
+                         WHEN bool_or(_was_written(word) AND NOT is_sought) OVER same_term THEN false END AS is_whole
           FROM (SELECT *, is_word AND word IN (SELECT unnest(words)) AS is_sought
-                FROM _spellings_of(chosen, wanted) WHERE wanted <> '{}' OFFSET 0) AS spelt) AS judged
+                FROM _spellings_of(chosen, wanted) WHERE wanted <> '{}' OFFSET 0) AS spelt
+          WINDOW same_term AS (PARTITION BY term)) AS judged
     WHERE is_sought;
 END
 $$;

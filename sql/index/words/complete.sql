@@ -38,8 +38,8 @@ RETURNS TABLE (id _key, terms text, spellings text, weight float8)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     WITH parts AS MATERIALIZED (
-        SELECT (scope).part AS of_part, (_selected(scope, selection, (scope).visible, unread => true)).slots
-        FROM (SELECT unnest(chosen) AS scope) AS each
+        SELECT (scope).part AS of_part, _listed(ROW(scope, slots, is_complement)) AS slots
+        FROM (SELECT unnest(chosen) AS scope) AS each, _selected(scope, selection, (scope).visible)
     ),
     sample AS (
         SELECT held, CASE WHEN held > 25000 THEN 5000 END AS size
@@ -57,6 +57,11 @@ BEGIN ATOMIC
     ORDER BY id LIMIT (SELECT size FROM sample);
 END;
 
+-- The rows whose lists have some words, stop words too: which rows are sampled must not depend on what is quickest.
+CREATE OR REPLACE FUNCTION _holding_words(words _word[]) RETURNS jsonb
+LANGUAGE sql STABLE
+RETURN _joined('and', ARRAY(SELECT to_jsonb(terms) FROM unnest(words) WHERE kind <> 'filler'));
+
 -- The words that start with some letters, have a term of "next" and follow a phrase, accents aside. Each
 -- comes with its number of rows, among the first "most" in which the terms stand so.
 CREATE OR REPLACE FUNCTION _continuations(chosen _scope[], phrase _leaf, start text, next _word, most int)
@@ -66,14 +71,14 @@ LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
 DECLARE
     wanted text[] := ARRAY(SELECT _letters(written) FROM unnest(phrase.words));
     size int := cardinality(wanted);
-    holding jsonb := _leaf_selection(phrase);
+    holding jsonb := _holding_words(phrase.words);
     before text := rtrim((_literals(ARRAY[phrase]))[1]);
     patterns text[];
 BEGIN
     IF _stems_with_accents(_analysis()) THEN
         -- The rows may have other terms for the typed words, but then their extra terms have the plain ones.
-        phrase.words := _literal_words(array_to_string(wanted, ' '), _analysis());
-        holding := _joined('or', ARRAY[holding, _leaf_selection(phrase)]);
+        holding := _joined('or', ARRAY[
+            holding, _holding_words(_literal_words(array_to_string(wanted, ' '), _analysis()))]);
         before := NULL;
     END IF;
     holding := _both(holding, CASE WHEN start <> '' OR next.starts IS NULL THEN _word_selection(next) END);
