@@ -226,6 +226,10 @@ class Trial:
             rows = self.reader.execute(query).fetchall()
         except (InsufficientPrivilege, UndefinedTable):  # is_member's table, in a closed schema
             return "refused"
+        except psycopg.DataError as error:
+            if not str(error).startswith("boost: tenant is -1"):
+                raise
+            return "a negative boost"
         return sorted(rows, key=repr)
 
     def compare(self, calls):
