@@ -66,7 +66,7 @@ def test_folding_neither_blocks_nor_fails_another_writer(db, session, level):
     assert_healthy(db)
 
 
-@pytest.mark.parametrize(("level", "most"), [("repeatable read", 1024), ("serializable", 2048)])
+@pytest.mark.parametrize(("level", "most"), [("repeatable read", 512), ("serializable", 2048)])
 def test_the_log_stays_bounded_at_higher_isolation_levels(db, level, most):
     make_docs(db, [])
     db.execute(f"SET default_transaction_isolation = '{level}'")
@@ -120,7 +120,7 @@ def test_small_writes_share_the_folding_of_a_long_log(db, session):
     assert_exact(db, "a b")
 
 
-@pytest.mark.parametrize(("backlog", "pauses"), [(500, False), (5000, True)])
+@pytest.mark.parametrize(("backlog", "pauses"), [(400, False), (5000, True)])
 def test_a_writer_that_outruns_the_fold_pauses_and_goes_on(db, session, backlog, pauses):
     make_docs(db, [])
     rewrite(

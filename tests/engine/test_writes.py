@@ -46,7 +46,7 @@ def test_writers_keep_the_log_short_with_no_scheduler(db):
     make_docs(db, [])
     for key in range(-1200, 0):
         db.execute("INSERT INTO docs VALUES (%s, 'a b')", [key])
-    assert 0 < pending(db) <= 1024
+    assert 0 < pending(db) <= 512
     with db.cursor().copy("COPY docs FROM STDIN") as copy:
         for key in range(10_000):
             copy.write_row([key, f"a w{key % 50}"])
@@ -173,7 +173,7 @@ def test_a_leaf_partition_follows_writes_through_its_parent(db):
                   SELECT pgir.create_index('docs', '{body}', analyzer => 'simple');
                   INSERT INTO whole SELECT n, 'a w' || n % 9 FROM generate_series(1, 1200) AS n;
                   UPDATE whole SET id = id + 2000 WHERE id < 300""")
-    assert pending(db) <= 1024
+    assert pending(db) <= 512
     assert_right_before_and_after_folding(db, "a w3")
 
 
@@ -181,7 +181,7 @@ def test_writes_by_replication_are_followed(db, admin):
     make_docs(db, [])
     admin.execute("SET session_replication_role = replica")
     admin.execute("INSERT INTO docs SELECT n, 'a' FROM generate_series(1, 1200) AS n")
-    assert pending(db) <= 1024
+    assert pending(db) <= 512
     assert_right_before_and_after_folding(db, "a")
 
 

@@ -153,7 +153,7 @@ BEGIN
     -- Entries that have to wait are no reason for another fold.
     PERFORM setval('_folded_position', claimed) WHERE left_over > 0 AND folded < most;
     -- Or the planner would take the log's dead pages for entries, until the next VACUUM.
-    IF folded > 4 * _entries_per_fold() THEN
+    IF folded > 8 * _entries_per_fold() THEN
         ANALYZE (SKIP_LOCKED) _log (part), _segments (term), _documents (slot);
     END IF;
 END

@@ -6,7 +6,7 @@
 -- A longer log makes writes cheaper, since a fold visits each term once, and searches dearer.
 CREATE OR REPLACE FUNCTION _entries_per_fold() RETURNS int
 LANGUAGE sql IMMUTABLE
-RETURN 1024;
+RETURN 512;
 
 -- A long document counts as an entry for every two kilobytes, which bounds the log's size and a fold's work.
 CREATE OR REPLACE FUNCTION _entry_weight(terms text) RETURNS int
@@ -66,7 +66,7 @@ DECLARE
 BEGIN
     -- Folding reads the log that other writers add to, and SERIALIZABLE counts that as a conflict.
     -- So it is the last resort, and even then a writer at a lower level gets a moment to come by.
-    IF isolation = 'serializable' AND _backlog() < 2 * _entries_per_fold()
+    IF isolation = 'serializable' AND _backlog() < 4 * _entries_per_fold()
        OR EXISTS (SELECT FROM _state WHERE NOT is_built) THEN
         RETURN NULL;
     END IF;
@@ -94,6 +94,7 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     -- In milliseconds. Whoever has kept the right for longer is doing something else, such as maintain().
     patience CONSTANT float8 := 2000 + entries;
+    tolerated CONSTANT int := 2 * _entries_per_fold();
     since CONSTANT bigint := _milliseconds_now();
     may_fold boolean;
     excess float8;
@@ -102,9 +103,9 @@ BEGIN
     LOOP
         may_fold := _try_to_lock_folding();
         EXIT WHEN may_fold IS NOT FALSE OR _milliseconds_now() - pg_sequence_last_value('_folding_since') > patience;
-        excess := greatest(_backlog()::float8 / _entries_per_fold() - 1, 0);
+        excess := greatest(_backlog()::float8 / tolerated - 1, 0);
         -- After a large write, no small one may come soon to clear the log. So it waits for its turn.
-        pause := CASE WHEN entries >= _entries_per_fold() THEN patience
+        pause := CASE WHEN entries >= tolerated THEN patience
                       ELSE least(40 * entries * excess ^ 2, 500) END - (_milliseconds_now() - since);
         EXIT WHEN pause <= 0;
         PERFORM pg_sleep(least(pause, 20) / 1000);

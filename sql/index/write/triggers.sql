@@ -84,7 +84,7 @@ DECLARE
 BEGIN
     PERFORM _set_own('requested', 0), _set_own('entries', 0);
     IF (CASE WHEN is_requested THEN _wait_to_fold(entries) END) THEN
-        PERFORM _fold(most => 3 * _entries_per_fold() / 2 + 2::bigint * entries);
+        PERFORM _fold(most => 3 * _entries_per_fold() + 2::bigint * entries);
         PERFORM _tend_leaves();
     END IF;
     IF is_requested AND _has_former_owner() THEN
