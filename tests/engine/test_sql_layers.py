@@ -31,7 +31,9 @@ def files_in(tree):
 def names_used(file):
     """The private names, less those of the other tree."""
     own = "pgir" if file.startswith("core/") else "@store@"
-    used = re.findall(r"(?<![\w'.$])(?:([\w@%$]+)\.)?(_\w+)", code_of(file))
+    # Without a bracket, _plan is the type in core/, and not a store's function.
+    code = code_of(file) if own == "pgir" else re.sub(r"\b_plan\b(?!\()", "", code_of(file))
+    used = re.findall(r"(?<![\w'.$])(?:([\w@%$]+)\.)?(_\w+)", code)
     return {name for schema, name in used if schema in ("", own)} - HOOKS
 
 
@@ -40,7 +42,7 @@ def test_every_file_is_listed_once():
     assert sorted(LISTED) == sorted(f for f in found if not f.startswith("migrations/core/"))
 
 
-@pytest.mark.parametrize("tree", ["core"])
+@pytest.mark.parametrize("tree", ["core", "index"])
 def test_no_folder_calls_into_a_later_one(tree):
     files = files_in(tree)
     layers = [layer for layer, _ in groupby(map(layer_of, files))]

@@ -13,7 +13,7 @@ SELECT _define_type('_part_slots', 'part int, slots int[], is_complement boolean
 -- The rows of a selection, where NULL stands for all. If "found" is set, it is sought only among those slots.
 SELECT _define_type('_rows', 'selection jsonb, found _part_slots[]');
 
--- The rows that lead by a column: see index/search/leading_rows.sql. Without "has_others", they are all the rows.
+-- The rows that lead by a column: see index/ranking/leading_rows.sql. Without "has_others", they are all the rows.
 SELECT _define_type('_leaders', 'leaders _rows, has_others boolean, bound float8');
 
 -- A JSON array as an array. For a few elements, a loop is quicker than a query.

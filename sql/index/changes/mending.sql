@@ -1,4 +1,4 @@
--- Bringing the leaves that are in doubt (see noticing.sql) back into agreement, by indexing only the rows that
+-- Bringing the leaves that are in doubt (see read/noticing.sql) back into agreement, by indexing only the rows that
 -- differ. The caller must have the right to fold.
 
 -- The state must have been read before the leaf's rows, so that no change falls between the two.

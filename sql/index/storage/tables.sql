@@ -8,7 +8,7 @@
 CREATE TABLE _state (is_built boolean NOT NULL, stemmer_version int NOT NULL);
 
 -- What each leaf rested on when it was last compared with the index, and why it is in doubt if the two
--- differed. See changes/noticing.sql. A dump brings "leaf" by its name, and "leaf_oid" as it is.
+-- differed. See read/noticing.sql. A dump brings "leaf" by its name, and "leaf_oid" as it is.
 CREATE TABLE _stamps (
     leaf regclass NOT NULL, leaf_oid oid NOT NULL, server_version int NOT NULL, versions text[] NOT NULL, doubt text
 );
@@ -116,7 +116,7 @@ CREATE SEQUENCE _folded_position MINVALUE 0;
 CREATE SEQUENCE _folding_transaction;
 CREATE SEQUENCE _folding_since;
 
--- The key that seals permits. See access/secret.sql.
+-- The key that seals permits. See storage/secret.sql.
 CREATE TABLE _secret (secret bigint PRIMARY KEY);
 
 -- Uncompressed, so that reading a list is a plain copy.

@@ -31,19 +31,6 @@ BEGIN
 END
 $$;
 
--- Their slots in one part, even if they are a complement.
-CREATE OR REPLACE FUNCTION _listed(chosen _chosen_rows) RETURNS int[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-BEGIN
-    IF NOT chosen.is_complement THEN
-        RETURN chosen.slots;
-    END IF;
-    RETURN (SELECT _edited(ARRAY(SELECT slot FROM _documents WHERE part = (chosen.scope).part ORDER BY slot),
-                           array_agg(slot) FILTER (WHERE sign < 0), array_agg(slot) FILTER (WHERE sign > 0))
-            FROM _pending((chosen.scope).part, NULL)) - chosen.slots;
-END
-$$;
-
 -- The same rows, worked out once.
 CREATE OR REPLACE FUNCTION _found(permit _permit, rows _rows) RETURNS _rows
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
