@@ -39,17 +39,10 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN strpos(substr(packed, 2) COLLATE "C", ' ') = 0;
 
 -- The same counts, with each word once.
-CREATE OR REPLACE FUNCTION _repacking(packed text) RETURNS TABLE (packed text)
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT string_agg(concat(' ', word, '=', count), '') FROM _spelling_counts(packed, '~');
-END;
-
--- The same, for where a subquery would keep an expression from being inlined.
 CREATE OR REPLACE FUNCTION _repacked(packed text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 BEGIN
-    RETURN (SELECT once.packed FROM pgir._repacking(_repacked.packed) AS once);
+    RETURN (SELECT string_agg(concat(' ', word, '=', count), '') FROM pgir._spelling_counts(packed, '~'));
 END
 $$;
 

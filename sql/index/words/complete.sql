@@ -31,90 +31,44 @@ BEGIN ATOMIC
           ORDER BY occurrences DESC, word LIMIT k) AS best;
 END;
 
--- The stored terms of the rows in a selection, and how many rows each stands for. Of very many, only a sample is
--- read: those with the lowest keys, which the keys' index finds soonest.
-CREATE OR REPLACE FUNCTION _sampled_documents(chosen _scope[], selection jsonb)
-RETURNS TABLE (id _key, terms text, spellings text, weight float8)
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    WITH parts AS MATERIALIZED (
-        SELECT (scope).part AS of_part, _listed(ROW(scope, slots, is_complement)) AS slots
-        FROM (SELECT unnest(chosen) AS scope) AS each, _selected(scope, selection, (scope).visible)
-    ),
-    sample AS (
-        SELECT held, CASE WHEN held > 25000 THEN 5000 END AS size
-        FROM (SELECT sum(cardinality(slots)) AS held FROM parts) AS counted
-    )
-    SELECT id, terms, spellings, (SELECT coalesce(held / size::float8, 1) FROM sample)
-    FROM sample, (SELECT of_part, _in_memory(slots) AS listed FROM parts OFFSET 0) AS lists,
-         LATERAL ((SELECT id, terms, spellings FROM _documents
-                   WHERE size > 0 AND part + 0 = of_part AND (slot >= 0) IS TRUE AND _holds(listed, slot)
-                   ORDER BY id LIMIT size)
-                  UNION ALL
-                  SELECT id, terms, spellings
-                  FROM (SELECT CASE WHEN size > 0 THEN listed[:width_bucket(-1, listed)] ELSE listed END
-                        OFFSET 0) AS rest (slots), _documents_at(of_part, slots)) AS stored
-    ORDER BY id LIMIT (SELECT size FROM sample);
-END;
-
--- The rows whose lists have some words, stop words too: which rows are sampled must not depend on what is quickest.
-CREATE OR REPLACE FUNCTION _holding_words(words _word[]) RETURNS jsonb
-LANGUAGE sql STABLE
-RETURN _joined('and', ARRAY(SELECT to_jsonb(terms) FROM unnest(words) WHERE kind <> 'filler'));
-
--- The words that start with some letters, have a term of "next" and follow a phrase, accents aside. Each
--- comes with its number of rows, among the first "most" in which the terms stand so.
-CREATE OR REPLACE FUNCTION _continuations(chosen _scope[], phrase _leaf, start text, next _word, most int)
-RETURNS TABLE (word text, terms text[], df bigint)
-LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
-#variable_conflict use_column
-DECLARE
-    wanted text[] := ARRAY(SELECT _letters(written) FROM unnest(phrase.words));
-    size int := cardinality(wanted);
-    holding jsonb := _holding_words(phrase.words);
-    before text := rtrim((_literals(ARRAY[phrase]))[1]);
-    patterns text[];
-BEGIN
-    IF _stems_with_accents(_analysis()) THEN
-        -- The rows may have other terms for the typed words, but then their extra terms have the plain ones.
-        holding := _joined('or', ARRAY[
-            holding, _holding_words(_literal_words(array_to_string(wanted, ' '), _analysis()))]);
-        before := NULL;
-    END IF;
-    holding := _both(holding, CASE WHEN start <> '' OR next.starts IS NULL THEN _word_selection(next) END);
-    patterns := ARRAY(SELECT '%' || _like_literal(concat(before, literal)) || '%'
-                      FROM unnest(_literals(ARRAY[_phrase_of(ARRAY[next])])) AS literal);
-    RETURN QUERY
-    SELECT mode() WITHIN GROUP (ORDER BY words[at + 1]) COLLATE "default",
-           array_agg(DISTINCT tokens[at + 1]) COLLATE "default", (count(DISTINCT id) * max(weight))::bigint
-    FROM (SELECT id, weight, tokens, string_to_array(written, ' ') AS words,
-                 string_to_array(_letters(written), ' ') AS plain
-          FROM (SELECT * FROM _sampled_documents(chosen, holding) WHERE terms LIKE ANY (patterns)
-                LIMIT most) AS sampled, _stored_lines(terms, spellings, NULL),
-               LATERAL (SELECT string_agg(_spelt(token, entry), ' ') COLLATE "C" AS written
-                        FROM (SELECT unnest(tokens), unnest(entries)) AS pairs (token, entry)) AS spelt
-          OFFSET 0) AS lines,
-         unnest(array_positions(plain, wanted[size])) AS at
-    WHERE plain[at - size + 1:at] = wanted AND plain[at + 1] ^@ start
-      AND plain[at + 1] > ' ' AND strpos(words[at + 1], '#') = 0
-    GROUP BY plain[at + 1] ORDER BY 3 DESC, plain[at + 1];
-END
-$$;
-
--- The first thousand rows pick the terms of the k commonest, if they show so many. Those are then counted in all.
-CREATE OR REPLACE FUNCTION _next_words(chosen _scope[], phrase _leaf, start text, k bigint)
+-- The words that follow a phrase and start with some letters, accents aside, and in how many rows they do. Of very
+-- many rows, those with the lowest keys stand for all.
+CREATE OR REPLACE FUNCTION _next_words(chosen _scope[], phrase _word[], start text)
 RETURNS TABLE (word text, df bigint)
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
+    wanted text[] := ARRAY(SELECT _letters(written) FROM unnest(phrase));
+    size int := cardinality(wanted);
     strays text[] := CASE WHEN start = '' THEN '{}' ELSE _stray_terms(chosen, start) END;
-    any_word _word := _word_of(start, strays, _term_starts(start));
-    picked text[];
+    next _word := _word_of(start, strays, _term_starts(start));
+    -- Where accents change a stem, a row may have another term for a word, but its lists have the plain one too.
+    before text := CASE WHEN NOT _stems_with_accents(_analysis()) THEN (_literals(ARRAY[_phrase_of(phrase)]))[1] END;
+    holding jsonb := _joined('and', ARRAY(
+        SELECT to_jsonb(ARRAY(SELECT unnest(terms) UNION SELECT _token_term(_letters(written), _analysis())))
+        FROM unnest(phrase) WHERE kind <> 'filler' AND terms IS NOT NULL
+        UNION ALL
+        SELECT _word_selection(next) WHERE start <> ''));
+    patterns text[] := ARRAY(SELECT '%' || _like_literal(concat(rtrim(before), literal)) || '%'
+                             FROM unnest(_literals(ARRAY[_phrase_of(ARRAY[next])])) AS literal);
+    holders _chosen_rows[] := ARRAY(
+        SELECT ROW(scope, _listed(ROW(scope, slots, is_complement)), false)::_chosen_rows
+        FROM (SELECT unnest(chosen) AS scope) AS each, _selected(scope, holding, (scope).visible));
+    held bigint := _row_count(holders);
+    sample_size bigint := CASE WHEN held > 25000 THEN 5000 ELSE held END;
 BEGIN
-    SELECT _concatenation(terms) INTO picked
-    FROM (SELECT terms FROM _continuations(chosen, phrase, start, any_word, 1000) LIMIT k) AS best HAVING count(*) = k;
-    RETURN QUERY SELECT word, df FROM _continuations(
-        chosen, phrase, start, CASE WHEN picked IS NULL THEN any_word ELSE _word_of(start, picked) END, NULL) LIMIT k;
+    RETURN QUERY
+    SELECT mode() WITHIN GROUP (ORDER BY words[at + 1]) COLLATE "default", count(DISTINCT id) * held / sample_size
+    FROM (SELECT id, string_to_array(written, ' ') AS words, string_to_array(_letters(written), ' ') AS plain
+          FROM (SELECT id, terms, spellings FROM unnest(holders), _documents_at((scope).part, slots)
+                ORDER BY id LIMIT sample_size) AS sample, _stored_lines(terms, spellings, NULL),
+               LATERAL (SELECT string_agg(_spelt(token, entry), ' ') COLLATE "C" AS written
+                        FROM (SELECT unnest(tokens), unnest(entries)) AS pairs (token, entry)) AS spelt
+          WHERE terms LIKE ANY (patterns) OFFSET 0) AS lines,
+         unnest(array_positions(plain, wanted[size])) AS at
+    WHERE plain[at - size + 1:at] = wanted AND plain[at + 1] ^@ start
+      AND plain[at + 1] > ' ' AND strpos(words[at + 1], '#') = 0
+    GROUP BY plain[at + 1] ORDER BY 2 DESC, plain[at + 1];
 END
 $$;
 
@@ -144,7 +98,7 @@ BEGIN
         RETURN QUERY SELECT before COLLATE "default" || word, df FROM _first_words(chosen, _letters(begun), k);
     ELSE
         RETURN QUERY SELECT before COLLATE "default" || word, df
-                     FROM _next_words(chosen, _phrase_of(words), _letters(begun), k);
+                     FROM _next_words(chosen, words, _letters(begun)) LIMIT k;
     END IF;
 END
 $$;

@@ -79,8 +79,7 @@ BEGIN
                 ELSE ARRAY(SELECT tf FROM (SELECT unnest(more), unnest(tfs)) AS postings (slot, tf)
                            ORDER BY slot) END,
            (_sorted(tfs))[cardinality(tfs)],
-           CASE WHEN NOT _has_one_entry(spellings) THEN (SELECT packed FROM _repacking(spellings))
-                ELSE spellings END
+           CASE WHEN _has_one_entry(spellings) THEN spellings ELSE _repacked(spellings) END
     FROM combined;
     PERFORM _write_columns(of_part);
 END
