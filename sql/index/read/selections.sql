@@ -292,7 +292,7 @@ BEGIN
 END
 $$;
 
--- Their slots in one part, even if they are a complement.
+-- The slots of some rows in one part, even if they are a complement.
 CREATE OR REPLACE FUNCTION _listed(chosen _chosen_rows) RETURNS int[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
