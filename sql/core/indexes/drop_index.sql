@@ -72,10 +72,9 @@ LANGUAGE plpgsql SET search_path FROM CURRENT SET client_min_messages = warning 
 DECLARE
     store regnamespace;
 BEGIN
-    -- A store cannot be dropped while this transaction still owes it a fold.
-    FOR store IN SELECT oid FROM pg_namespace
-                 WHERE oid = ANY (schemas)
-                   AND current_setting('pgir.folds_for_' || nspname, true) NOT IN ('', '0')
+    -- A store cannot be dropped while this transaction still owes it a fold. Format 0002 says so in the second.
+    FOR store IN SELECT oid FROM pg_namespace, unnest('{pgir.%s_requested, pgir.folds_for_%s}'::text[]) AS setting
+                 WHERE oid = ANY (schemas) AND current_setting(format(setting, nspname), true) NOT IN ('', '0')
     LOOP
         EXECUTE format('SELECT %s._cancel_fold_requests()', store);
     END LOOP;
