@@ -152,6 +152,10 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION _uses_of(tree jsonb) RETURNS _use[]
+LANGUAGE sql STABLE
+RETURN CASE WHEN tree IS NULL THEN '{}' ELSE _with_uses('{}', tree, 1, true, NULL) END;
+
 -- Gives a plan its uses, and from them what the lists add up. That is the score itself unless a use has a
 -- condition, or an alternative has several uses.
 CREATE OR REPLACE FUNCTION _with_scoring(INOUT plan _plan, uses _use[])
@@ -253,7 +257,7 @@ DECLARE
 BEGIN
     plan.model := model;
     plan.exclusion := _exclusion_in(selection);
-    plan := _with_scoring(plan, CASE WHEN tree IS NULL THEN '{}' ELSE _with_uses('{}', tree, 1, true, NULL) END);
+    plan := _with_scoring(plan, _uses_of(tree));
     terms := to_jsonb((plan.scoring).terms);
     plan.needs_term := _holds_one_of(selection, terms) IS TRUE;
 

@@ -32,22 +32,9 @@ END;
 
 -- The terms by which a rule knows some words: all but the stop words, unless there are no others.
 CREATE OR REPLACE FUNCTION _key_terms(words _word[]) RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    word _word;
-    terms text[] := '{}';
-    stop_terms text[] := '{}';
-BEGIN
-    FOREACH word IN ARRAY words LOOP
-        IF _is_stop_word(word) THEN
-            stop_terms := stop_terms || word.terms[1];
-        ELSE
-            terms := terms || word.terms[1:1];
-        END IF;
-    END LOOP;
-    RETURN CASE WHEN terms = '{}' THEN stop_terms ELSE terms END;
-END
-$$;
+LANGUAGE sql IMMUTABLE
+RETURN (SELECT coalesce(array_agg(terms[1]) FILTER (WHERE NOT _is_stop_term(terms[1])), array_agg(terms[1]), '{}')
+        FROM unnest(words) WHERE terms <> '{}');
 
 CREATE OR REPLACE FUNCTION _synonym_key(written jsonb, analyzer _analyzer_settings) RETURNS text[]
 LANGUAGE sql STABLE

@@ -86,69 +86,27 @@ BEGIN
 END
 $$;
 
--- Whether a box has something to find that is never dropped.
-CREATE OR REPLACE FUNCTION _asks_for_phrase(box _search_box) RETURNS boolean
-LANGUAGE sql STABLE
-RETURN (box).exact IS NOT NULL AND cardinality(_with_uses('{}', (box).exact, 1, true, NULL)) > 0;
-
 -- What a snippet marks: a phrase where it stands whole, and a required word in any of its ways.
 CREATE OR REPLACE FUNCTION _box_marks(box _search_box) RETURNS _leaf[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    use _use;
-    uses _use[] := CASE WHEN box.exact IS NOT NULL THEN _with_uses('{}', box.exact, 1, true, NULL) END;
-    marks _leaf[];
-BEGIN
-    FOREACH use IN ARRAY box.uses LOOP
-        CONTINUE WHEN use.word <> ALL (box.required);
-        uses := uses || use;
-    END LOOP;
-    FOREACH use IN ARRAY coalesce(uses, '{}') LOOP
-        CONTINUE WHEN (use.leaf).words IS NULL;
-        marks := marks || use.leaf;
-    END LOOP;
-    RETURN marks;
-END
-$$;
+LANGUAGE sql STABLE
+RETURN ARRAY(SELECT leaf FROM unnest(_uses_of((box).exact)) WHERE (leaf).words IS NOT NULL
+             UNION ALL
+             SELECT leaf FROM unnest((box).uses) WHERE (leaf).words IS NOT NULL AND word = ANY ((box).required));
 
 -- A selection for each required word: the rows that have it in any of its ways.
 CREATE OR REPLACE FUNCTION _word_selections(box _search_box) RETURNS jsonb[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    use _use;
-    place int;
-    selections jsonb[] := array_fill('[]'::jsonb, ARRAY[cardinality(box.required)]);
-BEGIN
-    FOREACH use IN ARRAY box.uses LOOP
-        place := array_position(box.required, use.word);
-        CONTINUE WHEN place IS NULL OR (use.leaf).words IS NULL;
-        selections[place] := CASE WHEN selections[place] = '[]' THEN _leaf_selection(use.leaf)
-                                  ELSE _joined('or', ARRAY[selections[place], _leaf_selection(use.leaf)]) END;
-    END LOOP;
-    RETURN selections;
-END
-$$;
-
--- The rows that have so many of those words.
-CREATE OR REPLACE FUNCTION _having_words(box _search_box, needed int) RETURNS jsonb
 LANGUAGE sql STABLE
-RETURN CASE WHEN needed = cardinality((box).required) THEN _joined('and', _word_selections(box))
-            WHEN needed > 0 THEN jsonb_build_object('at_least', needed, 'of', _word_selections(box)) END;
+RETURN ARRAY(SELECT _joined('or', array_agg(_leaf_selection(leaf))) FROM unnest((box).uses)
+             WHERE (leaf).words IS NOT NULL AND word = ANY ((box).required) GROUP BY word ORDER BY word);
+
+-- The rows that are in so many of those selections.
+CREATE OR REPLACE FUNCTION _having_words(words jsonb[], needed int) RETURNS jsonb
+LANGUAGE sql STABLE
+RETURN CASE WHEN needed = cardinality(words) THEN _joined('and', words)
+            WHEN needed > 0 THEN jsonb_build_object('at_least', needed, 'of', words) END;
 
 -- A box's uses word by word, each an alternative to the word's others.
 CREATE OR REPLACE FUNCTION _ordered_uses(box _search_box) RETURNS _use[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    use _use;
-    uses _use[] := '{}';
-BEGIN
-    FOR number IN 1 .. cardinality(box.words) LOOP
-        FOREACH use IN ARRAY box.uses LOOP
-            CONTINUE WHEN use.word <> number;
-            use.alternative := cardinality(uses);
-            uses := uses || use;
-        END LOOP;
-    END LOOP;
-    RETURN uses;
-END
-$$;
+LANGUAGE sql STABLE
+RETURN ARRAY(SELECT ROW(word, ordinality, written, term, weight, members, shares_rarity, condition, leaf, number)::_use
+             FROM unnest((box).uses) WITH ORDINALITY ORDER BY word, ordinality);

@@ -117,20 +117,3 @@ BEGIN
     RETURN documents;
 END
 $$;
-
--- The reader's parts, in which a scoring's sets are terms.
-CREATE OR REPLACE FUNCTION _scopes_for(permit _permit, scoring _scoring) RETURNS _scope[]
-LANGUAGE sql STABLE
-RETURN CASE WHEN (scoring).sets IS NULL THEN _open_parts(permit) ELSE _with_sets(_open_parts(permit), (scoring).sets) END;
-
--- The statistics of a scoring's terms and sets.
-CREATE OR REPLACE FUNCTION _scoring_statistics(permit _permit, scoring _scoring) RETURNS _statistics
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
-BEGIN
-    PERFORM _check_permit(permit, scoring.terms, NULL);
-    RETURN _statistics_in(_scopes_for(permit, scoring), scoring.terms);
-END
-$$;

@@ -62,46 +62,30 @@ CREATE OR REPLACE FUNCTION _open_parts(permit _permit) RETURNS _scope[]
 LANGUAGE sql STABLE
 RETURN CASE WHEN _is_partitioned() THEN _open_leaves(permit) ELSE ARRAY[_open_part(permit, 0)] END;
 
--- Where the stored segments say all, one query counts for many parts.
 CREATE OR REPLACE FUNCTION _statistics_in(scopes _scope[], terms text[]) RETURNS _statistics
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     scope _scope;
-    settled int[] := '{}';
-    total _statistics := ROW(0, 0, NULL, NULL);
+    zeros bigint[] := CASE WHEN terms <> '{}' THEN array_fill(0, ARRAY[cardinality(terms)]) END;
+    total _statistics := ROW(0, 0, zeros, zeros);
 BEGIN
     FOREACH scope IN ARRAY scopes LOOP
-        total.documents := total.documents + scope.documents;
-        total.tokens := total.tokens + scope.tokens;
-        IF scope.set_terms IS NULL AND scope.visible IS NULL AND NOT scope.has_log THEN
-            settled := array_append(settled, scope.part);
-        ELSE
-            SELECT array_agg(df + coalesce(total.dfs[number], 0)),
-                   array_agg(cf + coalesce(total.cfs[number], 0))
-            INTO total.dfs, total.cfs
-            FROM _frequencies(scope, terms) WITH ORDINALITY AS counts (df, cf, number);
-        END IF;
+        SELECT total.documents + scope.documents, total.tokens + scope.tokens,
+               array_agg(df + total.dfs[number]), array_agg(cf + total.cfs[number])
+        INTO total FROM _frequencies(scope, terms) WITH ORDINALITY AS counts (df, cf, number);
     END LOOP;
-    IF total.dfs IS NULL OR settled <> '{}' THEN
-        SELECT array_agg(coalesce(df, 0) + coalesce(total.dfs[number], 0)),
-               array_agg(coalesce(cf, 0) + coalesce(total.cfs[number], 0))
-        INTO total.dfs, total.cfs
-        FROM unnest(terms) WITH ORDINALITY AS wanted (term, number),
-             LATERAL (SELECT sum(df) AS df, sum(cf)::bigint AS cf FROM _segments
-                      WHERE term = wanted.term AND part + 0 = ANY (settled)) AS stored;
-    END IF;
     RETURN total;
 END
 $$;
 
--- The reader's statistics for some terms, over all the parts.
-CREATE OR REPLACE FUNCTION _term_statistics(permit _permit, terms text[]) RETURNS _statistics
+-- The reader's statistics for some terms, over all the parts. Those that name one of "sets" stand for it.
+CREATE OR REPLACE FUNCTION _term_statistics(permit _permit, terms text[], sets jsonb[] DEFAULT NULL) RETURNS _statistics
 LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
 BEGIN
     PERFORM _check_permit(permit, terms, NULL);
-    RETURN _statistics_in(_open_parts(permit), terms);
+    RETURN _statistics_in(_with_sets(_open_parts(permit), coalesce(sets, '{}')), terms);
 END
 $$;
 

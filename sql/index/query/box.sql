@@ -13,10 +13,12 @@ CREATE OR REPLACE FUNCTION _reading(
     permit _permit, INOUT plan _plan, box _search_box, needed int, leaders int, for_top_k boolean, OUT matches bigint
 )
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    words jsonb[] := pgir._word_selections(box);
 BEGIN
     plan := pgir._with_scoring(plan, pgir._ordered_uses(box));
     plan.needs_term := false;
-    plan.rows := pgir._within(plan.rows, pgir._having_words(box, needed));
+    plan.rows := pgir._within(plan.rows, pgir._having_words(words, needed));
     -- For a top k, the driver reads only as many rows for a phrase as it must.
     IF NOT (for_top_k AND box.exact IS NOT NULL AND pgir._text_checks((plan.rows).selection) IS NOT NULL) THEN
         plan.rows := @store@._found(permit, plan.rows);
@@ -50,14 +52,15 @@ CREATE OR REPLACE FUNCTION _loosest_reading(
 ) RETURNS record
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    fewest int := CASE WHEN pgir._asks_for_phrase(box) THEN 0 ELSE 1 END;
+    words jsonb[] := pgir._word_selections(box);
+    fewest int := CASE WHEN cardinality(pgir._uses_of(box.exact)) = 0 THEN 1 ELSE 0 END;  -- a phrase alone is enough
     counts bigint[];
     reading record;
 BEGIN
     IF box.exact IS NOT NULL THEN
-        restricted.rows := @store@._found(permit, pgir._within(restricted.rows, pgir._having_words(box, fewest)));
+        restricted.rows := @store@._found(permit, pgir._within(restricted.rows, pgir._having_words(words, fewest)));
     END IF;
-    counts := @store@._counts_by_level(permit, restricted.rows, pgir._word_selections(box));
+    counts := @store@._counts_by_level(permit, restricted.rows, words);
     FOR needed IN REVERSE cardinality(box.required) .. fewest LOOP
         CONTINUE WHEN needed > fewest AND counts[needed] < enough_rows;
         reading := @store@._reading(permit, restricted, box, needed, leaders, false);

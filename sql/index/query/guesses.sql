@@ -94,7 +94,7 @@ BEGIN
         RETURN pgir._guess_uses(last, pgir._word_of(NULL, '{}', pgir._term_starts(box.words[last].written)), NULL,
                                 pgir._credit('stop word'));
     ELSIF is_bounded AND others.required <> '{}' THEN
-        is_bounded := @store@._count(permit, ROW(pgir._having_words(others, cardinality(others.required)), NULL)) > many_rows;
+        is_bounded := @store@._count(permit, ROW(pgir._joined('and', pgir._word_selections(others)), NULL)) > many_rows;
     END IF;
     uses := @store@._completions(permit, box, last, weight, is_bounded, analyzer);
     IF last > 1 AND length(box.words[last - 1].written) > 2 THEN

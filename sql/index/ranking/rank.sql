@@ -117,7 +117,7 @@ BEGIN
     IF NOT _check_permit(permit, scoring.terms, rows.selection) OR depth = 0 THEN
         RETURN;
     END IF;
-    scopes := CASE WHEN scoring.sets IS NULL THEN _open_parts(permit) ELSE _scopes_for(permit, scoring) END;
+    scopes := CASE WHEN scoring.sets IS NULL THEN _open_parts(permit) ELSE _with_sets(_open_parts(permit), scoring.sets) END;
     IF (scoring.statistics).dfs IS NULL AND (cardinality(scopes) > 1 OR (plan.model).name = 'tfidf') THEN
         scoring.statistics := _with_shared_rarities(_statistics_in(scopes, scoring.terms), scoring.rarities);
     END IF;

@@ -48,7 +48,7 @@ $$;
 CREATE OR REPLACE FUNCTION _with_statistics(permit _permit, INOUT plan _plan)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    plan.scoring.statistics := pgir._with_shared_rarities(@store@._scoring_statistics(permit, plan.scoring),
-                                                          (plan.scoring).rarities);
+    plan.scoring.statistics := pgir._with_shared_rarities(
+        @store@._term_statistics(permit, (plan.scoring).terms, (plan.scoring).sets), (plan.scoring).rarities);
 END
 $$;

@@ -109,19 +109,6 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _matching_leaves(scope _scope, trees jsonb, within int[]) RETURNS int[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
-DECLARE
-    tree jsonb;
-    leaves _leaf[];
-BEGIN
-    FOREACH tree IN ARRAY _elements(trees) LOOP
-        leaves := leaves || _leaf_in(tree);
-    END LOOP;
-    RETURN _matching_slots(scope, leaves, coalesce(within, _listed(ROW(scope, '{}', true))));
-END
-$$;
-
 -- A short start has thousands of lists, some six times fewer for each further letter. It can be quicker to read
 -- the documents that are left.
 CREATE OR REPLACE FUNCTION _holding_set(scope _scope, term_set jsonb, within int[]) RETURNS int[]
@@ -251,7 +238,8 @@ BEGIN
         RETURN ROW(coalesce(within - negated.slots, negated.slots),
                    within IS NULL AND NOT negated.is_complement)::_slot_set;
     ELSIF selection ? 'leaves' THEN
-        within := _matching_leaves(scope, selection -> 'leaves', within);
+        within := _matching_slots(scope, ARRAY(SELECT _leaf_in(jsonb_array_elements(selection -> 'leaves'))),
+                                  coalesce(within, _listed(ROW(scope, '{}', true))));
     ELSIF selection ? 'hints' THEN
         within := _holding_each(scope, ARRAY(SELECT jsonb_object_keys(selection -> 'hints')), within, are_hints => true);
     ELSIF selection ? 'set' THEN

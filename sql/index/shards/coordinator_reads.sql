@@ -25,7 +25,6 @@ RETURN CASE WHEN _check_usable() AND _check_may_search(_index())
 SELECT _ask_every_shard('@store@', name, merge, coalesce(changed::jsonb, '{}'))
 FROM (VALUES
     ('_term_statistics', 'SELECT _summed_statistics(array_agg(answer)) FROM found', NULL),
-    ('_scoring_statistics', 'SELECT _summed_statistics(array_agg(answer)) FROM found', NULL),
     ('_rank', 'TABLE found ORDER BY score DESC, _tie_order(id) LIMIT depth',
      '{"plan": "CASE WHEN (plan).scoring.statistics.dfs IS NULL THEN _with_statistics(permit, plan) ELSE plan END"}'),
     ('_count', 'SELECT sum(answer) FROM found', NULL),
