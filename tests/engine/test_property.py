@@ -167,11 +167,6 @@ def test_long_lists_are_pruned_exactly(db):
                 assert_same_hits(search(db, query, k=k, model=f"bm25(b={b})"), hits[:k])
 
     check()
-    for function, sound, broken in [
-        ("pgir._with_enough_tf", "WHEN threshold >=", "WHEN threshold * 1.4 >="),
-        ("pgir._found_in", "IF _holds", "IF NOT _holds"),
-    ]:
-        with db.transaction(force_rollback=True):
-            rewrite(db, function, sound, broken)
-            with pytest.raises(AssertionError):
-                check()
+    rewrite(db, "pgir._with_enough_tf", "WHEN threshold >=", "WHEN threshold * 1.4 >=")
+    with pytest.raises(AssertionError):
+        check()

@@ -43,27 +43,6 @@ RETURN coalesce(_slice(lists[i], width_bucket(after_slot, lists[i]::int[]) + 1,
                        nullif(width_bucket(last_slot, lists[i]::int[]) - width_bucket(after_slot, lists[i]::int[]),
                               0)), '{}');
 
--- Whether looking a few slots up in a list of this size costs less than merging with it.
-CREATE OR REPLACE FUNCTION _lookup_beats_merge(size int, few int[]) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN size / 200 > cardinality(few) + 40;
-
--- The few slots that are in lists[i]. Passed on its own, that list would be copied.
-CREATE OR REPLACE FUNCTION _found_in(few int[], lists _int_list[], i int) RETURNS int[]
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    slot int;
-    slots int[] := '{}';
-BEGIN
-    FOREACH slot IN ARRAY few LOOP
-        IF _holds(lists[i]::int[], slot) THEN
-            slots := array_append(slots, slot);
-        END IF;
-    END LOOP;
-    RETURN slots;
-END
-$$;
-
 -- The union of any number of lists, given from the shortest to the longest.
 CREATE OR REPLACE FUNCTION _union_of_all(lists _int_list[]) RETURNS int[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$

@@ -61,8 +61,7 @@ BEGIN
                 followed := j;
             END IF;
         ELSE
-            hits := CASE WHEN _lookup_beats_merge(size, led[followed]) THEN _found_in(led[followed], lists, i)
-                         ELSE coalesce(led[followed] & _slice(lists[i], start + 1, size), '{}') END;
+            hits := coalesce(led[followed] & _slice(lists[i], start + 1, size), '{}');
             parts[i] := hits;
         END IF;
 

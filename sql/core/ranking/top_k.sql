@@ -32,23 +32,15 @@ RETURN searched + least(most, greatest(least(3.5 * searched, 0.45),
                                        (3000 + 200 * lists + 2::float8 * k + 30000 * searched) / postings));
 
 -- The candidates that are in filter[1] and not in filter[2], where either may be NULL. NULL candidates stand
--- for every document. Those of a band need only that band of the filter; the seeds have no "after_slot".
+-- for every document. Only the stretch of the filter between two slots is read.
 CREATE OR REPLACE FUNCTION _filtered(candidates int[], filter _int_list[], after_slot int, last_slot int)
 RETURNS int[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    in_filter int[];
 BEGIN
-    FOR i IN 1 .. 2 LOOP
-        CONTINUE WHEN filter[i] IS NULL;
-        IF _lookup_beats_merge(cardinality(filter[i]), candidates) THEN
-            in_filter := _found_in(candidates, filter, i);
-        ELSE
-            in_filter := CASE WHEN after_slot IS NULL THEN filter[i] ELSE _band(filter, i, after_slot, last_slot) END;
-        END IF;
-        candidates := CASE i WHEN 1 THEN _narrowed(in_filter, candidates) ELSE candidates - in_filter END;
-    END LOOP;
-    RETURN candidates;
+    IF filter[1] IS NOT NULL THEN
+        candidates := _narrowed(_band(filter, 1, after_slot, last_slot), candidates);
+    END IF;
+    RETURN CASE WHEN filter[2] IS NULL THEN candidates ELSE candidates - _band(filter, 2, after_slot, last_slot) END;
 END
 $$;
 
@@ -130,11 +122,11 @@ DECLARE
     widest int;              -- the one with the most
     size int;
 
-    -- The current band.
+    -- The current band. The seeds may be anywhere.
     searched float8 := 0;    -- the share of the widest list, up to the band's end
     most float8;
-    after_slot int;
-    last_slot int := -1;
+    after_slot int := -2147483648;
+    last_slot int := 2147483647;
     needed float8;           -- what the lists must give a document here, for it to reach the threshold
     own_bound float8;
     bound float8[];          -- of list merged[j]; never falls as j rises
@@ -231,9 +223,7 @@ BEGIN
         IF cardinality(candidates) IS DISTINCT FROM 0 THEN
             FOR i IN 1 .. n LOOP
                 IF searched = 0 THEN
-                    parts[i] := CASE WHEN _lookup_beats_merge(cardinality(list_slots[i]), candidates)
-                                     THEN _found_in(candidates, list_slots, i)
-                                     ELSE list_slots[i] & candidates END;
+                    parts[i] := list_slots[i] & candidates;
                 ELSIF parts[i] IS NOT NULL THEN
                     parts[i] := coalesce(parts[i] & candidates, parts[i] - excluded, parts[i]);
                 END IF;
@@ -274,8 +264,8 @@ BEGIN
 
         -- 4. Choose the next band.
         most := 2e7 / statistics.documents / n;
+        after_slot := CASE WHEN searched = 0 THEN -1 ELSE last_slot END;
         searched := _next_band(searched, postings, n, k, most);
-        after_slot := last_slot;
         IF searched + least(most, 0.2) > 1 THEN
             searched := 1;
             last_slot := 2147483647;
