@@ -16,31 +16,18 @@ SELECT _define_type('_rows', 'selection jsonb, found _part_slots[]');
 -- The rows that lead by a column: see index/ranking/leading_rows.sql. Without "has_others", they are all the rows.
 SELECT _define_type('_leaders', 'leaders _rows, has_others boolean, bound float8');
 
--- A JSON array as an array. For a few elements, a loop is quicker than a query.
+-- A JSON array as an array.
 CREATE OR REPLACE FUNCTION _elements(list jsonb) RETURNS jsonb[]
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
-DECLARE
-    elements pg_catalog.jsonb[] := '{}';
 BEGIN
-    FOR place IN 0 .. jsonb_array_length(list) - 1 LOOP
-        elements := array_append(elements, list -> place);
-    END LOOP;
-    RETURN elements;
+    RETURN ARRAY(SELECT pg_catalog.jsonb_array_elements(list));
 END
 $$;
 
 CREATE OR REPLACE FUNCTION _strings(list jsonb) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
-DECLARE
-    strings pg_catalog.text[] := '{}';
 BEGIN
-    IF list = 'null' THEN
-        RETURN NULL;
-    END IF;
-    FOR place IN 0 .. jsonb_array_length(list) - 1 LOOP
-        strings := array_append(strings, list ->> place);
-    END LOOP;
-    RETURN strings;
+    RETURN CASE WHEN list <> 'null' THEN ARRAY(SELECT pg_catalog.jsonb_array_elements_text(list)) END;
 END
 $$;
 

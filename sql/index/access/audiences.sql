@@ -26,9 +26,7 @@ $$;
 -- {prefix: {term: value}} for every value of some attributes; NULL if they are too many, or a term does not tell
 -- its value. Only a view can call it, since it takes the secret.
 CREATE OR REPLACE FUNCTION _attribute_values(secret bigint, attributes jsonb) RETURNS jsonb
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT FIXED_PLANS AS $$
 DECLARE
     most_values CONSTANT int := 20000;
 BEGIN

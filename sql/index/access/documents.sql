@@ -24,10 +24,7 @@ $$;
 -- The terms of some visible rows: in how many, how often, and their packed spellings there.
 CREATE OR REPLACE FUNCTION _terms_in_rows(permit _permit, rows _rows)
 RETURNS TABLE (term text, documents bigint, cf bigint, spellings text)
-LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 SET search_path FROM CURRENT FIXED_PLANS AS $$
 #variable_conflict use_column
 DECLARE
     batch_bytes CONSTANT int := 16 << 20;

@@ -33,10 +33,7 @@ $$;
 
 -- The same rows, worked out once.
 CREATE OR REPLACE FUNCTION _found(permit _permit, rows _rows) RETURNS _rows
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT FIXED_PLANS AS $$
 BEGIN
     IF rows.selection IS NULL THEN
         RETURN rows;
@@ -48,10 +45,7 @@ $$;
 
 -- Their number, for which no key is read.
 CREATE OR REPLACE FUNCTION _count(permit _permit, rows _rows) RETURNS bigint
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT FIXED_PLANS AS $$
 BEGIN
     RETURN _row_count(_choose_rows(permit, rows));
 END
@@ -59,10 +53,7 @@ $$;
 
 -- The n-th is how many of them are in n of some selections or more.
 CREATE OR REPLACE FUNCTION _counts_by_level(permit _permit, rows _rows, selections jsonb[]) RETURNS bigint[]
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT FIXED_PLANS AS $$
 DECLARE
     scope _scope;
     selected _slot_set;
@@ -83,10 +74,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION _keys(permit _permit, rows _rows) RETURNS _key[]
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT FIXED_PLANS AS $$
 BEGIN
     RETURN ARRAY(SELECT id FROM unnest(_choose_rows(permit, rows)) AS chosen, _listed(chosen) AS slots_here,
                                 LATERAL (SELECT id FROM _documents_at((scope).part, slots_here) OFFSET 0) AS documents);
@@ -100,10 +88,7 @@ RETURN CASE WHEN NOT rows IS NULL THEN _keys(permit, rows) END;
 
 -- The stored terms of the visible rows among some keys.
 CREATE OR REPLACE FUNCTION _stored_documents(permit _permit, ids _key[]) RETURNS _document[]
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT FIXED_PLANS AS $$
 DECLARE
     scope _scope;
     documents _document[] := CASE WHEN _check_permit(permit, NULL, NULL) THEN '{}'::_document[] END;

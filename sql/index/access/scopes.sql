@@ -80,9 +80,7 @@ $$;
 
 -- The reader's statistics for some terms, over all the parts. Those that name one of "sets" stand for it.
 CREATE OR REPLACE FUNCTION _term_statistics(permit _permit, terms text[], sets jsonb[] DEFAULT NULL) RETURNS _statistics
-LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 SET search_path FROM CURRENT FIXED_PLANS AS $$
 BEGIN
     PERFORM _check_permit(permit, terms, NULL);
     RETURN _statistics_in(_with_sets(_open_parts(permit), coalesce(sets, '{}')), terms);
@@ -99,9 +97,7 @@ END;
 
 -- The slots that a restricted reader may see.
 CREATE OR REPLACE FUNCTION _visible_slots(permit _permit) RETURNS TABLE (part int, slot int)
-LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 ROWS 1 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 ROWS 1 SET search_path FROM CURRENT FIXED_PLANS AS $$
 BEGIN
     PERFORM _check_permit(permit, NULL, NULL);
     RETURN QUERY SELECT each, unnest((_open_part(permit, each)).visible) FROM unnest(_parts()) AS each;

@@ -30,9 +30,7 @@ $$;
 CREATE OR REPLACE FUNCTION _filter_on_lists(
     permit _permit, filter jsonb, for_top_k boolean, OUT selection jsonb, OUT is_exact boolean
 )
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT FIXED_PLANS AS $$
 DECLARE
     compiled record := CASE WHEN _check_permit(permit, NULL, NULL) AND _check_filter_size(filter)
                             THEN _selection_for(filter, _readable_attributes(permit)) END;

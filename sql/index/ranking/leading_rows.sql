@@ -42,10 +42,7 @@ $$;
 -- NULL unless the column is an attribute with one number for each row.
 CREATE OR REPLACE FUNCTION _leaders_from_index(permit _permit, rows _rows, key _sort_key, wanted bigint, is_boost boolean)
 RETURNS _leaders
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT FIXED_PLANS AS $$
 DECLARE
     attribute jsonb := CASE WHEN _check_permit(permit, NULL, NULL) THEN _readable_attributes(permit) -> key.name END;
     prefix text := attribute ->> 'prefix';

@@ -91,10 +91,8 @@ $$;
 -- holds no term scores -Infinity. Stored terms are read only for these, or for all if those are not many more.
 CREATE OR REPLACE FUNCTION _rank(permit _permit, plan _plan, depth int)
 RETURNS TABLE (id _key, score float8, is_match boolean)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET max_parallel_workers_per_gather = 0
-SET enable_seqscan = off SET enable_bitmapscan = off SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path FROM CURRENT FIXED_PLANS
+SET max_parallel_workers_per_gather = 0 AS $$
 #variable_conflict use_column
 DECLARE
     scoring _scoring := plan.scoring;

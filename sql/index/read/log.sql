@@ -40,9 +40,7 @@ END;
 CREATE OR REPLACE FUNCTION _all_pending(secret bigint)
 RETURNS TABLE (part int, slot int, sign int, length int, terms text, spellings text, extras text,
                attributes text, id _key, fingerprint bigint)
-LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 ROWS 10 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER COST 1 ROWS 10 SET search_path FROM CURRENT FIXED_PLANS AS $$
 BEGIN
     RETURN QUERY SELECT * FROM unnest(_parts()) AS each, _pending(each, NULL) WHERE (SELECT _check_secret(secret));
 END

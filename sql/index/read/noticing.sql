@@ -73,9 +73,7 @@ $$;
 
 -- The parts to search, and what is wrong if one differs from its leaf. An empty partition needs none.
 CREATE OR REPLACE FUNCTION _compared_parts(OUT parts int[], OUT difference text)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT FIXED_PLANS AS $$
 DECLARE
     each record;
 BEGIN

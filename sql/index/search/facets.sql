@@ -87,10 +87,7 @@ $$;
 
 -- The answer to each tally, or NULL.
 CREATE OR REPLACE FUNCTION _tallies_from_index(permit _permit, rows _rows, tallies _tally[], k int) RETURNS jsonb[]
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT FIXED_PLANS AS $$
 DECLARE
     attributes jsonb := CASE WHEN _check_permit(permit, NULL, NULL) THEN _readable_attributes(permit) END;
     chosen _chosen_rows[];

@@ -18,9 +18,7 @@ $$;
 
 -- The index's analyzer, with pins for the words of some texts.
 CREATE OR REPLACE FUNCTION _pinned_analysis(texts text[]) RETURNS _analyzer_settings
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off
-AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT FIXED_PLANS AS $$
 BEGIN
     RETURN _analyzer_from(_analyzer_definition(), (
         WITH used AS MATERIALIZED (

@@ -22,10 +22,7 @@ END;
 -- _written_words.
 CREATE OR REPLACE FUNCTION _wildcard_words(permit _permit, pattern text)
 RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20 SET search_path FROM CURRENT FIXED_PLANS AS $$
 DECLARE
     plain text := _letters(pattern);
     prefix text := split_part(plain, '*', 1);
@@ -43,9 +40,7 @@ $$;
 -- The words at most two edits from "typed", or with "is_prefix" those that start at most one edit from it.
 CREATE OR REPLACE FUNCTION _fuzzy_words(permit _permit, typed text, edits int, is_prefix boolean DEFAULT false)
 RETURNS TABLE (word text, term text, occurrences bigint, is_whole boolean)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20 SET search_path FROM CURRENT FIXED_PLANS AS $$
 #variable_conflict use_column
 DECLARE
     plain text := _letters(typed);

@@ -85,10 +85,7 @@ $$;
 -- terms that start with them, or all if that is NULL. A stop word's term starts with no letter.
 CREATE OR REPLACE FUNCTION _starting_terms(permit _permit, start text, most int)
 RETURNS TABLE (term text, df bigint, is_stray boolean)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path FROM CURRENT FIXED_PLANS AS $$
 DECLARE
     chosen _scope[] := _chosen_scopes(permit, NULL);
     strays text[] := _stray_terms(chosen, start);

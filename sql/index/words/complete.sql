@@ -74,10 +74,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION _completions_of(permit _permit, rows _rows, prefix text, k bigint)
 RETURNS TABLE (suggestion text, df bigint)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-SET work_mem = '64MB'
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path FROM CURRENT FIXED_PLANS AS $$
 #variable_conflict use_column
 DECLARE
     chosen _scope[] := _chosen_scopes(permit, rows);

@@ -85,9 +85,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION _suggestions(permit _permit, rows _rows, query text, k bigint)
 RETURNS TABLE (suggestion text, distance int, df bigint)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 5 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off
-AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 5 SET search_path FROM CURRENT FIXED_PLANS AS $$
 #variable_conflict use_column
 DECLARE
     chosen _scope[] := _chosen_scopes(permit, rows);
