@@ -12,7 +12,6 @@ from corpora import (
     matches,
     random_query,
     random_text,
-    rewrite,
     scores,
     search,
 )
@@ -59,7 +58,7 @@ def test_the_top_k_by_tfidf(db, oracle, scheme):
 
 
 @pytest.mark.parametrize("shortest", [0, 25])
-def test_the_pruned_top_k_by_tfidf(db, shortest):
+def test_the_top_k_by_tfidf_over_changes_and_short_vectors(db, shortest):
     rng = random.Random(shortest)
     texts = [
         random_text(rng) + " " + " ".join(rng.sample(VOCABULARY, shortest)) for _ in range(6000)
@@ -76,10 +75,6 @@ def test_the_pruned_top_k_by_tfidf(db, shortest):
         assert every_score == pytest.approx(model_scores(oracle, query, "tfidf", scheme), abs=1e-9)
         best = sorted(every_score.items(), key=lambda hit: (-hit[1], hit[0]))
         assert search(db, query, k=k, skip=2, model=f"tfidf({scheme})") == best[2 : k + 2]
-    # Pruning is in force: with too high a bar for the candidates, it loses a hit.
-    rewrite(db, "docs._slots_reaching", "/ needed", "/ needed / 9")
-    best = sorted(scores(db, "w1 w2 w3", model="tfidf").items(), key=lambda hit: (-hit[1], hit[0]))
-    assert search(db, "w1 w2 w3", k=30, model="tfidf") != best[:30]
 
 
 def test_documents_by_either_route(db, oracle):

@@ -54,15 +54,6 @@ CREATE OR REPLACE FUNCTION _needs_whole_vectors(model ranking) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (model).name = 'tfidf' AND (model).variant !~ '^([nlb].n|lnc)';
 
--- Nearly every document of a length has a squared norm of at least this. The others are *repetitive*.
-CREATE OR REPLACE FUNCTION _least_squared_norm(length int) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN greatest(0.6::float8 * length, 1);
-
-CREATE OR REPLACE FUNCTION _is_repetitive(squared_norm float8, length int) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN squared_norm < _least_squared_norm(length);
-
 -- Whether the lists give no score or bound at all. Under tf-idf they know neither groups nor most schemes' norms.
 CREATE OR REPLACE FUNCTION _is_beyond_lists(model ranking, scoring _scoring) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

@@ -65,7 +65,7 @@ BEGIN
     END IF;
 
     IF model.name = 'tfidf' THEN
-        best := _top_k_by_tfidf(scope, scoring, model, k, pending, listed, coalesce(kept, scope.visible), excluded);
+        best := _top_k_by_tfidf(of_part, scoring, model, k, pending, coalesce(kept, scope.visible), excluded);
     ELSE
         IF scope.visible IS NOT NULL OR _is_worth_narrowing(kept, scope.documents) THEN
             OPEN lists NO SCROLL FOR SELECT * FROM _narrowed_lists(

@@ -39,7 +39,6 @@ CREATE TABLE _documents (
     PRIMARY KEY (part, slot)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 CREATE INDEX ON _documents (id);
-CREATE INDEX ON _documents (part, slot) WHERE _is_repetitive(squared_norm, length);
 
 -- The posting lists: for each term, a segment at one level or at several. Lower levels are newer.
 CREATE TABLE _segments (
