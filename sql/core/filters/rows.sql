@@ -93,19 +93,3 @@ CREATE OR REPLACE FUNCTION _slots_between(list int[], first_slot int, last_slot 
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN coalesce(_slice(list, width_bucket(first_slot - 1, list) + 1,
                        nullif(width_bucket(last_slot, list) - width_bucket(first_slot - 1, list), 0)), '{}');
-
--- Adds a list to some levels, of which the n-th has the slots that are in n lists or more.
-CREATE OR REPLACE FUNCTION _with_list(INOUT levels _int_list[], list int[])
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    n int := 1;
-    deeper int[];
-BEGIN
-    WHILE cardinality(list) > 0 LOOP
-        deeper := list & levels[n];
-        levels[n] := _union(levels[n], list);
-        list := deeper;
-        n := n + 1;
-    END LOOP;
-END
-$$;

@@ -7,7 +7,7 @@ LANGUAGE sql
 RETURN CASE WHEN ids IS NULL THEN 'true' ELSE _key_among('r', '(SELECT $1)::KEY_TYPE[]') END;
 
 -- The first k of some matches, once boosted, sorted and collapsed. A match may be given twice.
-CREATE OR REPLACE FUNCTION _reordered_by_columns(
+CREATE OR REPLACE FUNCTION _reordered(
     ids _key[], scores float8[], k int, boost text, collapse text, sort _sort_key[],
     OUT best_ids _key[], OUT best_scores float8[]
 )
@@ -16,6 +16,12 @@ DECLARE
     sort_values text := '';
     sort_order text := '';
 BEGIN
+    IF num_nonnulls(boost, collapse, sort) = 0 THEN
+        SELECT array_agg(id), array_agg(score) INTO best_ids, best_scores
+        FROM (SELECT * FROM unnest(ids, scores) AS hits (id, score)
+              ORDER BY score DESC, @store@._tie_order(id) LIMIT k) AS best;
+        RETURN;
+    END IF;
     FOR n IN 1 .. coalesce(cardinality(sort), 0) LOOP
         sort_values := sort_values || format(', %s AS value_%s', sort[n].operand, n);
         sort_order := sort_order || format('value_%s %s NULLS LAST, ', n, CASE WHEN sort[n].is_descending THEN 'DESC' END);
@@ -42,26 +48,10 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION _reordered(
-    ids _key[], scores float8[], k int, boost text, collapse text, sort _sort_key[],
-    OUT best_ids _key[], OUT best_scores float8[]
-)
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    IF num_nonnulls(boost, collapse, sort) > 0 THEN
-        SELECT * INTO best_ids, best_scores FROM @store@._reordered_by_columns(ids, scores, k, boost, collapse, sort);
-    ELSE
-        SELECT array_agg(id), array_agg(score) INTO best_ids, best_scores
-        FROM (SELECT * FROM unnest(ids, scores) AS hits (id, score)
-              ORDER BY score DESC, @store@._tie_order(id) LIMIT k) AS best;
-    END IF;
-END
-$$;
-
 -- Where in a ranking each value of "collapse" first stands, in order.
 CREATE OR REPLACE FUNCTION _first_of_each(ranking _key[], collapse text) RETURNS int[]
 LANGUAGE sql STABLE
-RETURN ARRAY(SELECT -unnest(best_scores)::int FROM _reordered_by_columns(
+RETURN ARRAY(SELECT -unnest(best_scores)::int FROM _reordered(
     ranking, ARRAY(SELECT -generate_subscripts(ranking, 1)::float8), _every_hit(), NULL, collapse, NULL));
 
 -- Every column that the reader may select, but for vectors: one is often larger than the rest of its row.

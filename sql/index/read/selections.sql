@@ -207,9 +207,17 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     selection jsonb;
     levels _int_list[];
+    rising int[];
+    deeper int[];
 BEGIN
     FOREACH selection IN ARRAY selections LOOP
-        levels := _with_list(levels, (_selected(scope, selection, within)).slots);
+        rising := (_selected(scope, selection, within)).slots;
+        FOR n IN 1 .. cardinality(selections) LOOP
+            EXIT WHEN _size_of(rising) = 0;
+            deeper := rising & levels[n];
+            levels[n] := _union(levels[n], rising);
+            rising := deeper;
+        END LOOP;
     END LOOP;
     RETURN levels;
 END

@@ -1,45 +1,11 @@
 -- Finding the rows nearest to a vector: through its index, or exactly. Both read the user's table, with the
 -- reader's rights.
 
--- What the attributes say of a filter: how many rows can pass, and their keys where reading those costs less
--- than scanning the table. NULL if they cannot help.
-CREATE OR REPLACE FUNCTION _narrowed_by_attributes(
-    filter jsonb, among _key[], OUT counted bigint, OUT ids _key[]
-)
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    permit @store@._permit;
-    possible jsonb;
-    rows pgir._rows;
-BEGIN
-    -- A permit needs the right to read the text, which nearest does not. A B-tree is quicker anyway.
-    IF NOT has_table_privilege(@store@._table(), 'SELECT') OR EXISTS (
-        SELECT FROM jsonb_object_keys(filter) AS name WHERE pgir._has_btree(@store@._table(), name)
-    ) THEN
-        RETURN;
-    END IF;
-    -- Other policies would have every visible row listed.
-    permit := CASE WHEN row_security_active(@store@._table())
-                   THEN (SELECT p.permit FROM @store@._permit_for_audience AS p) ELSE @store@._permit() END;
-    IF permit.seal IS NOT NULL THEN
-        possible := (@store@._filter_on_lists(permit, filter, true)).selection;
-    END IF;
-    IF possible <> 'true' THEN
-        rows := pgir._within(ROW(possible, NULL), pgir._holding_keys(among));
-        counted := @store@._count(permit, rows);
-        IF counted <= @store@._count(permit, NULL) / 25 THEN
-            ids := @store@._keys(permit, rows);
-        END IF;
-    END IF;
-END
-$$;
-
 -- Searches the index ever deeper until it yields k rows, or more. Gives up, with NULL, as soon as an exact scan of
 -- the rows that pass would cost less. "candidates" is SQL for each row's id, its distance to $1, and whether it
 -- passes. That is no WHERE clause of the scan, so that LIMIT counts the rows that fail too.
 CREATE OR REPLACE FUNCTION _nearest_by_index(
     attached _attachments, query _vector_query, candidates text, among KEY_TYPE[], k bigint,
-    counted bigint,  -- no more rows than this pass, if the attributes can tell
     OUT ids KEY_TYPE[], OUT distances float8[]
 )
 LANGUAGE plpgsql STABLE AS $$
@@ -57,7 +23,7 @@ BEGIN
     IF query.filter IS NOT NULL OR restricted OR all_rows < 10000 THEN
         SELECT * INTO passing_rows, all_rows FROM pgir._estimate(@store@._table(), coalesce(query.filter, '{}'));
     END IF;
-    passing_rows := least(passing_rows * least(1, cardinality(among) / all_rows), counted);
+    passing_rows := passing_rows * least(1, cardinality(among) / all_rows);
     SELECT max((options -> 'lists')::int) FILTER (WHERE method = 'ivfflat') INTO lists
     FROM pgir._fitting_indexes(attached) WHERE passing_rows > 5000 OR insisted
     HAVING bool_or(method = attached.method);
@@ -101,8 +67,6 @@ DECLARE
     attached pgir._attachments := pgir._attachment(@store@._name());
     condition text := CASE WHEN pgir._check_filter_size(query.filter) THEN pgir._condition(@store@._table(), query.filter)
                            ELSE 'true' END;
-    counted bigint;
-    listed @store@._key[];
     candidates text;
 BEGIN
     -- Naming the table has the check made again when the table changes.
@@ -110,19 +74,13 @@ BEGIN
     query.embedding := pgir._vector_text(attached, query.embedding);
     IF attached.metric = 'cosine' AND pgir._is_zero_vector(query.embedding) THEN
         PERFORM pgir._refuse('the query vector is zero, so it has no cosine distance to anything');
-    ELSIF query.filter IS NOT NULL AND @store@._has_attributes() THEN
-        SELECT * INTO counted, listed FROM @store@._narrowed_by_attributes(query.filter, among);
-    END IF;
-    IF listed IS NOT NULL THEN
-        among := listed;
-        query.filter := NULL;  -- the estimate must not count it twice
     END IF;
     candidates := format('SELECT %s AS id, %s AS distance, %s AND %s AS passes FROM %s AS r',
         @store@._key_of('r'), pgir._distance(attached, '$1::' || attached.declared_type),
         CASE WHEN among IS NULL THEN 'true' ELSE @store@._key_among('r', '$2') END, condition, @store@._table());
 
     IF NOT query.exact AND k > 0 AND query.embedding IS NOT NULL AND attached.method <> 'none' THEN
-        SELECT * INTO ids, distances FROM @store@._nearest_by_index(attached, query, candidates, among, k, counted);
+        SELECT * INTO ids, distances FROM @store@._nearest_by_index(attached, query, candidates, among, k);
     END IF;
     is_exact := ids IS NULL;
     IF is_exact THEN
