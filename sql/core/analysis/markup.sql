@@ -39,7 +39,7 @@ RETURN '{
     "cong": 8773, "asymp": 8776, "ne": 8800, "equiv": 8801, "le": 8804, "ge": 8805, "sub": 8834, "sup": 8835,
     "nsub": 8836, "sube": 8838, "supe": 8839, "oplus": 8853, "otimes": 8855, "perp": 8869, "sdot": 8901,
     "lceil": 8968, "rceil": 8969, "lfloor": 8970, "rfloor": 8971, "lang": 9001, "rang": 9002, "loz": 9674,
-    "spades": 9824, "clubs": 9827, "hearts": 9829, "diams": 9830
+    "spades": 9824, "clubs": 9827, "hearts": 9829, "diams": 9830, "odot": 8857, "tdot": 8411
 }'::jsonb;
 
 CREATE OR REPLACE FUNCTION _accented_letter(entity text) RETURNS text

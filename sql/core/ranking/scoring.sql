@@ -11,13 +11,6 @@ SELECT _define_type('_scoring', $$
     statistics  _statistics   -- if set, to be used in place of the reader's own
 $$);
 
-CREATE OR REPLACE FUNCTION _members_of(sets jsonb[]) RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
-BEGIN
-    RETURN ARRAY(SELECT jsonb_array_elements_text(unnest(sets) -> 'terms'));
-END
-$$;
-
 -- A product of boosts, which must not underflow.
 CREATE OR REPLACE FUNCTION _times(weight float8, boost float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

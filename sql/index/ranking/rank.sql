@@ -53,7 +53,8 @@ DECLARE
     untied int;
 BEGIN
     IF scope.has_log OR scope.has_overflow THEN
-        logged := _pending_segments(scope, terms || _members_of(scoring.sets));
+        logged := _pending_segments(
+            scope, terms || ARRAY(SELECT jsonb_array_elements_text(unnest(scoring.sets) -> 'terms')));
         pending := logged.segments;
         listed := logged.listed;
     END IF;
