@@ -5,13 +5,6 @@
 --     {"bins": [...], "numbers": "{[1.5,2)}"}        those in an attribute's bins whose own number is among these
 --     {"and": [...]}   {"or": [...]}   {"not": s}    true is everything
 
-CREATE OR REPLACE FUNCTION _both(one jsonb, other jsonb) RETURNS jsonb
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN coalesce(one, 'true') = 'true' THEN coalesce(other, 'true')
-            WHEN coalesce(other, 'true') = 'true' THEN one
-            WHEN '[]' IN (one, other) THEN '[]'
-            ELSE jsonb_build_object('and', jsonb_build_array(one, other)) END;
-
 CREATE OR REPLACE FUNCTION _complement(selection jsonb) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE selection WHEN 'true' THEN '[]' WHEN '[]' THEN 'true'
@@ -131,22 +124,13 @@ $$;
 CREATE OR REPLACE FUNCTION _selection_for(filter jsonb, attributes jsonb, OUT selection jsonb, OUT is_exact boolean)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    name text := jsonb_path_query_first(filter, 'strict $.keyvalue().key', silent => true) #>> '{}';
-    key text;
+    name text;
     given jsonb;
     part record;
 BEGIN
-    -- The commonest filter is one attribute and one value, such as {"tenant": 7}. That has one term.
-    IF jsonb_typeof(filter -> name) IN ('number', 'string', 'boolean') AND filter - name = '{}' THEN
-        key := _key_for(filter ->> name, attributes -> name);
-    END IF;
     is_exact := jsonb_typeof(filter) = 'object';
-    selection := CASE WHEN NOT _is_bin(key) THEN jsonb_build_array((attributes -> name ->> 'prefix') || key)
-                      ELSE 'true' END;
-    IF selection <> 'true' OR NOT is_exact THEN
-        RETURN;
-    END IF;
-    FOR name, given IN SELECT * FROM jsonb_each(filter) LOOP
+    selection := 'true';
+    FOR name, given IN SELECT * FROM jsonb_each(CASE WHEN is_exact THEN filter END) LOOP
         IF name = 'not' AND jsonb_typeof(given) = 'object' THEN
             part := _selection_for(given, attributes);
             part.selection := CASE WHEN part.is_exact THEN _complement(part.selection) END;
@@ -159,7 +143,7 @@ BEGIN
                    every(each IS NOT NULL) AS is_exact INTO part
             FROM _tests(given), _test_selection(attributes -> name, operator, value) AS each;
         END IF;
-        selection := _both(selection, part.selection);
+        selection := _joined('and', ARRAY[selection, part.selection]);
         is_exact := is_exact AND part.is_exact IS NOT FALSE;
     END LOOP;
 END

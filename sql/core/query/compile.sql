@@ -122,7 +122,7 @@ BEGIN
         use.leaf := leaf;
         use.weight := least(weight, 1000000);
         use.condition := CASE WHEN is_required OR _is_lone_word(leaf) THEN condition
-                              ELSE _both(condition, _leaf_selection(leaf)) END;
+                              ELSE _joined('and', ARRAY[condition, _leaf_selection(leaf)]) END;
         FOREACH word IN ARRAY leaf.words LOOP
             CONTINUE WHEN word.kind = 'filler';
             use.word := cardinality(uses) + 1;
@@ -137,7 +137,7 @@ BEGIN
         uses := uses || use;
     ELSIF operator <> 'not' THEN
         IF operator = 'and' AND NOT is_required THEN
-            condition := _both(condition, _selection_of(tree));
+            condition := _joined('and', ARRAY[condition, _selection_of(tree)]);
         END IF;
         FOREACH child IN ARRAY _children_of(tree) LOOP
             from_use := cardinality(uses) + 1;
