@@ -1,5 +1,5 @@
 -- An attribute of an ordered kind keeps each value as an exact number: a time as its seconds since 1970.
--- A kind needs a line in _attribute_reader, _parsed_number and _number_as_json. A float goes by its shortest text,
+-- A kind needs a line in _attribute_reader and in _parsed_number. A float goes by its shortest text,
 -- since a cast would keep only 15 digits.
 
 CREATE OR REPLACE FUNCTION _is_time(kind text) RETURNS boolean
@@ -24,11 +24,3 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN (SELECT CASE operator WHEN '>' THEN numrange(number, NULL, '()') WHEN '>=' THEN numrange(number, NULL, '[)')
                              WHEN '<' THEN numrange(NULL, number, '()') ELSE numrange(NULL, number, '(]') END
         FROM _parsed_number(value #>> '{}', kind) AS number WHERE number IS NOT NULL);
-
--- As to_jsonb writes the value. A time is exact to the microsecond within 4e9 seconds of 1970.
-CREATE OR REPLACE FUNCTION _number_as_json(number numeric, kind text) RETURNS jsonb
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN NOT _is_time(kind) THEN to_jsonb(number) ELSE CASE kind
-    WHEN 'date' THEN to_jsonb((to_timestamp(number) AT TIME ZONE 'UTC')::date)
-    WHEN 'timestamp' THEN to_jsonb(to_timestamp(number) AT TIME ZONE 'UTC')
-    WHEN 'timestamptz' THEN to_jsonb(to_timestamp(number)) END END;

@@ -245,20 +245,11 @@ RETURN (SELECT ROW((SELECT sum(documents) FROM unnest(shares)), (SELECT sum(toke
         FROM (SELECT number, sum(df)::bigint AS df, sum(cf)::bigint AS cf
               FROM unnest(shares), unnest(dfs, cfs) WITH ORDINALITY AS counts (df, cf, number) GROUP BY 1) AS terms);
 
--- The sum of the shards' answers to a facet, with its k commonest values, or to a range. NULL if one could not tell.
+-- The sum of the shards' answers to a facet, with its k commonest values. NULL if one could not tell.
 CREATE OR REPLACE FUNCTION _summed_tally(shares jsonb[], k int) RETURNS jsonb
 LANGUAGE sql IMMUTABLE
-RETURN CASE
-    WHEN num_nulls(VARIADIC shares) > 0 THEN NULL
-    WHEN jsonb_typeof(shares[1]) = 'array' THEN (
-        SELECT coalesce(jsonb_agg(commonest), '[]')
+RETURN (SELECT coalesce(jsonb_agg(commonest), '[]')
         FROM (SELECT value COLLATE "C", sum(count) AS count
               FROM unnest(shares) AS share, jsonb_to_recordset(share) AS counted (value text, count bigint)
-              GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT k) AS commonest)
-    ELSE jsonb_build_object(
-        'min', (SELECT nullif(share -> 'min', 'null') FROM unnest(shares) AS share ORDER BY 1 LIMIT 1),
-        'max', (SELECT nullif(share -> 'max', 'null') FROM unnest(shares) AS share ORDER BY 1 DESC NULLS LAST LIMIT 1),
-        'counts', ARRAY(SELECT sum(count::bigint) FROM unnest(shares) AS share,
-                            jsonb_array_elements(share -> 'counts') WITH ORDINALITY AS counted (count, bucket)
-                        GROUP BY bucket ORDER BY bucket))
-END;
+              GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT k) AS commonest
+        HAVING num_nulls(VARIADIC shares) = 0);

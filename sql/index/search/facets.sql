@@ -1,5 +1,5 @@
--- Counting some rows by the values of a column: from the index if it is an attribute, and else from the table.
--- A *tally* is a facet or a range. With "collapse" it counts groups, which only the table does.
+-- Counting some rows by the values of a column. A *tally* is a facet or a range, and with "collapse" it counts groups.
+-- The index gives a plain facet of an attribute, and the table all the rest.
 --
 --     a facet   [{"value", "count"}], the commonest first
 --     a range   {"min", "max", "counts"}, with a count for each interval between its edges
@@ -60,31 +60,6 @@ BEGIN
 END
 $$;
 
--- NULL if the index cannot tell: a row has several values, or a time is too far off for a float.
-CREATE OR REPLACE FUNCTION _range_from_index(chosen _chosen_rows[], attribute jsonb, edges jsonb) RETURNS jsonb
-LANGUAGE plpgsql STABLE STRICT SET search_path FROM CURRENT AS $$
-DECLARE
-    kind text := attribute ->> 'kind';
-    thresholds numeric[];
-BEGIN
-    IF attribute -> 'is_array' = 'true' OR kind = 'jsonb' AND jsonb_typeof(edges -> 0) = 'string' THEN
-        RETURN NULL;
-    END IF;
-    thresholds := ARRAY(SELECT _parsed_number(edge, CASE WHEN kind IN ('int8', 'jsonb') THEN 'numeric' ELSE kind END)
-                        FROM jsonb_array_elements_text(edges) AS edge);
-    RETURN (SELECT jsonb_build_object('min', _number_as_json(min(lowest), kind), 'max', _number_as_json(max(highest), kind),
-                                      'counts', jsonb_agg(coalesce(count, 0) ORDER BY bucket) FILTER (WHERE bucket >= 0))
-            FROM generate_series(0, cardinality(thresholds)) AS bucket FULL JOIN (
-                SELECT width_bucket(number, thresholds) AS bucket, sum(count) AS count, min(number) AS lowest,
-                       max(number) AS highest, bool_or(left(entry, 1) IN ('@', '#')) AS is_nested
-                FROM (SELECT entry, count, _key_number(entry, kind) AS number
-                      FROM unnest(chosen) AS each, _entry_counts(each, attribute ->> 'prefix', _every_hit())
-                      WHERE count > 0 OFFSET 0) AS counted
-                GROUP BY 1) AS buckets USING (bucket)
-            HAVING bool_or(is_nested OR _is_time(kind) AND greatest(-lowest, highest) >= 4e9) IS NOT TRUE);
-END
-$$;
-
 -- The answer to each tally, or NULL.
 CREATE OR REPLACE FUNCTION _tallies_from_index(permit _permit, rows _rows, tallies _tally[], k int) RETURNS jsonb[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT FIXED_PLANS AS $$
@@ -92,15 +67,13 @@ DECLARE
     attributes jsonb := CASE WHEN _check_permit(permit, NULL, NULL) THEN _readable_attributes(permit) END;
     chosen _chosen_rows[];
     tally _tally;
+    attribute jsonb;
     answers jsonb[];
 BEGIN
     FOREACH tally IN ARRAY tallies LOOP
-        IF chosen IS NULL AND attributes ? tally.name THEN
-            chosen := _choose_rows(permit, rows);
-        END IF;
-        answers := array_append(answers, CASE
-            WHEN tally.edges IS NULL THEN _facet_from_index(chosen, attributes -> tally.name, k)
-            ELSE _range_from_index(chosen, attributes -> tally.name, tally.edges) END);
+        attribute := CASE WHEN tally.edges IS NULL THEN attributes -> tally.name END;
+        chosen := coalesce(chosen, CASE WHEN attribute IS NOT NULL THEN _choose_rows(permit, rows) END);
+        answers := array_append(answers, _facet_from_index(chosen, attribute, k));
     END LOOP;
     RETURN answers;
 END
