@@ -13,24 +13,13 @@ RETURN CASE
                 _word_breaks(analyzer), _unspaced(), _pictographs(), _invisible())
 END;
 
--- Whether a text's pieces are just what stands between its breaks, which is far quicker to find.
-CREATE OR REPLACE FUNCTION _splits_plainly(shown text, analyzer _analyzer_settings) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN _is_ascii(shown) OR NOT _makes_bigrams(analyzer)
-       OR shown COLLATE "C" !~ ('[' || _unspaced() || _han() || _pictographs() || _invisible() || ']');
-
 CREATE OR REPLACE FUNCTION _cut_field(field text, analyzer _analyzer_settings, OUT gaps text[], OUT pieces text[])
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     shown text COLLATE "C" := ' ' || _visible_text(field, analyzer) || ' ';
 BEGIN
-    IF _splits_plainly(shown, analyzer) THEN
-        gaps := regexp_split_to_array(shown, '[^' || _word_breaks(analyzer) || ']+');
-        pieces := (regexp_split_to_array(shown, '[' || _word_breaks(analyzer) || ']+'))[2:];
-    ELSE
-        SELECT array_agg(parts[1]), array_agg(parts[2]) INTO gaps, pieces
-        FROM regexp_matches(shown, _piece_pattern(analyzer), 'g') AS parts WHERE parts <> '{"",""}';
-    END IF;
+    SELECT array_agg(parts[1]), array_agg(parts[2]) INTO gaps, pieces
+    FROM (SELECT regexp_matches(shown, _piece_pattern(analyzer), 'g')) AS cut (parts) WHERE parts <> '{"",""}';
     gaps[1] := substr(gaps[1], 2);
     gaps[cardinality(gaps)] := left(gaps[cardinality(gaps)], -1);
 END

@@ -48,21 +48,6 @@ BEGIN
 END
 $$;
 
--- {field: snippet} for the rows with these keys, in the same order.
-CREATE OR REPLACE FUNCTION _snippets(permit _permit, plan _plan, ids _key[], highlight text[], words int)
-RETURNS jsonb[]
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    numbers jsonb := @store@._fields_named(highlight, 'highlight');
-BEGIN
-    RETURN ARRAY(
-        SELECT coalesce(jsonb_object_agg(name, passage) FILTER (WHERE name IS NOT NULL), '{}')
-        FROM unnest(ids) WITH ORDINALITY AS hits (id, rank)
-        LEFT JOIN @store@._passages(permit, plan, ids, numbers, words, '{<mark>, </mark>}', html => true) USING (id)
-        GROUP BY rank ORDER BY rank);
-END
-$$;
-
 CREATE OR REPLACE FUNCTION page(
     query text, k bigint DEFAULT 10, model ranking DEFAULT pgir.bm25(), mode text DEFAULT 'any',
     filter jsonb DEFAULT NULL, among KEY_TYPE[] DEFAULT pgir._not_given()::KEY_TYPE[], skip bigint DEFAULT 0,
@@ -83,6 +68,7 @@ DECLARE
     scores float8[];
     rows jsonb[];
     snippets jsonb[];
+    numbers jsonb := @store@._fields_named(highlight, 'highlight');
 BEGIN
     -- Where the lists alone say what matches, ranking is quicker with no slots to keep to.
     IF ticks <> '{}' OR plan.filter IS NOT NULL OR pgir._text_checks((plan.rows).selection) IS NOT NULL
@@ -95,7 +81,11 @@ BEGIN
     SELECT coalesce(array_agg(id), '{}'), array_agg(score) INTO ids, scores
     FROM (SELECT * FROM @store@._top(permit, plan, pgir._depth(k, skip), boost, collapse, sort) OFFSET skip) AS hits;
     rows := @store@._rows_as_json(ids, pgir._distinct_names(columns, 'columns'));
-    snippets := @store@._snippets(permit, plan, ids, highlight, words);
+    snippets := ARRAY(
+        SELECT coalesce(jsonb_object_agg(name, passage) FILTER (WHERE name IS NOT NULL), '{}')
+        FROM unnest(ids) WITH ORDINALITY AS hits (id, rank)
+        LEFT JOIN @store@._passages(permit, plan, ids, numbers, words, '{<mark>, </mark>}', true) USING (id)
+        GROUP BY rank ORDER BY rank);
 
     RETURN @store@._page_tallies(permit, matches, shown, ticks, tallies, collapse, pgir._depth(facet_k, 0))
         || jsonb_build_object(
