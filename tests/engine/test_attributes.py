@@ -238,6 +238,8 @@ def test_an_attribute_follows_its_columns_grants_and_name(db, guest):
     # Both rows hold "cat", and a salary's key begins with AB.
     stray = """ROW('{"bins": ["AB", "cat"], "numbers": "{(,)}"}', NULL)"""
     assert one(guest, in_store(db, f"SELECT docs._count(docs._permit(), {stray})")) == 0
+    hint = r"""ROW('{"hints": {"\u0001AB5": true}}', NULL)"""
+    assert one(guest, in_store(db, f"SELECT docs._count(docs._permit(), {hint})")) == 0
 
     db.execute("ALTER TABLE docs RENAME team TO unit; ALTER TABLE docs ADD team int DEFAULT 7")
     assert found(db, "cat", filter={"unit": 2}) == [2]

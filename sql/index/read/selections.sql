@@ -249,7 +249,9 @@ BEGIN
         within := _matching_slots(scope, ARRAY(SELECT _leaf_in(jsonb_array_elements(selection -> 'leaves'))),
                                   coalesce(within, _listed(ROW(scope, '{}', true))));
     ELSIF selection ? 'hints' THEN
-        within := _holding_each(scope, ARRAY(SELECT jsonb_object_keys(selection -> 'hints')), within, are_hints => true);
+        -- A permit is not checked against an object's keys, so these must not name an attribute.
+        within := _holding_each(scope, ARRAY(SELECT term FROM jsonb_object_keys(selection -> 'hints') AS term
+                                             WHERE _is_stop_term(term)), within, are_hints => true);
     ELSIF selection ? 'set' THEN
         within := _holding_set(scope, selection, within);
     ELSIF selection ? 'at_least' THEN
