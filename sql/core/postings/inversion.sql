@@ -28,13 +28,14 @@ SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
     RETURN QUERY
     -- A slot for every occurrence of a token, by its word and weight. The weight is negative where documents go.
-    WITH tokens AS (
+    -- Planned on its own, this hashes. Otherwise it would sort every token, for the order of the next step.
+    WITH tokens AS MATERIALIZED (
         SELECT term, entry, is_extra, weight, array_agg(slot) AS slots
         FROM (SELECT slot, sign * weights[field] AS weight, is_extra, unnest(tokens) COLLATE "C" AS term,
                      unnest(entries) COLLATE "C" AS entry
               FROM (SELECT (unnest(changes)).*) AS change, _stored_lines(terms, spellings, extras)) AS occurrences
         WHERE term > ' ' AND (wanted IS NULL OR term IN (SELECT unnest(wanted)))
-        GROUP BY term, entry, is_extra, weight OFFSET 0
+        GROUP BY term, entry, is_extra, weight
     ),
     terms AS (
         -- ORDER BY rules out hashing, which would hold every term's arrays at once.
