@@ -63,8 +63,8 @@ BEGIN
                 FROM (SELECT unnest(_choose_rows(permit, rows)) AS chosen) AS parts,
                      LATERAL (SELECT (chosen).scope.part) AS numbered,
                      _contenders(chosen, prefix, key.is_descending, wanted, is_boost) AS contenders,
-                     LATERAL (SELECT slot, _key_number(entry, kind) AS number FROM _entries_at(part, contenders, prefix)
-                              WHERE is_boost OR entry <> '' OFFSET 0) AS numbers
+                     LATERAL (SELECT unnest(holders) AS slot, _key_number(entry, kind) AS number
+                              FROM _entries_at(part, contenders, prefix) WHERE is_boost OR entry <> '') AS numbers
                 ORDER BY extent DESC, CASE WHEN is_boost THEN slot END FETCH FIRST (wanted) ROWS WITH TIES) AS first
           GROUP BY part) AS by_part;
     first_rows.leaders := CASE WHEN first_rows.has_others THEN ROW(NULL, parts)::_rows ELSE rows END;

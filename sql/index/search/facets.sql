@@ -14,9 +14,9 @@ DECLARE
     scope _scope := chosen.scope;
     slots int[] := chosen.slots;
     size float8 := cardinality(slots);
-    -- In nanoseconds, the column costs 180 for each row. The lists cost 1.5 for each document, and then each
+    -- In nanoseconds, the column costs 130 for each row. The lists cost 1.5 for each document, and then each
     -- costs 3,000, and 9 for each slot that it is merged with.
-    most_lists int := (180 * CASE WHEN chosen.is_complement THEN scope.documents - size ELSE size END
+    most_lists int := (130 * CASE WHEN chosen.is_complement THEN scope.documents - size ELSE size END
                        - 1.5 * scope.documents * sign(size)) / (3000 + 9 * size);
     terms text[] := CASE WHEN most_lists > 1 THEN _attribute_terms_in(scope, prefix, ' ', '~', most_lists + 1) END;
     pending _segment[];
@@ -32,8 +32,8 @@ BEGIN
         GROUP BY number;
     ELSE
         slots := _listed(chosen);
-        RETURN QUERY SELECT entry COLLATE "C", count(*) FROM _entries_at(scope.part, slots, prefix) GROUP BY 1
-                     ORDER BY 2 DESC FETCH FIRST (most) ROWS WITH TIES;
+        RETURN QUERY SELECT entry COLLATE "C", sum(count)::bigint FROM _entries_at(scope.part, slots, prefix, only_counts => true)
+                     GROUP BY 1 ORDER BY 2 DESC FETCH FIRST (most) ROWS WITH TIES;
     END IF;
 END
 $$;
