@@ -229,6 +229,49 @@ def test_an_index_of_the_old_format_works_until_its_turn(released, connect, rele
     assert found(db, "cafe", index="odd") == [3]
 
 
+@pytest.mark.parametrize("release", ["0002"])
+def test_old_attributes_and_phrases_work_until_their_turn(released, connect):
+    db = connect(released)
+    db.execute("""
+        CREATE TABLE docs AS
+        SELECT id, id % 5 - 2 AS shelf, date '2020-01-01' + id % 7 AS day, id % 2 = 0 AS is_new,
+               (id % 9 / 4.0)::numeric(4, 2) AS price, ARRAY['t' || id % 3, 't' || id % 4] AS tags,
+               jsonb_build_object('size', id % 3) AS details,
+               (ARRAY['the Wi-Fi of cafés', 'C++ on the wall!', 'wall of fame', '東京 wall'])
+               [1 + id % 4] || repeat(' brick', id % 6) AS body
+        FROM generate_series(1, 600) AS id;
+        ALTER TABLE docs ADD PRIMARY KEY (id);
+        SELECT pgir.create_index('docs', '{body}', phrases => true,
+                                 attributes => '{shelf,day,is_new,price,tags,details.size}');
+        UPDATE docs SET body = body || ' mortar' WHERE id < 20""")
+    filters = [
+        *['{"shelf": -1}', '{"shelf": {">": -2}}', '{"day": {"<=": "2020-01-03"}}'],
+        *['{"not": {"is_new": true}}', '{"price": {"<": 1}}', '{"tags": {"contains": ["t1"]}}'],
+        *['{"details.size": 2}', '{"or": [{"shelf": 0}, {"id": {"<": 50}}]}'],
+    ]
+    texts = ["wall brick", '"on the wall" -mortar', "wi-fi cafe", "c++", "東京", "mortra bri"]
+    calls = [
+        *[f"search('wall brick', 20, filter => '{each}')" for each in filters],
+        *[f"count('brick', filter => '{each}')" for each in filters],
+        *[
+            f"search('{t}', mode => '{m}')"
+            for t in texts
+            for m in ["all", "query", "web", "instant"]
+        ],
+        "facets('wall', '{shelf,day,is_new,price,tags,details.size}')",
+        "search('wall', boost => 'price', collapse => 'details.size')",
+        *["terms", "top_terms()", "complete('wall o')", "suggest('mortra')"],
+    ]
+
+    def answers():
+        return {call: sorted(db.execute(f"SELECT * FROM docs.{call}"), key=str) for call in calls}
+
+    before = answers()
+    with db.transaction():
+        run_statements(db, core_statements())
+    assert answers() == before
+
+
 @from_each_release
 def test_upgrades_beside_traffic_disturb_nobody(released, connect):
     db = connect(released)

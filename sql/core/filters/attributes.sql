@@ -107,7 +107,7 @@ END;
 
 -- Its value, as the table would write it. NULL for a digest or a bin alone, and for a kind whose text depends
 -- on more than its number, as 9.90 does.
-CREATE OR REPLACE FUNCTION _key_value(key text, kind text) RETURNS text
+CREATE OR REPLACE FUNCTION _value_of_key(key text, kind text) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE
     WHEN kind = 'int8' AND ascii(key) <> ascii('-') AND strpos(key COLLATE "C", '+') = 0 THEN substr(key, 2)

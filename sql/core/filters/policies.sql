@@ -175,7 +175,7 @@ BEGIN
         parts := parts || part;
     END LOOP;
     audience := CASE WHEN cardinality(parts) = 1 THEN parts[1] ELSE
-        format('pgir._connected(%L, ARRAY[%s]::jsonb[])', operator, array_to_string(parts, ', ')) END;
+        format('pgir._linked(%L, ARRAY[%s]::jsonb[])', operator, array_to_string(parts, ', ')) END;
     audience := coalesce('CASE' || shortcuts || ' ELSE ' || audience || ' END', audience);
 END
 $$;

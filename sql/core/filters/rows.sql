@@ -31,7 +31,7 @@ BEGIN
 END
 $$;
 
--- As _connected, but flat and with no part twice, so that the lists are read in the best order. NULL parts are
+-- As _linked, but flat and with no part twice, so that the lists are read in the best order. NULL parts are
 -- left out.
 CREATE OR REPLACE FUNCTION _joined(operator text, selections jsonb[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -53,7 +53,7 @@ BEGIN
             END IF;
         END LOOP;
     END LOOP;
-    RETURN _connected(operator, CASE operator WHEN 'or' THEN array_prepend(terms, parts) ELSE parts || hints END);
+    RETURN _linked(operator, CASE operator WHEN 'or' THEN array_prepend(terms, parts) ELSE parts || hints END);
 END
 $$;
 

@@ -11,7 +11,7 @@ RETURN CASE selection WHEN 'true' THEN '[]' WHEN '[]' THEN 'true'
                       ELSE jsonb_build_object('not', selection) END;
 
 -- "operator" is 'and' or 'or'. NULL if a part is.
-CREATE OR REPLACE FUNCTION _connected(operator text, selections jsonb[]) RETURNS jsonb
+CREATE OR REPLACE FUNCTION _linked(operator text, selections jsonb[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     neutral jsonb := CASE operator WHEN 'and' THEN 'true' ELSE '[]' END;
@@ -65,7 +65,7 @@ BEGIN
             terms := array_append(terms, (attribute ->> 'prefix') || marks[n] || key);
         END LOOP;
     END LOOP;
-    RETURN _connected('or', ARRAY[to_jsonb(terms), _in_bins(attribute, bins, nummultirange(VARIADIC numbers))]);
+    RETURN _linked('or', ARRAY[to_jsonb(terms), _in_bins(attribute, bins, nummultirange(VARIADIC numbers))]);
 END
 $$;
 
@@ -82,7 +82,7 @@ DECLARE
                                          FROM unnest(ARRAY[first, last]) AS key WHERE _is_bin(key)), multirange(wanted));
 BEGIN
     -- A key with ~ after it comes just after that key.
-    RETURN CASE WHEN isempty(wanted) THEN '[]' WHEN wanted IS NOT NULL THEN _connected('or', ARRAY[
+    RETURN CASE WHEN isempty(wanted) THEN '[]' WHEN wanted IS NOT NULL THEN _linked('or', ARRAY[
         binned, jsonb_build_object(
             'prefix', attribute -> 'prefix',
             'from', coalesce(first || CASE WHEN _is_bin(first) OR NOT lower_inc(wanted) THEN '~' ELSE '' END, '-'),
@@ -114,7 +114,7 @@ BEGIN
     ELSIF is_json AND (is_list OR operator = 'overlaps') THEN
         marks := '{@}';  -- a JSON scalar contains only itself
     END IF;
-    RETURN CASE WHEN operator = 'overlaps' THEN _holding_one_of(attribute, listed, marks) ELSE _connected('and', ARRAY(
+    RETURN CASE WHEN operator = 'overlaps' THEN _holding_one_of(attribute, listed, marks) ELSE _linked('and', ARRAY(
         SELECT _holding_one_of(attribute, jsonb_build_array(item), marks) FROM jsonb_array_elements(listed) AS item)) END;
 END
 $$;
@@ -135,10 +135,10 @@ BEGIN
             part := _selection_for(given, attributes);
             part.selection := CASE WHEN part.is_exact THEN _complement(part.selection) END;
         ELSIF name IN ('and', 'or') AND jsonb_typeof(given) = 'array' THEN
-            SELECT _connected(name, array_agg(each.selection)) AS selection, every(each.is_exact) AS is_exact INTO part
+            SELECT _linked(name, array_agg(each.selection)) AS selection, every(each.is_exact) AS is_exact INTO part
             FROM jsonb_array_elements(given) AS item, _selection_for(item, attributes) AS each;
         ELSE
-            SELECT _connected('and', array_agg(CASE WHEN is_negated THEN _complement(each) ELSE each END)
+            SELECT _linked('and', array_agg(CASE WHEN is_negated THEN _complement(each) ELSE each END)
                                          FILTER (WHERE each IS NOT NULL)) AS selection,
                    every(each IS NOT NULL) AS is_exact INTO part
             FROM _tests(given), _test_selection(attributes -> name, operator, value) AS each;

@@ -270,7 +270,7 @@ BEGIN
             parts := parts || part;
         END IF;
     END LOOP;
-    plan.rows := ROW(nullif(_connected('and', parts), 'true'), NULL)::_rows;
+    plan.rows := ROW(nullif(_linked('and', parts), 'true'), NULL)::_rows;
     RETURN plan;
 END
 $$;

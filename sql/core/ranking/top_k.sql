@@ -33,7 +33,7 @@ RETURN searched + least(most, greatest(least(3.5 * searched, 0.45),
 
 -- The candidates that are in filter[1] and not in filter[2], where either may be NULL. NULL candidates stand
 -- for every document. Only the stretch of the filter between two slots is read.
-CREATE OR REPLACE FUNCTION _filtered(candidates int[], filter _int_list[], after_slot int, last_slot int)
+CREATE OR REPLACE FUNCTION _in_filter(candidates int[], filter _int_list[], after_slot int, last_slot int)
 RETURNS int[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
@@ -218,7 +218,7 @@ BEGIN
     LOOP
         -- 3. Score the round's candidates.
         IF is_filtered THEN
-            candidates := _filtered(candidates, filter, after_slot, last_slot);
+            candidates := _in_filter(candidates, filter, after_slot, last_slot);
         END IF;
         IF cardinality(candidates) IS DISTINCT FROM 0 THEN
             FOR i IN 1 .. n LOOP

@@ -37,7 +37,7 @@ BEGIN
                                  count(*) >= most_values OR bool_or(held IS NULL AND term <> prefix) AS is_unknown
                           FROM (SELECT DISTINCT unnest(_attribute_terms_in(scope, prefix, '', '~', most_values)) AS term
                                 FROM unnest(_open_parts(NULL)) AS scope) AS terms,
-                               _key_value(nullif(substr(term, 3), ''), kind) AS held) AS listed
+                               _value_of_key(nullif(substr(term, 3), ''), kind) AS held) AS listed
             HAVING bool_or(is_unknown) IS NOT TRUE);
 END
 $$;

@@ -50,9 +50,9 @@ BEGIN
     RETURN (SELECT coalesce(jsonb_agg(commonest.*), '[]')
             FROM (SELECT value COLLATE "C", sum(count)::bigint AS count
                   FROM (SELECT unnest(chosen) AS each) AS parts, _entry_counts(each, attribute ->> 'prefix', most),
-                       LATERAL (SELECT _key_value(entry, kind) WHERE strpos(entry, chr(10)) = 0
+                       LATERAL (SELECT _value_of_key(entry, kind) WHERE strpos(entry, chr(10)) = 0
                                 UNION ALL
-                                SELECT DISTINCT _key_value(line, kind) FROM string_to_table(entry, chr(10)) AS line
+                                SELECT DISTINCT _value_of_key(line, kind) FROM string_to_table(entry, chr(10)) AS line
                                 WHERE strpos(entry, chr(10)) > 0) AS held (value)
                   WHERE entry <> '' AND count > 0
                   GROUP BY 1 ORDER BY value COLLATE "C" IS NULL DESC, 2 DESC, 1 LIMIT k) AS commonest

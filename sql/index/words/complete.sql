@@ -58,7 +58,8 @@ DECLARE
     sample_size bigint := CASE WHEN held > 25000 THEN 5000 ELSE held END;
 BEGIN
     RETURN QUERY
-    SELECT mode() WITHIN GROUP (ORDER BY words[at + 1]) COLLATE "default", count(DISTINCT id) * held / sample_size
+    SELECT mode() WITHIN GROUP (ORDER BY words[at + 1]) COLLATE "default",
+           pg_catalog.count(DISTINCT id) * held / sample_size  -- a key of text would fit the index's count too
     FROM (SELECT id, string_to_array(written, ' ') AS words, string_to_array(_letters(written), ' ') AS plain
           FROM (SELECT id, terms, spellings FROM unnest(holders), _documents_at((scope).part, slots)
                 ORDER BY id LIMIT sample_size) AS sample, _stored_lines(terms, spellings, NULL),
