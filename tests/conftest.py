@@ -28,6 +28,12 @@ def pytest_addoption(parser):
     group.addoption("--lab-seeds", type=int, default=1, help="try the labs on this many seeds")
 
 
+def pytest_configure(config):
+    """The tests start Python hundreds of times, and each would compile all that it imports."""
+    if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
+        os.environ["PYTHONPYCACHEPREFIX"] = str(config.cache.mkdir("bytecode"))
+
+
 def pytest_xdist_auto_num_workers(config):
     """The whole suite runs on two workers, each with a server. Chosen tests run in this process."""
     is_whole = config.args_source != pytest.Config.ArgsSource.ARGS and not config.option.keyword

@@ -9,6 +9,14 @@ PLAIN = "bm25(k3=0)"
 METRICS = ["recall@10", "nDCG@10", "MRR@10", "hit_rate@10"]
 
 
+def assert_a_whole_question_gets_a_useful_page(index, folder):
+    plain, box = (
+        index.evaluate(folder, folder, ["bm25"], ["nDCG@10"], depth=10, mode=mode)["bm25"]
+        for mode in ["any", "web"]
+    )
+    assert box["nDCG@10"] >= 0.9 * plain["nDCG@10"]
+
+
 def test_scifact_with_the_simple_analyzer(client, shared_data):
     folder = shared_data / "scifact"
     index = client.load("scifact", folder, analyzer="simple")
@@ -45,6 +53,7 @@ def test_the_english_analyzer_on_scifact(client, shared_data):
     )
     assert stronger["in_expb2"]["nDCG@10"] == pytest.approx(0.690, abs=0.005)
     assert stronger["bm25+rm3"]["nDCG@10"] >= stronger["bm25"]["nDCG@10"]
+    assert_a_whole_question_gets_a_useful_page(index, folder)
 
 
 def test_the_english_analyzer_on_chinese(client, shared_data):
@@ -63,6 +72,7 @@ def test_cranfield_in_three_forms(client, shared_data):
     stronger = index.evaluate(folder, folder, **options_of_stronger)
     assert stronger["in_expb2"]["nDCG@10"] == pytest.approx(0.400, abs=0.005)
     assert stronger["bm25+rm3"]["nDCG@10"] > beir["nDCG@10"] + 0.02
+    assert_a_whole_question_gets_a_useful_page(index, folder)
     for queries, qrels in [
         (folder / "smart/cran.qry", folder / "smart/cranqrel"),
         (folder / "trec/cran.qry.xml", folder / "trec/cranqrel.trec.txt"),
@@ -70,14 +80,3 @@ def test_cranfield_in_three_forms(client, shared_data):
         with pytest.raises(pgir.InputError, match="--number-queries"):
             index.evaluate(queries, qrels)
         assert index.evaluate(queries, qrels, number_queries=True, **options)[PLAIN] == beir
-
-
-@pytest.mark.parametrize("name", ["scifact", "cranfield"])
-def test_a_whole_question_in_a_search_box_gets_a_useful_page(client, shared_data, name):
-    folder = shared_data / name
-    index = client.load(name, folder)
-    plain, box = (
-        index.evaluate(folder, folder, ["bm25"], ["nDCG@10"], depth=10, mode=mode)["bm25"]
-        for mode in ["any", "web"]
-    )
-    assert box["nDCG@10"] >= 0.9 * plain["nDCG@10"]

@@ -6,7 +6,7 @@
 CREATE OR REPLACE FUNCTION _run_template(schema name, with_tables boolean) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT
 SET client_min_messages = warning SET array_nulls = on SET standard_conforming_strings = on
-AS $$
+SET check_function_bodies = off AS $$  -- checking would compile every function, and the session keep them all
 DECLARE
     key pg_attribute := _column(format('%I._source', schema)::regclass, 'id');
     key_collation text := CASE WHEN key.attcollation = 0 THEN '' ELSE (

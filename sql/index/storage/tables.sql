@@ -118,7 +118,8 @@ CREATE SEQUENCE _folding_since;
 -- The key that seals permits. See storage/secret.sql.
 CREATE TABLE _secret (secret bigint PRIMARY KEY);
 
--- Uncompressed, so that reading a list is a plain copy.
+-- Uncompressed, so that reading a list, or a long document's terms, is a plain copy.
+ALTER TABLE _documents ALTER terms SET STORAGE EXTERNAL;
 ALTER TABLE _segments
     ALTER removed SET STORAGE EXTERNAL, ALTER once SET STORAGE EXTERNAL, ALTER twice SET STORAGE EXTERNAL,
     ALTER more SET STORAGE EXTERNAL, ALTER tfs SET STORAGE EXTERNAL, ALTER spellings SET STORAGE EXTERNAL;
