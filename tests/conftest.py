@@ -13,6 +13,8 @@ import pgir
 from pgir.server import Server
 from pgir.server.binaries import VERSIONS
 
+CACHE = platformdirs.user_cache_path("pgir-tests")
+
 
 def pytest_addoption(parser):
     group = parser.getgroup("pgir")
@@ -28,10 +30,10 @@ def pytest_addoption(parser):
     group.addoption("--lab-seeds", type=int, default=1, help="try the labs on this many seeds")
 
 
-def pytest_configure(config):
+def pytest_configure():
     """The tests start Python hundreds of times, and each would compile all that it imports."""
     if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
-        os.environ["PYTHONPYCACHEPREFIX"] = str(config.cache.mkdir("bytecode"))
+        os.environ["PYTHONPYCACHEPREFIX"] = str(CACHE / "bytecode")
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -65,7 +67,7 @@ def new_server(pytestconfig):
             home,
             version=version,
             programs=programs,
-            downloads=platformdirs.user_cache_path("pgir-tests"),
+            downloads=CACHE,
             settings={"shared_buffers": "256MB", **settings},
         )
 

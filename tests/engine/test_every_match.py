@@ -61,7 +61,7 @@ def test_the_top_k_by_tfidf(db, oracle, scheme):
 def test_the_top_k_by_tfidf_over_changes_and_short_vectors(db, shortest):
     rng = random.Random(shortest)
     texts = [
-        random_text(rng) + " " + " ".join(rng.sample(VOCABULARY, shortest)) for _ in range(1500)
+        random_text(rng) + " " + " ".join(rng.sample(VOCABULARY, shortest)) for _ in range(6000)
     ]
     # Long documents with short vectors.
     make_docs(db, texts + [f"w{n} " * 30 + "w1" for n in range(2, 200, 3)])

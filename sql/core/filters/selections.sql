@@ -139,7 +139,7 @@ BEGIN
             FROM jsonb_array_elements(given) AS item, _selection_for(item, attributes) AS each;
         ELSE
             SELECT _linked('and', array_agg(CASE WHEN is_negated THEN _complement(each) ELSE each END)
-                                         FILTER (WHERE each IS NOT NULL)) AS selection,
+                                      FILTER (WHERE each IS NOT NULL)) AS selection,
                    every(each IS NOT NULL) AS is_exact INTO part
             FROM _tests(given), _test_selection(attributes -> name, operator, value) AS each;
         END IF;

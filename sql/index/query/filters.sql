@@ -13,7 +13,7 @@ BEGIN
         RETURN _complement(_without_wide_parts(selection -> 'not', _complement(stand_in)));
     ELSIF selection ? operator THEN
         RETURN _linked(operator, ARRAY(SELECT _without_wide_parts(value, stand_in)
-                                          FROM jsonb_array_elements(selection -> operator)));
+                                       FROM jsonb_array_elements(selection -> operator)));
     END IF;
     RETURN (SELECT CASE WHEN sum(df) * (1 + ln(greatest(count(*), 1)::float8)) > 20000 + (SELECT sum(documents) FROM _totals) / 8
                              OR count(*) > most_lists THEN stand_in ELSE selection END
